@@ -1,0 +1,97 @@
+package ir
+
+// A Plan computes a graph's outputs at known sizes.
+type Plan struct {
+	Inputs  []*Buffer // each with a constant Len
+	Outputs []OutputPlan
+}
+
+// An OutputPlan writes each element of one output exactly once. An empty output has no regions.
+type OutputPlan struct {
+	Name    string
+	Type    Type
+	Shape   []int64
+	Regions []Region
+}
+
+// A Region is a loop nest. For each index i with 0 <= i[k] < Extents[k], it stores Value at the
+// flat position Target gives. Index k in Value and Valid is i[k].
+type Region struct {
+	Extents []int64 // each 1 or more
+	Target  Affine  // its strides are positive and descend
+	Value   *Expr
+	// Valid is 0 where an index from an input is out of range, and is the constant 1 if there is
+	// none. It must hold at every index before anything is written.
+	Valid *Expr
+}
+
+// An Affine map is Offset + Σ Strides[k]*i[k], in elements.
+type Affine struct {
+	Offset  int64
+	Strides []int64
+}
+
+// Expr returns a as an expression in Index.
+func (a Affine) Expr() *Expr {
+	sum := Int(a.Offset)
+	for k, i := range Indices(len(a.Strides)) {
+		if a.Strides[k] != 0 {
+			sum = New(Add, sum, New(Mul, Int(a.Strides[k]), i))
+		}
+	}
+	return sum
+}
+
+// Span returns the least and greatest value of a over a box, if they are int64s.
+func (a Affine) Span(extents []int64) (low, high int64, ok bool) {
+	low, high = a.Offset, a.Offset
+	for k, stride := range a.Strides {
+		reach, fits := Fold(Mul, stride, extents[k]-1)
+		low1, lowFits := Fold(Add, low, min(reach, 0))
+		high1, highFits := Fold(Add, high, max(reach, 0))
+		if !fits || !lowFits || !highFits {
+			return 0, 0, false
+		}
+		low, high = low1, high1
+	}
+	return low, high, true
+}
+
+// maxAffineNodes bounds the walk in AffineOf, which does not remember shared subterms.
+const maxAffineNodes = 4096
+
+// AffineOf returns e as an affine map of rank indices, if it is written as one: with constants,
+// Index, Add, Sub, Neg, and Mul by a constant.
+func AffineOf(e *Expr, rank int) (Affine, bool) {
+	a := Affine{Strides: make([]int64, rank)}
+	visits := 0
+	var add func(e *Expr, scale int64) bool
+	scaled := func(e *Expr, scale, factor int64) bool {
+		product, ok := Fold(Mul, scale, factor)
+		return ok && add(e, product)
+	}
+	add = func(e *Expr, scale int64) (ok bool) {
+		switch visits++; {
+		case visits > maxAffineNodes:
+		case e.Op == Const:
+			if scale, ok = Fold(Mul, scale, e.Int); ok {
+				a.Offset, ok = Fold(Add, a.Offset, scale)
+			}
+		case e.Op == Index && 0 <= e.Int && e.Int < int64(rank):
+			a.Strides[e.Int], ok = Fold(Add, a.Strides[e.Int], scale)
+		case e.Op == Add:
+			return add(e.Args[0], scale) && add(e.Args[1], scale)
+		case e.Op == Sub:
+			return add(e.Args[0], scale) && scaled(e.Args[1], scale, -1)
+		case e.Op == Neg:
+			return scaled(e.Args[0], scale, -1)
+		case e.Op == Mul && e.Args[0].Op == Const:
+			return scaled(e.Args[1], scale, e.Args[0].Int)
+		case e.Op == Mul && e.Args[1].Op == Const:
+			return scaled(e.Args[0], scale, e.Args[1].Int)
+		}
+		return ok
+	}
+	ok := add(e, 1)
+	return a, ok
+}
