@@ -1,0 +1,42 @@
+// Package kernel holds the innermost loops that move data: generated AVX2 and AVX-512 assembly, a
+// portable twin of each loop, and the choice between them.
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"slices"
+)
+
+// A Set is a family of kernels for one kind of processor. A processor that runs a set also runs
+// the lesser ones.
+type Set int
+
+// The sets, from least to greatest.
+const (
+	Portable Set = iota
+	AVX2
+	AVX512
+)
+
+var setNames = []string{Portable: "portable", AVX2: "avx2", AVX512: "avx512"}
+
+func (s Set) String() string { return setNames[s] }
+
+// Best returns the greatest set that the processor runs and TLC_KERNELS allows.
+func Best() (Set, error) {
+	name := os.Getenv("TLC_KERNELS")
+	if name == "" {
+		return supported, nil
+	}
+	limit := slices.Index(setNames, name)
+	if limit < 0 {
+		return Portable, fmt.Errorf("TLC_KERNELS is %q; want avx512, avx2 or portable", name)
+	}
+	return min(Set(limit), supported), nil
+}
+
+// Available returns every set that the processor runs.
+func Available() []Set {
+	return []Set{Portable, AVX2, AVX512}[:supported+1]
+}
