@@ -1,0 +1,290 @@
+package ir
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Python's precedence levels, loosest first.
+const (
+	levelOr = iota + 1
+	levelAnd
+	levelNot
+	levelCompare
+	levelBitOr
+	levelBitXor
+	levelBitAnd
+	levelShift
+	levelSum
+	levelProduct
+	levelUnary
+	levelAtom
+)
+
+var operators = [Operand + 1]struct {
+	symbol string
+	level  int // 0 for a function
+}{
+	Add: {"+", levelSum}, Sub: {"-", levelSum},
+	Mul: {"*", levelProduct}, Div: {"//", levelProduct}, Mod: {"%", levelProduct}, Ratio: {"/", levelProduct},
+	BitAnd: {"&", levelBitAnd}, BitOr: {"|", levelBitOr}, BitXor: {"^", levelBitXor},
+	Shl: {"<<", levelShift}, Shr: {">>", levelShift},
+	Eq: {"==", levelCompare}, Ne: {"!=", levelCompare}, Lt: {"<", levelCompare},
+	Le: {"<=", levelCompare}, Gt: {">", levelCompare}, Ge: {">=", levelCompare},
+	And: {"and", levelAnd}, Or: {"or", levelOr}, Not: {"not", levelNot}, Neg: {"-", levelUnary},
+	Min: {symbol: "min"}, Max: {symbol: "max"}, Abs: {symbol: "abs"}, Where: {symbol: "where"},
+	Sqrt: {symbol: "sqrt"}, Cast: {symbol: "cast"},
+}
+
+// String returns how a program spells an operator or a function.
+func (op Op) String() string {
+	if op > Operand || operators[op].symbol == "" {
+		return "Op(" + strconv.Itoa(int(op)) + ")"
+	}
+	return operators[op].symbol
+}
+
+// Precedence returns how tightly an operator binds, from 1 for "or". It is 0 for any other Op.
+func (op Op) Precedence() int { return operators[op].level }
+
+// IsComparison reports whether op is one of Eq to Ge.
+func (op Op) IsComparison() bool { return Eq <= op && op <= Ge }
+
+// ShapeString returns a shape as a program writes it: [n, 3].
+func ShapeString(shape []*Expr) string { return "[" + joinExprs(shape) + "]" }
+
+func joinExprs(exprs []*Expr) string {
+	texts := make([]string, len(exprs))
+	for i, e := range exprs {
+		texts[i] = e.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+// Subterms with more nodes than these are written once, and named, if they are shared.
+const (
+	repeatInShare  = 8
+	repeatInString = 200
+)
+
+// String returns e in the language's syntax. Very large shared subterms are named, and defined
+// after the word "with".
+func (e *Expr) String() string {
+	lets, texts := Printer{}.share(repeatInString, e)
+	separator := " with "
+	for _, let := range lets {
+		texts = append(texts, separator, let.Name, " = ", let.Text)
+		separator = "; "
+	}
+	return strings.Join(texts, "")
+}
+
+// A Printer writes expressions in the language's syntax.
+type Printer struct {
+	IndexNames []string // for Index 0, 1, …; the rest are called i0, i1, …
+}
+
+// A Binding names a subterm. Its Text may use the bindings before it.
+type Binding struct {
+	Name, Text string
+}
+
+// Share returns a text for each root. Large shared subterms are named t1, t2, …, so that the text
+// grows only with the number of distinct nodes.
+func (p Printer) Share(roots ...*Expr) (lets []Binding, texts []string) {
+	return p.share(repeatInShare, roots...)
+}
+
+func (p Printer) share(repeatLimit int, roots ...*Expr) (lets []Binding, texts []string) {
+	w := &exprWriter{Printer: p, facts: map[*Expr]*printFacts{}}
+	taken := map[string]bool{}
+	for _, name := range p.IndexNames {
+		taken[name] = true
+	}
+	var order []*Expr
+	Walk(func(e *Expr) {
+		order = append(order, e)
+		w.facts[e] = &printFacts{element: w.elementType(e)}
+		for _, arg := range e.Args {
+			w.facts[arg].uses++
+		}
+		if taken[e.Name] = true; e.Op == Read {
+			taken[e.Buffer.Name] = true
+		}
+	}, roots...)
+	for _, root := range roots {
+		w.facts[root].uses++
+	}
+	serial := 0
+	for _, e := range order {
+		facts := w.facts[e]
+		facts.weight = 1
+		for _, arg := range e.Args {
+			facts.weight += w.facts[arg].weight
+		}
+		if facts.uses > 1 && facts.weight > repeatLimit {
+			name := ""
+			for name == "" || taken[name] {
+				serial++
+				name = "t" + strconv.Itoa(serial)
+			}
+			lets = append(lets, Binding{name, w.text(e)})
+			facts.name, facts.weight = name, 1
+		}
+	}
+	for _, root := range roots {
+		texts = append(texts, w.text(root))
+	}
+	return lets, texts
+}
+
+type printFacts struct {
+	uses    int
+	weight  int // nodes written for each use
+	name    string
+	element Scalar // Opaque for an index
+}
+
+type exprWriter struct {
+	Printer
+	facts map[*Expr]*printFacts
+	strings.Builder
+}
+
+func (w *exprWriter) elementType(e *Expr) Scalar {
+	switch e.Op {
+	case Read:
+		return e.Buffer.Type.Scalar
+	case Apply:
+		return e.To
+	case Where:
+		return max(w.facts[e.Args[1]].element, w.facts[e.Args[2]].element)
+	}
+	return Opaque
+}
+
+func (w *exprWriter) text(e *Expr) string {
+	w.Reset()
+	w.write(e, 0, Opaque)
+	return w.String()
+}
+
+// write writes e, in brackets if it binds more loosely than level. A constant is an element of the
+// type element.
+func (w *exprWriter) write(e *Expr, level int, element Scalar) {
+	if name := w.facts[e].name; name != "" {
+		w.WriteString(name)
+		return
+	}
+	switch e.Op {
+	case Const:
+		w.WriteString(ElementString(element, e.Int))
+	case Name:
+		w.WriteString(e.Name)
+	case Number:
+		if level > 0 && strings.ContainsAny(e.Name, " *") {
+			w.WriteString("(" + e.Name + ")")
+		} else {
+			w.WriteString(e.Name)
+		}
+	case Index:
+		if e.Int < int64(len(w.IndexNames)) {
+			w.WriteString(w.IndexNames[e.Int])
+		} else {
+			w.WriteString("i" + strconv.FormatInt(e.Int, 10))
+		}
+	case Read:
+		w.list(e.Buffer.Name+"[", e.Args, "]", Opaque)
+	case Subscript:
+		w.list(e.Name+"[", e.Args, "]", Opaque)
+	case Operand:
+		if w.WriteString("arg" + strconv.FormatInt(e.Int, 10)); len(e.Args) > 0 {
+			w.list("[", e.Args, "]", Opaque)
+		}
+	case Apply:
+		if e.Func == Cast {
+			w.list(e.To.String()+"(", e.Args, ")", e.From)
+		} else {
+			w.operation(e.Func, e.Args, level, e.From)
+		}
+	case Where:
+		w.operation(Where, e.Args, level, max(element, w.facts[e].element))
+	default:
+		w.operation(e.Op, e.Args, level, Opaque)
+	}
+}
+
+func (w *exprWriter) list(open string, args []*Expr, end string, element Scalar) {
+	w.WriteString(open)
+	for i, arg := range args {
+		if i > 0 {
+			w.WriteString(", ")
+		}
+		w.write(arg, 0, element)
+	}
+	w.WriteString(end)
+}
+
+func (w *exprWriter) operation(op Op, args []*Expr, level int, element Scalar) {
+	own := op.Precedence()
+	if 0 < own && own < level {
+		w.WriteString("(")
+		defer w.WriteString(")")
+	}
+	a, b := args[0], args[len(args)-1]
+	switch {
+	case op == Where:
+		w.WriteString("where(")
+		w.write(a, 0, Opaque)
+		w.list(", ", args[1:], ")", element)
+	case own == 0:
+		w.list(op.String()+"(", args, ")", element)
+	case op == Not:
+		w.WriteString("not ")
+		w.write(a, own, element)
+	case op == Neg:
+		w.WriteString("-")
+		w.write(a, own, element)
+	case op == Add && element == Opaque && b.Op == Const && b.Int < 0:
+		w.write(a, own, element)
+		w.WriteString(" - " + strconv.FormatUint(-uint64(b.Int), 10))
+	default:
+		left := own
+		if op.IsComparison() {
+			left++ // Comparisons do not chain.
+		}
+		w.write(a, left, element)
+		if op == Mul && !(a.Op >= Div && a.Op <= Mod || a.Op == Ratio || a.Func == Ratio) {
+			w.WriteString("*")
+		} else {
+			w.WriteString(" " + op.String() + " ")
+		}
+		w.write(b, own+1, element)
+	}
+}
+
+// ElementString returns the value of an element, as [Expr] describes elements.
+func ElementString(s Scalar, element int64) string {
+	switch {
+	case s == U64:
+		return strconv.FormatUint(uint64(element), 10)
+	case s == C64 && element>>32 == 0:
+		return ElementString(F32, element)
+	case s == C64:
+		return "complex(" + ElementString(F32, element) + ", " + ElementString(F32, element>>32) + ")"
+	case !s.IsFloat():
+		return strconv.FormatInt(element, 10)
+	}
+	x := floatValue(s, element)
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(x, 'g', -1, 64), "+"))
+	}
+	// The fewest digits that give the element back.
+	for digits := 0; ; digits++ {
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits, 64), 64)
+		if floatBits(s, rounded) == floatBits(s, x) {
+			return strconv.FormatFloat(rounded, 'g', -1, 64)
+		}
+	}
+}
