@@ -72,6 +72,16 @@ func (s Spec) ByteSize() (int, error) {
 	return count * s.Type.Size, nil
 }
 
+// IsRowMajor reports whether the buffer is in row-major order. A column-major one is too, if it is
+// empty or has just one axis longer than 1.
+func (s Spec) IsRowMajor() bool {
+	if !s.ColumnMajor {
+		return true
+	}
+	count := s.Len()
+	return count <= 1 || slices.Contains(s.Shape, count)
+}
+
 // String returns the spec as a program would declare it: f32[2, 3].
 func (s Spec) String() string {
 	if s.ColumnMajor {

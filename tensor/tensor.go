@@ -1,5 +1,15 @@
 // Package tensor holds the values that tlc programs read and write: an element type, a shape and a
 // buffer of bytes. The packages below it read and write files.
+//
+// Tensors are made from Go values by [From], [FromSlice] and [FromImage], and turned back by
+// [Values] and [Nested]. These share memory where the layout allows it; [Tensor.Clone] makes a copy.
+//
+// # Element types
+//
+// Go's booleans and numbers, and types defined from them, are the scalars of their width; int is
+// i64, and float16.Float16 of github.com/x448/float16 is f16. Any other type without pointers is
+// opaque, unless it is an [Element]. Types that hold pointers, strings among them, are refused,
+// since tensors are moved as bytes. Nothing here converts between types: a program's cast does.
 package tensor
 
 import (
@@ -60,10 +70,16 @@ func (t *Tensor) Len() int { return t.spec.Len() }
 // Bytes returns the buffer itself, not a copy.
 func (t *Tensor) Bytes() []byte { return t.data }
 
-// Matches reports whether spec describes t. Below rank 2 the two orders are the same.
+// Matches reports whether spec describes t. ColumnMajor counts only where it makes a difference.
 func (t *Tensor) Matches(spec Spec) bool {
-	return t.spec.Type == spec.Type && slices.Equal(t.spec.Shape, spec.Shape) &&
-		(t.spec.ColumnMajor == spec.ColumnMajor || len(spec.Shape) < 2)
+	return t.spec.Type == spec.Type && slices.Equal(t.spec.Shape, spec.Shape) && t.spec.IsRowMajor() == spec.IsRowMajor()
+}
+
+// Clone returns a copy of t with a buffer of its own.
+func (t *Tensor) Clone() *Tensor {
+	data := pages.Alloc(len(t.data))
+	copy(data, t.data)
+	return &Tensor{spec: t.spec, data: data}
 }
 
 // String describes the tensor, without its elements.

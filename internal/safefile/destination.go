@@ -1,0 +1,83 @@
+package safefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// maxLinks ends a chain of symbolic links that changes while it is followed.
+const maxLinks = 255
+
+// A destination is the name that an output will take, after symbolic links.
+//
+// Paths here are never cleaned: "link/.." is not the folder that holds link.
+type destination struct {
+	folder     string // ends in a separator
+	name       string
+	folderInfo fs.FileInfo
+	old        fs.FileInfo // nil if nothing is replaced
+}
+
+func locate(path string) (destination, error) {
+	old, err := os.Stat(path)
+	d := destination{old: old}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return d, err
+	case old.IsDir():
+		return d, errors.New("it is a directory")
+	case d.isStream():
+		return d, nil
+	case old.Mode().Perm()&0o222 == 0 || !writable(path):
+		// A rename would succeed, and defeat the protection.
+		return d, fmt.Errorf("the file is read-only: %w", fs.ErrPermission)
+	}
+	if path, err = followLinks(path); err != nil {
+		return d, err
+	}
+	if d.folder, d.name = filepath.Split(path); d.name == "" {
+		return d, errors.New("the path has no file name")
+	}
+	if d.folder == "" {
+		d.folder = "." + string(filepath.Separator)
+	}
+	if d.folderInfo, err = os.Stat(d.folder); errors.Is(err, fs.ErrNotExist) {
+		return d, fmt.Errorf("the folder %s is missing: %w", d.folder, fs.ErrNotExist)
+	}
+	return d, err
+}
+
+// followLinks differs from filepath.EvalSymlinks in that the last link may dangle.
+func followLinks(path string) (string, error) {
+	for range maxLinks {
+		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+			return path, nil
+		}
+		next, err := os.Readlink(path)
+		if err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(next) {
+			folder, _ := filepath.Split(path)
+			next = folder + next
+		}
+		path = next
+	}
+	return "", errors.New("too many levels of symbolic links")
+}
+
+func (d destination) isStream() bool { return d.old != nil && !d.old.Mode().IsRegular() }
+
+func (d destination) path() string { return d.folder + d.name }
+
+func (d destination) same(other destination) bool {
+	return d.name == other.name && os.SameFile(d.folderInfo, other.folderInfo)
+}
+
+// sibling returns a fresh name in the same folder. It leaves out d.name, which may be as long as a name can be.
+func (d destination) sibling() string { return d.folder + ".tlc-" + rand.Text()[:12] + ".tmp" }

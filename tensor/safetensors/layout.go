@@ -1,0 +1,99 @@
+package safetensors
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"unicode/utf8"
+)
+
+// A Layout fixes where each tensor of a file lies, so that the data can be written in any order.
+type Layout struct {
+	Header  []byte  // the start of the file
+	Offsets []int64 // of each entry's data, in the order that NewLayout was given them
+	Size    int64   // of the whole file
+}
+
+// NewLayout places the entries, and ignores their own offsets. Wide types come first, which aligns
+// every tensor with no gaps; otherwise the order is kept.
+func NewLayout(entries []Entry, metadata map[string]string) (*Layout, error) {
+	if err := checkContents(entries, metadata); err != nil {
+		return nil, err
+	}
+	order := sortedIndices(len(entries), func(i int) int64 { return -entries[i].alignment() })
+	l := &Layout{Offsets: make([]int64, len(entries))}
+	var members [][]byte
+	if metadata != nil {
+		members = append(members, jsonMember(metadataKey, metadata))
+	}
+	for _, i := range order {
+		entry := entries[i]
+		if entry.Size > math.MaxInt64/2-l.Size {
+			return nil, errors.New("the file is too large")
+		}
+		l.Offsets[i] = l.Size
+		l.Size += entry.Size
+		// Rank 0 must be written as [], where a nil slice would give null.
+		shape := append([]int{}, entry.Shape...)
+		members = append(members, jsonMember(entry.Name, description{entry.DType, shape, []int64{l.Offsets[i], l.Size}}))
+	}
+	text := fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
+	text = append(text, bytes.Repeat([]byte(" "), -len(text)&(lengthWidth-1))...)
+	if len(text) > maxHeaderLength {
+		return nil, headerTooLong(uint64(len(text)))
+	}
+	l.Header = append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)
+	l.Size += int64(len(l.Header))
+	for i := range l.Offsets {
+		l.Offsets[i] += int64(len(l.Header))
+	}
+	return l, nil
+}
+
+// sortedIndices returns 0 to n-1, stably sorted by key.
+func sortedIndices(n int, key func(int) int64) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
+	return order
+}
+
+// checkContents also refuses text that is not UTF-8, which encoding/json would alter.
+func checkContents(entries []Entry, metadata map[string]string) error {
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		switch {
+		case entry.Name == metadataKey:
+			return entry.wrap(errors.New("the name is reserved"))
+		case seen[entry.Name]:
+			return entry.wrap(errors.New("the name is used twice"))
+		case !utf8.ValidString(entry.Name):
+			return entry.wrap(errors.New("the name is not valid UTF-8"))
+		case entry.DType == "":
+			return entry.wrap(errors.New("it has no type"))
+		}
+		seen[entry.Name] = true
+		if err := entry.check(); err != nil {
+			return err
+		}
+	}
+	for key, value := range metadata {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) {
+			return fmt.Errorf("the metadata under %.200q is not valid UTF-8", key)
+		}
+	}
+	return nil
+}
+
+// jsonMember returns "name":value.
+func jsonMember[T any](name string, value T) []byte {
+	object, _ := json.Marshal(map[string]T{name: value}) // strings and integers always encode
+	return object[1 : len(object)-1]
+}
