@@ -34,7 +34,7 @@ func (t *Tensor) rowMajor() *Tensor {
 	rows.data = pages.Alloc(len(t.data))
 	index := make([]int, len(shape))
 	for position := 0; position*size < len(t.data); position++ {
-		copy(rows.element(position), t.element(t.position(index)))
+		copy(rows.element(position), t.element(t.spec.position(index)))
 		advance(index, shape)
 	}
 	return rows
@@ -47,14 +47,13 @@ func (t *Tensor) element(position int) []byte {
 }
 
 // position returns where in the buffer an index that is in range lies.
-func (t *Tensor) position(index []int) int {
-	axes := slices.All(t.spec.Shape)
-	if t.spec.ColumnMajor {
-		axes = slices.Backward(t.spec.Shape)
-	}
+func (s Spec) position(index []int) int {
 	position := 0
-	for axis, size := range axes {
-		position = position*size + index[axis]
+	for axis := range index {
+		if s.ColumnMajor {
+			axis = len(index) - 1 - axis
+		}
+		position = position*s.Shape[axis] + index[axis]
 	}
 	return position
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // maxLinks ends a chain of symbolic links that changes while it is followed.
@@ -20,6 +21,7 @@ type destination struct {
 	name       string
 	folderInfo fs.FileInfo
 	old        fs.FileInfo // nil if nothing is replaced
+	direct     bool        // written in place
 }
 
 func locate(path string) (destination, error) {
@@ -31,14 +33,17 @@ func locate(path string) (destination, error) {
 		return d, err
 	case old.IsDir():
 		return d, errors.New("it is a directory")
-	case d.isStream():
-		return d, nil
+	case !old.Mode().IsRegular():
+		return destination{old: old, direct: true}, nil
 	case old.Mode().Perm()&0o222 == 0 || !writable(path):
 		// A rename would succeed, and defeat the protection.
 		return d, fmt.Errorf("the file is read-only: %w", fs.ErrPermission)
 	}
 	if path, err = followLinks(path); err != nil {
 		return d, err
+	}
+	if isDescriptor(path) {
+		return destination{old: old, direct: true}, nil
 	}
 	if d.folder, d.name = filepath.Split(path); d.name == "" {
 		return d, errors.New("the path has no file name")
@@ -55,7 +60,7 @@ func locate(path string) (destination, error) {
 // followLinks differs from filepath.EvalSymlinks in that the last link may dangle.
 func followLinks(path string) (string, error) {
 	for range maxLinks {
-		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 || isDescriptor(path) {
 			return path, nil
 		}
 		next, err := os.Readlink(path)
@@ -71,7 +76,18 @@ func followLinks(path string) (string, error) {
 	return "", errors.New("too many levels of symbolic links")
 }
 
-func (d destination) isStream() bool { return d.old != nil && !d.old.Mode().IsRegular() }
+// isDescriptor reports whether path is where /dev/stdout and its like lead. Whoever opened that file
+// would not see a new one under the same name.
+func isDescriptor(path string) bool {
+	return strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+}
+
+func (d destination) directFlags() int {
+	if d.old != nil && d.old.Mode().IsRegular() {
+		return os.O_WRONLY | os.O_APPEND // the shell has truncated it, if that was wanted
+	}
+	return os.O_WRONLY
+}
 
 func (d destination) path() string { return d.folder + d.name }
 

@@ -48,31 +48,28 @@ func Write(path string, size int64, write func(*File) error) error {
 // Create starts an output. Unless size is negative, the file has that length and its blocks are
 // reserved, so that a full disk is met now and not in the middle of a write to mapped memory.
 func (g *Group) Create(path string, size int64) (*File, error) {
-	file, err := g.open(path)
-	if err == nil && !file.Direct && size > 0 {
-		err = reserve(file.File, size)
-	}
+	file, err := g.open(path, size)
 	if err != nil {
 		return nil, writeError(path, err)
 	}
 	return file, nil
 }
 
-func (g *Group) open(path string) (*File, error) {
+func (g *Group) open(path string, size int64) (*File, error) {
 	target, err := locate(path)
 	if err != nil {
 		return nil, err
 	}
-	file := &File{path: path, target: target, Direct: target.isStream()}
+	file := &File{path: path, target: target, Direct: target.direct}
 	if file.Direct {
 		// Opening a pipe waits for a reader, so the lock is not yet held: Abort must not wait too.
-		if file.File, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
+		if file.File, err = os.OpenFile(path, target.directFlags(), 0); err != nil {
 			return nil, err
 		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if err := g.admit(file); err != nil {
+	if err := g.admit(file, size); err != nil {
 		file.discard()
 		return nil, err
 	}
@@ -80,7 +77,7 @@ func (g *Group) open(path string) (*File, error) {
 	return file, nil
 }
 
-func (g *Group) admit(file *File) error {
+func (g *Group) admit(file *File, size int64) error {
 	if g.ended {
 		return errEnded
 	}
@@ -92,7 +89,10 @@ func (g *Group) admit(file *File) error {
 			return fmt.Errorf("another output already goes to %s", other.path)
 		}
 	}
-	return file.createTemporary()
+	if err := file.createTemporary(); err != nil || size <= 0 {
+		return err
+	}
+	return reserve(file.File, size)
 }
 
 // Commit finishes every output, and then gives each its name.

@@ -2,7 +2,6 @@ package npz
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -16,6 +15,8 @@ import (
 type Entry struct {
 	Name string
 	Spec tensor.Spec
+	// Copy, if it is set, replaces Name and Spec: Finish copies this member of another archive, whatever it holds.
+	Copy *Member
 }
 
 // A Layout fixes where each array of an uncompressed archive lies, so that the data can be written
@@ -33,46 +34,27 @@ type placed struct {
 	name        string
 	header      []byte
 	start, size int64
+	source      *Member // if it is copied; its data is then the whole file
 }
 
-// archive/zip writes only in order, so the records of PKWARE's APPNOTE are built here. Every size
-// and offset goes into its zip64 field, whatever its value, which keeps the lengths of records fixed.
-const (
-	localSignature     = 0x04034b50
-	centralSignature   = 0x02014b50
-	end64Signature     = 0x06064b50
-	locator64Signature = 0x07064b50
-	endSignature       = 0x06054b50
-
-	zip64Tag     = 0x0001
-	alignmentTag = 0xd935
-	zip64Version = 45
-	madeOnUnix   = 3 << 8
-	flagUTF8     = 1 << 11
-	firstDay     = 1<<5 | 1 // 1 January 1980, the date that np.savez gives its members
-	regularFile  = 0o100644 << 16
-	seeZip64     = math.MaxUint32
-
-	alignment     = 64
-	checksumChunk = 1 << 20
-)
+const checksumChunk = 1 << 20
 
 // NewLayout places the entries in the order given.
 func NewLayout(entries []Entry) (*Layout, error) {
 	l := &Layout{}
 	names := nameSet{}
 	for _, entry := range entries {
-		header, size, err := names.add(entry.Name, entry.Spec)
+		member, err := names.add(entry)
 		if err != nil {
 			return nil, err
 		}
-		member := placed{name: entry.Name + extension, header: header, start: l.directory, size: size}
-		offset := member.start + int64(len(member.localHeader(0))+len(header))
-		if size > math.MaxInt64/2-offset {
+		member.start = l.directory
+		offset := member.start + int64(len(member.localHeader(0))+len(member.header))
+		if member.size > math.MaxInt64/2-offset {
 			return nil, errors.New("the archive is too large")
 		}
 		l.members, l.Offsets = append(l.members, member), append(l.Offsets, offset)
-		l.directory = offset + size
+		l.directory = offset + member.size
 	}
 	l.Size = l.directory + int64(len(l.tail(make([]uint32, len(entries)))))
 	return l, nil
@@ -89,17 +71,12 @@ func (l *Layout) Finish(ctx context.Context, file File) error {
 	sums := make([]uint32, len(l.members))
 	buffer := make([]byte, min(checksumChunk, l.Size))
 	for i, member := range l.members {
-		sums[i] = crc32.ChecksumIEEE(member.header)
-		for done := int64(0); done < member.size; {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			chunk := buffer[:min(int64(len(buffer)), member.size-done)]
-			if n, err := file.ReadAt(chunk, l.Offsets[i]+done); n < len(chunk) {
-				return fmt.Errorf("reading back %q: %w", member.name, err)
-			}
-			sums[i] = crc32.Update(sums[i], crc32.IEEETable, chunk)
-			done += int64(len(chunk))
+		data, err := member.data(file, l.Offsets[i])
+		if err != nil {
+			return err
+		}
+		if sums[i], err = member.checksum(ctx, data, buffer); err != nil {
+			return fmt.Errorf("member %q: %w", member.name, err)
 		}
 		if _, err := file.WriteAt(append(member.localHeader(sums[i]), member.header...), member.start); err != nil {
 			return err
@@ -109,66 +86,29 @@ func (l *Layout) Finish(ctx context.Context, file File) error {
 	return err
 }
 
-// localHeader is padded so that the .npy header, and so the data, is aligned.
-func (m placed) localHeader(sum uint32) []byte {
-	const fixedLength, paddingHeader = 30, 6
-	extra := m.zip64Field()
-	padding := -(m.start + int64(fixedLength+len(m.name)+len(extra)+paddingHeader)) & (alignment - 1)
-	extra = append16(extra, alignmentTag, uint16(2+padding), alignment)
-	extra = append(extra, make([]byte, padding)...)
-
-	record := m.appendCommon(append32(nil, localSignature), sum, extra)
-	return append(append(record, m.name...), extra...)
-}
-
-func (m placed) appendCentralHeader(record []byte, sum uint32) []byte {
-	extra := m.zip64Field(m.start)
-	record = append16(append32(record, centralSignature), madeOnUnix|zip64Version)
-	record = m.appendCommon(record, sum, extra)
-	record = append16(record, 0, 0, 0) // comment length, disk, internal attributes
-	record = append32(record, regularFile, seeZip64)
-	return append(append(record, m.name...), extra...)
-}
-
-// appendCommon appends the fields that the local and the central header share.
-func (m placed) appendCommon(record []byte, sum uint32, extra []byte) []byte {
-	record = append16(record, zip64Version, flagUTF8, 0, 0, firstDay) // the zeros are "stored" and midnight
-	record = append32(record, sum, seeZip64, seeZip64)
-	return append16(record, uint16(len(m.name)), uint16(len(extra)))
-}
-
-// zip64Field holds the member's length, unpacked and packed, and then more.
-func (m placed) zip64Field(more ...int64) []byte {
-	length := int64(len(m.header)) + m.size
-	values := append([]int64{length, length}, more...)
-	return append64(append16(nil, zip64Tag, uint16(8*len(values))), values...)
-}
-
-// tail returns the central directory and the records that end the archive.
-func (l *Layout) tail(sums []uint32) []byte {
-	var record []byte
-	for i, member := range l.members {
-		record = member.appendCentralHeader(record, sums[i])
+// data reads the member's data from file or, if it is a copy, on its way there.
+func (m placed) data(file File, offset int64) (io.Reader, error) {
+	if m.source == nil {
+		return io.NewSectionReader(file, offset, m.size), nil
 	}
-	count, length := int64(len(l.members)), int64(len(record))
-	// NumPy knows an empty archive by its starting with the last record.
-	if count > 0 {
-		const end64Length = 44
-		record = append64(append32(record, end64Signature), end64Length)
-		record = append32(append16(record, madeOnUnix|zip64Version, zip64Version), 0, 0) // the zeros are disks
-		record = append64(record, count, count, length, l.directory)
-		record = append32(append64(append32(record, locator64Signature, 0), l.directory+length), 1)
+	contents, err := m.source.contents()
+	if err != nil {
+		return nil, m.source.wrap(err)
 	}
-	shortCount := uint16(min(count, math.MaxUint16))
-	record = append16(append32(record, endSignature), 0, 0, shortCount, shortCount)
-	return append16(append32(record, uint32(min(length, seeZip64)), uint32(min(l.directory, seeZip64))), 0)
+	return io.TeeReader(contents, io.NewOffsetWriter(file, offset)), nil
 }
 
-func append16(record []byte, values ...uint16) []byte { return appendAll(record, values) }
-func append32(record []byte, values ...uint32) []byte { return appendAll(record, values) }
-func append64(record []byte, values ...int64) []byte  { return appendAll(record, values) }
-
-func appendAll[T uint16 | uint32 | int64](record []byte, values []T) []byte {
-	record, _ = binary.Append(record, binary.LittleEndian, values) // it fails only for types of no fixed size
-	return record
+func (m placed) checksum(ctx context.Context, data io.Reader, buffer []byte) (uint32, error) {
+	sum := crc32.ChecksumIEEE(m.header)
+	for left := m.size; left > 0; left -= int64(len(buffer)) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		chunk := buffer[:min(int64(len(buffer)), left)]
+		if _, err := io.ReadFull(data, chunk); err != nil {
+			return 0, err
+		}
+		sum = crc32.Update(sum, crc32.IEEETable, chunk)
+	}
+	return sum, nil
 }

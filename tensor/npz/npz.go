@@ -15,6 +15,7 @@ import (
 )
 
 // ReadFile reads every array of an archive into memory, and verifies the checksums.
+// It skips members that are not named *.npy.
 func ReadFile(path string) (map[string]*tensor.Tensor, error) {
 	return tensorio.WithFile(path, func(file *os.File, info fs.FileInfo) (map[string]*tensor.Tensor, error) {
 		members, err := ReadMembers(file, info.Size())
@@ -23,6 +24,9 @@ func ReadFile(path string) (map[string]*tensor.Tensor, error) {
 		}
 		tensors := make(map[string]*tensor.Tensor, len(members))
 		for _, member := range members {
+			if member.Name == member.file.Name {
+				continue
+			}
 			if tensors[member.Name], err = member.Tensor(); err != nil {
 				return nil, err
 			}

@@ -23,7 +23,7 @@ const (
 	maxInflation = 1032
 )
 
-// A Member is one array of an archive. Its methods may be called from several goroutines.
+// A Member is one file of an archive, usually an array. Its methods may be called from several goroutines.
 type Member struct {
 	Name string // without ".npy"
 
@@ -31,8 +31,8 @@ type Member struct {
 	start int64 // of its bytes in the archive
 }
 
-// ReadMembers lists the arrays of an archive of size bytes, without reading any. It skips files that
-// are not named *.npy. Of two members with one name the later counts, as in NumPy.
+// ReadMembers lists the files of an archive of size bytes, without reading any. Of two with one name
+// the later counts, as in NumPy. A member that is no array, or holds objects, fails only when it is read.
 func ReadMembers(r io.ReaderAt, size int64) ([]*Member, error) {
 	archive, err := zip.NewReader(r, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // names are never used as paths
@@ -41,22 +41,21 @@ func ReadMembers(r io.ReaderAt, size int64) ([]*Member, error) {
 	var members []*Member
 	position := map[string]int{}
 	for _, file := range archive.File {
-		name, isArray := strings.CutSuffix(file.Name, extension)
 		if strings.HasSuffix(file.Name, "/data.pkl") {
 			return nil, errors.New("this is a PyTorch checkpoint, which is a pickle, not an .npz archive")
 		}
-		if !isArray || strings.HasPrefix(name, "__MACOSX/") {
+		if strings.HasSuffix(file.Name, "/") || strings.HasPrefix(file.Name, "__MACOSX/") {
 			continue
 		}
-		member := &Member{Name: name, file: file}
+		member := &Member{Name: strings.TrimSuffix(file.Name, extension), file: file}
 		if err := member.locate(size); err != nil {
 			return nil, member.wrap(err)
 		}
-		if i, seen := position[name]; seen {
+		if i, seen := position[file.Name]; seen {
 			members[i] = member
 			continue
 		}
-		position[name] = len(members)
+		position[file.Name] = len(members)
 		members = append(members, member)
 	}
 	return members, nil
@@ -132,6 +131,9 @@ func (m *Member) open() (npy.Header, *checkedReader, error) {
 	header, err := npy.ReadHeader(contents)
 	if err == nil {
 		_, err = header.Trailing(m.Size())
+	}
+	if err == nil && header.Size == 0 { // no Read will come to check that the header is intact
+		_, err = io.Copy(io.Discard, contents)
 	}
 	if err != nil {
 		return npy.Header{}, nil, m.wrap(err)

@@ -31,21 +31,41 @@ func NewWriter(w io.Writer, deflate bool) *Writer {
 
 // Create adds an array. All its data must be written to the result before the next Create or Close.
 func (w *Writer) Create(name string, spec tensor.Spec) (io.Writer, error) {
+	return w.start(Entry{Name: name, Spec: spec})
+}
+
+// Copy adds a member of another archive, whatever it holds.
+func (w *Writer) Copy(member *Member) error {
+	contents, err := member.contents()
+	if err != nil {
+		return member.wrap(err)
+	}
+	data, err := w.start(Entry{Copy: member})
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(data, contents); err != nil {
+		return member.wrap(err)
+	}
+	return nil
+}
+
+func (w *Writer) start(entry Entry) (io.Writer, error) {
 	if err := w.current.checkLength(); err != nil {
 		return nil, err
 	}
-	header, size, err := w.names.add(name, spec)
+	member, err := w.names.add(entry)
 	if err != nil {
 		return nil, err
 	}
-	info := &zip.FileHeader{Name: name + extension, Method: w.method, ModifiedDate: firstDay} //nolint:staticcheck // Modified would add a time zone
+	info := &zip.FileHeader{Name: member.name, Method: w.method, ModifiedDate: firstDay} //nolint:staticcheck // Modified would add a time zone
 	info.SetMode(0o644)
-	member, err := w.archive.CreateHeader(info)
+	file, err := w.archive.CreateHeader(info)
 	if err != nil {
 		return nil, err
 	}
-	w.current = &dataWriter{member: member, name: name, size: size}
-	_, err = member.Write(header)
+	w.current = &dataWriter{member: file, name: member.name, size: member.size}
+	_, err = file.Write(member.header)
 	return w.current, err
 }
 
@@ -79,19 +99,24 @@ func (w *dataWriter) checkLength() error {
 // A nameSet holds the names that an archive has so far.
 type nameSet map[string]bool
 
-// add checks a new member, and returns its .npy header and the length of its data.
-func (s nameSet) add(name string, spec tensor.Spec) (header []byte, size int64, err error) {
-	switch {
+// add checks a new member, and describes all of it but its place.
+func (s nameSet) add(entry Entry) (member placed, err error) {
+	if source := entry.Copy; source != nil {
+		member = placed{name: source.file.Name, size: source.Size(), source: source}
+	} else {
+		member = placed{name: entry.Name + extension, size: int64(entry.Spec.Len() * entry.Spec.Type.Size)}
+		member.header, err = npy.EncodeHeader(entry.Spec)
+	}
+	switch name := member.name; {
+	case err != nil:
+		return member, fmt.Errorf("member %q: %w", name, err)
 	case s[name]:
-		return nil, 0, fmt.Errorf("two members are named %q", name)
-	case len(name+extension) > math.MaxUint16:
-		return nil, 0, fmt.Errorf("the name %.40q… is too long for a zip archive", name)
+		return member, fmt.Errorf("two members are named %q", name)
+	case len(name) > math.MaxUint16:
+		return member, fmt.Errorf("the name %.40q… is too long for a zip archive", name)
 	case !utf8.ValidString(name) || strings.Contains(name, "\x00"):
-		return nil, 0, fmt.Errorf("the name %q is not text that a zip archive can hold", name)
+		return member, fmt.Errorf("the name %q is not text that a zip archive can hold", name)
 	}
-	if header, err = npy.EncodeHeader(spec); err != nil {
-		return nil, 0, fmt.Errorf("member %q: %w", name, err)
-	}
-	s[name] = true
-	return header, int64(spec.Len() * spec.Type.Size), nil
+	s[member.name] = true
+	return member, nil
 }

@@ -1,0 +1,120 @@
+package safefile
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func mode(t *testing.T, path string) fs.FileMode {
+	info, err := os.Lstat(path)
+	require.NoError(t, err)
+	return info.Mode()
+}
+
+func TestPermissions(t *testing.T) {
+	folderWith(t, map[string]string{"old": ""})
+	defer syscall.Umask(syscall.Umask(0o027))
+	require.NoError(t, os.Chmod("old", 0o604))
+	require.NoError(t, writeText("old", "x"))
+	require.NoError(t, writeText("new", "x"))
+	assert.Equal(t, fs.FileMode(0o604), mode(t, "old"))
+	assert.Equal(t, fs.FileMode(0o640), mode(t, "new"))
+}
+
+func TestSymbolicLinks(t *testing.T) {
+	folderWith(t, map[string]string{"old": "x"})
+	require.NoError(t, os.MkdirAll("a/b", 0o777))
+	for link, target := range map[string]string{
+		"first": "second", "second": "old", "b": "a/b", "a/b/dangling": "../new", "loop": "loop",
+	} {
+		require.NoError(t, os.Symlink(target, link))
+	}
+	for link, target := range map[string]string{"first": "old", "b/dangling": "a/new"} {
+		require.NoError(t, writeText(link, "through "+link))
+		text, err := os.ReadFile(target)
+		require.NoError(t, err)
+		assert.Equal(t, "through "+link, string(text))
+		assert.Equal(t, fs.ModeSymlink, mode(t, link).Type())
+	}
+	assert.ErrorIs(t, writeText("loop", "x"), syscall.ELOOP)
+}
+
+func TestPipeIsNotReplaced(t *testing.T) {
+	folderWith(t, nil)
+	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
+	done := make(chan error)
+	go func() { done <- writeText("pipe", "streamed") }()
+	text, err := os.ReadFile("pipe")
+	require.NoError(t, err)
+	require.NoError(t, <-done)
+	assert.Equal(t, "streamed", string(text))
+	assert.Equal(t, fs.ModeNamedPipe, mode(t, "pipe").Type())
+}
+
+func TestOpenDescriptorIsWrittenInPlace(t *testing.T) {
+	folderWith(t, map[string]string{"log": "first "})
+	log, err := os.OpenFile("log", os.O_RDWR, 0)
+	require.NoError(t, err)
+	defer log.Close()
+	require.NoError(t, writeText(fmt.Sprint("/dev/fd/", log.Fd()), "second"))
+	text, err := io.ReadAll(log)
+	require.NoError(t, err)
+	assert.Equal(t, "first second", string(text))
+}
+
+func TestSpaceIsReserved(t *testing.T) {
+	folderWith(t, nil)
+	var group Group
+	defer group.Abort()
+	_, err := group.Create("huge", 1<<60)
+	assert.ErrorIs(t, err, syscall.ENOSPC)
+	assert.ErrorContains(t, err, "needs 1.0 EiB")
+
+	file, err := group.Create("small", 1<<20)
+	require.NoError(t, err)
+	info, err := file.Stat()
+	require.NoError(t, err)
+	assert.EqualValues(t, 1<<20, info.Size())
+}
+
+func TestKillLeavesNothing(t *testing.T) {
+	const asChild = "SAFEFILE_TEST_CHILD"
+	if os.Getenv(asChild) != "" {
+		start(t, new(Group), "old", "lost")
+		fmt.Println("written")
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		return
+	}
+	self, err := os.Executable()
+	require.NoError(t, err)
+	before := map[string]string{"old": "kept"}
+	folderWith(t, before)
+	probe, err := openUnnamed(".", "probe", 0o600)
+	if err != nil {
+		t.Skip("this file system has no unnamed files")
+	}
+	require.NoError(t, probe.Close())
+
+	child := exec.Command(self, "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), asChild+"=1")
+	stdin, err := child.StdinPipe()
+	require.NoError(t, err)
+	defer stdin.Close()
+	stdout, err := child.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, child.Start())
+	line, _ := bufio.NewReader(stdout).ReadString('\n')
+	require.NoError(t, child.Process.Kill())
+	require.Error(t, child.Wait())
+	assert.Equal(t, "written\n", line)
+	assert.Equal(t, before, contents(t))
+}
