@@ -1,0 +1,129 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/tlc/tlc/ir"
+)
+
+// Limits on the work that a proof may ask for. Both are far above what the prover's budget allows.
+const (
+	maxWork  = 1 << 29 // operations on terms
+	maxDepth = 100_000 // nested facts, cuts and goals
+)
+
+// Check returns nil only if proof proves goal.
+func Check(goal Goal, proof *Proof) (err error) {
+	defer func() {
+		switch reason := recover().(type) {
+		case nil:
+		case rejection:
+			err = fmt.Errorf("the proof is rejected: %s", string(reason))
+		default:
+			panic(reason)
+		}
+	}()
+	work := maxWork
+	check(goal, proof, &work, 0)
+	return nil
+}
+
+type rejection string
+
+func require(condition bool, reason rejection) {
+	if !condition {
+		panic(reason)
+	}
+}
+
+// at indexes a list with a number that came from the proof.
+func at[T any, I ~int | ~int32 | ~int64](list []T, i I) T {
+	require(0 <= i && int64(i) < int64(len(list)), "a reference is out of range")
+	return list[i]
+}
+
+// A checker replays one Proof, without its Next.
+type checker struct {
+	proof           *Proof
+	hints, rewrites int // how many are used up
+	atoms           []*atom
+	facts           []fact
+	assumed         []fact
+	values          map[*ir.Expr]poly
+	numbers         []number
+	work            *int
+	depth           int
+}
+
+func (c *checker) spend(work int) {
+	*c.work -= work
+	require(*c.work > 0, "it takes too much work")
+}
+
+func check(goal Goal, proof *Proof, work *int, depth int) {
+	if goal.IsEvident() {
+		return
+	}
+	require(proof != nil && depth < maxDepth, "a case is not proved")
+	c := &checker{
+		proof: proof, work: work, depth: depth, values: make(map[*ir.Expr]poly, 2*len(proof.Hints)),
+		atoms: make([]*atom, len(proof.Atoms)), facts: make([]fact, len(proof.Facts)),
+	}
+	for i, given := range goal.Given {
+		if proof.Absurd == 0 || i < proof.Assumed {
+			c.assume(given)
+		}
+	}
+	if proof.Absurd != 0 {
+		n, ok := c.known(proof.Absurd).small()
+		require(ok && n < 0, "the assumptions are not shown to contradict each other")
+		return
+	}
+	require(c.operand(goal.Claim).equal(c.read(proof.Rest, len(c.atoms))), "the claim reduces to something else")
+	goal.Claim = c.express(proof.Rest)
+	switch split, each := proof.Split, proof.Each; {
+	case goal.IsEvident():
+	case split != nil:
+		require(0 <= split.At && split.At <= len(goal.Given), "a case is out of place")
+		on := c.express(split.On)
+		check(goal.Case(on, false, split.At), at(proof.Next, 0), work, depth+1)
+		check(goal.Case(on, true, split.At), at(proof.Next, 1), work, depth+1)
+	case each != nil:
+		variable := c.atom(each.Atom)
+		require(variable.head != nil && (variable.op == ir.Name || variable.op == ir.Index), "something other than a variable is enumerated")
+		last, fits := ir.Fold(ir.Add, each.From, int64(len(proof.Next))-1)
+		require(fits, "an enumeration overflows")
+		from := c.constant(each.From)
+		c.requireWithin(c.sub(atomPoly(each.Atom), from), c.sub(c.constant(last), from), c.known(each.Low), c.known(each.High))
+		for i, next := range proof.Next {
+			c.spend(len(c.values))
+			check(goal.Where(variable.head, each.From+int64(i)), next, work, depth+1)
+		}
+	default:
+		check(goal, at(proof.Next, 0), work, depth+1)
+	}
+}
+
+// assume adds what e being true says to the facts that the rule Given can cite.
+func (c *checker) assume(e *ir.Expr) {
+	switch e.Op {
+	case ir.And:
+		c.assume(e.Args[0])
+		c.assume(e.Args[1])
+	case ir.Lt, ir.Le, ir.Gt, ir.Ge, ir.Eq:
+		margin := c.margin(e)
+		c.assumed = append(c.assumed, fact{p: margin, equation: e.Op == ir.Eq})
+	default:
+		holds := c.truth(e)
+		c.assumed = append(c.assumed, fact{p: c.sub(holds, one), equation: true})
+	}
+}
+
+// express is Express with the heads that the checker found, not those that the proof names.
+func (c *checker) express(p Poly) *ir.Expr {
+	return Express(p, func(id AtomID) Atom {
+		a := c.atom(id)
+		require(a.head != nil || ir.Add <= a.op && a.op <= ir.Where, "an atom stands for nothing")
+		return Atom{Op: a.op, Args: c.proof.Atoms[id].Args, Head: a.head}
+	})
+}

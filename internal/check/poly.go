@@ -1,0 +1,131 @@
+package check
+
+import (
+	"math/big"
+	"slices"
+)
+
+// A poly has no zero coefficient, and its terms and each term's atoms descend. So equal
+// polynomials are equal slices. Nothing in one is ever modified.
+type poly []term
+
+type term struct {
+	coef  *big.Int
+	atoms []AtomID
+}
+
+var (
+	one      = poly{{coef: big.NewInt(1)}}
+	minusOne = poly{{coef: big.NewInt(-1)}}
+)
+
+// A number is a big.Int with room for its digits, so that a block of them is one allocation.
+type number struct {
+	value  big.Int
+	digits [2]big.Word
+}
+
+func (c *checker) newInt() *big.Int {
+	if len(c.numbers) == 0 {
+		c.numbers = make([]number, 32)
+	}
+	n := &c.numbers[0]
+	c.numbers = c.numbers[1:]
+	return n.value.SetBits(n.digits[:0])
+}
+
+func (c *checker) constant(n int64) poly { return c.number(c.newInt().SetInt64(n)) }
+
+func (c *checker) number(n *big.Int) poly {
+	if n.Sign() == 0 {
+		return nil
+	}
+	return poly{{coef: n}}
+}
+
+// monomial returns coef times atoms, all of which must come before limit.
+func (c *checker) monomial(coef int64, atoms []AtomID, limit int) term {
+	for _, id := range atoms {
+		require(0 <= id && int(id) < limit, "an atom is used before it is defined")
+	}
+	return term{c.newInt().SetInt64(coef), descending(atoms)}
+}
+
+func descending(atoms []AtomID) []AtomID {
+	if len(atoms) > 1 {
+		atoms = slices.Clone(atoms)
+		slices.Sort(atoms)
+		slices.Reverse(atoms)
+	}
+	return atoms
+}
+
+// read converts a proof's polynomial.
+func (c *checker) read(p Poly, limit int) (sum poly) {
+	for _, t := range p {
+		sum = c.addTimes(sum, c.monomial(t.Coef, t.Atoms, limit), one)
+	}
+	return sum
+}
+
+// addTimes returns p + factor*q. Multiplying by one term keeps q's order, so this is a merge.
+func (c *checker) addTimes(p poly, factor term, q poly) poly {
+	if len(q) == 0 || factor.coef.Sign() == 0 {
+		return p
+	}
+	c.spend(len(p))
+	sum := make(poly, 0, len(p)+len(q))
+	for _, t := range q {
+		t = c.multiply(factor, t)
+		for len(p) > 0 && slices.Compare(p[0].atoms, t.atoms) > 0 {
+			sum, p = append(sum, p[0]), p[1:]
+		}
+		if len(p) > 0 && slices.Equal(p[0].atoms, t.atoms) {
+			t.coef, p = c.newInt().Add(t.coef, p[0].coef), p[1:]
+		}
+		if t.coef.Sign() != 0 {
+			sum = append(sum, t)
+		}
+	}
+	return append(sum, p...)
+}
+
+func (c *checker) multiply(a, b term) term {
+	c.spend(1 + len(a.atoms) + len(b.atoms) + len(a.coef.Bits())*len(b.coef.Bits()))
+	if b.coef == one[0].coef {
+		b.coef = a.coef
+	} else if a.coef != one[0].coef {
+		b.coef = c.newInt().Mul(a.coef, b.coef)
+	}
+	if len(b.atoms) == 0 {
+		b.atoms = a.atoms
+	} else if len(a.atoms) > 0 {
+		b.atoms = descending(slices.Concat(a.atoms, b.atoms))
+	}
+	return b
+}
+
+func (c *checker) add(p, q poly) poly { return c.addTimes(p, one[0], q) }
+func (c *checker) sub(p, q poly) poly { return c.addTimes(p, minusOne[0], q) }
+
+func (c *checker) mul(p, q poly) (product poly) {
+	if len(p) > len(q) {
+		p, q = q, p
+	}
+	for _, t := range p {
+		product = c.addTimes(product, t, q)
+	}
+	return product
+}
+
+func (p poly) equal(q poly) bool {
+	return slices.EqualFunc(p, q, func(a, b term) bool { return a.coef.Cmp(b.coef) == 0 && slices.Equal(a.atoms, b.atoms) })
+}
+
+// small returns p's value, if it is a constant that fits an int64.
+func (p poly) small() (int64, bool) {
+	if len(p) == 0 {
+		return 0, true
+	}
+	return p[0].coef.Int64(), len(p[0].atoms) == 0 && p[0].coef.IsInt64()
+}
