@@ -178,3 +178,11 @@ func Fold(op Op, a, b int64) (int64, bool) {
 	}
 	return 0, true
 }
+
+// GCD returns the greatest common divisor of a and b, which is 0 only if both are.
+func GCD(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return max(a, -a)
+}

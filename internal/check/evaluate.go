@@ -43,12 +43,8 @@ func (c *checker) named(h *Hint, op ir.Op, head *ir.Expr, args ...poly) poly {
 	if a.head == nil {
 		a.head = head
 	}
-	require(a.op == op && slices.EqualFunc(a.args, args, poly.equal) && (head == nil || sameHead(head, a.head)), "an atom stands for something else")
+	require(a.op == op && slices.EqualFunc(a.args, args, poly.equal) && (head == nil || SameHead(head, a.head)), "an atom stands for something else")
 	return atomPoly(h.Atom)
-}
-
-func sameHead(a, b *ir.Expr) bool {
-	return a.Int == b.Int && a.Name == b.Name && a.Buffer == b.Buffer && a.Func == b.Func && a.From == b.From && a.To == b.To
 }
 
 func (c *checker) nextHint() *Hint {

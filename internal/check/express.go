@@ -26,6 +26,11 @@ func Branches(e *ir.Expr) (condition, yes, no *ir.Expr) {
 	return a, e.Args[1], b
 }
 
+// SameHead reports whether two nodes with one operator differ in nothing but their arguments.
+func SameHead(a, b *ir.Expr) bool {
+	return a.Int == b.Int && a.Name == b.Name && a.Buffer == b.Buffer && a.Func == b.Func && a.From == b.From && a.To == b.To
+}
+
 // FoldElement computes a Read of a literal, or an Apply, if args has all its arguments.
 func FoldElement(e *ir.Expr, args []int64) (int64, bool) {
 	computable := func(s ir.Scalar) bool { return s != ir.Opaque && !s.IsComplex() }
@@ -88,7 +93,7 @@ func (g Goal) Case(e *ir.Expr, negative bool, at int) Goal {
 // Where returns g with n for a variable, which is a Name or an Index.
 func (g Goal) Where(variable *ir.Expr, n int64) Goal {
 	substitute := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-		if e.Op == variable.Op && sameHead(e, variable) {
+		if e.Op == variable.Op && SameHead(e, variable) {
 			return ir.Int(n)
 		}
 		if args, fixed := ir.Fixed(e.Args); fixed {

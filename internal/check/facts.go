@@ -97,7 +97,7 @@ func (c *checker) axioms(id AtomID, premise func(int) poly) []fact {
 	}
 	require(a.op == ir.Read && a.head != nil, "an atom has no axioms")
 	c.spend(len(a.head.Buffer.Values) / 8)
-	low, high := elementRange(a.head.Buffer)
+	low, high := ElementRange(a.head.Buffer)
 	return between(c.constant(low), c.constant(high))
 }
 
@@ -112,8 +112,8 @@ func isMask(p poly) bool {
 	return ok && n >= 0 && n&(n+1) == 0
 }
 
-// elementRange bounds the elements of a buffer.
-func elementRange(b *ir.Buffer) (low, high int64) {
+// ElementRange bounds the elements of a buffer.
+func ElementRange(b *ir.Buffer) (low, high int64) {
 	scalar := b.Type.Scalar
 	switch width := 8 * scalar.Size(); {
 	case len(b.Values) > 0:

@@ -107,7 +107,7 @@ func rangeOf(e *ir.Expr, args []interval, extents []int64) interval {
 	case e.Op == ir.Index && 0 <= e.Int && e.Int < int64(len(extents)):
 		return span(0, extents[e.Int]-1)
 	case e.Op == ir.Read:
-		return span(elementRange(e.Buffer))
+		return span(ElementRange(e.Buffer))
 	case e.IsBoolean():
 		return span(0, 1)
 	case e.Op < ir.Add || e.Op > ir.Where:

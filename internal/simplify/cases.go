@@ -1,0 +1,172 @@
+package simplify
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/ir"
+)
+
+const (
+	// maxEnumeration is the most values of one variable that are tried one by one.
+	maxEnumeration = 1 << 16
+	// maxWraps is the most values of a quotient, less one, that are told apart by splitting.
+	maxWraps = 3
+	// sliverShare makes a case a sliver: it holds for less than one value in this many.
+	sliverShare = 1 << 10
+)
+
+// open returns the atoms that keep the goal open, innermost first: the claim's, then the givens'.
+func (p *pass) open() []*atom {
+	atoms := p.reachable(p.rest)
+	var assumed []poly
+	for _, known := range p.assumptions {
+		assumed = append(assumed, known.p)
+	}
+	for _, a := range p.reachable(assumed...) {
+		if !slices.Contains(atoms, a) {
+			atoms = append(atoms, a)
+		}
+	}
+	return atoms
+}
+
+// undecided reports whether the sign of q is unknown, so that splitting on it teaches something.
+func (p *pass) undecided(q poly) (open bool) {
+	attempt(func() {
+		_, holds := p.nonNegative(q)
+		_, fails := p.nonNegative(constant(-1).sub(q))
+		open = !holds && !fails
+	})
+	return open
+}
+
+// sharpSplit returns a polynomial whose sign removes an atom in both cases: a test, or a quotient
+// that changes only on a sliver of its dividend's range. The rarer case is the non-negative one.
+func (p *pass) sharpSplit() (on poly) {
+	atoms := p.open()
+	// Sizes first: they decide the ranges of the indices.
+	slices.SortStableFunc(atoms, func(a, b *atom) int { return a.rank()>>30 - b.rank()>>30 })
+	for _, a := range atoms {
+		var candidates []poly
+		attempt(func() {
+			switch {
+			case a.op == ir.Ge:
+				candidates = a.args
+			case a.op == ir.Eq && p.isArithmetic(a.args[0]) && !a.poly.equal(p.rest):
+				candidates = []poly{a.args[0], a.args[0].scale(-1)}
+			case a.division != nil && a.varies:
+				candidates = p.slivers(a.division)
+			}
+		})
+		if i := slices.IndexFunc(candidates, p.undecided); i >= 0 {
+			return candidates[i]
+		}
+	}
+	return nil
+}
+
+// isArithmetic reports whether q is about indices, rather than about elements.
+func (p *pass) isArithmetic(q poly) bool {
+	return !slices.ContainsFunc(p.atomsOf(q), func(a *atom) bool {
+		return a.op == ir.Apply || a.op == ir.Number || a.op == ir.Read && !a.head.Buffer.Type.Scalar.IsInteger()
+	})
+}
+
+// slivers returns the conditions that a dividend is in a sliver at either end of its range, if its
+// quotient takes few values.
+func (p *pass) slivers(v *division) (conditions []poly) {
+	least, most := p.bound(v.x, lower), p.bound(v.x, upper)
+	if !least.ok || !most.ok {
+		return nil
+	}
+	first, last := p.floor(least.value, v.d), p.floor(most.value, v.d)
+	if wraps, ok := last.sub(first).value(); !ok || wraps < 1 || wraps > maxWraps {
+		return nil
+	}
+	isSliver := func(width poly) bool {
+		n, fixed := width.value()
+		divisor, fixedDivisor := v.d.value()
+		return fixed && (n == 0 && p.soleVarying(v.x) == nil && !fixedDivisor || fixedDivisor && n == 0 && divisor > sliverShare && p.isCarry(v))
+	}
+	if top := v.d.mul(last); isSliver(most.value.sub(top)) {
+		conditions = append(conditions, v.x.sub(top))
+	}
+	if bottom := v.d.mul(first.plus(1)).plus(-1); isSliver(bottom.sub(least.value)) {
+		conditions = append(conditions, bottom.sub(v.x))
+	}
+	return conditions
+}
+
+// isCarry reports whether a division is more than a roll by one, whose quotient is never used.
+func (p *pass) isCarry(v *division) bool {
+	id, ok := v.q.atom()
+	return !ok || slices.Contains(p.reachable(p.rest), p.atoms[id])
+}
+
+// smallVariable returns the variable with the fewest values among those that feed an operation
+// which has resisted rewriting.
+func (p *pass) smallVariable() (best *atom) {
+	var fed []poly
+	for _, a := range p.open() {
+		if a.op != ir.Apply && (a.op != ir.Read || a.head.Buffer.IsLiteral()) && a.op != ir.Eq && a.op != ir.Where {
+			fed = append(fed, a.args...)
+		}
+		for _, arg := range a.args {
+			for _, t := range arg {
+				if _, varying := p.split(t); len(varying) > 1 {
+					fed = append(fed, poly{t})
+				}
+			}
+		}
+	}
+	fewest := int64(maxEnumeration)
+	for _, a := range p.reachable(fed...) {
+		low, lowIsFixed := a.assumed[lower].value.value()
+		high, highIsFixed := a.assumed[upper].value.value()
+		width, fits := ir.Fold(ir.Sub, high, low)
+		if a.isVariable() && a.assumed[lower].ok && a.assumed[upper].ok && lowIsFixed && highIsFixed && fits && width < fewest {
+			best, fewest = a, width
+		}
+	}
+	return best
+}
+
+// bluntSplit returns a polynomial whose sign narrows a division: by a size being large beside a
+// constant, by where a dividend wraps, or by halving a remainder with few values.
+func (p *pass) bluntSplit() poly {
+	var bySize, byWrap, byHalf []poly
+	for _, a := range p.open() {
+		v := a.division
+		if v == nil {
+			continue
+		}
+		attempt(func() {
+			least, most := p.bound(v.x, lower), p.bound(v.x, upper)
+			if least.ok && most.ok && !p.varies(v.d) {
+				for _, end := range []poly{least.value, most.value} {
+					_, excess := end.quoRem(v.d)
+					if n, ok := excess.value(); ok && !v.d.isConstant() {
+						bySize = append(bySize, v.d.plus(-max(n+1, -n)))
+					}
+				}
+				first := p.floor(least.value, v.d)
+				if wraps, ok := p.floor(most.value, v.d).sub(first).value(); ok && wraps <= maxWraps {
+					for n := range wraps + 1 {
+						byWrap = append(byWrap, v.x.sub(v.d.mul(first.plus(n))))
+					}
+				}
+			}
+			low, high := p.end(a, lower), p.end(a, upper)
+			from, lowIsFixed := low.value.value()
+			to, highIsFixed := high.value.value()
+			if a.op == ir.Mod && low.ok && high.ok && lowIsFixed && highIsFixed && to-from < sliverShare {
+				byHalf = append(byHalf, a.poly.plus(-(from+to+1)/2))
+			}
+		})
+	}
+	candidates := slices.Concat(bySize, byWrap, byHalf)
+	if i := slices.IndexFunc(candidates, p.undecided); i >= 0 {
+		return candidates[i]
+	}
+	return nil
+}

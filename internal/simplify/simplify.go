@@ -1,0 +1,113 @@
+// Package simplify rewrites index expressions, and proves goals by rewriting them. It is not
+// trusted: it records why each step holds, in the form that package check replays.
+//
+// An expression becomes a polynomial in atoms: variables, quotients, remainders, tests and reads.
+// Sizes are coefficients like any other, so a fixed size is only a special case. All that the
+// package does with division follows from separating a dividend into a multiple of the divisor and
+// a rest, and bounding the rest.
+package simplify
+
+import (
+	"errors"
+
+	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/ir"
+)
+
+// A style says how far to go with a division that does not come out exactly.
+type style uint8
+
+const (
+	// cancel keeps it as an opaque digit, in the form that a later step can undo.
+	cancel style = iota
+	// nest also merges divisions of divisions.
+	nest
+	// normalise splits digits wherever a common factor allows. It gives equal digits equal forms,
+	// but destroys the patterns that cancel, so it comes after.
+	normalise
+)
+
+// A Budget counts the steps that a search may still take. Counting steps, not time, gives the same
+// verdict on every machine.
+type Budget struct{ Steps int }
+
+// ErrBudget says that a search ran out of steps.
+var ErrBudget = errors.New("the search ran out of steps")
+
+// A simplifier makes one pass over expressions under one set of assumptions.
+type simplifier struct {
+	style  style
+	budget *Budget
+	proof  check.Proof
+	atoms  []*atom
+	values map[*ir.Expr]poly
+
+	interned  map[uint64]atomID
+	divisions map[uint64]*division
+	searched  map[uint64]searchResult
+	fuel      int // what is left for the search for one inequality
+
+	cited       int64 // how many assumptions the checker has numbered
+	assumptions []inequality
+	rules       []rule
+	epoch       int  // advances with each assumption, and so outdates derived bounds
+	related     bool // some assumption says more than the range of one atom
+}
+
+func newSimplifier(style style, budget *Budget) *simplifier {
+	s := &simplifier{style: style, budget: budget, values: make(map[*ir.Expr]poly, 32), interned: map[uint64]atomID{}, epoch: 1}
+	s.proof.Facts = make([]check.Fact, 1, 32)
+	s.proof.Hints = make([]check.Hint, 0, 16)
+	s.spend(20)
+	return s
+}
+
+func (s *simplifier) spend(steps int) {
+	if s.budget.Steps -= steps; s.budget.Steps < 0 {
+		panic(ErrBudget)
+	}
+}
+
+// Exprs returns expressions equal to exprs wherever given holds. With thorough it tries harder, for
+// display. It returns false if it ran out of steps or its numbers grew too large.
+func Exprs(given []*ir.Expr, budget *Budget, thorough bool, exprs ...*ir.Expr) (simpler []*ir.Expr, ok bool) {
+	pass := func(style style, exprs []*ir.Expr) (simpler []*ir.Expr, ok bool) {
+		err := untilStopped(func() {
+			ok = attempt(func() {
+				s := newSimplifier(style, budget)
+				s.assumeAll(given)
+				write := s.writer()
+				for _, e := range exprs {
+					simpler = append(simpler, write.poly(s.operand(e)))
+				}
+			})
+		})
+		return simpler, ok && err == nil
+	}
+	if simpler, ok = pass(cancel, exprs); ok && thorough {
+		if normal, ok := pass(normalise, simpler); ok && countNodes(normal) <= countNodes(simpler) {
+			return normal, true
+		}
+	}
+	return simpler, ok
+}
+
+func countNodes(exprs []*ir.Expr) (count int) {
+	ir.Walk(func(e *ir.Expr) { count += len(e.Args) }, exprs...)
+	return count
+}
+
+// untilStopped runs f, which may stop early by panicking with ErrBudget or ErrRefuted.
+func untilStopped(f func()) (err error) {
+	defer func() {
+		switch reason := recover(); reason {
+		case nil:
+		case any(ErrBudget), any(ErrRefuted):
+			err, _ = reason.(error)
+		default:
+			panic(reason)
+		}
+	}()
+	f()
+	return nil
+}
