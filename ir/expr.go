@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // An Op is the operator at the root of an [Expr].
 type Op uint8
 
@@ -140,7 +142,9 @@ func Rewriter(replace func(*Expr) *Expr) func(*Expr) *Expr {
 		if changed {
 			result = e.WithArgs(args...)
 		}
-		result = replace(result)
+		if !slices.Contains(args, result) { // if it folded to an argument, that is already replaced
+			result = replace(result)
+		}
 		done[e] = result
 		return result
 	}
