@@ -4,7 +4,10 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-var supported = detect()
+var (
+	supported = detect()
+	vectors   = [len(setNames)]*vectorKernels{AVX2: &kernelsAVX2, AVX512: &kernelsAVX512}
+)
 
 func detect() Set {
 	switch x := &cpu.X86; {

@@ -3,3 +3,5 @@
 package kernel
 
 const supported = Portable
+
+var vectors [len(setNames)]*vectorKernels

@@ -8,6 +8,8 @@ import (
 	"slices"
 )
 
+//go:generate go run -C gen . ..
+
 // A Set is a family of kernels for one kind of processor. A processor that runs a set also runs
 // the lesser ones.
 type Set int
@@ -19,7 +21,7 @@ const (
 	AVX512
 )
 
-var setNames = []string{Portable: "portable", AVX2: "avx2", AVX512: "avx512"}
+var setNames = [...]string{Portable: "portable", AVX2: "avx2", AVX512: "avx512"}
 
 func (s Set) String() string { return setNames[s] }
 
@@ -29,7 +31,7 @@ func Best() (Set, error) {
 	if name == "" {
 		return supported, nil
 	}
-	limit := slices.Index(setNames, name)
+	limit := slices.Index(setNames[:], name)
 	if limit < 0 {
 		return Portable, fmt.Errorf("TLC_KERNELS is %q; want avx512, avx2 or portable", name)
 	}
@@ -39,4 +41,15 @@ func Best() (Set, error) {
 // Available returns every set that the processor runs.
 func Available() []Set {
 	return []Set{Portable, AVX2, AVX512}[:supported+1]
+}
+
+// Streams reports whether the set has stores that bypass the cache, and prefetches.
+func (s Set) Streams() bool { return vectors[s] != nil }
+
+// vectorKernels lists the generated functions of one set.
+type vectorKernels struct {
+	stream, shuffle, streamShuffle loop
+	fence                          func()
+	window                         int // bytes that one permutation chooses from
+	tiles                          []tile
 }

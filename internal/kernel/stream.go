@@ -1,8 +1,65 @@
 package kernel
 
+import (
+	"sync"
+	"unsafe"
+)
+
+var (
+	origin = []int{0}
+	runs   = [...]*Mover{newRuns(Portable), newRuns(AVX2), newRuns(AVX512)}
+	blocks = sync.Pool{New: func() any { return &Block{DstRows: origin, SrcRows: origin} }}
+)
+
+// Runs returns the mover for rows of bytes that are contiguous in the source too.
+func (s Set) Runs() *Mover { return runs[s] }
+
+func newRuns(s Set) *Mover {
+	m := &Mover{Name: "runs", Size: 1, Pitch: 1, MinWidth: 1, MinHeight: 1, Cycles: 2, cols: origin, step: 1}
+	m.cached, m.exact = copyRuns, copyRuns
+	if v := vectors[s]; v != nil {
+		m.anyAlignment, m.Overrun = true, Line-1
+		m.streaming = func(m *Mover, b *Block) {
+			b.run, b.count = b.Width, 1
+			v.stream(m, b)
+		}
+	}
+	return m
+}
+
+func copyRuns(_ *Mover, b *Block) {
+	for j, row := range b.DstRows {
+		copy(bytesAt(b.Dst, row, b.Width), bytesAt(b.Src, b.SrcRows[j], b.Width))
+	}
+}
+
+// longestCall bounds the bytes of one assembly call, which cannot be preempted.
+const longestCall = 1 << 20
+
 // Stream copies src to dst, which is as long. Whole cache lines of dst bypass the cache; the
 // partial lines at its ends do not. Call Fence before another goroutine reads dst.
-func (s Set) Stream(dst, src []byte) { copy(dst, src) }
+func (s Set) Stream(dst, src []byte) {
+	dst = dst[:len(src)]
+	head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(dst))) % Line)
+	if !s.Streams() || len(dst) < head+Line {
+		copy(dst, src)
+		return
+	}
+	tail := len(dst) - (len(dst)-head)%Line
+	copy(dst[:head], src)
+	b := blocks.Get().(*Block)
+	for at := head; at < tail; at += longestCall {
+		b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at]), unsafe.Pointer(&src[at]), min(longestCall, tail-at)
+		s.Runs().Stream(b)
+	}
+	b.Dst, b.Src = nil, nil
+	blocks.Put(b)
+	copy(dst[tail:], src[tail:])
+}
 
 // Fence orders the streaming stores of this goroutine before its later stores.
-func (s Set) Fence() {}
+func (s Set) Fence() {
+	if v := vectors[s]; v != nil {
+		v.fence()
+	}
+}

@@ -1,0 +1,170 @@
+package strided
+
+import (
+	"math"
+
+	"github.com/tlc/tlc/internal/kernel"
+)
+
+// limits are the sizes, in bytes, that shape a schedule. Tests shrink them.
+type limits struct {
+	block      int // a block whose source is in pieces; it and the next share the L2 cache
+	smallBlock int // a block whose source is in order already
+	dstRun     int // a row long enough for memory to take it at full speed
+	srcRun     int // the same for a piece of the source
+	row        int // the longest row
+	strip      int // the part of a block that is staged at a time
+	prefetch   int // jobs smaller than this are taken to be in cache
+	stream     int // jobs this large would only flush the cache
+	thread     int // the least work that repays waking a thread
+	task       int // the most work between checks for cancellation
+}
+
+const (
+	// maxRows bounds the tables of a block.
+	maxRows = 1024
+	// longRun is the least element that is cut into pieces and is a row by itself.
+	longRun = 2048
+	// patternBytes is how much of a row a shuffle looks at to find what repeats.
+	patternBytes = 256
+	// The cost in cycles of starting a block, of starting a row, and of passing a line through the stage.
+	blockCycles, rowCycles, stageCycles = 100, 6, 3
+)
+
+// A choice is a kernel and the blocks that it runs on.
+type choice struct {
+	*layout
+	mover *kernel.Mover
+}
+
+// choose returns the cheapest way to move a box.
+func choose(b box, set kernel.Set, lim *limits) choice {
+	if b.size >= min(longRun, lim.row) || len(b.axes) == 0 {
+		return chooseRuns(b, set, lim)
+	}
+	best, ok := chooseTranspose(b, set, lim)
+	if !ok || best.cycles() > 1.5*best.mover.Cycles {
+		if other := chooseGather(b, set, lim); !ok || other.cycles() < best.cycles() {
+			best = other
+		}
+		if other, ok := chooseShuffle(b, set, lim); ok && other.cycles() < best.cycles() {
+			return other
+		}
+	}
+	best.mover.SetColumns(offsets(best.cols.largest(), srcStride))
+	return best
+}
+
+// cycles estimates the cost of writing a line. A block smaller than a tile costs a whole one.
+func (c choice) cycles() float64 {
+	m, width, height := c.mover, c.cols.inner*c.cols.usual, c.rows.inner*c.rows.usual
+	lines := func(width, height int) float64 { return float64(width*height*m.Size) / kernel.Line }
+	total := blockCycles + m.Cycles*lines(roundUp(width, m.MinWidth), roundUp(height, m.MinHeight))
+	if m.MinHeight == 1 {
+		total += float64(rowCycles * height)
+	}
+	if c.needsStage() {
+		total += stageCycles*lines(width, height) + float64(2*rowCycles*height)
+	}
+	return total / lines(width, height)
+}
+
+// needsStage reports whether the kernel would write more than a block's elements.
+func (c choice) needsStage() bool {
+	return c.mover.Spills || c.cols.count() < c.mover.MinWidth || c.rows.count() < c.mover.MinHeight
+}
+
+func chooseRuns(b box, set kernel.Set, lim *limits) choice {
+	l := newLayout(b)
+	l.cols.axes, l.size, l.pitch = []Axis{{b.size, 1, 1}}, 1, 1
+	l.cols.cut(lim.row, 1, kernel.Line)
+	rows := 1
+	if l.cols.chunks == 1 {
+		rows = min(ceilDiv(lim.smallBlock, b.size), maxRows)
+	}
+	l.deepen(rows, math.MaxInt)
+	l.rows.cut(rows, 1, 1)
+	return choice{l, set.Runs()}
+}
+
+// chooseTranspose lengthens runs in the target and in the source by turns, since the next axis may
+// be one that both want.
+func chooseTranspose(b box, set kernel.Set, lim *limits) (choice, bool) {
+	m, l := set.Transpose(b.size), newLayout(b)
+	if m == nil || !l.addColumn() || !l.addNeighbours() {
+		return choice{}, false
+	}
+	width := max(lim.dstRun/b.size, m.MinWidth)
+	height := max(lim.block/(width*b.size), m.MinHeight)
+	for {
+		narrow, shallow := l.cols.count() < width, l.rows.count() < height
+		if narrow && l.cols.count() <= l.rows.count() && l.addColumn() {
+			continue
+		}
+		if grown := shallow && l.addNeighbours() || narrow && l.addColumn(); !grown {
+			break
+		}
+	}
+	// What one side cannot use goes to the other.
+	if rows := l.rows.count(); rows < height {
+		width = max(width, min(lim.block/rows, 2*lim.dstRun)/b.size)
+	}
+	l.cols.cut(width, m.MinWidth, max(m.MinWidth, lineful(b.size)))
+	height = max(m.MinHeight, min(lim.block/(l.cols.inner*l.cols.usual*b.size), maxRows))
+	for l.rows.count() < height && l.addNeighbours() {
+	}
+	l.rows.cut(height, m.MinHeight, max(m.MinHeight, lineful(b.size)))
+	return choice{l, m}, true
+}
+
+func chooseGather(b box, set kernel.Set, lim *limits) choice {
+	l := newLayout(b)
+	// Short elements with gaps between them are columns too, to keep the kernel's inner loop long.
+	if b.size < kernel.Line {
+		l.pitch = b.axes[0].Dst
+	}
+	m := set.Gather(b.size, l.pitch)
+	l.widen(ceilDiv(lim.dstRun, b.size))
+	l.fill(m, lim, min(lim.row/b.size, maxRows), true)
+	return choice{l, m}
+}
+
+func chooseShuffle(b box, set kernel.Set, lim *limits) (choice, bool) {
+	l := newLayout(b)
+	if l.pitch = b.axes[0].Dst; l.pitch > kernel.MaxShuffled {
+		return choice{}, false
+	}
+	l.widen(patternBytes / l.pitch)
+	pattern, repeated := l.cols.axes[:len(l.cols.axes)-1], l.cols.last()
+	m := set.Shuffle(b.size, l.pitch, offsets(pattern, srcStride), repeated.Src, repeated.Extent)
+	if m == nil {
+		return choice{}, false
+	}
+	l.fill(m, lim, lim.row/l.pitch, false)
+	return choice{l, m}, true
+}
+
+// fill completes a layout for a kernel that accepts any rows. It first takes the axes that lie
+// between the columns in the source; if there are none, long rows read the source in order.
+func (l *layout) fill(m *kernel.Mover, lim *limits, maxWidth int, canWiden bool) {
+	width, height := max(1, maxWidth), 1
+	if len(l.cols.axes) > 0 {
+		between := abs(l.cols.last().Src)
+		l.deepen(ceilDiv(lim.srcRun, l.size), between)
+		if len(l.rows.axes) > 0 {
+			height = min(l.rows.count(), ceilDiv(lim.srcRun, max(l.size, abs(l.rows.axes[0].Src))), maxRows)
+			width = min(width, max(ceilDiv(lim.dstRun, l.size), lim.smallBlock/(height*l.size)))
+		}
+	}
+	if canWiden {
+		l.widen(width)
+	}
+	l.cols.cut(width, m.MinWidth, max(m.MinWidth, lineful(l.pitch)))
+	rowBytes := l.cols.inner * l.cols.usual * l.size
+	height = max(1, min(height, lim.block/rowBytes), min(lim.smallBlock/rowBytes, maxRows))
+	l.deepen(height, math.MaxInt)
+	l.rows.cut(height, 1, 1)
+}
+
+// lineful returns the least number of elements that make whole lines.
+func lineful(size int) int { return kernel.Line / gcd(size, kernel.Line) }

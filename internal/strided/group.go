@@ -1,0 +1,126 @@
+package strided
+
+import "slices"
+
+// A group is some axes, fastest first, that act as one side of a block. A block holds all of each
+// axis but the last, which is cut into chunks.
+type group struct {
+	axes []Axis
+	// Every chunk has the extent usual, but the last, which has final.
+	chunks, usual, final int
+	inner                int // indices for each step of the last axis
+}
+
+func (g *group) count() int { return count(g.axes) }
+func (g *group) last() Axis { return g.axes[len(g.axes)-1] }
+
+// cut chooses chunks of about want indices, and of no fewer than least if the group has as many.
+// Unless that makes them much too large, they are multiples of unit.
+func (g *group) cut(want, least, unit int) {
+	if len(g.axes) == 0 {
+		g.axes = []Axis{{Extent: 1}}
+	}
+	extent := g.last().Extent
+	g.inner = g.count() / extent
+	steps := unit / gcd(g.inner, unit)
+	if steps*g.inner > 2*max(want, least) {
+		steps = 1
+	}
+	g.chunks = max(1, (g.count()+want/2)/want)
+	g.usual = min(extent, roundUp(max(ceilDiv(extent, g.chunks), ceilDiv(least, g.inner)), steps))
+	g.chunks = ceilDiv(extent, g.usual)
+	g.final = extent - (g.chunks-1)*g.usual
+	if g.chunks > 1 && g.final*g.inner < least {
+		g.chunks--
+		g.final += g.usual
+	}
+}
+
+// extent returns the length of a chunk along the last axis.
+func (g *group) extent(chunk int) int {
+	if chunk == g.chunks-1 {
+		return g.final
+	}
+	return g.usual
+}
+
+// largest returns the axes of the largest chunk.
+func (g *group) largest() []Axis {
+	axes := slices.Clone(g.axes)
+	axes[len(axes)-1].Extent = max(g.usual, g.final)
+	return axes
+}
+
+// loop returns the axis that goes from chunk to chunk.
+func (g *group) loop() Axis {
+	return Axis{g.chunks, g.usual * g.last().Dst, g.usual * g.last().Src}
+}
+
+// A layout divides a box's axes into the columns of a block, its rows, and the loops around it.
+type layout struct {
+	box            // its axes are those that remain for the loops
+	pitch      int // target bytes between columns
+	cols, rows group
+}
+
+func newLayout(b box) *layout {
+	l := &layout{box: b, pitch: b.size}
+	l.axes = slices.Clone(b.axes)
+	return l
+}
+
+func (l *layout) take(k int, g *group) {
+	g.axes = append(g.axes, l.axes[k])
+	l.axes = slices.Delete(l.axes, k, k+1)
+}
+
+// addColumn takes the axis that continues the rows in the target, if there is one.
+func (l *layout) addColumn() bool {
+	if len(l.axes) == 0 || l.axes[0].Dst != l.pitch*l.cols.count() {
+		return false
+	}
+	l.take(0, &l.cols)
+	return true
+}
+
+// addNeighbours takes the axis that continues the block's runs in the source, if there is one. An
+// axis that goes backwards there is turned round.
+func (l *layout) addNeighbours() bool {
+	run := l.size * l.rows.count()
+	k := slices.IndexFunc(l.axes, func(a Axis) bool { return abs(a.Src) == run })
+	if k < 0 {
+		return false
+	}
+	if a := &l.axes[k]; a.Src < 0 {
+		l.dst += (a.Extent - 1) * a.Dst
+		l.src += (a.Extent - 1) * a.Src
+		a.Dst, a.Src = -a.Dst, -a.Src
+	}
+	l.take(k, &l.rows)
+	return true
+}
+
+// addRow takes the axis with the shortest source stride, if that is below a limit.
+func (l *layout) addRow(limit int) bool {
+	if len(l.axes) == 0 {
+		return false
+	}
+	densest := slices.MinFunc(l.axes, bySource)
+	if abs(densest.Src) >= limit {
+		return false
+	}
+	l.take(slices.Index(l.axes, densest), &l.rows)
+	return true
+}
+
+// widen adds columns until a row has some number of them, or no axis fits.
+func (l *layout) widen(want int) {
+	for l.cols.count() < want && l.addColumn() {
+	}
+}
+
+// deepen adds axes by addRow until there are some number of rows.
+func (l *layout) deepen(want, limit int) {
+	for l.rows.count() < want && l.addRow(limit) {
+	}
+}

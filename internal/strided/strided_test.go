@@ -1,0 +1,131 @@
+package strided
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tlc/tlc/internal/guard"
+	"github.com/tlc/tlc/internal/kernel"
+)
+
+// reference copies a nest one element at a time.
+func reference(n Nest, dst, src []byte) {
+	if len(n.Axes) == 0 {
+		copy(dst[n.DstOffset*n.ElemSize:][:n.ElemSize], src[n.SrcOffset*n.ElemSize:])
+		return
+	}
+	a := n.Axes[0]
+	n.Axes = n.Axes[1:]
+	for range a.Extent {
+		reference(n, dst, src)
+		n.DstOffset, n.SrcOffset = n.DstOffset+a.Dst, n.SrcOffset+a.Src
+	}
+}
+
+func pick[T any](r *rand.Rand, values ...T) T { return values[r.IntN(len(values))] }
+
+const arenaSize = 1 << 20
+
+// randomNest returns a permutation, with some axes flipped, broadcast, stepped, cropped or padded.
+func randomNest(r *rand.Rand) Nest {
+	n := Nest{ElemSize: pick(r, 1, 1, 2, 2, 3, 4, 4, 4, 6, 8, 8, 12, 16, 1+r.IntN(80))}
+	rank, room := pick(r, 0, 1, 2, 2, 2, 3, 3, 3, 4, 5, 12), 40000/n.ElemSize
+	for range rank {
+		extent := pick(r, 1+r.IntN(4), 1+r.IntN(9), 16<<r.IntN(4), 1+r.IntN(70), 1+r.IntN(600))
+		if rank > 5 {
+			extent = 2
+		}
+		extent = min(extent, room)
+		n.Axes, room = append(n.Axes, Axis{Extent: extent}), room/extent
+	}
+	dst, src, slack := 1, 1, 3
+	sometimes := func() bool {
+		if slack == 0 || r.IntN(8) > 0 {
+			return false
+		}
+		slack--
+		return true
+	}
+	for _, k := range r.Perm(rank) {
+		if sometimes() {
+			dst += 1 + r.IntN(min(dst, 20))
+		}
+		n.Axes[k].Dst, dst = dst, dst*n.Axes[k].Extent
+	}
+	for _, k := range r.Perm(rank) {
+		a := &n.Axes[k]
+		switch {
+		case sometimes():
+			src += 1 + r.IntN(src)
+		case r.IntN(10) == 0:
+			continue
+		}
+		a.Src, src = src, src*a.Extent
+		if r.IntN(6) == 0 {
+			n.SrcOffset += (a.Extent - 1) * a.Src
+			a.Src = -a.Src
+		}
+	}
+	return n
+}
+
+// randomLimits makes small nests take the paths of large ones.
+func randomLimits(r *rand.Rand) *limits {
+	lim := machine
+	if r.IntN(3) > 0 {
+		lim.prefetch, lim.stream, lim.thread, lim.task = 1, pick(r, 1, 1, machine.stream), 64, 8<<10
+	}
+	if r.IntN(2) > 0 {
+		lim.block, lim.smallBlock, lim.strip = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
+		lim.dstRun, lim.srcRun, lim.row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
+	}
+	return &lim
+}
+
+// A bench holds the buffers of a property test.
+type testbed struct {
+	*rand.Rand
+	dst, src guard.Arena
+}
+
+func newTestbed(t *testing.T) *testbed {
+	b := &testbed{rand.New(rand.NewPCG(1, 2)), guard.New(t, arenaSize), guard.New(t, arenaSize)}
+	for k := range b.src {
+		b.src[k] = byte(b.Uint32())
+	}
+	return b
+}
+
+// check runs nests on every kernel set, against guard pages, and compares every byte of the target.
+func (b *testbed) check(t *testing.T, nests []Nest) {
+	t.Helper()
+	for _, set := range kernel.Available() {
+		lim := randomLimits(b.Rand)
+		c := schedule(nests, Options{Kernels: set, Threads: pick(b.Rand, 1, 1, 2, 5)}, lim)
+		srcs := make([][]byte, len(c.srcs))
+		for k, read := range c.srcs {
+			srcs[k] = pick(b.Rand, b.src.Head, b.src.Tail)(read.high + pick(b.Rand, 0, 0, 200))
+		}
+		before := pick(b.Rand, 0, 0, kernel.Line, b.IntN(kernel.Line))
+		around := pick(b.Rand, b.dst.Head, b.dst.Head, b.dst.Tail)(before + c.dst.high + pick(b.Rand, 0, 2*kernel.Line))
+		copy(around, b.src[1:])
+		want := bytes.Clone(around)
+		for _, n := range nests {
+			if !n.empty() {
+				reference(n, want[before:], srcs[n.Source])
+			}
+		}
+		require.NoError(t, c.Run(t.Context(), around[before:][:c.dst.high], srcs...), "%+v\n%v\n%+v", nests, c, lim)
+		require.True(t, bytes.Equal(want, around), "%+v\n%v\n%+v", nests, c, lim)
+	}
+}
+
+func TestSchedulesWriteExactlyTheNest(t *testing.T) {
+	b := newTestbed(t)
+	for range 4000 {
+		b.check(t, []Nest{randomNest(b.Rand)})
+	}
+}
