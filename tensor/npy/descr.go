@@ -67,7 +67,7 @@ func parseType(descr *literal) (tensor.Type, error) {
 
 func parseTypeString(text string) (tensor.Type, error) {
 	order, code := "<", text
-	if text != "" && strings.Contains("<>=|", text[:1]) {
+	if strings.IndexAny(text, "<>=|") == 0 {
 		code = text[1:]
 	}
 	if strings.HasPrefix(text, ">") {

@@ -20,8 +20,9 @@ const (
 	lengthWidth     = 8
 	maxHeaderLength = 100_000_000 // the format's own limit
 	metadataKey     = "__metadata__"
-	// maxDescription bounds the JSON of one tensor, which a shape of the highest rank does not come near.
-	maxDescription = 64 << 10
+	// maxDescription bounds the JSON of one tensor. The longest name fits even if all of it is escaped.
+	maxDescription = 8 * maxName
+	maxName        = 64 << 10
 )
 
 // A Header lists what a file holds.
@@ -87,41 +88,33 @@ func headerTooLong(length uint64) error {
 	return fmt.Errorf("header length %d is over the limit of %d bytes", length, maxHeaderLength)
 }
 
-// parseHeader walks the outer object itself, since decoding into a map would hide a repeated name.
+// A headerParser walks the outer object itself. Decoding it into a map would hide a repeated name,
+// and would take in a description of any length before refusing it.
+type headerParser struct {
+	*json.Decoder
+	budget *io.LimitedReader
+}
+
 func parseHeader(text []byte) (*Header, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("the header is not valid UTF-8")
 	}
-	if !json.Valid(text) {
-		return nil, fmt.Errorf("the header is not valid JSON: %w", json.Unmarshal(text, new(struct{})))
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
+	budget := &io.LimitedReader{R: bytes.NewReader(text), N: maxDescription}
+	p := headerParser{json.NewDecoder(budget), budget}
+	if token, _ := p.Token(); token != json.Delim('{') {
 		return nil, errors.New("the header is not a JSON object")
 	}
 	header := &Header{}
-	seen := map[string]bool{}
-	for decoder.More() {
-		token, err := decoder.Token()
-		if err != nil {
+	for seen := map[string]bool{}; p.More(); budget.N = maxDescription {
+		if err := p.member(header, seen); err != nil {
 			return nil, err
 		}
-		name := token.(string)
-		if seen[name] {
-			return nil, fmt.Errorf("the header names %.200q twice", name)
-		}
-		seen[name] = true
-		if name == metadataKey {
-			if err := decoder.Decode(&header.Metadata); err != nil {
-				return nil, fmt.Errorf("%s does not map strings to strings", metadataKey)
-			}
-			continue
-		}
-		entry := Entry{Name: name}
-		if err := decoder.Decode((*entryDecoder)(&entry)); err != nil {
-			return nil, err
-		}
-		header.Entries = append(header.Entries, entry)
+	}
+	if _, err := p.Token(); err != nil {
+		return nil, p.explain(err)
+	}
+	if len(bytes.Trim(text[p.InputOffset():], " \t\r\n")) > 0 {
+		return nil, errors.New("the header has more than spaces after its JSON")
 	}
 	slices.SortStableFunc(header.Entries, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Size, b.Size))
@@ -129,24 +122,47 @@ func parseHeader(text []byte) (*Header, error) {
 	return header, nil
 }
 
-// An entryDecoder fills in an Entry that has its name.
-type entryDecoder Entry
-
-func (d *entryDecoder) UnmarshalJSON(text []byte) error {
-	entry := (*Entry)(d)
-	if len(text) > maxDescription {
-		return entry.wrap(fmt.Errorf("its description is over the limit of %d bytes; rank is at most %d", maxDescription, tensor.MaxRank))
+func (p headerParser) member(header *Header, seen map[string]bool) error {
+	token, err := p.Token()
+	if err != nil {
+		return p.explain(err)
 	}
+	name := token.(string)
+	if seen[name] {
+		return fmt.Errorf("the header names %.200q twice", name)
+	}
+	seen[name] = true
+	if name == metadataKey {
+		p.budget.N = maxHeaderLength
+		if err := p.Decode(&header.Metadata); err != nil {
+			return fmt.Errorf("%s must map strings to strings: %w", metadataKey, p.explain(err))
+		}
+		return nil
+	}
+	entry := Entry{Name: name}
 	var fields description
-	if json.Unmarshal(text, &fields) != nil || fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2 {
-		return entry.wrap(fmt.Errorf("it needs a dtype, a shape and two data_offsets, all sizes being 64-bit integers, but has %.200s", text))
-	}
-	if slices.Min(fields.Offsets) < 0 {
+	switch err := p.Decode(&fields); {
+	case err != nil:
+		return entry.wrap(p.explain(err))
+	case fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2:
+		return entry.wrap(errors.New("it needs a dtype, a shape and two data_offsets"))
+	case slices.Min(fields.Offsets) < 0:
 		return entry.wrap(errors.New("it has a negative offset"))
 	}
 	entry.DType, entry.Shape = fields.DType, fields.Shape
 	entry.Offset, entry.Size = fields.Offsets[0], fields.Offsets[1]-fields.Offsets[0]
+	header.Entries = append(header.Entries, entry)
 	return entry.check()
+}
+
+func (p headerParser) explain(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("unexpected %.60s in %s", mismatch.Value, cmp.Or(mismatch.Field, "the header"))
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) && p.budget.N == 0 {
+		return fmt.Errorf("a description is over the limit of %d bytes; rank is at most %d", maxDescription, tensor.MaxRank)
+	}
+	return fmt.Errorf("the header is not valid JSON: %w", err)
 }
 
 func checkCoverage(entries []Entry, dataSize int64) error {

@@ -76,6 +76,8 @@ func checkContents(entries []Entry, metadata map[string]string) error {
 			return entry.wrap(errors.New("the name is used twice"))
 		case !utf8.ValidString(entry.Name):
 			return entry.wrap(errors.New("the name is not valid UTF-8"))
+		case len(entry.Name) > maxName:
+			return entry.wrap(fmt.Errorf("the name is over the limit of %d bytes", maxName))
 		case entry.DType == "":
 			return entry.wrap(errors.New("it has no type"))
 		}

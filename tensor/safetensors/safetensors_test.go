@@ -97,6 +97,7 @@ var faults = map[string]string{
 	file("", `"a":`+strings.Repeat("[", 100_000)): "depth",
 	file("", `"a":null`):                          `"a": it needs a dtype`,
 	file("", `"__metadata__":{"n":1}`):            "strings to strings",
+	"\x03\x00\x00\x00\x00\x00\x00\x00{}x":         "after its JSON",
 	file("x"):                                     "1 trailing bytes",
 
 	file("x", member("a", "U8", "[2]", 0, 2)):                                  "truncated data: 1 of 2 bytes",
@@ -104,12 +105,12 @@ var faults = map[string]string{
 	file("x", member("a", "F4", "[3]", 0, 1)):                                  "do not match",
 	file("", member("a", "F64", "[2305843009213693952]", 0, 0)):                "do not match",
 	file("x", member("a", "U8", "[-1,-1]", 0, 1)):                              "negative size",
-	file("x", member("a", "U8", "[1.0]", 0, 1)):                                "integers",
+	file("x", member("a", "U8", "[1.0]", 0, 1)):                                "unexpected number 1.0 in shape",
 	file("x", member("a", "U8", "[1]", -1, 0)):                                 "negative offset",
 	file("x", member("a", "X", "[1]", 1, 0)):                                   "ends before it begins",
 	file("xx", member("a", "U8", "[1]", 1, 2)):                                 "gap",
 	file("x", member("a", "U8", "["+strings.Repeat("1,", 64)+"1]", 0, 1)):      "rank 65",
-	file("x", member("a", "U8", "["+strings.Repeat("1,", 40_000)+"1]", 0, 1)):  "over the limit",
+	file("x", member("a", "U8", "["+strings.Repeat("1,", 400_000)+"1]", 0, 1)): "over the limit",
 	file("x", member("a", "U8", "[1]", 0, 1), member("b", "U8", "[1]", 0, 1)):  "overlaps",
 	file("xx", member("a", "U8", "[1]", 0, 1), member("a", "U8", "[1]", 1, 2)): "twice",
 }
