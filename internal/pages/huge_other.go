@@ -2,4 +2,5 @@
 
 package pages
 
-func adviseHuge([]byte) {}
+// AdviseHuge does nothing: only Linux needs to be asked for huge pages.
+func AdviseHuge([]byte) {}

@@ -16,7 +16,7 @@ func Alloc(n int) []byte {
 		return aligned(n, lineSize)
 	}
 	b := aligned(n, hugeSize)
-	adviseHuge(b)
+	AdviseHuge(b)
 	return b
 }
 
