@@ -1,0 +1,141 @@
+package vector
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/x448/float16"
+
+	"github.com/tlc/tlc/ir"
+)
+
+// castTwin returns the portable kernel of a cast, or nil if it has no fast one.
+func castTwin(from, to ir.Scalar) Kernel {
+	switch [2]ir.Scalar{from, to} {
+	case [2]ir.Scalar{ir.F16, ir.F32}:
+		return each(func(h float16.Float16) float32 { return h.Float32() })
+	case [2]ir.Scalar{ir.BF16, ir.F32}:
+		return each(fromBF16)
+	case [2]ir.Scalar{ir.F32, ir.F16}:
+		return each(float16.Fromfloat32)
+	case [2]ir.Scalar{ir.F32, ir.BF16}:
+		return each(toBF16)
+	case [2]ir.Scalar{ir.F64, ir.F16}:
+		return each(func(x float64) float16.Float16 { return float16.Fromfloat32(roundToOdd(x)) })
+	case [2]ir.Scalar{ir.F64, ir.BF16}:
+		return each(func(x float64) uint16 { return toBF16(roundToOdd(x)) })
+	}
+	if source := castSources[from]; source != nil {
+		return source(from, to)
+	}
+	return nil
+}
+
+var castSources = [ir.C128 + 1]func(from, to ir.Scalar) Kernel{
+	ir.I8: castOf[int8], ir.I16: castOf[int16], ir.I32: castOf[int32], ir.I64: castOf[int64],
+	ir.U8: castOf[uint8], ir.U16: castOf[uint16], ir.U32: castOf[uint32], ir.U64: castOf[uint64],
+	ir.F32: castOf[float32], ir.F64: castOf[float64],
+}
+
+func castOf[S number](from, to ir.Scalar) Kernel {
+	switch to {
+	case ir.I8:
+		return toInteger[S, int8](from)
+	case ir.I16:
+		return toInteger[S, int16](from)
+	case ir.I32:
+		return toInteger[S, int32](from)
+	case ir.I64:
+		return toInteger[S, int64](from)
+	case ir.U8:
+		return toInteger[S, uint8](from)
+	case ir.U16:
+		return toInteger[S, uint16](from)
+	case ir.U32:
+		return toInteger[S, uint32](from)
+	case ir.U64:
+		return toInteger[S, uint64](from)
+	case ir.F32:
+		return convert[S, float32]
+	case ir.F64:
+		return convert[S, float64]
+	}
+	return nil
+}
+
+func toInteger[S number, D integer](from ir.Scalar) Kernel {
+	if from.IsFloat() {
+		return saturate[S, D]
+	}
+	return convert[S, D]
+}
+
+// convert is Go's conversion, which wraps between integers and rounds to nearest even.
+func convert[S, D number](dst, a, _, _ []byte) {
+	d := Elements[D](dst)
+	x := operandOf[S](a, len(d))
+	for i := range d {
+		d[i] = D(x.at(i))
+	}
+}
+
+// saturate truncates floats to the nearest integer of D, and NaN to 0.
+func saturate[S number, D integer](dst, a, _, _ []byte) {
+	d := Elements[D](dst)
+	x := operandOf[S](a, len(d))
+	var least D
+	if ^least < 0 {
+		least = 1 << (8*unsafe.Sizeof(least) - 1)
+	}
+	// ^least is the greatest integer. As a float it is exact, or rounds up to one more.
+	low, high := S(least), S(^least)
+	for i := range d {
+		switch v := x.at(i); {
+		case v >= high:
+			d[i] = ^least
+		case v > low:
+			d[i] = D(v)
+		case v <= low:
+			d[i] = least
+		default:
+			d[i] = 0
+		}
+	}
+}
+
+func each[S, D any](f func(S) D) Kernel {
+	return func(dst, a, _, _ []byte) {
+		d := Elements[D](dst)
+		x := operandOf[S](a, len(d))
+		for i := range d {
+			d[i] = f(x.at(i))
+		}
+	}
+}
+
+func fromBF16(h uint16) float32 {
+	x := math.Float32frombits(uint32(h) << 16)
+	return settled(x, x, x)
+}
+
+func toBF16(x float32) uint16 {
+	bits := math.Float32bits(x)
+	if x != x {
+		return uint16(bits>>16)&0x8000 | 0x7fc0
+	}
+	return uint16((bits + 0x7fff + bits>>16&1) >> 16)
+}
+
+// roundToOdd truncates x and sets the last bit if that lost anything. Rounding the result to a type
+// with at least two digits fewer then equals rounding x itself.
+func roundToOdd(x float64) float32 {
+	nearest := float32(x)
+	if float64(nearest) == x || x != x {
+		return nearest
+	}
+	bits := math.Float32bits(nearest)
+	if math.Abs(float64(nearest)) > math.Abs(x) {
+		bits--
+	}
+	return math.Float32frombits(bits | 1)
+}

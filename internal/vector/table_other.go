@@ -1,0 +1,9 @@
+//go:build !amd64 || purego
+
+package vector
+
+import "github.com/tlc/tlc/internal/kernel"
+
+func generated(kernel.Set, operation) loop { return loop{} }
+
+func generatedRuns(kernel.Set, int) runsLoop { return nil }
