@@ -172,10 +172,10 @@ func (c *Catalog) listMembers(file *File, contents *io.SectionReader) error {
 	for _, member := range members {
 		t := c.add(file, member.Name)
 		header, err := member.Header()
-		if t.Err = err; err != nil {
+		if t.Member, t.Err = member, err; err != nil {
 			continue
 		}
-		t.Spec, t.Size, t.member = header.Spec, header.Size, member
+		t.Spec, t.Size = header.Spec, header.Size
 		if start, ok := member.Stored(); ok {
 			t.data = io.NewSectionReader(contents, start+header.Offset, header.Size)
 		}

@@ -25,13 +25,13 @@ type Tensor struct {
 	Label string // what messages call it
 	Spec  tensor.Spec
 	Size  int64 // in bytes
-	// Err says why there is no Spec. If there is an Entry, the bytes can still be copied.
-	Err   error
-	Entry *safetensors.Entry
+	// Err says why there is no Spec. An Entry or a Member can still be copied to its own format.
+	Err    error
+	Entry  *safetensors.Entry
+	Member *npz.Member
 
-	file   *File
-	member *npz.Member
-	data   *io.SectionReader // nil for a deflated member
+	file *File
+	data *io.SectionReader // nil for a deflated member
 }
 
 // Usable fails if a program cannot take the tensor.
@@ -56,10 +56,10 @@ func (t *Tensor) CopyTo(ctx context.Context, w io.Writer) error {
 }
 
 func (t *Tensor) reader() (io.Reader, error) {
-	if t.member == nil {
+	if t.Member == nil {
 		return io.NewSectionReader(t.data, 0, t.Size), nil
 	}
-	r, err := t.member.Open()
+	r, err := t.Member.Open()
 	if err != nil {
 		return nil, labelled(t.file.Label, err)
 	}
@@ -97,7 +97,7 @@ func (c *Catalog) With(ctx context.Context, tensors []*Tensor, use func([]io.Rea
 
 func (c *Catalog) readerAt(ctx context.Context, t *Tensor) (io.ReaderAt, error) {
 	switch {
-	case t.member == nil:
+	case t.Member == nil:
 		return t.data, nil
 	case t.data != nil:
 		return t.data, t.CopyTo(ctx, io.Discard)

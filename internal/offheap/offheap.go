@@ -35,6 +35,7 @@ func (b *Buffer) Resize(n int64) ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot allocate %d bytes: %w", n, err)
 		}
+		pages.AdviseHuge(mapping)
 		b.data, b.mapping = mapping, mapping
 	}
 	return b.data, nil

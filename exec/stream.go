@@ -1,0 +1,70 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tlc/tlc/internal/blocks"
+)
+
+// StreamOptions say how [Runner.RunAt] may work.
+type StreamOptions struct {
+	// Memory limits, in bytes, the buffers and the mapped input together. 0 means 1 GiB.
+	Memory int64
+	// InOrder makes each output's writes follow one another from offset 0, as a pipe needs. Where
+	// that would make the reads very short, the output passes through a temporary file.
+	InOrder bool
+	// Progress, if it is set, is told how many bytes of the outputs are done. Calls do not overlap.
+	Progress func(done, total int64)
+}
+
+const defaultMemory = 1 << 30
+
+// RunAt computes the outputs block by block. Each reader and writer holds its tensor's bytes from
+// offset 0. Every index from an input is checked before the first write.
+func (r *Runner) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.ReaderAt, o StreamOptions) (err error) {
+	switch {
+	case r == nil || r.plan == nil:
+		return errNoPlan
+	case len(inputs) != len(r.plan.Inputs) || slices.Contains(inputs, nil):
+		return fmt.Errorf("the plan needs a reader for each of its %d inputs", len(r.plan.Inputs))
+	case len(outputs) != len(r.plan.Outputs) || slices.Contains(outputs, nil):
+		return fmt.Errorf("the plan needs a writer for each of its %d outputs", len(r.plan.Outputs))
+	case o.Memory < 0:
+		return fmt.Errorf("the memory limit %d is negative", o.Memory)
+	case o.Memory == 0:
+		o.Memory = defaultMemory
+	}
+	job := blocks.Start(r.plan, inputs, blocks.Options{
+		Kernels: r.options.Kernels, Threads: r.options.Threads,
+		Memory: o.Memory, InOrder: o.InOrder, Progress: o.Progress,
+	})
+	defer func() { err = job.Finish(err) }()
+	for i := range outputs {
+		if err := job.Check(ctx, i); err != nil {
+			return indexError(i, err)
+		}
+	}
+	for i, w := range outputs {
+		if err := job.Write(ctx, i, w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A ByteRange is a stretch of an input.
+type ByteRange = blocks.Range
+
+// ReadGap is the widest hole, in bytes, between two stretches that [Runner.RunAt] reads as one.
+const ReadGap = blocks.Gap
+
+// Reads lists what the plan reads of each input, in order, with holes of up to gap bytes filled.
+func (r *Runner) Reads(gap int64) [][]ByteRange {
+	if r == nil || r.plan == nil {
+		return nil
+	}
+	return blocks.Ranges(r.plan, max(gap, 0))
+}
