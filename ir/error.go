@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -22,12 +23,17 @@ type Error struct {
 	Source  *Source
 	Pos     Pos
 	Message string
+	cause   error
 }
 
-// Errorf returns an [*Error] at pos. The source may be nil.
+// Errorf returns an [*Error] at pos. The source may be nil, and the format may wrap one error.
 func (s *Source) Errorf(pos Pos, format string, args ...any) error {
-	return &Error{Source: s, Pos: pos, Message: fmt.Sprintf(format, args...)}
+	err := fmt.Errorf(format, args...)
+	return &Error{Source: s, Pos: pos, Message: err.Error(), cause: errors.Unwrap(err)}
 }
+
+// Unwrap returns the error that the message wraps, if any.
+func (e *Error) Unwrap() error { return e.cause }
 
 // Error returns "file:line:column: message", then the line and a caret under the column.
 func (e *Error) Error() string {

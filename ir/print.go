@@ -51,15 +51,15 @@ func (op Op) Precedence() int { return operators[op].level }
 // IsComparison reports whether op is one of Eq to Ge.
 func (op Op) IsComparison() bool { return Eq <= op && op <= Ge }
 
-// ShapeString returns a shape as a program writes it: [n, 3].
-func ShapeString(shape []*Expr) string { return "[" + joinExprs(shape) + "]" }
-
-func joinExprs(exprs []*Expr) string {
-	texts := make([]string, len(exprs))
-	for i, e := range exprs {
-		texts[i] = e.String()
+// ShapeString returns a shape as a program writes it: [n, 3]. A nil entry is "...".
+func ShapeString(shape []*Expr) string {
+	texts := make([]string, len(shape))
+	for i, size := range shape {
+		if texts[i] = "..."; size != nil {
+			texts[i] = size.String()
+		}
 	}
-	return strings.Join(texts, ", ")
+	return "[" + strings.Join(texts, ", ") + "]"
 }
 
 // Subterms with more nodes than these are written once, and named, if they are shared.
@@ -71,6 +71,9 @@ const (
 // String returns e in the language's syntax. Very large shared subterms are named, and defined
 // after the word "with".
 func (e *Expr) String() string {
+	if e.Op == Const {
+		return strconv.FormatInt(e.Int, 10)
+	}
 	lets, texts := Printer{}.share(repeatInString, e)
 	separator := " with "
 	for _, let := range lets {
@@ -255,13 +258,22 @@ func (w *exprWriter) operation(op Op, args []*Expr, level int, element Scalar) {
 			left++ // Comparisons do not chain.
 		}
 		w.write(a, left, element)
-		if op == Mul && !(a.Op >= Div && a.Op <= Mod || a.Op == Ratio || a.Func == Ratio) {
+		if op == Mul && !divides(a) {
 			w.WriteString("*")
 		} else {
 			w.WriteString(" " + op.String() + " ")
 		}
 		w.write(b, own+1, element)
 	}
+}
+
+// divides reports whether e is a quotient or a remainder, after which a tight "*" would mislead.
+func divides(e *Expr) bool {
+	op := e.Op
+	if op == Apply {
+		op = e.Func
+	}
+	return op == Div || op == Mod || op == Ratio
 }
 
 // ElementString returns the value of an element, as [Expr] describes elements.

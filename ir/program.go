@@ -1,11 +1,143 @@
 package ir
 
+import "slices"
+
 // A Program is a program's statements, with names and patterns checked but no shape known.
 type Program struct {
-	Source *Source
+	Source     *Source
+	Statements []Statement
 }
+
+// A Keyword says which statement a Statement is.
+type Keyword uint8
+
+// The statements.
+const (
+	ParamStatement Keyword = iota
+	ConstStatement
+	InputStatement
+	LetStatement
+	OutputStatement
+	AssertStatement
+)
+
+// A Statement is one statement, with the fields that its Keyword needs.
+type Statement struct {
+	Keyword Keyword
+	Pos     Pos
+	Name    string // empty for an assert
+
+	Default *Expr // param; nil if it has none
+
+	Scalar Scalar   // const, input; Opaque for an input of any type
+	Shape  []*Expr  // const, input; a nil entry is "..."
+	Sizes  []string // input: the size names that it defines
+	Values []*Expr  // const: the elements in row-major order
+
+	Tensor Chain // let, output, assert
+	Other  Chain // assert: the right side
+}
+
+// Names returns the names that statements of one kind define, in order.
+func (p *Program) Names(keyword Keyword) []string {
+	var names []string
+	for i := range p.Statements {
+		if s := &p.Statements[i]; s.Keyword == keyword {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// A Chain is a tensor as the program writes it: a source, then steps.
+type Chain []*Call
+
+// A Verb says which source or step a Call is.
+type Verb uint8
+
+// The sources and steps. Each comment shows where a Call keeps the arguments.
+const (
+	CallName      Verb = iota // Names[0]
+	CallConcat                // (Args[0], Tensors...), like stack
+	CallStack                 //
+	CallFull                  // (Scalar[Args...], Body[0])
+	CallZip                   // (Names[k]: Tensors[k], ... -> Body[0])
+	CallPermute               // (Args...), like reshape, flatten, broadcast and flip
+	CallReshape               //
+	CallFlatten               //
+	CallBroadcast             //
+	CallFlip                  //
+	CallPull                  // (Names[k]: Args[k], ... -> Body...), like reindex
+	CallReindex               //
+	CallPullFlat              // (Names[0]: [Args...] -> Body[0])
+	CallRearrange             // (Pattern, Names[k]=Args[k], ...), like repeat
+	CallRepeat                //
+	CallSlice                 // (Selectors...)
+	CallRoll                  // (Args[0], Args[1])
+	CallPad                   // (Args[0], Args[1], Args[2], mode=Mode, value=Body[0]); Body may be empty
+	CallWindow                // (Args[0], Args[1], step=Args[2])
+	CallTake                  // (Args[0], Tensors[0])
+	CallMap                   // (Names[0] -> Body[0])
+	CallCast                  // (Scalar)
+)
+
+var verbNames = [...]string{
+	"name", "concat", "stack", "full", "zip", "permute", "reshape", "flatten", "broadcast", "flip", "pull", "reindex",
+	"pull_flat", "rearrange", "repeat", "slice", "roll", "pad", "window", "take", "map", "cast",
+}
+
+func (v Verb) String() string { return verbNames[v] }
+
+// VerbNamed returns the source or step that a program spells name.
+func VerbNamed(name string) (Verb, bool) {
+	i := slices.Index(verbNames[:], name)
+	return Verb(max(i, 0)), i > 0
+}
+
+// IsSource reports whether v starts a chain.
+func (v Verb) IsSource() bool { return v <= CallZip }
 
 // A Call is a source or a step as the program writes it.
 type Call struct {
-	Pos Pos
+	Verb      Verb
+	Scalar    Scalar
+	Mode      PadMode
+	Pos       Pos
+	Args      []*Expr // sizes and axes
+	Names     []string
+	Body      []*Expr // indices, or a value
+	Tensors   []Chain
+	Selectors []Selector
+	Pattern   *Pattern
 }
+
+// A Selector is one of a slice's subscripts: "...", the index Start, or Start:Stop:Stride, in which
+// an omitted part is nil.
+type Selector struct {
+	Pos                 Pos
+	Ellipsis, Single    bool
+	Start, Stop, Stride *Expr
+}
+
+// A Pattern is an einops pattern. Each side has one Group for each axis of a tensor.
+type Pattern struct {
+	Text        string
+	Axes        []PatternAxis // those of the left side, in order, then the new ones of a repeat
+	Left, Right []Group
+}
+
+// A PatternAxis is an elementary axis of a pattern.
+type PatternAxis struct {
+	Name string // "..." for the ellipsis, and the digits for a literal
+	Size *Expr  // a literal, one of the call's Args, or nil if a shape must give it
+}
+
+// A Group merges elementary axes, given as positions in Pattern.Axes.
+type Group struct {
+	Axes   []int
+	Spread bool // a "..." outside brackets, which stands for any number of a tensor's axes
+}
+
+var padModeNames = [...]string{"constant", "edge", "reflect", "symmetric", "wrap"}
+
+func (m PadMode) String() string { return padModeNames[m] }

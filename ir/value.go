@@ -9,7 +9,8 @@ import (
 // element of the type to; [Expr] describes both. Only an argument's low bytes count. For c128, which
 // does not fit an int64, see [CastWide].
 //
-// The results are NumPy's. Which NaN an operation gives depends on the processor, there as here.
+// The results are NumPy's on x86, on every processor: arithmetic passes on its first NaN operand, made
+// quiet, and an invalid operation gives the negative quiet NaN.
 func ApplyScalar(fn Op, from, to Scalar, args ...int64) int64 {
 	a, b := from.Wrap(args[0]), from.Wrap(args[len(args)-1])
 	switch {
@@ -92,16 +93,8 @@ func applyFloat(fn Op, s Scalar, a, b int64) int64 {
 	x, y := floatValue(s, a), floatValue(s, b)
 	sign := int64(1) << (8*s.Size() - 1)
 	switch fn {
-	case Add:
-		return floatBits(s, x+y)
-	case Sub:
-		return floatBits(s, x-y)
-	case Mul:
-		return floatBits(s, x*y)
-	case Ratio:
-		return floatBits(s, x/y)
-	case Sqrt:
-		return floatBits(s, math.Sqrt(x))
+	case Add, Sub, Mul, Ratio, Sqrt:
+		return floatBits(s, arithmetic(fn, x, y))
 	case Neg:
 		return a ^ sign
 	case Abs:
@@ -119,6 +112,31 @@ func applyFloat(fn Op, s Scalar, a, b int64) int64 {
 		holds = result != 0
 	}
 	return floatBits(s, float64(truth(holds)))
+}
+
+func arithmetic(fn Op, x, y float64) (result float64) {
+	switch fn {
+	case Add:
+		result = x + y
+	case Sub:
+		result = x - y
+	case Mul:
+		result = x * y
+	case Ratio:
+		result = x / y
+	case Sqrt:
+		result = math.Sqrt(x)
+	}
+	if !math.IsNaN(result) {
+		return result
+	}
+	const quiet = 1 << 51
+	for _, operand := range [...]float64{x, y} {
+		if math.IsNaN(operand) {
+			return math.Float64frombits(math.Float64bits(operand) | quiet)
+		}
+	}
+	return math.Float64frombits(0xfff<<52 | quiet)
 }
 
 // CastWide is the cast between any two scalars, on elements held in two words. The high word is the

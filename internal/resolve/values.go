@@ -1,0 +1,184 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/ir"
+)
+
+func operand(k int) *ir.Expr { return &ir.Expr{Op: ir.Operand, Int: int64(k)} }
+
+func converted(e *ir.Expr, from, to ir.Scalar) *ir.Expr {
+	if from == to {
+		return e
+	}
+	return &ir.Expr{Op: ir.Apply, Func: ir.Cast, From: from, To: to, Args: []*ir.Expr{e}}
+}
+
+func (r *resolver) checkComputable(x *ir.Node) {
+	if x.Type.Known() && x.Type.Scalar == ir.Opaque {
+		advice := ""
+		if x.Type.Label == "|V2" {
+			advice = "; if it is bfloat16, declare the input as bf16"
+		}
+		r.fail("%v cannot compute with elements of the type %v, which can only be moved%s", r.call.Verb, x.Type, advice)
+	}
+}
+
+func (r *resolver) cast(x *ir.Node, to ir.Scalar) *ir.Node {
+	r.checkComputable(x)
+	return r.add(ir.Zip{Value: converted(operand(0), x.Type.Scalar, to)}, x.Shape, to.Type(), x)
+}
+
+// zip resolves zip and map.
+func (r *resolver) zip(call *ir.Call, operands []*ir.Node) *ir.Node {
+	scope := valueScope{resolver: r, names: call.Names, operands: operands}
+	scope.findType(call.Body[0])
+	value := scope.element(call.Body[0])
+	shape := r.commonShape(operands)
+	for k, x := range operands {
+		operands[k] = r.reshaped(ir.Broadcast{}, x, shape)
+	}
+	return r.add(ir.Zip{Value: value}, shape, scope.typ, operands...)
+}
+
+// commonShape returns the shape that all operands broadcast to.
+func (r *resolver) commonShape(operands []*ir.Node) []*ir.Expr {
+	shape := operands[0].Shape
+	for _, x := range operands[1:] {
+		long, short := shape, x.Shape
+		if len(long) < len(short) {
+			long, short = short, long
+		}
+		common := slices.Clone(long)
+		for k, b := range short {
+			k += len(long) - len(short)
+			a := long[k]
+			same, aIsOne, bIsOne := r.Equal(a, b), r.Equal(a, one), r.Equal(b, one)
+			switch {
+			case !r.Require(same, aIsOne, bIsOne):
+				r.fail("cannot broadcast %s and %s together: the sizes %v and %v differ, and neither is 1",
+					ir.ShapeString(shape), ir.ShapeString(x.Shape), a, b)
+			case same.Holds() || bIsOne.Holds() || aIsOne.Fails():
+			case aIsOne.Holds() || bIsOne.Fails():
+				common[k] = b
+			case r.AtLeast(a, one).Holds() && r.AtLeast(b, one).Holds():
+				common[k] = r.Apply(ir.Max, a, b)
+			default:
+				common[k] = r.Where(aIsOne, b, a)
+			}
+		}
+		shape = common
+	}
+	return shape
+}
+
+type valueScope struct {
+	*resolver
+	names    []string
+	operands []*ir.Node
+	typ      ir.Type // of every operation; zero if it is not known
+}
+
+// operandOf returns the position of the operand that e names, or -1.
+func (s *valueScope) operandOf(e *ir.Expr) int {
+	if e.Op != ir.Name {
+		return -1
+	}
+	return slices.Index(s.names, e.Name)
+}
+
+// findType sets the one type of all operands. A bool is excused if only where tests it.
+func (s *valueScope) findType(value *ir.Expr) {
+	computed := make([]bool, len(s.operands))
+	var mark func(e *ir.Expr)
+	mark = func(e *ir.Expr) {
+		if k := s.operandOf(e); k >= 0 {
+			computed[k] = true
+		}
+		for i, arg := range e.Args {
+			if e.Op != ir.Where || i > 0 || s.operandOf(arg) < 0 {
+				mark(arg)
+			}
+		}
+	}
+	mark(value)
+	first, allBool := -1, true
+	for k, x := range s.operands {
+		s.checkComputable(x)
+		allBool = allBool && x.Type.Scalar == ir.Bool
+		switch {
+		case !x.Type.Known() || x.Type.Scalar == ir.Bool && !computed[k]:
+		case first < 0:
+			first, s.typ = k, x.Type.Scalar.Type()
+		case x.Type.Scalar != s.typ.Scalar:
+			s.fail("the operands have two element types: %s is %s and %s is %s; cast one",
+				s.names[first], describe(s.operands[first]), s.names[k], describe(x))
+		}
+	}
+	if allBool {
+		s.typ = ir.Bool.Type()
+	}
+}
+
+func (s *valueScope) element(e *ir.Expr) *ir.Expr {
+	if value := s.computed(e); value != nil {
+		return value
+	}
+	return s.literal(e, s.typ)
+}
+
+// computed returns nil if e is made only of numbers and sizes.
+func (s *valueScope) computed(e *ir.Expr) *ir.Expr {
+	if k := s.operandOf(e); k >= 0 {
+		return operand(k)
+	}
+	args := make([]*ir.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = s.computed(arg)
+	}
+	if !slices.ContainsFunc(args, func(arg *ir.Expr) bool { return arg != nil }) {
+		return nil
+	}
+	s.checkOperator(e)
+	if e.Op == ir.Where {
+		args[0] = s.condition(e.Args[0], args[0])
+	}
+	for i, arg := range e.Args {
+		if args[i] == nil {
+			args[i] = s.literal(arg, s.typ)
+		}
+	}
+	return &ir.Expr{Op: ir.Apply, Func: e.Op, From: s.typ.Scalar, To: s.typ.Scalar, Args: args, Pos: e.Pos}
+}
+
+// condition returns the bool that a where tests. value is what computed made of e.
+func (s *valueScope) condition(e, value *ir.Expr) *ir.Expr {
+	switch {
+	case value == nil:
+		return s.literal(&ir.Expr{Op: ir.Ne, Args: []*ir.Expr{e, zero}, Pos: e.Pos}, ir.Bool.Type())
+	case value.Op == ir.Operand:
+		return converted(value, s.operands[value.Int].Type.Scalar, ir.Bool)
+	}
+	return converted(value, s.typ.Scalar, ir.Bool)
+}
+
+func (s *valueScope) checkOperator(e *ir.Expr) {
+	scalar := s.typ.Scalar
+	forFloats := e.Op == ir.Ratio || e.Op == ir.Sqrt
+	forIntegers := ir.Div <= e.Op && e.Op <= ir.Shr
+	switch {
+	case e.Op == ir.Where:
+	case scalar == ir.Bool:
+		diagnose.Fail(e.Pos, "%q is arithmetic, and bool has none; write cast(u8) first", e.Op)
+	case scalar.IsComplex():
+		diagnose.Fail(e.Pos, "%q is arithmetic, and %v has none", e.Op, scalar)
+	case e.Op == ir.Ratio && scalar.IsInteger():
+		diagnose.Fail(e.Pos, `"/" is for floats, not %v; write // to round down, or cast(f32) first`, scalar)
+	case forFloats && scalar.IsInteger():
+		diagnose.Fail(e.Pos, "%q is for floats, not %v; write cast(f32) first", e.Op, scalar)
+	case forIntegers && scalar.IsFloat():
+		diagnose.Fail(e.Pos, "%q is for integers, not %v", e.Op, scalar)
+	}
+}

@@ -1,0 +1,326 @@
+// Package sizes does arithmetic on sizes that may be open, and collects the requirements on them.
+//
+// A size is a constant, or a polynomial in canonical form over open sizes and over subterms such
+// as n // 2. The package is trusted: what it calls evident is never proved again. So it reasons
+// only in a few simple ways, and leaves everything else as a requirement.
+package sizes
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/ir"
+)
+
+// ErrOverflow reports a size that is not an int64.
+var ErrOverflow = errors.New("a size does not fit 64 bits")
+
+// An Algebra makes sizes. Its methods take constants and the sizes that it made, and report faults
+// with [diagnose.Fail]. The zero value is ready to use.
+type Algebra struct {
+	Pos      ir.Pos // for the next requirement or fault
+	Requires []ir.Requirement
+
+	polys    map[*ir.Expr]poly
+	exprs    map[string]*ir.Expr // by the key of the polynomial
+	atoms    map[string]*atom    // by the operator and the keys of the arguments
+	required map[string]int      // positions in Requires
+	work     int
+}
+
+// maxWork bounds the total weight of the polynomials that one program may make.
+const maxWork = 200 * ir.MaxSizeTerms
+
+// Open returns the size called name, which is 1 or more.
+func (a *Algebra) Open(name string) *ir.Expr {
+	size := a.atom(name, func() *ir.Expr { return ir.Size(name) }).poly()
+	assume(size.minus(constant(1)))
+	return a.expr(size)
+}
+
+// Opaque returns a size that stands for e, of which nothing is known.
+func (a *Algebra) Opaque(e *ir.Expr) *ir.Expr {
+	return a.expr(a.atom(fmt.Sprintf("%p", e), func() *ir.Expr { return e }).poly())
+}
+
+func (a *Algebra) atom(key string, build func() *ir.Expr) *atom {
+	if a.atoms == nil {
+		a.polys, a.exprs, a.atoms, a.required = map[*ir.Expr]poly{}, map[string]*ir.Expr{}, map[string]*atom{}, map[string]int{}
+	}
+	if a.atoms[key] == nil {
+		a.atoms[key] = &atom{id: len(a.atoms), expr: build()}
+	}
+	return a.atoms[key]
+}
+
+func (a *Algebra) operation(op ir.Op, x, y poly) *atom {
+	return a.atom(op.String()+x.key()+","+y.key(), func() *ir.Expr { return ir.New(op, a.expr(x), a.expr(y)) })
+}
+
+func (a *Algebra) poly(e *ir.Expr) poly {
+	if e.Op == ir.Const {
+		return a.checked(constant(e.Int))
+	}
+	p, ok := a.polys[e]
+	if !ok {
+		panic("sizes: " + e.String() + " is from another algebra")
+	}
+	return p
+}
+
+func (a *Algebra) checked(p poly) poly {
+	if a.work += p.weight(); a.work > maxWork {
+		p.err = ir.ErrSizeTerms
+	}
+	if p.err != nil {
+		diagnose.Fail(a.Pos, "%w", p.err)
+	}
+	return p
+}
+
+// expr returns the one expression for p.
+func (a *Algebra) expr(p poly) *ir.Expr {
+	if n, ok := a.checked(p).constant(); ok {
+		return ir.Int(n)
+	}
+	key := p.key()
+	if a.exprs[key] == nil {
+		e := p.expr()
+		a.exprs[key], a.polys[e] = e, p
+	}
+	return a.exprs[key]
+}
+
+// Add returns x + y.
+func (a *Algebra) Add(x, y *ir.Expr) *ir.Expr { return a.Apply(ir.Add, x, y) }
+
+// Sub returns x - y.
+func (a *Algebra) Sub(x, y *ir.Expr) *ir.Expr { return a.Apply(ir.Sub, x, y) }
+
+// Mul returns x*y.
+func (a *Algebra) Mul(x, y *ir.Expr) *ir.Expr { return a.Apply(ir.Mul, x, y) }
+
+// Product returns the number of elements of a shape.
+func (a *Algebra) Product(shape []*ir.Expr) *ir.Expr {
+	if len(shape) == 1 {
+		return shape[0]
+	}
+	fixed, open := int64(1), []*ir.Expr(nil)
+	for _, size := range shape {
+		if size.Op != ir.Const {
+			open = append(open, size)
+			continue
+		}
+		var ok bool
+		if fixed, ok = ir.Fold(ir.Mul, fixed, size.Int); !ok {
+			diagnose.Fail(a.Pos, "the product of %s does not fit 64 bits", ir.ShapeString(shape))
+		}
+	}
+	product := ir.Int(fixed)
+	for _, size := range open {
+		product = a.Mul(product, size)
+	}
+	return product
+}
+
+// Apply returns x op y, for + - * // % << >>, min and max. The caller must have required a divisor
+// to be positive, and a shift count not to be negative.
+func (a *Algebra) Apply(op ir.Op, x, y *ir.Expr) *ir.Expr {
+	if x.Op == ir.Const && y.Op == ir.Const {
+		n, ok := ir.Fold(op, x.Int, y.Int)
+		if !ok {
+			diagnose.Fail(a.Pos, "%d %v %d does not fit 64 bits", x.Int, op, y.Int)
+		}
+		return ir.Int(n)
+	}
+	p, q := a.poly(x), a.poly(y)
+	switch op {
+	case ir.Add:
+		return a.expr(p.plus(q))
+	case ir.Sub:
+		return a.expr(p.minus(q))
+	case ir.Mul:
+		return a.expr(p.times(q))
+	case ir.Div:
+		return a.expr(a.divide(p, q).quotient)
+	case ir.Mod:
+		return a.expr(a.divide(p, q).remainder)
+	case ir.Shl, ir.Shr:
+		return a.shift(op, x, y)
+	}
+	return a.expr(a.extreme(op, p, q))
+}
+
+func (a *Algebra) shift(op ir.Op, x, count *ir.Expr) *ir.Expr {
+	switch {
+	case count.Op == ir.Const && op == ir.Shl:
+		return a.Mul(x, a.Apply(ir.Shl, ir.Int(1), count))
+	case count.Op == ir.Const && count.Int < 63:
+		return a.Apply(ir.Div, x, ir.Int(1<<count.Int))
+	case op == ir.Shl:
+		power := a.operation(op, constant(1), a.poly(count)).poly()
+		assume(power.minus(constant(1)))
+		return a.Mul(x, a.expr(power))
+	}
+	shifted := a.operation(op, a.poly(x), a.poly(count)).poly()
+	if nonNegative(a.poly(x)) {
+		assume(shifted)
+		assume(a.poly(x).minus(shifted))
+	}
+	return a.expr(shifted)
+}
+
+func (a *Algebra) extreme(op ir.Op, x, y poly) poly {
+	if nonNegative(x.minus(y)) {
+		x, y = y, x
+	}
+	if nonNegative(y.minus(x)) {
+		if op == ir.Min {
+			return x
+		}
+		return y
+	}
+	if x.key() > y.key() {
+		x, y = y, x
+	}
+	m := a.operation(op, x, y).poly()
+	for _, p := range [...]poly{x, y} {
+		if op == ir.Min {
+			assume(p.minus(m))
+			continue
+		}
+		assume(m.minus(p))
+		if low, ok := lowerBound(p); ok {
+			assume(m.minus(constant(low)))
+		}
+	}
+	assumeEither(m, x, y)
+	return m
+}
+
+// assumeEither gives p, which equals x or y, a lower bound that they share.
+func assumeEither(p, x, y poly) {
+	for low := range int64(2) {
+		if nonNegative(x.minus(constant(low))) && nonNegative(y.minus(constant(low))) {
+			assume(p.minus(constant(low)))
+		}
+	}
+}
+
+// Where returns x if c holds, and else y.
+func (a *Algebra) Where(c Condition, x, y *ir.Expr) *ir.Expr {
+	switch {
+	case c.verdict == holds || Identical(x, y):
+		return x
+	case c.verdict == fails:
+		return y
+	}
+	p, q := a.poly(x), a.poly(y)
+	key := "where " + c.key() + "," + p.key() + "," + q.key()
+	choice := a.atom(key, func() *ir.Expr { return ir.New(ir.Where, a.written(c), x, y) }).poly()
+	assumeEither(choice, p, q)
+	return a.expr(choice)
+}
+
+// Identical reports whether two sizes have one canonical form.
+func Identical(x, y *ir.Expr) bool { return x == y || x.Op == ir.Const && y.Is(x.Int) }
+
+// A division is the result of dividing by a positive size.
+type division struct {
+	quotient, remainder poly
+	// If part is not nil, it is the atom top // bottom in quotient, and the division is exact just
+	// when rest, which is top % bottom, is 0.
+	part, rest  *atom
+	top, bottom poly
+}
+
+// divide uses these identities, for d > 0 and g > 0:
+//
+//	(q*d + r) // d = q + r // d      (q*d + r) % d = r % d
+//	(g*r) // (g*d) = r // d          (g*r) % (g*d) = g*(r % d)
+func (a *Algebra) divide(x, d poly) division {
+	q, r := x.divided(d)
+	if !r.isZero() {
+		expanded := expand(x, d)
+		if whole, rest := expanded[0].divided(expanded[1]); rest.isZero() && expanded[1].err == nil {
+			q, r = whole, rest
+		}
+	}
+	result := division{quotient: q}
+	if !r.isZero() {
+		if n, ok := d.constant(); ok {
+			_, offset := r.split()
+			carry, _ := ir.Fold(ir.Div, offset, n)
+			q, r = q.plus(constant(carry)), a.checked(r.minus(d.times(constant(carry))))
+		}
+		common := content(0, slices.Concat(r.terms, d.terms))
+		result = a.divideReduced(r.over(common), d.over(common))
+		result.quotient, result.remainder = result.quotient.plus(q), result.remainder.times(common.poly())
+	}
+	boundQuotient(result.quotient, x, d, result.remainder.isZero())
+	return result
+}
+
+func (a *Algebra) divideReduced(x, d poly) division {
+	slack := d.minus(constant(1))
+	if nonNegative(x) && nonNegative(slack.minus(x)) {
+		return division{remainder: x}
+	}
+	part := a.operation(ir.Div, x, d)
+	q := part.poly()
+	if part.isDefined() {
+		return division{quotient: q}
+	}
+	rest := a.operation(ir.Mod, x, d)
+	if !rest.isDefined() {
+		rest.scale, rest.value = constant(1), x.minus(d.times(q))
+		for _, r := range [...]poly{rest.poly(), rest.value} {
+			assume(r)
+			assume(slack.minus(r))
+		}
+	}
+	if nonNegative(x) {
+		assume(q)
+		assume(x.minus(q))
+	}
+	return division{q, rest.poly(), part, rest, x, d}
+}
+
+// boundQuotient notes lower bounds on q, which is x // d.
+func boundQuotient(q, x, d poly, exact bool) {
+	n, fixed := d.constant()
+	if low, ok := lowerBound(x); ok && fixed {
+		low, _ = ir.Fold(ir.Div, low, n)
+		assume(q.minus(constant(low)))
+	}
+	switch {
+	case nonNegative(x.minus(d)), exact && nonNegative(x.minus(constant(1))):
+		assume(q.minus(constant(1)))
+	case nonNegative(x):
+		assume(q)
+	}
+}
+
+// DivideExactly requires x to be a multiple of d, which must be positive, and returns x / d. It
+// fails if x is evidently no such multiple.
+func (a *Algebra) DivideExactly(x, d *ir.Expr) (*ir.Expr, bool) {
+	if x.Op == ir.Const && d.Op == ir.Const {
+		return ir.Int(x.Int / d.Int), x.Int%d.Int == 0
+	}
+	p, q := a.poly(x), a.poly(d)
+	result := a.divide(p, q)
+	remainder := result.remainder
+	if result.rest != nil {
+		remainder = result.rest.poly()
+	}
+	if !a.Require(isZero(a.checked(remainder))) {
+		return nil, false
+	}
+	if result.part != nil {
+		result.part.scale, result.part.value = result.bottom, result.top
+	}
+	boundQuotient(result.quotient, p, q, true)
+	return a.expr(result.quotient), true
+}

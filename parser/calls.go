@@ -1,0 +1,272 @@
+package parser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/ir"
+)
+
+func (c *checker) chain(t *tensor) ir.Chain {
+	var chain ir.Chain
+	if t.Source.Inner != nil {
+		chain = c.chain(t.Source.Inner)
+	} else {
+		chain = append(make(ir.Chain, 0, 1+len(t.Steps)), c.source(t.Source))
+	}
+	for _, s := range t.Steps {
+		c.spend(1, at(s.Pos))
+		chain = append(chain, c.step(s))
+	}
+	return chain
+}
+
+func (c *checker) source(s *source) *ir.Call {
+	call := &ir.Call{Pos: at(s.Pos)}
+	switch {
+	case s.Join != nil:
+		call.Verb, _ = ir.VerbNamed(s.Join.Verb)
+		c.leadingAxis(call, s.Join.Axis)
+		if len(s.Join.Tensors) == 0 {
+			diagnose.Fail(call.Pos, "%v needs a tensor; write %s", call.Verb, usage[call.Verb])
+		}
+		for _, t := range s.Join.Tensors {
+			call.Tensors = append(call.Tensors, c.chain(t))
+		}
+	case s.Full != nil:
+		call.Verb, call.Scalar = ir.CallFull, scalarNamed(s.Full.Type.Value, at(s.Full.Type.Pos))
+		call.Args = c.sizes(s.Full.Shape.value)
+		c.body(call, valueExpr, s.Full.Value)
+	case s.Zip != nil:
+		call.Verb = ir.CallZip
+		for _, o := range s.Zip.Operands {
+			bind(call, o.Name)
+			call.Tensors = append(call.Tensors, c.chain(o.Tensor))
+		}
+		c.body(call, valueExpr, s.Zip.Value)
+	default:
+		c.use(s.Name, call.Pos, tensorRole, nil)
+		call.Names = []string{s.Name}
+		return call
+	}
+	c.spend(1, call.Pos)
+	return call
+}
+
+func (c *checker) step(s *step) *ir.Call {
+	call := &ir.Call{Pos: at(s.Pos)}
+	switch {
+	case s.Pull != nil:
+		c.pull(call, s.Pull)
+	case s.Slice != nil:
+		c.slice(call, s.Slice)
+	case s.Take != nil:
+		call.Verb = ir.CallTake
+		c.leadingAxis(call, s.Take.Axis)
+		call.Tensors = []ir.Chain{c.chain(s.Take.Indices)}
+	case s.Map != nil:
+		call.Verb = ir.CallMap
+		bind(call, s.Map.Name)
+		c.body(call, valueExpr, s.Map.Value)
+	default:
+		c.plain(call, s.Plain)
+	}
+	return call
+}
+
+// bind adds a name that the call's body may use.
+func bind(call *ir.Call, name lexer.Token) {
+	if slices.Contains(call.Names, name.Value) {
+		diagnose.Fail(at(name.Pos), "%v binds %s twice", call.Verb, name.Value)
+	}
+	call.Names = append(call.Names, name.Value)
+}
+
+func (c *checker) body(call *ir.Call, kind exprKind, exprs ...*expression) {
+	for _, e := range exprs {
+		call.Body = append(call.Body, c.expr(e.expr, scope{kind: kind, bound: call.Names}))
+	}
+}
+
+// size returns the expression that v must be.
+func (v *value) size() *ir.Expr {
+	if v.expr == nil {
+		diagnose.Fail(v.pos, "expected a number or a size, found %s", v.describe())
+	}
+	return v.expr
+}
+
+func (v *value) describe() string {
+	switch {
+	case v.isList():
+		return "a list"
+	case v.isString():
+		return "a string"
+	}
+	return `"..."`
+}
+
+func (c *checker) size(v value) *ir.Expr { return c.expr(v.size(), scope{kind: sizeExpr}) }
+
+// sizes returns one size for each value, or for each item if the only value is a list.
+func (c *checker) sizes(values ...value) []*ir.Expr {
+	if len(values) == 1 && values[0].isList() {
+		values = values[0].items
+	}
+	sizes := make([]*ir.Expr, len(values))
+	for i, v := range values {
+		checkRank(i+1, v.pos)
+		sizes[i] = c.size(v)
+	}
+	return sizes
+}
+
+// leadingAxis checks the axis that stands before the tensors of concat, stack and take.
+func (c *checker) leadingAxis(call *ir.Call, a *argument) {
+	if a.key != "" && a.key != "axis" || a.expr == nil || c.symbols[a.expr.Name].role == tensorRole {
+		diagnose.Fail(a.pos, "the axis comes first; write %s", usage[call.Verb])
+	}
+	call.Args = []*ir.Expr{c.size(a.value)}
+}
+
+func (c *checker) pull(call *ir.Call, p *pull) {
+	call.Verb, _ = ir.VerbNamed(p.Verb)
+	if call.Verb == ir.CallPullFlat && (len(p.Axes) != 1 || len(p.Coords) != 1) {
+		diagnose.Fail(call.Pos, "pull_flat maps one index to one index; write %s", usage[call.Verb])
+	}
+	checkRank(max(len(p.Axes), len(p.Coords)), call.Pos)
+	for _, a := range p.Axes {
+		bind(call, a.Name)
+		if call.Verb == ir.CallPullFlat {
+			call.Args = c.sizes(*a.Size)
+		} else {
+			call.Args = append(call.Args, c.size(*a.Size))
+		}
+	}
+	c.body(call, indexExpr, p.Coords...)
+}
+
+func (c *checker) slice(call *ir.Call, s *slice) {
+	call.Verb = ir.CallSlice
+	part := func(e *expression) *ir.Expr {
+		if e == nil {
+			return nil
+		}
+		return c.expr(e.expr, scope{kind: sizeExpr})
+	}
+	for _, written := range s.Selectors {
+		selector := ir.Selector{Pos: at(written.Pos), Ellipsis: written.Ellipsis, Start: part(written.Start)}
+		switch {
+		case written.Bounds != nil:
+			selector.Stop, selector.Stride = part(written.Bounds.Stop), part(written.Bounds.Stride)
+		case !written.Ellipsis:
+			selector.Single = true
+		case slices.ContainsFunc(call.Selectors, func(s ir.Selector) bool { return s.Ellipsis }):
+			diagnose.Fail(selector.Pos, `slice can have only one "..."`)
+		}
+		call.Selectors = append(call.Selectors, selector)
+	}
+}
+
+func (c *checker) plain(call *ir.Call, p *plain) {
+	verb, ok := ir.VerbNamed(p.Verb)
+	if !ok || verb.IsSource() {
+		failStep(p.Verb, call.Pos)
+	}
+	call.Verb = verb
+	switch verb {
+	case ir.CallPermute:
+		call.Args = c.list(call, p.Args, "axes")
+	case ir.CallFlip:
+		call.Args = c.list(call, p.Args, "axis")
+		if len(call.Args) == 0 && len(p.Args) > 0 {
+			diagnose.Fail(call.Pos, "an empty list of axes flips nothing; write flip() to flip them all")
+		}
+	case ir.CallReshape, ir.CallBroadcast:
+		call.Args = c.list(call, p.Args, "shape")
+	case ir.CallFlatten:
+		match(call, p.Args, 0)
+	case ir.CallRoll:
+		args := match(call, p.Args, 2, "axis", "shift")
+		call.Args = c.sizes(*args[0], *args[1])
+	case ir.CallWindow:
+		args := match(call, p.Args, 2, "axis", "size", "step")
+		if args[2] == nil {
+			args[2] = &value{expr: &ir.Expr{Op: ir.Const, Int: 1, Pos: call.Pos}}
+		}
+		call.Args = c.sizes(*args[0], *args[1], *args[2])
+	case ir.CallPad:
+		c.pad(call, match(call, p.Args, 3, "axis", "before", "after", "mode", "value"))
+	case ir.CallCast:
+		to := match(call, p.Args, 1, "type")[0]
+		call.Scalar = scalarNamed(to.word(), to.pos)
+	default:
+		c.einops(call, p.Args)
+	}
+}
+
+// list returns arguments that are all sizes. As in NumPy, they may be one list, called key.
+func (c *checker) list(call *ir.Call, args []*argument, key string) []*ir.Expr {
+	values := make([]value, len(args))
+	for i, a := range args {
+		if values[i] = a.value; a.key != "" && (a.key != key || len(args) > 1) {
+			diagnose.Fail(a.keyPos, "%v takes no %s= here; write %s", call.Verb, a.key, usage[call.Verb])
+		}
+	}
+	return c.sizes(values...)
+}
+
+// match pairs arguments with parameters as Python does. The first few parameters are required.
+func match(call *ir.Call, args []*argument, required int, parameters ...string) []*value {
+	values := make([]*value, len(parameters))
+	for i, a := range args {
+		k := slices.Index(parameters, a.key)
+		switch {
+		case a.key == "" && i > 0 && args[i-1].key != "":
+			diagnose.Fail(a.pos, "an argument without a name cannot follow %s=", args[i-1].key)
+		case a.key == "" && i >= len(parameters):
+			diagnose.Fail(a.pos, "too many arguments; write %s", usage[call.Verb])
+		case a.key == "":
+			k = i
+		case k < 0:
+			diagnose.Fail(a.keyPos, "%v has no argument %s; write %s", call.Verb, a.key, usage[call.Verb])
+		case values[k] != nil:
+			diagnose.Fail(a.keyPos, "%s is given twice; write %s", a.key, usage[call.Verb])
+		}
+		values[k] = &a.value
+	}
+	if k := slices.Index(values[:required], nil); k >= 0 {
+		diagnose.Fail(call.Pos, "%v lacks its argument %s; write %s", call.Verb, parameters[k], usage[call.Verb])
+	}
+	return values
+}
+
+// word returns a name, whether or not it is in quotes.
+func (v *value) word() string {
+	if v.expr != nil {
+		return v.expr.String()
+	}
+	return strings.TrimPrefix(v.text, `"`)
+}
+
+func (c *checker) pad(call *ir.Call, args []*value) {
+	call.Args = c.sizes(*args[0], *args[1], *args[2])
+	if mode := args[3]; mode != nil {
+		modes := spellings(ir.PadConstant, ir.PadWrap)
+		k := slices.Index(modes, mode.word())
+		if k < 0 {
+			diagnose.Fail(mode.pos, "the pad modes are %s, not %s%s",
+				strings.Join(modes, ", "), diagnose.Quote(mode.word()), advise(mode.word(), modeHabits, modes))
+		}
+		call.Mode = ir.PadMode(k)
+	}
+	if fill := args[4]; fill != nil {
+		call.Body = []*ir.Expr{c.expr(fill.size(), scope{kind: valueExpr})}
+		if call.Mode != ir.PadConstant && !fill.expr.Is(0) {
+			diagnose.Fail(fill.pos, `mode="%v" takes no value; only mode="constant" does`, call.Mode)
+		}
+	}
+}
