@@ -22,7 +22,7 @@ func (e *Expr) Eval(env Env) (*big.Int, error) {
 
 type evaluator struct {
 	Env
-	operand func(arg int64, coords []*big.Int) (*big.Int, error) // set inside a Pull
+	operand func(*Expr) (*big.Int, error) // set inside a Pull
 	known   map[*Expr]*big.Int
 }
 
@@ -45,8 +45,11 @@ func (v *evaluator) eval(e *Expr) (*big.Int, error) {
 }
 
 func (v *evaluator) compute(e *Expr) (*big.Int, error) {
-	if e.Op == Where || e.Op == And || e.Op == Or {
+	switch {
+	case e.Op == Where || e.Op == And || e.Op == Or:
 		return v.choose(e)
+	case e.Op == Operand && v.operand != nil:
+		return v.operand(e)
 	}
 	args := make([]*big.Int, len(e.Args))
 	for i, arg := range e.Args {
@@ -66,8 +69,6 @@ func (v *evaluator) compute(e *Expr) (*big.Int, error) {
 		return big.NewInt(v.Index[e.Int]), nil
 	case e.Op == Read:
 		return v.read(e.Buffer, args[0])
-	case e.Op == Operand && v.operand != nil:
-		return v.operand(e.Int, args)
 	case e.Op == Apply && e.From != Opaque && e.To != Opaque && e.From != C128 && e.To != C128:
 		elements := make([]int64, len(args))
 		for i, arg := range args {
