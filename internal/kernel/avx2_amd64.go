@@ -16,27 +16,43 @@ func transpose1AVX2(m *Mover, b *Block)
 
 func streamTranspose1AVX2(m *Mover, b *Block)
 
+func directTranspose1AVX2(m *Mover, b *Block)
+
 func transpose2AVX2(m *Mover, b *Block)
 
 func streamTranspose2AVX2(m *Mover, b *Block)
 
+func directTranspose2AVX2(m *Mover, b *Block)
+
 func transpose3AVX2(m *Mover, b *Block)
+
+func streamTranspose3AVX2(m *Mover, b *Block)
 
 func transpose4AVX2(m *Mover, b *Block)
 
 func streamTranspose4AVX2(m *Mover, b *Block)
 
+func directTranspose4AVX2(m *Mover, b *Block)
+
 func transpose6AVX2(m *Mover, b *Block)
+
+func streamTranspose6AVX2(m *Mover, b *Block)
 
 func transpose8AVX2(m *Mover, b *Block)
 
 func streamTranspose8AVX2(m *Mover, b *Block)
 
+func directTranspose8AVX2(m *Mover, b *Block)
+
 func transpose12AVX2(m *Mover, b *Block)
+
+func streamTranspose12AVX2(m *Mover, b *Block)
 
 func transpose16AVX2(m *Mover, b *Block)
 
 func streamTranspose16AVX2(m *Mover, b *Block)
+
+func directTranspose16AVX2(m *Mover, b *Block)
 
 var kernelsAVX2 = vectorKernels{
 	stream:        streamAVX2,
@@ -45,13 +61,13 @@ var kernelsAVX2 = vectorKernels{
 	streamShuffle: streamShuffleAVX2,
 	window:        16,
 	tiles: []tile{
-		{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: streamTranspose1AVX2},
-		{size: 2, width: 16, height: 8, cached: transpose2AVX2, streaming: streamTranspose2AVX2},
-		{size: 3, width: 8, height: 4, cached: transpose3AVX2, overrun: 4},
-		{size: 4, width: 8, height: 8, cached: transpose4AVX2, streaming: streamTranspose4AVX2},
-		{size: 6, width: 4, height: 2, cached: transpose6AVX2, overrun: 4},
-		{size: 8, width: 4, height: 4, cached: transpose8AVX2, streaming: streamTranspose8AVX2},
-		{size: 12, width: 2, height: 1, cached: transpose12AVX2, overrun: 4},
-		{size: 16, width: 2, height: 2, cached: transpose16AVX2, streaming: streamTranspose16AVX2},
+		{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: streamTranspose1AVX2, direct: directTranspose1AVX2},
+		{size: 2, width: 16, height: 8, cached: transpose2AVX2, streaming: streamTranspose2AVX2, direct: directTranspose2AVX2},
+		{size: 3, width: 8, height: 4, cached: transpose3AVX2, streaming: streamTranspose3AVX2, overrun: 4},
+		{size: 4, width: 8, height: 8, cached: transpose4AVX2, streaming: streamTranspose4AVX2, direct: directTranspose4AVX2},
+		{size: 6, width: 4, height: 2, cached: transpose6AVX2, streaming: streamTranspose6AVX2, overrun: 4},
+		{size: 8, width: 4, height: 4, cached: transpose8AVX2, streaming: streamTranspose8AVX2, direct: directTranspose8AVX2},
+		{size: 12, width: 2, height: 1, cached: transpose12AVX2, streaming: streamTranspose12AVX2, overrun: 4},
+		{size: 16, width: 2, height: 2, cached: transpose16AVX2, streaming: streamTranspose16AVX2, direct: directTranspose16AVX2},
 	},
 }

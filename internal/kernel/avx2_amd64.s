@@ -5,380 +5,6 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func streamAVX2(m *Mover, b *Block)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamAVX2(SB), NOSPLIT, $64-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
-	XORL R8, R8
-	XORL R9, R9
-
-row1:
-	MOVQ    Block_DstRows+0(CX), R10
-	MOVQ    (R10)(R9*8), R10
-	ADDQ    Block_Dst+0(CX), R10
-	CMPQ    R10, R8
-	JEQ     touching2
-	TESTQ   $0x0000003f, R8
-	JEQ     ended3
-	MOVQ    R8, R11
-	ANDQ    $-64, R11
-	CMPQ    R11, DI
-	CMOVQCS DI, R11
-	MOVQ    R8, DI
-	SUBQ    R11, DI
-	VMOVUPS Y0, (SP)
-	VMOVUPS Y1, 32(SP)
-	MOVQ    R11, R8
-	ANDQ    $0x3f, R8
-	LEAQ    (SP)(R8*1), R8
-	CMPQ    DI, $0x20
-	JCS     shorter5
-	VMOVDQU (R8), Y2
-	VMOVDQU Y2, (R11)
-	VMOVDQU -32(R8)(DI*1), Y2
-	VMOVDQU Y2, -32(R11)(DI*1)
-	JMP     stored4
-
-shorter5:
-	NOP
-	CMPQ    DI, $0x10
-	JCS     shorter6
-	VMOVDQU (R8), X2
-	VMOVDQU X2, (R11)
-	VMOVDQU -16(R8)(DI*1), X2
-	VMOVDQU X2, -16(R11)(DI*1)
-	JMP     stored4
-
-shorter6:
-	NOP
-	CMPQ DI, $0x08
-	JCS  shorter7
-	MOVQ (R8), R12
-	MOVQ R12, (R11)
-	MOVQ -8(R8)(DI*1), R12
-	MOVQ R12, -8(R11)(DI*1)
-	JMP  stored4
-
-shorter7:
-	NOP
-	CMPQ DI, $0x04
-	JCS  shorter8
-	MOVL (R8), R12
-	MOVL R12, (R11)
-	MOVL -4(R8)(DI*1), R12
-	MOVL R12, -4(R11)(DI*1)
-	JMP  stored4
-
-shorter8:
-	NOP
-	CMPQ DI, $0x02
-	JCS  shorter9
-	MOVW (R8), R12
-	MOVW R12, (R11)
-	MOVW -2(R8)(DI*1), R12
-	MOVW R12, -2(R11)(DI*1)
-	JMP  stored4
-
-shorter9:
-	NOP
-	CMPQ DI, $0x01
-	JCS  shorter10
-	MOVB (R8), R12
-	MOVB R12, (R11)
-	MOVB -1(R8)(DI*1), R12
-	MOVB R12, -1(R11)(DI*1)
-	JMP  stored4
-
-shorter10:
-	NOP
-
-stored4:
-ended3:
-	MOVQ R10, DI
-	MOVQ R10, R8
-
-touching2:
-	XORL R10, R10
-
-run11:
-	MOVQ      Block_SrcRows+0(CX), R11
-	MOVQ      (R11)(R9*8), R11
-	ADDQ      Block_Src+0(CX), R11
-	MOVQ      Mover_cols+0(AX), R12
-	ADDQ      (R12)(R10*8), R11
-	SUBQ      R8, R11
-	MOVQ      R8, R12
-	MOVQ      R8, R13
-	ADDQ      Block_run+0(CX), R8
-	ANDQ      $-64, R12
-	ANDQ      $0x3f, R13
-	JEQ       body12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y2
-	VMOVUPS   32(R14), Y3
-	VPBLENDVB Y2, (R12)(R11*1), Y0, Y0
-	VPBLENDVB Y3, 32(R12)(R11*1), Y1, Y1
-	LEAQ      64(R12), R13
-	CMPQ      R13, R8
-	JHI       appended14
-	CMPQ      DI, R12
-	JHI       first15
-	VMOVNTDQ  Y0, (R12)
-	VMOVNTDQ  Y1, 32(R12)
-	JMP       finished16
-
-first15:
-	MOVQ    DI, R14
-	SUBQ    R14, R13
-	VMOVUPS Y0, (SP)
-	VMOVUPS Y1, 32(SP)
-	MOVQ    R14, R15
-	ANDQ    $0x3f, R15
-	LEAQ    (SP)(R15*1), R15
-	CMPQ    R13, $0x20
-	JCS     shorter18
-	VMOVDQU (R15), Y4
-	VMOVDQU Y4, (R14)
-	VMOVDQU -32(R15)(R13*1), Y4
-	VMOVDQU Y4, -32(R14)(R13*1)
-	JMP     stored17
-
-shorter18:
-	NOP
-	CMPQ    R13, $0x10
-	JCS     shorter19
-	VMOVDQU (R15), X4
-	VMOVDQU X4, (R14)
-	VMOVDQU -16(R15)(R13*1), X4
-	VMOVDQU X4, -16(R14)(R13*1)
-	JMP     stored17
-
-shorter19:
-	NOP
-	CMPQ R13, $0x08
-	JCS  shorter20
-	MOVQ (R15), BP
-	MOVQ BP, (R14)
-	MOVQ -8(R15)(R13*1), BP
-	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored17
-
-shorter20:
-	NOP
-	CMPQ R13, $0x04
-	JCS  shorter21
-	MOVL (R15), BP
-	MOVL BP, (R14)
-	MOVL -4(R15)(R13*1), BP
-	MOVL BP, -4(R14)(R13*1)
-	JMP  stored17
-
-shorter21:
-	NOP
-	CMPQ R13, $0x02
-	JCS  shorter22
-	MOVW (R15), BP
-	MOVW BP, (R14)
-	MOVW -2(R15)(R13*1), BP
-	MOVW BP, -2(R14)(R13*1)
-	JMP  stored17
-
-shorter22:
-	NOP
-	CMPQ R13, $0x01
-	JCS  shorter23
-	MOVB (R15), BP
-	MOVB BP, (R14)
-	MOVB -1(R15)(R13*1), BP
-	MOVB BP, -1(R14)(R13*1)
-	JMP  stored17
-
-shorter23:
-	NOP
-
-stored17:
-finished16:
-	ADDQ $0x40, R12
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
-	JLE  fetched26
-
-spend27:
-	CMPQ DX, BX
-	JCC  nextRun24
-
-fetch25:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend27
-
-fetched26:
-body12:
-	MOVQ R8, R13
-	ANDQ $-64, R13
-	CMPQ R12, R13
-	JCC  tail13
-
-whole28:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
-	JLE  fetched31
-
-spend32:
-	CMPQ DX, BX
-	JCC  nextRun29
-
-fetch30:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend32
-
-fetched31:
-	VMOVUPS  (R12)(R11*1), Y2
-	VMOVUPS  32(R12)(R11*1), Y3
-	VMOVNTDQ Y2, (R12)
-	VMOVNTDQ Y3, 32(R12)
-	ADDQ     $0x40, R12
-	CMPQ     R12, R13
-	JCS      whole28
-
-tail13:
-	CMPQ    R12, R8
-	JEQ     appended14
-	VMOVUPS (R12)(R11*1), Y0
-	VMOVUPS 32(R12)(R11*1), Y1
-
-appended14:
-	INCQ    R10
-	CMPQ    R10, Block_count+0(CX)
-	JLT     run11
-	INCQ    R9
-	CMPQ    R9, Block_DstRows+8(CX)
-	JLT     row1
-	TESTQ   $0x0000003f, R8
-	JEQ     ended33
-	MOVQ    R8, AX
-	ANDQ    $-64, AX
-	CMPQ    AX, DI
-	CMOVQCS DI, AX
-	MOVQ    R8, DI
-	SUBQ    AX, DI
-	VMOVUPS Y0, (SP)
-	VMOVUPS Y1, 32(SP)
-	MOVQ    AX, R8
-	ANDQ    $0x3f, R8
-	LEAQ    (SP)(R8*1), R8
-	CMPQ    DI, $0x20
-	JCS     shorter35
-	VMOVDQU (R8), Y4
-	VMOVDQU Y4, (AX)
-	VMOVDQU -32(R8)(DI*1), Y4
-	VMOVDQU Y4, -32(AX)(DI*1)
-	JMP     stored34
-
-shorter35:
-	NOP
-	CMPQ    DI, $0x10
-	JCS     shorter36
-	VMOVDQU (R8), X4
-	VMOVDQU X4, (AX)
-	VMOVDQU -16(R8)(DI*1), X4
-	VMOVDQU X4, -16(AX)(DI*1)
-	JMP     stored34
-
-shorter36:
-	NOP
-	CMPQ DI, $0x08
-	JCS  shorter37
-	MOVQ (R8), R9
-	MOVQ R9, (AX)
-	MOVQ -8(R8)(DI*1), R9
-	MOVQ R9, -8(AX)(DI*1)
-	JMP  stored34
-
-shorter37:
-	NOP
-	CMPQ DI, $0x04
-	JCS  shorter38
-	MOVL (R8), R9
-	MOVL R9, (AX)
-	MOVL -4(R8)(DI*1), R9
-	MOVL R9, -4(AX)(DI*1)
-	JMP  stored34
-
-shorter38:
-	NOP
-	CMPQ DI, $0x02
-	JCS  shorter39
-	MOVW (R8), R9
-	MOVW R9, (AX)
-	MOVW -2(R8)(DI*1), R9
-	MOVW R9, -2(AX)(DI*1)
-	JMP  stored34
-
-shorter39:
-	NOP
-	CMPQ DI, $0x01
-	JCS  shorter40
-	MOVB (R8), R9
-	MOVB R9, (AX)
-	MOVB -1(R8)(DI*1), R9
-	MOVB R9, -1(AX)(DI*1)
-	JMP  stored34
-
-shorter40:
-	NOP
-
-stored34:
-ended33:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
-	VZEROUPPER
-	RET
-
-nextRun24:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted41
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch25
-
-exhausted41:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched26
-
-nextRun29:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted42
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch30
-
-exhausted42:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched31
-
 DATA ramp<>+0(SB)/8, $0x0000000000000000
 DATA ramp<>+8(SB)/8, $0x0000000000000000
 DATA ramp<>+16(SB)/8, $0x0000000000000000
@@ -397,6 +23,335 @@ DATA ramp<>+112(SB)/8, $0xffffffffffffffff
 DATA ramp<>+120(SB)/8, $0xffffffffffffffff
 GLOBL ramp<>(SB), RODATA|NOPTR, $128
 
+// func streamAVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·streamAVX2(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ Block_tails+0(CX), SI
+	XORL R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    tail_end+0(SI), DI
+	VMOVUPS tail_line+0(SI), Y0
+	VMOVUPS tail_line+32(SI), Y1
+	CMPQ    R9, DI
+	JNE     apart2
+
+touching3:
+	XORL R9, R9
+
+run4:
+	MOVQ      Block_SrcRows+0(CX), R10
+	MOVQ      (R10)(R8*8), R10
+	ADDQ      Block_Src+0(CX), R10
+	MOVQ      Mover_cols+0(AX), R11
+	ADDQ      (R11)(R9*8), R10
+	SUBQ      DI, R10
+	MOVQ      DI, R11
+	MOVQ      DI, R12
+	ADDQ      Block_run+0(CX), DI
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R12
+	JEQ       body5
+	LEAQ      ramp<>+64(SB), R13
+	SUBQ      R12, R13
+	VMOVUPS   (R13), Y2
+	VMOVUPS   32(R13), Y3
+	VPBLENDVB Y2, (R11)(R10*1), Y0, Y0
+	VPBLENDVB Y3, 32(R11)(R10*1), Y1, Y1
+	LEAQ      64(R11), R12
+	CMPQ      R12, DI
+	JHI       appended7
+	CMPQ      tail_start+0(SI), R11
+	JHI       first8
+	VMOVNTDQ  Y0, (R11)
+	VMOVNTDQ  Y1, 32(R11)
+
+finished9:
+	ADDQ $0x40, R11
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JLE  fetched12
+
+spend13:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JGT  spend13
+
+fetched12:
+body5:
+	MOVQ DI, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JCC  tail6
+
+whole14:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JLE  fetched17
+
+spend18:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun15
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent16:
+	SUBQ $0x00000400, BX
+	JGT  spend18
+
+fetched17:
+	VMOVUPS  (R11)(R10*1), Y2
+	VMOVUPS  32(R11)(R10*1), Y3
+	VMOVNTDQ Y2, (R11)
+	VMOVNTDQ Y3, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R12
+	JCS      whole14
+
+tail6:
+	CMPQ    R11, DI
+	JEQ     appended7
+	VMOVUPS (R11)(R10*1), Y0
+	VMOVUPS 32(R11)(R10*1), Y1
+
+appended7:
+	INCQ    R9
+	CMPQ    R9, Block_count+0(CX)
+	JLT     run4
+	MOVQ    DI, tail_end+0(SI)
+	VMOVUPS Y0, tail_line+0(SI)
+	VMOVUPS Y1, tail_line+32(SI)
+	ADDQ    Block_tailStride+0(CX), SI
+	INCQ    R8
+	CMPQ    R8, Block_DstRows+8(CX)
+	JLT     row1
+	MOVQ    DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ    BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+apart2:
+	TESTQ   $0x0000003f, DI
+	JEQ     ended19
+	MOVQ    DI, R10
+	ANDQ    $-64, R10
+	CMPQ    R10, tail_start+0(SI)
+	CMOVQCS tail_start+0(SI), R10
+	SUBQ    R10, DI
+	VMOVUPS Y0, tail_line+0(SI)
+	VMOVUPS Y1, tail_line+32(SI)
+	MOVQ    R10, R11
+	ANDQ    $0x3f, R11
+	LEAQ    tail_line+0(SI)(R11*1), R11
+	CMPQ    DI, $0x20
+	JCS     shorter21
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (R10)
+	VMOVDQU -32(R11)(DI*1), Y0
+	VMOVDQU Y0, -32(R10)(DI*1)
+	JMP     stored20
+
+shorter21:
+	NOP
+	CMPQ    DI, $0x10
+	JCS     shorter22
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (R10)
+	VMOVDQU -16(R11)(DI*1), X0
+	VMOVDQU X0, -16(R10)(DI*1)
+	JMP     stored20
+
+shorter22:
+	NOP
+	CMPQ DI, $0x08
+	JCS  shorter23
+	MOVQ (R11), R12
+	MOVQ R12, (R10)
+	MOVQ -8(R11)(DI*1), R12
+	MOVQ R12, -8(R10)(DI*1)
+	JMP  stored20
+
+shorter23:
+	NOP
+	CMPQ DI, $0x04
+	JCS  shorter24
+	MOVL (R11), R12
+	MOVL R12, (R10)
+	MOVL -4(R11)(DI*1), R12
+	MOVL R12, -4(R10)(DI*1)
+	JMP  stored20
+
+shorter24:
+	NOP
+	CMPQ DI, $0x02
+	JCS  shorter25
+	MOVW (R11), R12
+	MOVW R12, (R10)
+	MOVW -2(R11)(DI*1), R12
+	MOVW R12, -2(R10)(DI*1)
+	JMP  stored20
+
+shorter25:
+	NOP
+	CMPQ DI, $0x01
+	JCS  shorter26
+	MOVB (R11), R12
+	MOVB R12, (R10)
+	MOVB -1(R11)(DI*1), R12
+	MOVB R12, -1(R10)(DI*1)
+	JMP  stored20
+
+shorter26:
+	NOP
+
+stored20:
+ended19:
+	MOVQ R9, tail_start+0(SI)
+	MOVQ R9, DI
+	JMP  touching3
+
+first8:
+	MOVQ    tail_start+0(SI), R13
+	SUBQ    R13, R12
+	VMOVUPS Y0, tail_line+0(SI)
+	VMOVUPS Y1, tail_line+32(SI)
+	MOVQ    R13, R14
+	ANDQ    $0x3f, R14
+	LEAQ    tail_line+0(SI)(R14*1), R14
+	CMPQ    R12, $0x20
+	JCS     shorter28
+	VMOVDQU (R14), Y0
+	VMOVDQU Y0, (R13)
+	VMOVDQU -32(R14)(R12*1), Y0
+	VMOVDQU Y0, -32(R13)(R12*1)
+	JMP     stored27
+
+shorter28:
+	NOP
+	CMPQ    R12, $0x10
+	JCS     shorter29
+	VMOVDQU (R14), X0
+	VMOVDQU X0, (R13)
+	VMOVDQU -16(R14)(R12*1), X0
+	VMOVDQU X0, -16(R13)(R12*1)
+	JMP     stored27
+
+shorter29:
+	NOP
+	CMPQ R12, $0x08
+	JCS  shorter30
+	MOVQ (R14), R15
+	MOVQ R15, (R13)
+	MOVQ -8(R14)(R12*1), R15
+	MOVQ R15, -8(R13)(R12*1)
+	JMP  stored27
+
+shorter30:
+	NOP
+	CMPQ R12, $0x04
+	JCS  shorter31
+	MOVL (R14), R15
+	MOVL R15, (R13)
+	MOVL -4(R14)(R12*1), R15
+	MOVL R15, -4(R13)(R12*1)
+	JMP  stored27
+
+shorter31:
+	NOP
+	CMPQ R12, $0x02
+	JCS  shorter32
+	MOVW (R14), R15
+	MOVW R15, (R13)
+	MOVW -2(R14)(R12*1), R15
+	MOVW R15, -2(R13)(R12*1)
+	JMP  stored27
+
+shorter32:
+	NOP
+	CMPQ R12, $0x01
+	JCS  shorter33
+	MOVB (R14), R15
+	MOVB R15, (R13)
+	MOVB -1(R14)(R12*1), R15
+	MOVB R15, -1(R13)(R12*1)
+	JMP  stored27
+
+shorter33:
+	NOP
+
+stored27:
+	JMP finished9
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted34
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
+
+exhausted34:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+nextRun15:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted35
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent16
+
+exhausted35:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched17
+
 // func fenceAVX2()
 // Requires: MMX+
 TEXT ·fenceAVX2(SB), NOSPLIT, $0
@@ -409,90 +364,100 @@ TEXT ·shuffleAVX2(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), CX
 	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
 row1:
-	MOVQ Block_DstRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Dst+0(CX), R8
-	MOVQ Block_SrcRows+0(CX), R9
-	MOVQ (R9)(DI*8), R9
-	ADDQ Block_Src+0(CX), R9
-	MOVQ Block_Width+0(CX), R10
-	SUBQ Mover_MinWidth+0(AX), R10
+	MOVQ Block_DstRows+0(CX), DI
+	MOVQ (DI)(SI*8), DI
+	ADDQ Block_Dst+0(CX), DI
+	MOVQ Block_SrcRows+0(CX), R8
+	MOVQ (R8)(SI*8), R8
+	ADDQ Block_Src+0(CX), R8
+	MOVQ Block_Width+0(CX), R9
+	SUBQ Mover_MinWidth+0(AX), R9
 
 period2:
-	MOVQ Mover_terms+0(AX), R11
+	MOVQ Mover_terms+0(AX), R10
 
 line3:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
 	JLE  fetched6
 
 spend7:
-	CMPQ DX, BX
-	JCC  nextRun4
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun4
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
 
-fetch5:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend7
+spent5:
+	SUBQ $0x00000400, BX
+	JGT  spend7
 
 fetched6:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 
 term8:
-	MOVQ        term_windows+0(R11), R12
-	VMOVUPS     (R9)(R12*1), X2
-	MOVQ        term_windows+8(R11), R12
-	VINSERTI128 $0x01, (R9)(R12*1), Y2, Y2
-	VPSHUFB     term_control+0(R11), Y2, Y2
+	MOVQ        term_windows+0(R10), R11
+	VMOVUPS     (R8)(R11*1), X2
+	MOVQ        term_windows+8(R10), R11
+	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
+	VPSHUFB     term_control+0(R10), Y2, Y2
 	VPOR        Y2, Y0, Y0
-	MOVQ        term_windows+16(R11), R12
-	VMOVUPS     (R9)(R12*1), X2
-	MOVQ        term_windows+24(R11), R12
-	VINSERTI128 $0x01, (R9)(R12*1), Y2, Y2
-	VPSHUFB     term_control+32(R11), Y2, Y2
+	MOVQ        term_windows+16(R10), R11
+	VMOVUPS     (R8)(R11*1), X2
+	MOVQ        term_windows+24(R10), R11
+	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
+	VPSHUFB     term_control+32(R10), Y2, Y2
 	VPOR        Y2, Y1, Y1
-	ADDQ        $0x00000080, R11
-	CMPB        term_endsLine-128(R11), $0x00
+	ADDQ        $0x00000080, R10
+	CMPB        term_endsLine-128(R10), $0x00
 	JEQ         term8
-	VMOVUPS     Y0, (R8)
-	VMOVUPS     Y1, 32(R8)
-	ADDQ        term_advance-128(R11), R8
-	CMPB        term_endsPeriod-128(R11), $0x00
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y1, 32(DI)
+	ADDQ        term_advance-128(R10), DI
+	CMPB        term_endsPeriod-128(R10), $0x00
 	JEQ         line3
-	ADDQ        Mover_step+0(AX), R9
-	SUBQ        Mover_MinWidth+0(AX), R10
+	ADDQ        Mover_step+0(AX), R8
+	SUBQ        Mover_MinWidth+0(AX), R9
 	JGE         period2
-	INCQ        DI
-	CMPQ        DI, Block_DstRows+8(CX)
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
 	JLT         row1
 	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ        BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ        SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
 nextRun4:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch5
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R11*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
+	ADDQ       DX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent5
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
+	XORQ BX, BX
 	JMP  fetched6
 
 // func streamShuffleAVX2(m *Mover, b *Block)
@@ -501,201 +466,255 @@ TEXT ·streamShuffleAVX2(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), CX
 	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
 row1:
-	MOVQ Block_DstRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Dst+0(CX), R8
-	MOVQ Block_SrcRows+0(CX), R9
-	MOVQ (R9)(DI*8), R9
-	ADDQ Block_Src+0(CX), R9
-	MOVQ Block_Width+0(CX), R10
-	SUBQ Mover_MinWidth+0(AX), R10
+	MOVQ Block_DstRows+0(CX), DI
+	MOVQ (DI)(SI*8), DI
+	ADDQ Block_Dst+0(CX), DI
+	MOVQ Block_SrcRows+0(CX), R8
+	MOVQ (R8)(SI*8), R8
+	ADDQ Block_Src+0(CX), R8
+	MOVQ Block_Width+0(CX), R9
+	SUBQ Mover_MinWidth+0(AX), R9
 
 period2:
-	MOVQ Mover_terms+0(AX), R11
+	MOVQ Mover_terms+0(AX), R10
 
 line3:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
 	JLE  fetched6
 
 spend7:
-	CMPQ DX, BX
-	JCC  nextRun4
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun4
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
 
-fetch5:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend7
+spent5:
+	SUBQ $0x00000400, BX
+	JGT  spend7
 
 fetched6:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 
 term8:
-	MOVQ        term_windows+0(R11), R12
-	VMOVUPS     (R9)(R12*1), X2
-	MOVQ        term_windows+8(R11), R12
-	VINSERTI128 $0x01, (R9)(R12*1), Y2, Y2
-	VPSHUFB     term_control+0(R11), Y2, Y2
+	MOVQ        term_windows+0(R10), R11
+	VMOVUPS     (R8)(R11*1), X2
+	MOVQ        term_windows+8(R10), R11
+	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
+	VPSHUFB     term_control+0(R10), Y2, Y2
 	VPOR        Y2, Y0, Y0
-	MOVQ        term_windows+16(R11), R12
-	VMOVUPS     (R9)(R12*1), X2
-	MOVQ        term_windows+24(R11), R12
-	VINSERTI128 $0x01, (R9)(R12*1), Y2, Y2
-	VPSHUFB     term_control+32(R11), Y2, Y2
+	MOVQ        term_windows+16(R10), R11
+	VMOVUPS     (R8)(R11*1), X2
+	MOVQ        term_windows+24(R10), R11
+	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
+	VPSHUFB     term_control+32(R10), Y2, Y2
 	VPOR        Y2, Y1, Y1
-	ADDQ        $0x00000080, R11
-	CMPB        term_endsLine-128(R11), $0x00
+	ADDQ        $0x00000080, R10
+	CMPB        term_endsLine-128(R10), $0x00
 	JEQ         term8
-	VMOVNTDQ    Y0, (R8)
-	VMOVNTDQ    Y1, 32(R8)
-	ADDQ        term_advance-128(R11), R8
-	CMPB        term_endsPeriod-128(R11), $0x00
+	VMOVNTDQ    Y0, (DI)
+	VMOVNTDQ    Y1, 32(DI)
+	ADDQ        term_advance-128(R10), DI
+	CMPB        term_endsPeriod-128(R10), $0x00
 	JEQ         line3
-	ADDQ        Mover_step+0(AX), R9
-	SUBQ        Mover_MinWidth+0(AX), R10
+	ADDQ        Mover_step+0(AX), R8
+	SUBQ        Mover_MinWidth+0(AX), R9
 	JGE         period2
-	INCQ        DI
-	CMPQ        DI, Block_DstRows+8(CX)
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
 	JLT         row1
 	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ        BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ        SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
 nextRun4:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch5
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R11*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
+	ADDQ       DX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent5
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
+	XORQ BX, BX
 	JMP  fetched6
 
 // func transpose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose1AVX2(SB), NOSPLIT, $0-16
+TEXT ·transpose1AVX2(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x01, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    64(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ        8(SP), R9
+	SUBQ        $0x20, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	IMUL3Q      $0x01, R9, R10
+	ADDQ        Block_Dst+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        128(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x01, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        128(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        136(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        136(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
 	VPUNPCKLBW  Y1, Y0, Y0
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        144(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        152(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        144(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        152(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
 	VPUNPCKLBW  Y2, Y1, Y1
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        160(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        168(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        160(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        168(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
 	VPUNPCKLBW  Y3, Y2, Y2
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        176(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        56(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        184(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        176(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        56(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        184(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
 	VPUNPCKLBW  Y4, Y3, Y3
-	MOVQ        64(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        192(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        72(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        200(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
+	MOVQ        64(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        192(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        72(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        200(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
 	VPUNPCKLBW  Y5, Y4, Y4
-	MOVQ        80(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        208(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        88(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        216(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
+	MOVQ        80(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        208(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        88(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        216(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
 	VPUNPCKLBW  Y6, Y5, Y5
-	MOVQ        96(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        224(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
-	MOVQ        104(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        232(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
+	MOVQ        96(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        224(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        104(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        232(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
 	VPUNPCKLBW  Y7, Y6, Y6
-	MOVQ        112(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        240(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
-	MOVQ        120(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        248(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
+	MOVQ        112(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        240(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	MOVQ        120(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        248(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
 	VPUNPCKLBW  Y8, Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
@@ -721,93 +740,133 @@ fetched7:
 	VPUNPCKHWD  Y0, Y8, Y0
 	VPUNPCKLWD  Y7, Y6, Y8
 	VPUNPCKHWD  Y7, Y6, Y7
-	MOVQ        (R9), R13
-	VMOVUPS     Y5, (R12)(R13*1)
-	MOVQ        8(R9), R13
-	VMOVUPS     Y4, (R12)(R13*1)
-	MOVQ        16(R9), R13
-	VMOVUPS     Y3, (R12)(R13*1)
-	MOVQ        24(R9), R13
-	VMOVUPS     Y2, (R12)(R13*1)
-	MOVQ        32(R9), R13
-	VMOVUPS     Y1, (R12)(R13*1)
-	MOVQ        40(R9), R13
-	VMOVUPS     Y0, (R12)(R13*1)
-	MOVQ        48(R9), R13
-	VMOVUPS     Y8, (R12)(R13*1)
-	MOVQ        56(R9), R13
-	VMOVUPS     Y7, (R12)(R13*1)
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        128(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        136(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
+	MOVQ        (DI), R11
+	VMOVUPS     Y5, (R10)(R11*1)
+	MOVQ        8(DI), R11
+	VMOVUPS     Y4, (R10)(R11*1)
+	MOVQ        16(DI), R11
+	VMOVUPS     Y3, (R10)(R11*1)
+	MOVQ        24(DI), R11
+	VMOVUPS     Y2, (R10)(R11*1)
+	MOVQ        32(DI), R11
+	VMOVUPS     Y1, (R10)(R11*1)
+	MOVQ        40(DI), R11
+	VMOVUPS     Y0, (R10)(R11*1)
+	MOVQ        48(DI), R11
+	VMOVUPS     Y8, (R10)(R11*1)
+	MOVQ        56(DI), R11
+	VMOVUPS     Y7, (R10)(R11*1)
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        128(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        136(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
 	VPUNPCKHBW  Y8, Y7, Y7
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        144(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        152(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        144(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        152(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
 	VPUNPCKHBW  Y0, Y8, Y8
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        160(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        168(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        160(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        168(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y0
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        176(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        56(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        184(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        176(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        56(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        184(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	MOVQ        64(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        192(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        72(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        200(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
+	MOVQ        64(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        192(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ        72(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        200(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
 	VPUNPCKHBW  Y3, Y2, Y2
-	MOVQ        80(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        208(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        88(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        216(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
+	MOVQ        80(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        208(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        88(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        216(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
 	VPUNPCKHBW  Y4, Y3, Y3
-	MOVQ        96(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        224(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        104(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        232(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
+	MOVQ        96(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        224(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        104(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        232(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
 	VPUNPCKHBW  Y5, Y4, Y4
-	MOVQ        112(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        240(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        120(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        248(R11), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y6, Y6
+	MOVQ        112(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        240(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        120(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        248(R8), R8
+	VINSERTI128 $0x01, (BX)(R8*1), Y6, Y6
 	VPUNPCKHBW  Y6, Y5, Y5
 	VPUNPCKLWD  Y2, Y7, Y6
 	VPUNPCKHWD  Y2, Y7, Y2
@@ -833,175 +892,1003 @@ fetched7:
 	VPUNPCKHWD  Y7, Y6, Y7
 	VPUNPCKLWD  Y5, Y4, Y6
 	VPUNPCKHWD  Y5, Y4, Y5
-	MOVQ        64(R9), R11
-	VMOVUPS     Y3, (R12)(R11*1)
-	MOVQ        72(R9), R11
-	VMOVUPS     Y2, (R12)(R11*1)
-	MOVQ        80(R9), R11
-	VMOVUPS     Y1, (R12)(R11*1)
-	MOVQ        88(R9), R11
-	VMOVUPS     Y0, (R12)(R11*1)
-	MOVQ        96(R9), R11
-	VMOVUPS     Y8, (R12)(R11*1)
-	MOVQ        104(R9), R11
-	VMOVUPS     Y7, (R12)(R11*1)
-	MOVQ        112(R9), R11
-	VMOVUPS     Y6, (R12)(R11*1)
-	MOVQ        120(R9), R11
-	VMOVUPS     Y5, (R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x20, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x20, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ        64(DI), R8
+	VMOVUPS     Y3, (R10)(R8*1)
+	MOVQ        72(DI), R8
+	VMOVUPS     Y2, (R10)(R8*1)
+	MOVQ        80(DI), R8
+	VMOVUPS     Y1, (R10)(R8*1)
+	MOVQ        88(DI), R8
+	VMOVUPS     Y0, (R10)(R8*1)
+	MOVQ        96(DI), R8
+	VMOVUPS     Y8, (R10)(R8*1)
+	MOVQ        104(DI), R8
+	VMOVUPS     Y7, (R10)(R8*1)
+	MOVQ        112(DI), R8
+	VMOVUPS     Y6, (R10)(R8*1)
+	MOVQ        120(DI), R8
+	VMOVUPS     Y5, (R10)(R8*1)
+	LEAQ        32(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	LEAQ        16(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        8(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted20:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
 
 // func streamTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose1AVX2(SB), NOSPLIT, $512-16
+TEXT ·streamTranspose1AVX2(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x01, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    64(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ        8(SP), R9
+	SUBQ        $0x20, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	MOVQ        R9, R10
+	SUBQ        (SP), R10
+	IMUL3Q      $0x01, R10, R10
+	ADDQ        Block_Stage+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (DI)(R11*1), X0
+	MOVQ        128(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x01, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        128(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        136(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (DI)(R11*1), X1
+	MOVQ        136(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
 	VPUNPCKLBW  Y1, Y0, Y0
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        144(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        152(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
+	MOVQ        16(R8), R11
+	VMOVUPS     (DI)(R11*1), X1
+	MOVQ        144(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
+	MOVQ        24(R8), R11
+	VMOVUPS     (DI)(R11*1), X2
+	MOVQ        152(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
 	VPUNPCKLBW  Y2, Y1, Y1
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        160(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        168(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
+	MOVQ        32(R8), R11
+	VMOVUPS     (DI)(R11*1), X2
+	MOVQ        160(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
+	MOVQ        40(R8), R11
+	VMOVUPS     (DI)(R11*1), X3
+	MOVQ        168(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
 	VPUNPCKLBW  Y3, Y2, Y2
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        176(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        56(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        184(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
+	MOVQ        48(R8), R11
+	VMOVUPS     (DI)(R11*1), X3
+	MOVQ        176(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
+	MOVQ        56(R8), R11
+	VMOVUPS     (DI)(R11*1), X4
+	MOVQ        184(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
 	VPUNPCKLBW  Y4, Y3, Y3
-	MOVQ        64(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        192(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        72(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        200(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
+	MOVQ        64(R8), R11
+	VMOVUPS     (DI)(R11*1), X4
+	MOVQ        192(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        72(R8), R11
+	VMOVUPS     (DI)(R11*1), X5
+	MOVQ        200(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
 	VPUNPCKLBW  Y5, Y4, Y4
-	MOVQ        80(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        208(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        88(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        216(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
+	MOVQ        80(R8), R11
+	VMOVUPS     (DI)(R11*1), X5
+	MOVQ        208(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
+	MOVQ        88(R8), R11
+	VMOVUPS     (DI)(R11*1), X6
+	MOVQ        216(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y6, Y6
 	VPUNPCKLBW  Y6, Y5, Y5
-	MOVQ        96(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        224(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
-	MOVQ        104(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        232(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
+	MOVQ        96(R8), R11
+	VMOVUPS     (DI)(R11*1), X6
+	MOVQ        224(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y6, Y6
+	MOVQ        104(R8), R11
+	VMOVUPS     (DI)(R11*1), X7
+	MOVQ        232(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y7, Y7
 	VPUNPCKLBW  Y7, Y6, Y6
-	MOVQ        112(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        240(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
-	MOVQ        120(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        248(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
+	MOVQ        112(R8), R11
+	VMOVUPS     (DI)(R11*1), X7
+	MOVQ        240(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y7, Y7
+	MOVQ        120(R8), R11
+	VMOVUPS     (DI)(R11*1), X8
+	MOVQ        248(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y8, Y8
+	VPUNPCKLBW  Y8, Y7, Y7
+	VPUNPCKLWD  Y4, Y0, Y8
+	VPUNPCKHWD  Y4, Y0, Y4
+	VPUNPCKLWD  Y5, Y1, Y0
+	VPUNPCKHWD  Y5, Y1, Y5
+	VPUNPCKLWD  Y6, Y2, Y1
+	VPUNPCKHWD  Y6, Y2, Y6
+	VPUNPCKLWD  Y7, Y3, Y2
+	VPUNPCKHWD  Y7, Y3, Y7
+	VPUNPCKLWD  Y1, Y8, Y3
+	VPUNPCKHWD  Y1, Y8, Y1
+	VPUNPCKLWD  Y6, Y4, Y8
+	VPUNPCKHWD  Y6, Y4, Y6
+	VPUNPCKLWD  Y2, Y0, Y4
+	VPUNPCKHWD  Y2, Y0, Y2
+	VPUNPCKLWD  Y7, Y5, Y0
+	VPUNPCKHWD  Y7, Y5, Y7
+	VPUNPCKLWD  Y4, Y3, Y5
+	VPUNPCKHWD  Y4, Y3, Y4
+	VPUNPCKLWD  Y2, Y1, Y3
+	VPUNPCKHWD  Y2, Y1, Y2
+	VPUNPCKLWD  Y0, Y8, Y1
+	VPUNPCKHWD  Y0, Y8, Y0
+	VPUNPCKLWD  Y7, Y6, Y8
+	VPUNPCKHWD  Y7, Y6, Y7
+	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y4, 1216(R10)
+	VMOVUPS     Y3, 2432(R10)
+	VMOVUPS     Y2, 3648(R10)
+	VMOVUPS     Y1, 4864(R10)
+	VMOVUPS     Y0, 6080(R10)
+	VMOVUPS     Y8, 7296(R10)
+	VMOVUPS     Y7, 8512(R10)
+	MOVQ        (R8), R11
+	VMOVUPS     (DI)(R11*1), X7
+	MOVQ        128(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y7, Y7
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ        8(R8), R11
+	VMOVUPS     (DI)(R11*1), X8
+	MOVQ        136(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y8, Y8
+	VPUNPCKHBW  Y8, Y7, Y7
+	MOVQ        16(R8), R11
+	VMOVUPS     (DI)(R11*1), X8
+	MOVQ        144(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y8, Y8
+	MOVQ        24(R8), R11
+	VMOVUPS     (DI)(R11*1), X0
+	MOVQ        152(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
+	VPUNPCKHBW  Y0, Y8, Y8
+	MOVQ        32(R8), R11
+	VMOVUPS     (DI)(R11*1), X0
+	MOVQ        160(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
+	MOVQ        40(R8), R11
+	VMOVUPS     (DI)(R11*1), X1
+	MOVQ        168(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
+	VPUNPCKHBW  Y1, Y0, Y0
+	MOVQ        48(R8), R11
+	VMOVUPS     (DI)(R11*1), X1
+	MOVQ        176(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
+	MOVQ        56(R8), R11
+	VMOVUPS     (DI)(R11*1), X2
+	MOVQ        184(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
+	VPUNPCKHBW  Y2, Y1, Y1
+	MOVQ        64(R8), R11
+	VMOVUPS     (DI)(R11*1), X2
+	MOVQ        192(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ        72(R8), R11
+	VMOVUPS     (DI)(R11*1), X3
+	MOVQ        200(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
+	VPUNPCKHBW  Y3, Y2, Y2
+	MOVQ        80(R8), R11
+	VMOVUPS     (DI)(R11*1), X3
+	MOVQ        208(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
+	MOVQ        88(R8), R11
+	VMOVUPS     (DI)(R11*1), X4
+	MOVQ        216(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
+	VPUNPCKHBW  Y4, Y3, Y3
+	MOVQ        96(R8), R11
+	VMOVUPS     (DI)(R11*1), X4
+	MOVQ        224(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
+	MOVQ        104(R8), R11
+	VMOVUPS     (DI)(R11*1), X5
+	MOVQ        232(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
+	VPUNPCKHBW  Y5, Y4, Y4
+	MOVQ        112(R8), R11
+	VMOVUPS     (DI)(R11*1), X5
+	MOVQ        240(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
+	MOVQ        120(R8), R11
+	VMOVUPS     (DI)(R11*1), X6
+	MOVQ        248(R8), R8
+	VINSERTI128 $0x01, (DI)(R8*1), Y6, Y6
+	VPUNPCKHBW  Y6, Y5, Y5
+	VPUNPCKLWD  Y2, Y7, Y6
+	VPUNPCKHWD  Y2, Y7, Y2
+	VPUNPCKLWD  Y3, Y8, Y7
+	VPUNPCKHWD  Y3, Y8, Y3
+	VPUNPCKLWD  Y4, Y0, Y8
+	VPUNPCKHWD  Y4, Y0, Y4
+	VPUNPCKLWD  Y5, Y1, Y0
+	VPUNPCKHWD  Y5, Y1, Y5
+	VPUNPCKLWD  Y8, Y6, Y1
+	VPUNPCKHWD  Y8, Y6, Y8
+	VPUNPCKLWD  Y4, Y2, Y6
+	VPUNPCKHWD  Y4, Y2, Y4
+	VPUNPCKLWD  Y0, Y7, Y2
+	VPUNPCKHWD  Y0, Y7, Y0
+	VPUNPCKLWD  Y5, Y3, Y7
+	VPUNPCKHWD  Y5, Y3, Y5
+	VPUNPCKLWD  Y2, Y1, Y3
+	VPUNPCKHWD  Y2, Y1, Y2
+	VPUNPCKLWD  Y0, Y8, Y1
+	VPUNPCKHWD  Y0, Y8, Y0
+	VPUNPCKLWD  Y7, Y6, Y8
+	VPUNPCKHWD  Y7, Y6, Y7
+	VPUNPCKLWD  Y5, Y4, Y6
+	VPUNPCKHWD  Y5, Y4, Y5
+	VMOVUPS     Y3, 9728(R10)
+	VMOVUPS     Y2, 10944(R10)
+	VMOVUPS     Y1, 12160(R10)
+	VMOVUPS     Y0, 13376(R10)
+	VMOVUPS     Y8, 14592(R10)
+	VMOVUPS     Y7, 15808(R10)
+	VMOVUPS     Y6, 17024(R10)
+	VMOVUPS     Y5, 18240(R10)
+	LEAQ        32(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	MOVQ        BX, DI
+	MOVQ        8(SP), R8
+	SUBQ        SI, DI
+	IMUL3Q      $0x000004c0, DI, DI
+	ADDQ        Block_Stage+0(AX), DI
+	SUBQ        (SP), R8
+	IMUL3Q      $0x01, R8, R8
+	MOVQ        BX, R9
+	IMULQ       Block_tailStride+0(AX), R9
+	ADDQ        Block_tails+0(AX), R9
+	ADDQ        $0x10, SI
+
+row20:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y5
+	VMOVUPS   tail_line+32(R9), Y6
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart21
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y7
+	VMOVUPS   32(R14), Y8
+	VPBLENDVB Y7, (R11)(R12*1), Y5, Y5
+	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y6
+	VMOVNTDQ  Y5, (R11)
+	VMOVNTDQ  Y6, 32(R11)
+	ADDQ      $0x40, R11
+
+rest22:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail23
+
+whole24:
+	VMOVUPS  (R11)(R12*1), Y7
+	VMOVUPS  32(R11)(R12*1), Y8
+	VMOVNTDQ Y7, (R11)
+	VMOVNTDQ Y8, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole24
+
+tail23:
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched27
+
+spend28:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun25
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent26:
+	SUBQ $0x00000400, DX
+	JGT  spend28
+
+fetched27:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row20
+	SUBQ $0x10, SI
+	LEAQ 16(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted30
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted30:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
+
+nextRun25:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted33
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent26
+
+exhausted33:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched27
+
+apart21:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended34
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter36
+	VMOVDQU (R13), Y5
+	VMOVDQU Y5, (R12)
+	VMOVDQU -32(R13)(R10*1), Y5
+	VMOVDQU Y5, -32(R12)(R10*1)
+	JMP     stored35
+
+shorter36:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter37
+	VMOVDQU (R13), X5
+	VMOVDQU X5, (R12)
+	VMOVDQU -16(R13)(R10*1), X5
+	VMOVDQU X5, -16(R12)(R10*1)
+	JMP     stored35
+
+shorter37:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter38
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored35
+
+shorter38:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter39
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored35
+
+shorter39:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter40
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored35
+
+shorter40:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter41
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored35
+
+shorter41:
+	NOP
+
+stored35:
+ended34:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest22
+	VMOVUPS (R11)(R12*1), Y5
+	VMOVUPS 32(R11)(R12*1), Y6
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter43
+	VMOVDQU (R15), Y5
+	VMOVDQU Y5, (R13)
+	VMOVDQU -32(R15)(R14*1), Y5
+	VMOVDQU Y5, -32(R13)(R14*1)
+	JMP     stored42
+
+shorter43:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter44
+	VMOVDQU (R15), X5
+	VMOVDQU X5, (R13)
+	VMOVDQU -16(R15)(R14*1), X5
+	VMOVDQU X5, -16(R13)(R14*1)
+	JMP     stored42
+
+shorter44:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter45
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored42
+
+shorter45:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter46
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored42
+
+shorter46:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter47
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored42
+
+shorter47:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter48
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored42
+
+shorter48:
+	NOP
+
+stored42:
+	JMP rest22
+
+// func directTranspose1AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·directTranspose1AVX2(SB), NOSPLIT, $536-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, 512(SP)
+	IMUL3Q  $0x01, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 528(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    64(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 520(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    512(SP), R8
+
+step3:
+	MOVQ        520(SP), R9
+	SUBQ        $0x40, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	IMUL3Q      $0x01, R9, R10
+	ADDQ        Block_Dst+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        128(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        136(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	VPUNPCKLBW  Y1, Y0, Y0
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        144(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        152(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	VPUNPCKLBW  Y2, Y1, Y1
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        160(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        168(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	VPUNPCKLBW  Y3, Y2, Y2
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        176(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        56(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        184(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	VPUNPCKLBW  Y4, Y3, Y3
+	MOVQ        64(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        192(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        72(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        200(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	VPUNPCKLBW  Y5, Y4, Y4
+	MOVQ        80(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        208(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        88(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        216(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	VPUNPCKLBW  Y6, Y5, Y5
+	MOVQ        96(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        224(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        104(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        232(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	VPUNPCKLBW  Y7, Y6, Y6
+	MOVQ        112(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        240(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	MOVQ        120(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        248(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
 	VPUNPCKLBW  Y8, Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
@@ -1035,77 +1922,117 @@ fetched7:
 	VMOVUPS     Y0, 160(SP)
 	VMOVUPS     Y8, 192(SP)
 	VMOVUPS     Y7, 224(SP)
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        128(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        136(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        128(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        136(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
 	VPUNPCKHBW  Y8, Y7, Y7
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        144(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        152(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        144(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        152(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
 	VPUNPCKHBW  Y0, Y8, Y8
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        160(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        168(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        160(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        168(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y0
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        176(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        56(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        184(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        176(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        56(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        184(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	MOVQ        64(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        192(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        72(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        200(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
+	MOVQ        64(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        192(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ        72(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        200(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
 	VPUNPCKHBW  Y3, Y2, Y2
-	MOVQ        80(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        208(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        88(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        216(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
+	MOVQ        80(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        208(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        88(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        216(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
 	VPUNPCKHBW  Y4, Y3, Y3
-	MOVQ        96(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        224(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        104(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        232(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
+	MOVQ        96(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        224(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        104(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        232(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
 	VPUNPCKHBW  Y5, Y4, Y4
-	MOVQ        112(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        240(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        120(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        248(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
+	MOVQ        112(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        240(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        120(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        248(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
 	VPUNPCKHBW  Y6, Y5, Y5
 	VPUNPCKLWD  Y2, Y7, Y6
 	VPUNPCKHWD  Y2, Y7, Y2
@@ -1139,77 +2066,117 @@ fetched7:
 	VMOVUPS     Y7, 416(SP)
 	VMOVUPS     Y6, 448(SP)
 	VMOVUPS     Y5, 480(SP)
-	MOVQ        256(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        384(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        264(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        392(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
+	MOVQ        256(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        384(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched22
+
+spend23:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun20
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent21:
+	SUBQ $0x00000400, DX
+	JGT  spend23
+
+fetched22:
+	MOVQ        264(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        392(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
 	VPUNPCKLBW  Y6, Y5, Y5
-	MOVQ        272(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        400(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
-	MOVQ        280(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        408(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
+	MOVQ        272(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        400(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        280(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        408(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
 	VPUNPCKLBW  Y7, Y6, Y6
-	MOVQ        288(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        416(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
-	MOVQ        296(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        424(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
+	MOVQ        288(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        416(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	MOVQ        296(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        424(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
 	VPUNPCKLBW  Y8, Y7, Y7
-	MOVQ        304(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        432(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
-	MOVQ        312(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        440(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
+	MOVQ        304(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        432(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        312(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        440(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
 	VPUNPCKLBW  Y0, Y8, Y8
-	MOVQ        320(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        448(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        328(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        456(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
+	MOVQ        320(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        448(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched26
+
+spend27:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun24
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent25:
+	SUBQ $0x00000400, DX
+	JGT  spend27
+
+fetched26:
+	MOVQ        328(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        456(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
 	VPUNPCKLBW  Y1, Y0, Y0
-	MOVQ        336(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        464(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        344(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        472(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
+	MOVQ        336(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        464(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        344(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        472(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
 	VPUNPCKLBW  Y2, Y1, Y1
-	MOVQ        352(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        480(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        360(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        488(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
+	MOVQ        352(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        480(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        360(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        488(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
 	VPUNPCKLBW  Y3, Y2, Y2
-	MOVQ        368(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        496(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        376(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        504(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
+	MOVQ        368(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        496(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        376(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        504(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
 	VPUNPCKLBW  Y4, Y3, Y3
 	VPUNPCKLWD  Y0, Y5, Y4
 	VPUNPCKHWD  Y0, Y5, Y0
@@ -1235,109 +2202,149 @@ fetched7:
 	VPUNPCKHWD  Y5, Y4, Y5
 	VPUNPCKLWD  Y3, Y2, Y4
 	VPUNPCKHWD  Y3, Y2, Y3
-	MOVQ        (R9), R13
+	MOVQ        (DI), R11
 	VMOVUPS     (SP), Y2
-	VMOVNTDQ    Y2, (R12)(R13*1)
-	VMOVNTDQ    Y1, 32(R12)(R13*1)
-	MOVQ        8(R9), R13
+	VMOVNTDQ    Y2, (R10)(R11*1)
+	VMOVNTDQ    Y1, 32(R10)(R11*1)
+	MOVQ        8(DI), R11
 	VMOVUPS     32(SP), Y1
-	VMOVNTDQ    Y1, (R12)(R13*1)
-	VMOVNTDQ    Y0, 32(R12)(R13*1)
-	MOVQ        16(R9), R13
+	VMOVNTDQ    Y1, (R10)(R11*1)
+	VMOVNTDQ    Y0, 32(R10)(R11*1)
+	MOVQ        16(DI), R11
 	VMOVUPS     64(SP), Y0
-	VMOVNTDQ    Y0, (R12)(R13*1)
-	VMOVNTDQ    Y8, 32(R12)(R13*1)
-	MOVQ        24(R9), R13
+	VMOVNTDQ    Y0, (R10)(R11*1)
+	VMOVNTDQ    Y8, 32(R10)(R11*1)
+	MOVQ        24(DI), R11
 	VMOVUPS     96(SP), Y8
-	VMOVNTDQ    Y8, (R12)(R13*1)
-	VMOVNTDQ    Y7, 32(R12)(R13*1)
-	MOVQ        32(R9), R13
+	VMOVNTDQ    Y8, (R10)(R11*1)
+	VMOVNTDQ    Y7, 32(R10)(R11*1)
+	MOVQ        32(DI), R11
 	VMOVUPS     128(SP), Y7
-	VMOVNTDQ    Y7, (R12)(R13*1)
-	VMOVNTDQ    Y6, 32(R12)(R13*1)
-	MOVQ        40(R9), R13
+	VMOVNTDQ    Y7, (R10)(R11*1)
+	VMOVNTDQ    Y6, 32(R10)(R11*1)
+	MOVQ        40(DI), R11
 	VMOVUPS     160(SP), Y6
-	VMOVNTDQ    Y6, (R12)(R13*1)
-	VMOVNTDQ    Y5, 32(R12)(R13*1)
-	MOVQ        48(R9), R13
+	VMOVNTDQ    Y6, (R10)(R11*1)
+	VMOVNTDQ    Y5, 32(R10)(R11*1)
+	MOVQ        48(DI), R11
 	VMOVUPS     192(SP), Y5
-	VMOVNTDQ    Y5, (R12)(R13*1)
-	VMOVNTDQ    Y4, 32(R12)(R13*1)
-	MOVQ        56(R9), R13
+	VMOVNTDQ    Y5, (R10)(R11*1)
+	VMOVNTDQ    Y4, 32(R10)(R11*1)
+	MOVQ        56(DI), R11
 	VMOVUPS     224(SP), Y4
-	VMOVNTDQ    Y4, (R12)(R13*1)
-	VMOVNTDQ    Y3, 32(R12)(R13*1)
-	MOVQ        256(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        384(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        264(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        392(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
+	VMOVNTDQ    Y4, (R10)(R11*1)
+	VMOVNTDQ    Y3, 32(R10)(R11*1)
+	MOVQ        256(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        384(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched30
+
+spend31:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun28
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent29:
+	SUBQ $0x00000400, DX
+	JGT  spend31
+
+fetched30:
+	MOVQ        264(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        392(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
 	VPUNPCKHBW  Y4, Y3, Y3
-	MOVQ        272(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        400(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        280(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        408(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
+	MOVQ        272(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        400(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        280(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        408(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
 	VPUNPCKHBW  Y5, Y4, Y4
-	MOVQ        288(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        416(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        296(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        424(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
+	MOVQ        288(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        416(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        296(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        424(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
 	VPUNPCKHBW  Y6, Y5, Y5
-	MOVQ        304(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        432(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
-	MOVQ        312(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        440(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
+	MOVQ        304(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        432(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        312(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        440(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
 	VPUNPCKHBW  Y7, Y6, Y6
-	MOVQ        320(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        448(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
-	MOVQ        328(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        456(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
+	MOVQ        320(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        448(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched34
+
+spend35:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun32
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent33:
+	SUBQ $0x00000400, DX
+	JGT  spend35
+
+fetched34:
+	MOVQ        328(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        456(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
 	VPUNPCKHBW  Y8, Y7, Y7
-	MOVQ        336(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        464(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
-	MOVQ        344(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        472(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
+	MOVQ        336(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        464(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        344(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        472(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
 	VPUNPCKHBW  Y0, Y8, Y8
-	MOVQ        352(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        480(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        360(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        488(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
+	MOVQ        352(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        480(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        360(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        488(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y0
-	MOVQ        368(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        496(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        376(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        504(R11), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
+	MOVQ        368(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        496(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        376(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        504(R8), R8
+	VINSERTI128 $0x01, (BX)(R8*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
 	VPUNPCKLWD  Y7, Y3, Y2
 	VPUNPCKHWD  Y7, Y3, Y7
@@ -1363,152 +2370,346 @@ fetched7:
 	VPUNPCKHWD  Y3, Y2, Y3
 	VPUNPCKLWD  Y1, Y0, Y2
 	VPUNPCKHWD  Y1, Y0, Y1
-	MOVQ        64(R9), R11
+	MOVQ        64(DI), R8
 	VMOVUPS     256(SP), Y0
-	VMOVNTDQ    Y0, (R12)(R11*1)
-	VMOVNTDQ    Y8, 32(R12)(R11*1)
-	MOVQ        72(R9), R11
+	VMOVNTDQ    Y0, (R10)(R8*1)
+	VMOVNTDQ    Y8, 32(R10)(R8*1)
+	MOVQ        72(DI), R8
 	VMOVUPS     288(SP), Y8
-	VMOVNTDQ    Y8, (R12)(R11*1)
-	VMOVNTDQ    Y7, 32(R12)(R11*1)
-	MOVQ        80(R9), R11
+	VMOVNTDQ    Y8, (R10)(R8*1)
+	VMOVNTDQ    Y7, 32(R10)(R8*1)
+	MOVQ        80(DI), R8
 	VMOVUPS     320(SP), Y7
-	VMOVNTDQ    Y7, (R12)(R11*1)
-	VMOVNTDQ    Y6, 32(R12)(R11*1)
-	MOVQ        88(R9), R11
+	VMOVNTDQ    Y7, (R10)(R8*1)
+	VMOVNTDQ    Y6, 32(R10)(R8*1)
+	MOVQ        88(DI), R8
 	VMOVUPS     352(SP), Y6
-	VMOVNTDQ    Y6, (R12)(R11*1)
-	VMOVNTDQ    Y5, 32(R12)(R11*1)
-	MOVQ        96(R9), R11
+	VMOVNTDQ    Y6, (R10)(R8*1)
+	VMOVNTDQ    Y5, 32(R10)(R8*1)
+	MOVQ        96(DI), R8
 	VMOVUPS     384(SP), Y5
-	VMOVNTDQ    Y5, (R12)(R11*1)
-	VMOVNTDQ    Y4, 32(R12)(R11*1)
-	MOVQ        104(R9), R11
+	VMOVNTDQ    Y5, (R10)(R8*1)
+	VMOVNTDQ    Y4, 32(R10)(R8*1)
+	MOVQ        104(DI), R8
 	VMOVUPS     416(SP), Y4
-	VMOVNTDQ    Y4, (R12)(R11*1)
-	VMOVNTDQ    Y3, 32(R12)(R11*1)
-	MOVQ        112(R9), R11
+	VMOVNTDQ    Y4, (R10)(R8*1)
+	VMOVNTDQ    Y3, 32(R10)(R8*1)
+	MOVQ        112(DI), R8
 	VMOVUPS     448(SP), Y3
-	VMOVNTDQ    Y3, (R12)(R11*1)
-	VMOVNTDQ    Y2, 32(R12)(R11*1)
-	MOVQ        120(R9), R11
+	VMOVNTDQ    Y3, (R10)(R8*1)
+	VMOVNTDQ    Y2, 32(R10)(R8*1)
+	MOVQ        120(DI), R8
 	VMOVUPS     480(SP), Y2
-	VMOVNTDQ    Y2, (R12)(R11*1)
-	VMOVNTDQ    Y1, 32(R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x40, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x40, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVNTDQ    Y2, (R10)(R8*1)
+	VMOVNTDQ    Y1, 32(R10)(R8*1)
+	LEAQ        64(R9), R8
+	CMPQ        R8, 520(SP)
+	JLT         step3
+	LEAQ        16(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        520(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted36
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted36:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted37
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted37:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted38
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted38:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted39
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted39:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted40
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent21
+
+exhausted40:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched22
+
+nextRun24:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted41
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent25
+
+exhausted41:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched26
+
+nextRun28:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted42
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent29
+
+exhausted42:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched30
+
+nextRun32:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted43
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent33
+
+exhausted43:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched34
 
 // func transpose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose2AVX2(SB), NOSPLIT, $0-16
+TEXT ·transpose2AVX2(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x02, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    32(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ        8(SP), R9
+	SUBQ        $0x10, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	IMUL3Q      $0x02, R9, R10
+	ADDQ        Block_Dst+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        64(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x02, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        64(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        72(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        80(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        88(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        96(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        104(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        112(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
-	MOVQ        56(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        120(R11), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y7, Y7
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        72(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        80(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        88(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        96(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        104(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        112(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        56(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        120(R8), R8
+	VINSERTI128 $0x01, (BX)(R8*1), Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
 	VPUNPCKLWD  Y5, Y1, Y0
@@ -1533,136 +2734,590 @@ fetched7:
 	VPUNPCKHWD  Y0, Y8, Y0
 	VPUNPCKLWD  Y7, Y6, Y8
 	VPUNPCKHWD  Y7, Y6, Y7
-	MOVQ        (R9), R11
-	VMOVUPS     Y5, (R12)(R11*1)
-	MOVQ        8(R9), R11
-	VMOVUPS     Y4, (R12)(R11*1)
-	MOVQ        16(R9), R11
-	VMOVUPS     Y3, (R12)(R11*1)
-	MOVQ        24(R9), R11
-	VMOVUPS     Y2, (R12)(R11*1)
-	MOVQ        32(R9), R11
-	VMOVUPS     Y1, (R12)(R11*1)
-	MOVQ        40(R9), R11
-	VMOVUPS     Y0, (R12)(R11*1)
-	MOVQ        48(R9), R11
-	VMOVUPS     Y8, (R12)(R11*1)
-	MOVQ        56(R9), R11
-	VMOVUPS     Y7, (R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x10, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x10, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x08, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ        (DI), R8
+	VMOVUPS     Y5, (R10)(R8*1)
+	MOVQ        8(DI), R8
+	VMOVUPS     Y4, (R10)(R8*1)
+	MOVQ        16(DI), R8
+	VMOVUPS     Y3, (R10)(R8*1)
+	MOVQ        24(DI), R8
+	VMOVUPS     Y2, (R10)(R8*1)
+	MOVQ        32(DI), R8
+	VMOVUPS     Y1, (R10)(R8*1)
+	MOVQ        40(DI), R8
+	VMOVUPS     Y0, (R10)(R8*1)
+	MOVQ        48(DI), R8
+	VMOVUPS     Y8, (R10)(R8*1)
+	MOVQ        56(DI), R8
+	VMOVUPS     Y7, (R10)(R8*1)
+	LEAQ        16(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	LEAQ        8(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        8(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
 
 // func streamTranspose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose2AVX2(SB), NOSPLIT, $256-16
+TEXT ·streamTranspose2AVX2(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x02, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    32(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ        8(SP), R9
+	SUBQ        $0x10, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	MOVQ        R9, R10
+	SUBQ        (SP), R10
+	IMUL3Q      $0x02, R10, R10
+	ADDQ        Block_Stage+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (DI)(R11*1), X0
+	MOVQ        64(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x02, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        64(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        72(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        80(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        88(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        96(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        104(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y5, Y5
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), X6
-	MOVQ        112(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y6, Y6
-	MOVQ        56(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        120(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (DI)(R11*1), X1
+	MOVQ        72(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
+	MOVQ        16(R8), R11
+	VMOVUPS     (DI)(R11*1), X2
+	MOVQ        80(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
+	MOVQ        24(R8), R11
+	VMOVUPS     (DI)(R11*1), X3
+	MOVQ        88(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
+	MOVQ        32(R8), R11
+	VMOVUPS     (DI)(R11*1), X4
+	MOVQ        96(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
+	MOVQ        40(R8), R11
+	VMOVUPS     (DI)(R11*1), X5
+	MOVQ        104(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
+	MOVQ        48(R8), R11
+	VMOVUPS     (DI)(R11*1), X6
+	MOVQ        112(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y6, Y6
+	MOVQ        56(R8), R11
+	VMOVUPS     (DI)(R11*1), X7
+	MOVQ        120(R8), R8
+	VINSERTI128 $0x01, (DI)(R8*1), Y7, Y7
+	VPUNPCKLWD  Y4, Y0, Y8
+	VPUNPCKHWD  Y4, Y0, Y4
+	VPUNPCKLWD  Y5, Y1, Y0
+	VPUNPCKHWD  Y5, Y1, Y5
+	VPUNPCKLWD  Y6, Y2, Y1
+	VPUNPCKHWD  Y6, Y2, Y6
+	VPUNPCKLWD  Y7, Y3, Y2
+	VPUNPCKHWD  Y7, Y3, Y7
+	VPUNPCKLWD  Y1, Y8, Y3
+	VPUNPCKHWD  Y1, Y8, Y1
+	VPUNPCKLWD  Y6, Y4, Y8
+	VPUNPCKHWD  Y6, Y4, Y6
+	VPUNPCKLWD  Y2, Y0, Y4
+	VPUNPCKHWD  Y2, Y0, Y2
+	VPUNPCKLWD  Y7, Y5, Y0
+	VPUNPCKHWD  Y7, Y5, Y7
+	VPUNPCKLWD  Y4, Y3, Y5
+	VPUNPCKHWD  Y4, Y3, Y4
+	VPUNPCKLWD  Y2, Y1, Y3
+	VPUNPCKHWD  Y2, Y1, Y2
+	VPUNPCKLWD  Y0, Y8, Y1
+	VPUNPCKHWD  Y0, Y8, Y0
+	VPUNPCKLWD  Y7, Y6, Y8
+	VPUNPCKHWD  Y7, Y6, Y7
+	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y4, 1216(R10)
+	VMOVUPS     Y3, 2432(R10)
+	VMOVUPS     Y2, 3648(R10)
+	VMOVUPS     Y1, 4864(R10)
+	VMOVUPS     Y0, 6080(R10)
+	VMOVUPS     Y8, 7296(R10)
+	VMOVUPS     Y7, 8512(R10)
+	LEAQ        16(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	MOVQ        BX, DI
+	MOVQ        8(SP), R8
+	SUBQ        SI, DI
+	IMUL3Q      $0x000004c0, DI, DI
+	ADDQ        Block_Stage+0(AX), DI
+	SUBQ        (SP), R8
+	IMUL3Q      $0x02, R8, R8
+	MOVQ        BX, R9
+	IMULQ       Block_tailStride+0(AX), R9
+	ADDQ        Block_tails+0(AX), R9
+	ADDQ        $0x08, SI
+
+row8:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y7
+	VMOVUPS   tail_line+32(R9), Y8
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart9
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y0
+	VMOVUPS   32(R14), Y1
+	VPBLENDVB Y0, (R11)(R12*1), Y7, Y7
+	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y8
+	VMOVNTDQ  Y7, (R11)
+	VMOVNTDQ  Y8, 32(R11)
+	ADDQ      $0x40, R11
+
+rest10:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail11
+
+whole12:
+	VMOVUPS  (R11)(R12*1), Y0
+	VMOVUPS  32(R11)(R12*1), Y1
+	VMOVNTDQ Y0, (R11)
+	VMOVNTDQ Y1, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole12
+
+tail11:
+	VMOVUPS (R11)(R12*1), Y0
+	VMOVUPS 32(R11)(R12*1), Y1
+	VMOVUPS Y0, tail_line+0(R9)
+	VMOVUPS Y1, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched15
+
+spend16:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun13
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent14:
+	SUBQ $0x00000400, DX
+	JGT  spend16
+
+fetched15:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row8
+	SUBQ $0x08, SI
+	LEAQ 8(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent14
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched15
+
+apart9:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended19
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter21
+	VMOVDQU (R13), Y7
+	VMOVDQU Y7, (R12)
+	VMOVDQU -32(R13)(R10*1), Y7
+	VMOVDQU Y7, -32(R12)(R10*1)
+	JMP     stored20
+
+shorter21:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter22
+	VMOVDQU (R13), X7
+	VMOVDQU X7, (R12)
+	VMOVDQU -16(R13)(R10*1), X7
+	VMOVDQU X7, -16(R12)(R10*1)
+	JMP     stored20
+
+shorter22:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter23
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored20
+
+shorter23:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter24
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored20
+
+shorter24:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter25
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored20
+
+shorter25:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter26
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored20
+
+shorter26:
+	NOP
+
+stored20:
+ended19:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest10
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter28
+	VMOVDQU (R15), Y7
+	VMOVDQU Y7, (R13)
+	VMOVDQU -32(R15)(R14*1), Y7
+	VMOVDQU Y7, -32(R13)(R14*1)
+	JMP     stored27
+
+shorter28:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter29
+	VMOVDQU (R15), X7
+	VMOVDQU X7, (R13)
+	VMOVDQU -16(R15)(R14*1), X7
+	VMOVDQU X7, -16(R13)(R14*1)
+	JMP     stored27
+
+shorter29:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter30
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored27
+
+shorter30:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter31
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored27
+
+shorter31:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter32
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored27
+
+shorter32:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter33
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored27
+
+shorter33:
+	NOP
+
+stored27:
+	JMP rest10
+
+// func directTranspose2AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·directTranspose2AVX2(SB), NOSPLIT, $280-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, 256(SP)
+	IMUL3Q  $0x02, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 272(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    32(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 264(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    256(SP), R8
+
+step3:
+	MOVQ        264(SP), R9
+	SUBQ        $0x20, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	IMUL3Q      $0x02, R9, R10
+	ADDQ        Block_Dst+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        64(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        72(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        80(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        88(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        96(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        104(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), X6
+	MOVQ        112(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        56(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        120(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
 	VPUNPCKLWD  Y5, Y1, Y0
@@ -1695,38 +3350,58 @@ fetched7:
 	VMOVUPS     Y0, 160(SP)
 	VMOVUPS     Y8, 192(SP)
 	VMOVUPS     Y7, 224(SP)
-	MOVQ        128(R11), R13
-	VMOVUPS     (R8)(R13*1), X7
-	MOVQ        192(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y7, Y7
-	MOVQ        136(R11), R13
-	VMOVUPS     (R8)(R13*1), X8
-	MOVQ        200(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y8, Y8
-	MOVQ        144(R11), R13
-	VMOVUPS     (R8)(R13*1), X0
-	MOVQ        208(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y0, Y0
-	MOVQ        152(R11), R13
-	VMOVUPS     (R8)(R13*1), X1
-	MOVQ        216(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y1, Y1
-	MOVQ        160(R11), R13
-	VMOVUPS     (R8)(R13*1), X2
-	MOVQ        224(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y2, Y2
-	MOVQ        168(R11), R13
-	VMOVUPS     (R8)(R13*1), X3
-	MOVQ        232(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y3, Y3
-	MOVQ        176(R11), R13
-	VMOVUPS     (R8)(R13*1), X4
-	MOVQ        240(R11), R13
-	VINSERTI128 $0x01, (R8)(R13*1), Y4, Y4
-	MOVQ        184(R11), R13
-	VMOVUPS     (R8)(R13*1), X5
-	MOVQ        248(R11), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y5, Y5
+	MOVQ        128(R8), R11
+	VMOVUPS     (BX)(R11*1), X7
+	MOVQ        192(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        136(R8), R11
+	VMOVUPS     (BX)(R11*1), X8
+	MOVQ        200(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        144(R8), R11
+	VMOVUPS     (BX)(R11*1), X0
+	MOVQ        208(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        152(R8), R11
+	VMOVUPS     (BX)(R11*1), X1
+	MOVQ        216(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        160(R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        224(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        168(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        232(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        176(R8), R11
+	VMOVUPS     (BX)(R11*1), X4
+	MOVQ        240(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        184(R8), R11
+	VMOVUPS     (BX)(R11*1), X5
+	MOVQ        248(R8), R8
+	VINSERTI128 $0x01, (BX)(R8*1), Y5, Y5
 	VPUNPCKLWD  Y2, Y7, Y6
 	VPUNPCKHWD  Y2, Y7, Y2
 	VPUNPCKLWD  Y3, Y8, Y7
@@ -1751,141 +3426,185 @@ fetched7:
 	VPUNPCKHWD  Y7, Y6, Y7
 	VPUNPCKLWD  Y5, Y4, Y6
 	VPUNPCKHWD  Y5, Y4, Y5
-	MOVQ        (R9), R11
+	MOVQ        (DI), R8
 	VMOVUPS     (SP), Y4
-	VMOVNTDQ    Y4, (R12)(R11*1)
-	VMOVNTDQ    Y3, 32(R12)(R11*1)
-	MOVQ        8(R9), R11
+	VMOVNTDQ    Y4, (R10)(R8*1)
+	VMOVNTDQ    Y3, 32(R10)(R8*1)
+	MOVQ        8(DI), R8
 	VMOVUPS     32(SP), Y3
-	VMOVNTDQ    Y3, (R12)(R11*1)
-	VMOVNTDQ    Y2, 32(R12)(R11*1)
-	MOVQ        16(R9), R11
+	VMOVNTDQ    Y3, (R10)(R8*1)
+	VMOVNTDQ    Y2, 32(R10)(R8*1)
+	MOVQ        16(DI), R8
 	VMOVUPS     64(SP), Y2
-	VMOVNTDQ    Y2, (R12)(R11*1)
-	VMOVNTDQ    Y1, 32(R12)(R11*1)
-	MOVQ        24(R9), R11
+	VMOVNTDQ    Y2, (R10)(R8*1)
+	VMOVNTDQ    Y1, 32(R10)(R8*1)
+	MOVQ        24(DI), R8
 	VMOVUPS     96(SP), Y1
-	VMOVNTDQ    Y1, (R12)(R11*1)
-	VMOVNTDQ    Y0, 32(R12)(R11*1)
-	MOVQ        32(R9), R11
+	VMOVNTDQ    Y1, (R10)(R8*1)
+	VMOVNTDQ    Y0, 32(R10)(R8*1)
+	MOVQ        32(DI), R8
 	VMOVUPS     128(SP), Y0
-	VMOVNTDQ    Y0, (R12)(R11*1)
-	VMOVNTDQ    Y8, 32(R12)(R11*1)
-	MOVQ        40(R9), R11
+	VMOVNTDQ    Y0, (R10)(R8*1)
+	VMOVNTDQ    Y8, 32(R10)(R8*1)
+	MOVQ        40(DI), R8
 	VMOVUPS     160(SP), Y8
-	VMOVNTDQ    Y8, (R12)(R11*1)
-	VMOVNTDQ    Y7, 32(R12)(R11*1)
-	MOVQ        48(R9), R11
+	VMOVNTDQ    Y8, (R10)(R8*1)
+	VMOVNTDQ    Y7, 32(R10)(R8*1)
+	MOVQ        48(DI), R8
 	VMOVUPS     192(SP), Y7
-	VMOVNTDQ    Y7, (R12)(R11*1)
-	VMOVNTDQ    Y6, 32(R12)(R11*1)
-	MOVQ        56(R9), R11
+	VMOVNTDQ    Y7, (R10)(R8*1)
+	VMOVNTDQ    Y6, 32(R10)(R8*1)
+	MOVQ        56(DI), R8
 	VMOVUPS     224(SP), Y6
-	VMOVNTDQ    Y6, (R12)(R11*1)
-	VMOVNTDQ    Y5, 32(R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x20, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x20, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x08, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVNTDQ    Y6, (R10)(R8*1)
+	VMOVNTDQ    Y5, 32(R10)(R8*1)
+	LEAQ        32(R9), R8
+	CMPQ        R8, 264(SP)
+	JLT         step3
+	LEAQ        8(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        264(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted12
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted12:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 // func transpose3AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose3AVX2(SB), NOSPLIT, $0-16
+TEXT ·transpose3AVX2(SB), NOSPLIT, $24-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ    Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ    Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
 	VMOVUPS transpose3Spread<>+0(SB), Y0
 	VMOVUPS transpose3Pack<>+0(SB), Y1
-	XORL    DI, DI
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x03, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    22(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ        8(SP), R9
+	SUBQ        $0x08, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	IMUL3Q      $0x03, R9, R10
+	ADDQ        Block_Dst+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), X2
+	MOVQ        32(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), X3
+	MOVQ        40(R8), R11
+	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ         Mover_cols+0(AX), R11
-	LEAQ         (R11)(R10*8), R11
-	IMUL3Q       $0x03, R10, R12
-	ADDQ         Block_Dst+0(CX), R12
-	MOVQ         (R11), R13
-	VMOVUPS      (R8)(R13*1), X2
-	MOVQ         32(R11), R13
-	VINSERTI128  $0x01, (R8)(R13*1), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	MOVQ         8(R11), R13
-	VMOVUPS      (R8)(R13*1), X3
-	MOVQ         40(R11), R13
-	VINSERTI128  $0x01, (R8)(R13*1), Y3, Y3
-	VPSHUFB      Y0, Y3, Y3
-	MOVQ         16(R11), R13
-	VMOVUPS      (R8)(R13*1), X4
-	MOVQ         48(R11), R13
-	VINSERTI128  $0x01, (R8)(R13*1), Y4, Y4
+fetched6:
+	MOVQ         16(R8), R11
+	VMOVUPS      (BX)(R11*1), X4
+	MOVQ         48(R8), R11
+	VINSERTI128  $0x01, (BX)(R11*1), Y4, Y4
 	VPSHUFB      Y0, Y4, Y4
-	MOVQ         24(R11), R13
-	VMOVUPS      (R8)(R13*1), X5
-	MOVQ         56(R11), R11
-	VINSERTI128  $0x01, (R8)(R11*1), Y5, Y5
+	MOVQ         24(R8), R11
+	VMOVUPS      (BX)(R11*1), X5
+	MOVQ         56(R8), R8
+	VINSERTI128  $0x01, (BX)(R8*1), Y5, Y5
 	VPSHUFB      Y0, Y5, Y5
 	VPUNPCKLDQ   Y4, Y2, Y6
 	VPUNPCKHDQ   Y4, Y2, Y4
@@ -1895,65 +3614,60 @@ fetched7:
 	VPUNPCKHDQ   Y2, Y6, Y2
 	VPUNPCKLDQ   Y5, Y4, Y6
 	VPUNPCKHDQ   Y5, Y4, Y5
-	MOVQ         (R9), R11
+	MOVQ         (DI), R8
 	VPSHUFB      Y1, Y3, Y3
-	VMOVUPS      X3, (R12)(R11*1)
-	VEXTRACTI128 $0x01, Y3, 12(R12)(R11*1)
-	MOVQ         8(R9), R11
+	VMOVUPS      X3, (R10)(R8*1)
+	VEXTRACTI128 $0x01, Y3, 12(R10)(R8*1)
+	MOVQ         8(DI), R8
 	VPSHUFB      Y1, Y2, Y2
-	VMOVUPS      X2, (R12)(R11*1)
-	VEXTRACTI128 $0x01, Y2, 12(R12)(R11*1)
-	MOVQ         16(R9), R11
+	VMOVUPS      X2, (R10)(R8*1)
+	VEXTRACTI128 $0x01, Y2, 12(R10)(R8*1)
+	MOVQ         16(DI), R8
 	VPSHUFB      Y1, Y6, Y6
-	VMOVUPS      X6, (R12)(R11*1)
-	VEXTRACTI128 $0x01, Y6, 12(R12)(R11*1)
-	MOVQ         24(R9), R11
+	VMOVUPS      X6, (R10)(R8*1)
+	VEXTRACTI128 $0x01, Y6, 12(R10)(R8*1)
+	MOVQ         24(DI), R8
 	VPSHUFB      Y1, Y5, Y5
-	VMOVUPS      X5, (R12)(R11*1)
-	VEXTRACTI128 $0x01, Y5, 12(R12)(R11*1)
-	MOVQ         Block_Width+0(CX), R11
-	SUBQ         $0x08, R11
-	CMPQ         R10, R11
-	JGE          stepped4
-	ADDQ         $0x08, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x04, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x04, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVUPS      X5, (R10)(R8*1)
+	VEXTRACTI128 $0x01, Y5, 12(R10)(R8*1)
+	LEAQ         8(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	LEAQ         4(SI), BX
+	CMPQ         BX, Block_DstRows+8(AX)
+	JLT          step2
+	MOVQ         8(SP), BX
+	CMPQ         BX, Block_Width+0(AX)
+	JLT          band1
+	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
 
 DATA transpose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA transpose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -1967,52 +3681,501 @@ DATA transpose3Pack<>+16(SB)/8, $0x0908060504020100
 DATA transpose3Pack<>+24(SB)/8, $0x040201000e0d0c0a
 GLOBL transpose3Pack<>(SB), RODATA|NOPTR, $32
 
-// func transpose4AVX2(m *Mover, b *Block)
+// func streamTranspose3AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose4AVX2(SB), NOSPLIT, $0-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+TEXT ·streamTranspose3AVX2(SB), NOSPLIT, $24-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	VMOVUPS streamTranspose3Spread<>+0(SB), Y0
+	VMOVUPS streamTranspose3Pack<>+0(SB), Y1
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x03, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    22(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ        8(SP), R9
+	SUBQ        $0x08, R9
+	CMPQ        R8, R9
+	CMOVQLT     R8, R9
+	MOVQ        Block_cols+0(AX), R8
+	LEAQ        (R8)(R9*8), R8
+	MOVQ        R9, R10
+	SUBQ        (SP), R10
+	IMUL3Q      $0x03, R10, R10
+	ADDQ        Block_Stage+0(AX), R10
+	MOVQ        (R8), R11
+	VMOVUPS     (DI)(R11*1), X2
+	MOVQ        32(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	MOVQ        8(R8), R11
+	VMOVUPS     (DI)(R11*1), X3
+	MOVQ        40(R8), R11
+	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x04, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Y0
-	MOVQ       8(R11), R13
-	VMOVUPS    (R8)(R13*1), Y1
-	MOVQ       16(R11), R13
-	VMOVUPS    (R8)(R13*1), Y2
-	MOVQ       24(R11), R13
-	VMOVUPS    (R8)(R13*1), Y3
+fetched6:
+	MOVQ         16(R8), R11
+	VMOVUPS      (DI)(R11*1), X4
+	MOVQ         48(R8), R11
+	VINSERTI128  $0x01, (DI)(R11*1), Y4, Y4
+	VPSHUFB      Y0, Y4, Y4
+	MOVQ         24(R8), R11
+	VMOVUPS      (DI)(R11*1), X5
+	MOVQ         56(R8), R8
+	VINSERTI128  $0x01, (DI)(R8*1), Y5, Y5
+	VPSHUFB      Y0, Y5, Y5
+	VPUNPCKLDQ   Y4, Y2, Y6
+	VPUNPCKHDQ   Y4, Y2, Y4
+	VPUNPCKLDQ   Y5, Y3, Y2
+	VPUNPCKHDQ   Y5, Y3, Y5
+	VPUNPCKLDQ   Y2, Y6, Y3
+	VPUNPCKHDQ   Y2, Y6, Y2
+	VPUNPCKLDQ   Y5, Y4, Y6
+	VPUNPCKHDQ   Y5, Y4, Y5
+	VPSHUFB      Y1, Y3, Y3
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, 12(R10)
+	VPSHUFB      Y1, Y2, Y2
+	VMOVUPS      X2, 1216(R10)
+	VEXTRACTI128 $0x01, Y2, 1228(R10)
+	VPSHUFB      Y1, Y6, Y6
+	VMOVUPS      X6, 2432(R10)
+	VEXTRACTI128 $0x01, Y6, 2444(R10)
+	VPSHUFB      Y1, Y5, Y5
+	VMOVUPS      X5, 3648(R10)
+	VEXTRACTI128 $0x01, Y5, 3660(R10)
+	LEAQ         8(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	MOVQ         BX, DI
+	MOVQ         8(SP), R8
+	SUBQ         SI, DI
+	IMUL3Q       $0x000004c0, DI, DI
+	ADDQ         Block_Stage+0(AX), DI
+	SUBQ         (SP), R8
+	IMUL3Q       $0x03, R8, R8
+	MOVQ         BX, R9
+	IMULQ        Block_tailStride+0(AX), R9
+	ADDQ         Block_tails+0(AX), R9
+	ADDQ         $0x04, SI
+
+row8:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y5
+	VMOVUPS   tail_line+32(R9), Y6
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart9
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y3
+	VPBLENDVB Y2, (R11)(R12*1), Y5, Y5
+	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y6
+	VMOVNTDQ  Y5, (R11)
+	VMOVNTDQ  Y6, 32(R11)
+	ADDQ      $0x40, R11
+
+rest10:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail11
+
+whole12:
+	VMOVUPS  (R11)(R12*1), Y2
+	VMOVUPS  32(R11)(R12*1), Y3
+	VMOVNTDQ Y2, (R11)
+	VMOVNTDQ Y3, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole12
+
+tail11:
+	VMOVUPS (R11)(R12*1), Y2
+	VMOVUPS 32(R11)(R12*1), Y3
+	VMOVUPS Y2, tail_line+0(R9)
+	VMOVUPS Y3, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched15
+
+spend16:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun13
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent14:
+	SUBQ $0x00000400, DX
+	JGT  spend16
+
+fetched15:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row8
+	SUBQ $0x04, SI
+	LEAQ 4(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent14
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched15
+
+apart9:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended19
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter21
+	VMOVDQU (R13), Y5
+	VMOVDQU Y5, (R12)
+	VMOVDQU -32(R13)(R10*1), Y5
+	VMOVDQU Y5, -32(R12)(R10*1)
+	JMP     stored20
+
+shorter21:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter22
+	VMOVDQU (R13), X5
+	VMOVDQU X5, (R12)
+	VMOVDQU -16(R13)(R10*1), X5
+	VMOVDQU X5, -16(R12)(R10*1)
+	JMP     stored20
+
+shorter22:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter23
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored20
+
+shorter23:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter24
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored20
+
+shorter24:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter25
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored20
+
+shorter25:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter26
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored20
+
+shorter26:
+	NOP
+
+stored20:
+ended19:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest10
+	VMOVUPS (R11)(R12*1), Y5
+	VMOVUPS 32(R11)(R12*1), Y6
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter28
+	VMOVDQU (R15), Y5
+	VMOVDQU Y5, (R13)
+	VMOVDQU -32(R15)(R14*1), Y5
+	VMOVDQU Y5, -32(R13)(R14*1)
+	JMP     stored27
+
+shorter28:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter29
+	VMOVDQU (R15), X5
+	VMOVDQU X5, (R13)
+	VMOVDQU -16(R15)(R14*1), X5
+	VMOVDQU X5, -16(R13)(R14*1)
+	JMP     stored27
+
+shorter29:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter30
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored27
+
+shorter30:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter31
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored27
+
+shorter31:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter32
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored27
+
+shorter32:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter33
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored27
+
+shorter33:
+	NOP
+
+stored27:
+	JMP rest10
+
+DATA streamTranspose3Spread<>+0(SB)/8, $0x0605040303020100
+DATA streamTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
+DATA streamTranspose3Spread<>+16(SB)/8, $0x0605040303020100
+DATA streamTranspose3Spread<>+24(SB)/8, $0x0c0b0a0909080706
+GLOBL streamTranspose3Spread<>(SB), RODATA|NOPTR, $32
+
+DATA streamTranspose3Pack<>+0(SB)/8, $0x0908060504020100
+DATA streamTranspose3Pack<>+8(SB)/8, $0x040201000e0d0c0a
+DATA streamTranspose3Pack<>+16(SB)/8, $0x0908060504020100
+DATA streamTranspose3Pack<>+24(SB)/8, $0x040201000e0d0c0a
+GLOBL streamTranspose3Pack<>(SB), RODATA|NOPTR, $32
+
+// func transpose4AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·transpose4AVX2(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x04, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    16(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x08, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x04, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (BX)(R11*1), Y0
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVUPS    (BX)(R11*1), Y1
+	MOVQ       16(R8), R11
+	VMOVUPS    (BX)(R11*1), Y2
+	MOVQ       24(R8), R11
+	VMOVUPS    (BX)(R11*1), Y3
 	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
@@ -2021,14 +4184,14 @@ fetched7:
 	VPUNPCKHDQ Y0, Y4, Y0
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y3
-	MOVQ       32(R11), R13
-	VMOVUPS    (R8)(R13*1), Y2
-	MOVQ       40(R11), R13
-	VMOVUPS    (R8)(R13*1), Y5
-	MOVQ       48(R11), R13
-	VMOVUPS    (R8)(R13*1), Y6
-	MOVQ       56(R11), R11
-	VMOVUPS    (R8)(R11*1), Y7
+	MOVQ       32(R8), R11
+	VMOVUPS    (BX)(R11*1), Y2
+	MOVQ       40(R8), R11
+	VMOVUPS    (BX)(R11*1), Y5
+	MOVQ       48(R8), R11
+	VMOVUPS    (BX)(R11*1), Y6
+	MOVQ       56(R8), R8
+	VMOVUPS    (BX)(R8*1), Y7
 	VPUNPCKLDQ Y6, Y2, Y8
 	VPUNPCKHDQ Y6, Y2, Y6
 	VPUNPCKLDQ Y7, Y5, Y2
@@ -2045,112 +4208,131 @@ fetched7:
 	VPERM2I128 $0x31, Y8, Y4, Y8
 	VPERM2I128 $0x20, Y7, Y3, Y4
 	VPERM2I128 $0x31, Y7, Y3, Y7
-	MOVQ       (R9), R11
-	VMOVUPS    Y6, (R12)(R11*1)
-	MOVQ       8(R9), R11
-	VMOVUPS    Y1, (R12)(R11*1)
-	MOVQ       16(R9), R11
-	VMOVUPS    Y0, (R12)(R11*1)
-	MOVQ       24(R9), R11
-	VMOVUPS    Y4, (R12)(R11*1)
-	MOVQ       32(R9), R11
-	VMOVUPS    Y5, (R12)(R11*1)
-	MOVQ       40(R9), R11
-	VMOVUPS    Y2, (R12)(R11*1)
-	MOVQ       48(R9), R11
-	VMOVUPS    Y8, (R12)(R11*1)
-	MOVQ       56(R9), R11
-	VMOVUPS    Y7, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x08, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x08, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x08, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ       (DI), R8
+	VMOVUPS    Y6, (R10)(R8*1)
+	MOVQ       8(DI), R8
+	VMOVUPS    Y1, (R10)(R8*1)
+	MOVQ       16(DI), R8
+	VMOVUPS    Y0, (R10)(R8*1)
+	MOVQ       24(DI), R8
+	VMOVUPS    Y4, (R10)(R8*1)
+	MOVQ       32(DI), R8
+	VMOVUPS    Y5, (R10)(R8*1)
+	MOVQ       40(DI), R8
+	VMOVUPS    Y2, (R10)(R8*1)
+	MOVQ       48(DI), R8
+	VMOVUPS    Y8, (R10)(R8*1)
+	MOVQ       56(DI), R8
+	VMOVUPS    Y7, (R10)(R8*1)
+	LEAQ       8(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       8(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
 
 // func streamTranspose4AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose4AVX2(SB), NOSPLIT, $256-16
+TEXT ·streamTranspose4AVX2(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x04, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    16(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x08, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x04, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (DI)(R11*1), Y0
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x04, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Y0
-	MOVQ       8(R11), R13
-	VMOVUPS    (R8)(R13*1), Y1
-	MOVQ       16(R11), R13
-	VMOVUPS    (R8)(R13*1), Y2
-	MOVQ       24(R11), R13
-	VMOVUPS    (R8)(R13*1), Y3
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVUPS    (DI)(R11*1), Y1
+	MOVQ       16(R8), R11
+	VMOVUPS    (DI)(R11*1), Y2
+	MOVQ       24(R8), R11
+	VMOVUPS    (DI)(R11*1), Y3
 	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
@@ -2159,14 +4341,433 @@ fetched7:
 	VPUNPCKHDQ Y0, Y4, Y0
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y3
-	MOVQ       32(R11), R13
-	VMOVUPS    (R8)(R13*1), Y2
-	MOVQ       40(R11), R13
-	VMOVUPS    (R8)(R13*1), Y5
-	MOVQ       48(R11), R13
-	VMOVUPS    (R8)(R13*1), Y6
-	MOVQ       56(R11), R13
-	VMOVUPS    (R8)(R13*1), Y7
+	MOVQ       32(R8), R11
+	VMOVUPS    (DI)(R11*1), Y2
+	MOVQ       40(R8), R11
+	VMOVUPS    (DI)(R11*1), Y5
+	MOVQ       48(R8), R11
+	VMOVUPS    (DI)(R11*1), Y6
+	MOVQ       56(R8), R8
+	VMOVUPS    (DI)(R8*1), Y7
+	VPUNPCKLDQ Y6, Y2, Y8
+	VPUNPCKHDQ Y6, Y2, Y6
+	VPUNPCKLDQ Y7, Y5, Y2
+	VPUNPCKHDQ Y7, Y5, Y7
+	VPUNPCKLDQ Y2, Y8, Y5
+	VPUNPCKHDQ Y2, Y8, Y2
+	VPUNPCKLDQ Y7, Y6, Y8
+	VPUNPCKHDQ Y7, Y6, Y7
+	VPERM2I128 $0x20, Y5, Y1, Y6
+	VPERM2I128 $0x31, Y5, Y1, Y5
+	VPERM2I128 $0x20, Y2, Y0, Y1
+	VPERM2I128 $0x31, Y2, Y0, Y2
+	VPERM2I128 $0x20, Y8, Y4, Y0
+	VPERM2I128 $0x31, Y8, Y4, Y8
+	VPERM2I128 $0x20, Y7, Y3, Y4
+	VPERM2I128 $0x31, Y7, Y3, Y7
+	VMOVUPS    Y6, (R10)
+	VMOVUPS    Y1, 1216(R10)
+	VMOVUPS    Y0, 2432(R10)
+	VMOVUPS    Y4, 3648(R10)
+	VMOVUPS    Y5, 4864(R10)
+	VMOVUPS    Y2, 6080(R10)
+	VMOVUPS    Y8, 7296(R10)
+	VMOVUPS    Y7, 8512(R10)
+	LEAQ       8(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	MOVQ       BX, DI
+	MOVQ       8(SP), R8
+	SUBQ       SI, DI
+	IMUL3Q     $0x000004c0, DI, DI
+	ADDQ       Block_Stage+0(AX), DI
+	SUBQ       (SP), R8
+	IMUL3Q     $0x04, R8, R8
+	MOVQ       BX, R9
+	IMULQ      Block_tailStride+0(AX), R9
+	ADDQ       Block_tails+0(AX), R9
+	ADDQ       $0x08, SI
+
+row8:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y7
+	VMOVUPS   tail_line+32(R9), Y8
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart9
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y2, (R11)(R12*1), Y7, Y7
+	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y8
+	VMOVNTDQ  Y7, (R11)
+	VMOVNTDQ  Y8, 32(R11)
+	ADDQ      $0x40, R11
+
+rest10:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail11
+
+whole12:
+	VMOVUPS  (R11)(R12*1), Y2
+	VMOVUPS  32(R11)(R12*1), Y5
+	VMOVNTDQ Y2, (R11)
+	VMOVNTDQ Y5, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole12
+
+tail11:
+	VMOVUPS (R11)(R12*1), Y2
+	VMOVUPS 32(R11)(R12*1), Y5
+	VMOVUPS Y2, tail_line+0(R9)
+	VMOVUPS Y5, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched15
+
+spend16:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun13
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent14:
+	SUBQ $0x00000400, DX
+	JGT  spend16
+
+fetched15:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row8
+	SUBQ $0x08, SI
+	LEAQ 8(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent14
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched15
+
+apart9:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended19
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter21
+	VMOVDQU (R13), Y7
+	VMOVDQU Y7, (R12)
+	VMOVDQU -32(R13)(R10*1), Y7
+	VMOVDQU Y7, -32(R12)(R10*1)
+	JMP     stored20
+
+shorter21:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter22
+	VMOVDQU (R13), X7
+	VMOVDQU X7, (R12)
+	VMOVDQU -16(R13)(R10*1), X7
+	VMOVDQU X7, -16(R12)(R10*1)
+	JMP     stored20
+
+shorter22:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter23
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored20
+
+shorter23:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter24
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored20
+
+shorter24:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter25
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored20
+
+shorter25:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter26
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored20
+
+shorter26:
+	NOP
+
+stored20:
+ended19:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest10
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter28
+	VMOVDQU (R15), Y7
+	VMOVDQU Y7, (R13)
+	VMOVDQU -32(R15)(R14*1), Y7
+	VMOVDQU Y7, -32(R13)(R14*1)
+	JMP     stored27
+
+shorter28:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter29
+	VMOVDQU (R15), X7
+	VMOVDQU X7, (R13)
+	VMOVDQU -16(R15)(R14*1), X7
+	VMOVDQU X7, -16(R13)(R14*1)
+	JMP     stored27
+
+shorter29:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter30
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored27
+
+shorter30:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter31
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored27
+
+shorter31:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter32
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored27
+
+shorter32:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter33
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored27
+
+shorter33:
+	NOP
+
+stored27:
+	JMP rest10
+
+// func directTranspose4AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·directTranspose4AVX2(SB), NOSPLIT, $280-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, 256(SP)
+	IMUL3Q  $0x04, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 272(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    16(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 264(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    256(SP), R8
+
+step3:
+	MOVQ    264(SP), R9
+	SUBQ    $0x10, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x04, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (BX)(R11*1), Y0
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVUPS    (BX)(R11*1), Y1
+	MOVQ       16(R8), R11
+	VMOVUPS    (BX)(R11*1), Y2
+	MOVQ       24(R8), R11
+	VMOVUPS    (BX)(R11*1), Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VPUNPCKLDQ Y0, Y4, Y1
+	VPUNPCKHDQ Y0, Y4, Y0
+	VPUNPCKLDQ Y3, Y2, Y4
+	VPUNPCKHDQ Y3, Y2, Y3
+	MOVQ       32(R8), R11
+	VMOVUPS    (BX)(R11*1), Y2
+	MOVQ       40(R8), R11
+	VMOVUPS    (BX)(R11*1), Y5
+	MOVQ       48(R8), R11
+	VMOVUPS    (BX)(R11*1), Y6
+	MOVQ       56(R8), R11
+	VMOVUPS    (BX)(R11*1), Y7
 	VPUNPCKLDQ Y6, Y2, Y8
 	VPUNPCKHDQ Y6, Y2, Y6
 	VPUNPCKLDQ Y7, Y5, Y2
@@ -2191,14 +4792,34 @@ fetched7:
 	VMOVUPS    Y2, 160(SP)
 	VMOVUPS    Y8, 192(SP)
 	VMOVUPS    Y7, 224(SP)
-	MOVQ       64(R11), R13
-	VMOVUPS    (R8)(R13*1), Y7
-	MOVQ       72(R11), R13
-	VMOVUPS    (R8)(R13*1), Y8
-	MOVQ       80(R11), R13
-	VMOVUPS    (R8)(R13*1), Y2
-	MOVQ       88(R11), R13
-	VMOVUPS    (R8)(R13*1), Y5
+	MOVQ       64(R8), R11
+	VMOVUPS    (BX)(R11*1), Y7
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ       72(R8), R11
+	VMOVUPS    (BX)(R11*1), Y8
+	MOVQ       80(R8), R11
+	VMOVUPS    (BX)(R11*1), Y2
+	MOVQ       88(R8), R11
+	VMOVUPS    (BX)(R11*1), Y5
 	VPUNPCKLDQ Y2, Y7, Y4
 	VPUNPCKHDQ Y2, Y7, Y2
 	VPUNPCKLDQ Y5, Y8, Y7
@@ -2207,14 +4828,14 @@ fetched7:
 	VPUNPCKHDQ Y7, Y4, Y7
 	VPUNPCKLDQ Y5, Y2, Y4
 	VPUNPCKHDQ Y5, Y2, Y5
-	MOVQ       96(R11), R13
-	VMOVUPS    (R8)(R13*1), Y2
-	MOVQ       104(R11), R13
-	VMOVUPS    (R8)(R13*1), Y0
-	MOVQ       112(R11), R13
-	VMOVUPS    (R8)(R13*1), Y1
-	MOVQ       120(R11), R11
-	VMOVUPS    (R8)(R11*1), Y6
+	MOVQ       96(R8), R11
+	VMOVUPS    (BX)(R11*1), Y2
+	MOVQ       104(R8), R11
+	VMOVUPS    (BX)(R11*1), Y0
+	MOVQ       112(R8), R11
+	VMOVUPS    (BX)(R11*1), Y1
+	MOVQ       120(R8), R8
+	VMOVUPS    (BX)(R8*1), Y6
 	VPUNPCKLDQ Y1, Y2, Y3
 	VPUNPCKHDQ Y1, Y2, Y1
 	VPUNPCKLDQ Y6, Y0, Y2
@@ -2231,184 +4852,179 @@ fetched7:
 	VPERM2I128 $0x31, Y3, Y4, Y3
 	VPERM2I128 $0x20, Y6, Y5, Y4
 	VPERM2I128 $0x31, Y6, Y5, Y6
-	MOVQ       (R9), R11
+	MOVQ       (DI), R8
 	VMOVUPS    (SP), Y5
-	VMOVNTDQ   Y5, (R12)(R11*1)
-	VMOVNTDQ   Y1, 32(R12)(R11*1)
-	MOVQ       8(R9), R11
+	VMOVNTDQ   Y5, (R10)(R8*1)
+	VMOVNTDQ   Y1, 32(R10)(R8*1)
+	MOVQ       8(DI), R8
 	VMOVUPS    32(SP), Y1
-	VMOVNTDQ   Y1, (R12)(R11*1)
-	VMOVNTDQ   Y8, 32(R12)(R11*1)
-	MOVQ       16(R9), R11
+	VMOVNTDQ   Y1, (R10)(R8*1)
+	VMOVNTDQ   Y8, 32(R10)(R8*1)
+	MOVQ       16(DI), R8
 	VMOVUPS    64(SP), Y8
-	VMOVNTDQ   Y8, (R12)(R11*1)
-	VMOVNTDQ   Y7, 32(R12)(R11*1)
-	MOVQ       24(R9), R11
+	VMOVNTDQ   Y8, (R10)(R8*1)
+	VMOVNTDQ   Y7, 32(R10)(R8*1)
+	MOVQ       24(DI), R8
 	VMOVUPS    96(SP), Y7
-	VMOVNTDQ   Y7, (R12)(R11*1)
-	VMOVNTDQ   Y4, 32(R12)(R11*1)
-	MOVQ       32(R9), R11
+	VMOVNTDQ   Y7, (R10)(R8*1)
+	VMOVNTDQ   Y4, 32(R10)(R8*1)
+	MOVQ       32(DI), R8
 	VMOVUPS    128(SP), Y4
-	VMOVNTDQ   Y4, (R12)(R11*1)
-	VMOVNTDQ   Y0, 32(R12)(R11*1)
-	MOVQ       40(R9), R11
+	VMOVNTDQ   Y4, (R10)(R8*1)
+	VMOVNTDQ   Y0, 32(R10)(R8*1)
+	MOVQ       40(DI), R8
 	VMOVUPS    160(SP), Y0
-	VMOVNTDQ   Y0, (R12)(R11*1)
-	VMOVNTDQ   Y2, 32(R12)(R11*1)
-	MOVQ       48(R9), R11
+	VMOVNTDQ   Y0, (R10)(R8*1)
+	VMOVNTDQ   Y2, 32(R10)(R8*1)
+	MOVQ       48(DI), R8
 	VMOVUPS    192(SP), Y2
-	VMOVNTDQ   Y2, (R12)(R11*1)
-	VMOVNTDQ   Y3, 32(R12)(R11*1)
-	MOVQ       56(R9), R11
+	VMOVNTDQ   Y2, (R10)(R8*1)
+	VMOVNTDQ   Y3, 32(R10)(R8*1)
+	MOVQ       56(DI), R8
 	VMOVUPS    224(SP), Y3
-	VMOVNTDQ   Y3, (R12)(R11*1)
-	VMOVNTDQ   Y6, 32(R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x10, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x10, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x08, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVNTDQ   Y3, (R10)(R8*1)
+	VMOVNTDQ   Y6, 32(R10)(R8*1)
+	LEAQ       16(R9), R8
+	CMPQ       R8, 264(SP)
+	JLT        step3
+	LEAQ       8(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       264(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted12
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted12:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 // func transpose6AVX2(m *Mover, b *Block)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose6AVX2(SB), NOSPLIT, $0-16
+// Requires: AVX, AVX2, CMOV
+TEXT ·transpose6AVX2(SB), NOSPLIT, $24-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ    Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ    Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
 	VMOVUPS transpose6Spread<>+0(SB), Y0
 	VMOVUPS transpose6Pack<>+0(SB), Y1
-	XORL    DI, DI
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x06, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    11(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x02, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
-	JLE  fetched7
-
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
-
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
-
-fetched7:
-	MOVQ         Mover_cols+0(AX), R11
-	LEAQ         (R11)(R10*8), R11
-	IMUL3Q       $0x06, R10, R12
-	ADDQ         Block_Dst+0(CX), R12
-	MOVQ         (R11), R13
-	VMOVUPS      (R8)(R13*1), X2
-	MOVQ         16(R11), R13
-	VINSERTI128  $0x01, (R8)(R13*1), Y2, Y2
+	MOVQ         8(SP), R9
+	SUBQ         $0x04, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	MOVQ         Block_cols+0(AX), R8
+	LEAQ         (R8)(R9*8), R8
+	IMUL3Q       $0x06, R9, R10
+	ADDQ         Block_Dst+0(AX), R10
+	MOVQ         (R8), R11
+	VMOVUPS      (BX)(R11*1), X2
+	MOVQ         16(R8), R11
+	VINSERTI128  $0x01, (BX)(R11*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
-	MOVQ         8(R11), R13
-	VMOVUPS      (R8)(R13*1), X3
-	MOVQ         24(R11), R11
-	VINSERTI128  $0x01, (R8)(R11*1), Y3, Y3
+	MOVQ         8(R8), R11
+	VMOVUPS      (BX)(R11*1), X3
+	MOVQ         24(R8), R8
+	VINSERTI128  $0x01, (BX)(R8*1), Y3, Y3
 	VPSHUFB      Y0, Y3, Y3
 	VPUNPCKLQDQ  Y3, Y2, Y4
 	VPUNPCKHQDQ  Y3, Y2, Y3
-	MOVQ         (R9), R11
+	MOVQ         (DI), R8
 	VPSHUFB      Y1, Y4, Y4
-	VMOVUPS      X4, (R12)(R11*1)
-	VEXTRACTI128 $0x01, Y4, 12(R12)(R11*1)
-	MOVQ         8(R9), R11
+	VMOVUPS      X4, (R10)(R8*1)
+	VEXTRACTI128 $0x01, Y4, 12(R10)(R8*1)
+	MOVQ         8(DI), R8
 	VPSHUFB      Y1, Y3, Y3
-	VMOVUPS      X3, (R12)(R11*1)
-	VEXTRACTI128 $0x01, Y3, 12(R12)(R11*1)
-	MOVQ         Block_Width+0(CX), R11
-	SUBQ         $0x04, R11
-	CMPQ         R10, R11
-	JGE          stepped4
-	ADDQ         $0x04, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x02, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x02, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVUPS      X3, (R10)(R8*1)
+	VEXTRACTI128 $0x01, Y3, 12(R10)(R8*1)
+	LEAQ         4(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	LEAQ         2(SI), BX
+	CMPQ         BX, Block_DstRows+8(AX)
+	JLT          step2
+	MOVQ         8(SP), BX
+	CMPQ         BX, Block_Width+0(AX)
+	JLT          band1
+	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
-
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
-
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
 
 DATA transpose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -2422,160 +5038,952 @@ DATA transpose6Pack<>+16(SB)/8, $0x0908050403020100
 DATA transpose6Pack<>+24(SB)/8, $0x030201000d0c0b0a
 GLOBL transpose6Pack<>(SB), RODATA|NOPTR, $32
 
-// func transpose8AVX2(m *Mover, b *Block)
+// func streamTranspose6AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose8AVX2(SB), NOSPLIT, $0-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+TEXT ·streamTranspose6AVX2(SB), NOSPLIT, $24-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	VMOVUPS streamTranspose6Spread<>+0(SB), Y0
+	VMOVUPS streamTranspose6Pack<>+0(SB), Y1
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x06, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    11(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x02, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ         8(SP), R9
+	SUBQ         $0x04, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	MOVQ         Block_cols+0(AX), R8
+	LEAQ         (R8)(R9*8), R8
+	MOVQ         R9, R10
+	SUBQ         (SP), R10
+	IMUL3Q       $0x06, R10, R10
+	ADDQ         Block_Stage+0(AX), R10
+	MOVQ         (R8), R11
+	VMOVUPS      (DI)(R11*1), X2
+	MOVQ         16(R8), R11
+	VINSERTI128  $0x01, (DI)(R11*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVQ         8(R8), R11
+	VMOVUPS      (DI)(R11*1), X3
+	MOVQ         24(R8), R8
+	VINSERTI128  $0x01, (DI)(R8*1), Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y3
+	VPSHUFB      Y1, Y4, Y4
+	VMOVUPS      X4, (R10)
+	VEXTRACTI128 $0x01, Y4, 12(R10)
+	VPSHUFB      Y1, Y3, Y3
+	VMOVUPS      X3, 1216(R10)
+	VEXTRACTI128 $0x01, Y3, 1228(R10)
+	LEAQ         4(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	MOVQ         BX, DI
+	MOVQ         8(SP), R8
+	SUBQ         SI, DI
+	IMUL3Q       $0x000004c0, DI, DI
+	ADDQ         Block_Stage+0(AX), DI
+	SUBQ         (SP), R8
+	IMUL3Q       $0x06, R8, R8
+	MOVQ         BX, R9
+	IMULQ        Block_tailStride+0(AX), R9
+	ADDQ         Block_tails+0(AX), R9
+	ADDQ         $0x02, SI
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+row4:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y3
+	VMOVUPS   tail_line+32(R9), Y4
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart5
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y3
+	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y4
+	VMOVNTDQ  Y3, (R11)
+	VMOVNTDQ  Y4, 32(R11)
+	ADDQ      $0x40, R11
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+rest6:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x08, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), Y0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), Y1
+whole8:
+	VMOVUPS  (R11)(R12*1), Y2
+	VMOVUPS  32(R11)(R12*1), Y5
+	VMOVNTDQ Y2, (R11)
+	VMOVNTDQ Y5, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole8
+
+tail7:
+	VMOVUPS (R11)(R12*1), Y2
+	VMOVUPS 32(R11)(R12*1), Y5
+	VMOVUPS Y2, tail_line+0(R9)
+	VMOVUPS Y5, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched11
+
+spend12:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun9
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent10:
+	SUBQ $0x00000400, DX
+	JGT  spend12
+
+fetched11:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row4
+	SUBQ $0x02, SI
+	LEAQ 2(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun9:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent10
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched11
+
+apart5:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended14
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter16
+	VMOVDQU (R13), Y3
+	VMOVDQU Y3, (R12)
+	VMOVDQU -32(R13)(R10*1), Y3
+	VMOVDQU Y3, -32(R12)(R10*1)
+	JMP     stored15
+
+shorter16:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter17
+	VMOVDQU (R13), X3
+	VMOVDQU X3, (R12)
+	VMOVDQU -16(R13)(R10*1), X3
+	VMOVDQU X3, -16(R12)(R10*1)
+	JMP     stored15
+
+shorter17:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter18
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored15
+
+shorter18:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter19
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored15
+
+shorter19:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter20
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored15
+
+shorter20:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter21
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored15
+
+shorter21:
+	NOP
+
+stored15:
+ended14:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest6
+	VMOVUPS (R11)(R12*1), Y3
+	VMOVUPS 32(R11)(R12*1), Y4
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter23
+	VMOVDQU (R15), Y3
+	VMOVDQU Y3, (R13)
+	VMOVDQU -32(R15)(R14*1), Y3
+	VMOVDQU Y3, -32(R13)(R14*1)
+	JMP     stored22
+
+shorter23:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter24
+	VMOVDQU (R15), X3
+	VMOVDQU X3, (R13)
+	VMOVDQU -16(R15)(R14*1), X3
+	VMOVDQU X3, -16(R13)(R14*1)
+	JMP     stored22
+
+shorter24:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter25
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored22
+
+shorter25:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter26
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored22
+
+shorter26:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter27
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored22
+
+shorter27:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter28
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored22
+
+shorter28:
+	NOP
+
+stored22:
+	JMP rest6
+
+DATA streamTranspose6Spread<>+0(SB)/8, $0x0706050403020100
+DATA streamTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
+DATA streamTranspose6Spread<>+16(SB)/8, $0x0706050403020100
+DATA streamTranspose6Spread<>+24(SB)/8, $0x0d0c0b0a09080706
+GLOBL streamTranspose6Spread<>(SB), RODATA|NOPTR, $32
+
+DATA streamTranspose6Pack<>+0(SB)/8, $0x0908050403020100
+DATA streamTranspose6Pack<>+8(SB)/8, $0x030201000d0c0b0a
+DATA streamTranspose6Pack<>+16(SB)/8, $0x0908050403020100
+DATA streamTranspose6Pack<>+24(SB)/8, $0x030201000d0c0b0a
+GLOBL streamTranspose6Pack<>(SB), RODATA|NOPTR, $32
+
+// func transpose8AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·transpose8AVX2(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x08, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    8(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x04, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x08, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (BX)(R11*1), Y0
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y1
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), Y0
-	MOVQ        24(R11), R11
-	VMOVUPS     (R8)(R11*1), Y3
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), Y0
+	MOVQ        24(R8), R8
+	VMOVUPS     (BX)(R8*1), Y3
 	VPUNPCKLQDQ Y3, Y0, Y4
 	VPUNPCKHQDQ Y3, Y0, Y3
 	VPERM2I128  $0x20, Y4, Y2, Y0
 	VPERM2I128  $0x31, Y4, Y2, Y4
 	VPERM2I128  $0x20, Y3, Y1, Y2
 	VPERM2I128  $0x31, Y3, Y1, Y3
-	MOVQ        (R9), R11
-	VMOVUPS     Y0, (R12)(R11*1)
-	MOVQ        8(R9), R11
-	VMOVUPS     Y2, (R12)(R11*1)
-	MOVQ        16(R9), R11
-	VMOVUPS     Y4, (R12)(R11*1)
-	MOVQ        24(R9), R11
-	VMOVUPS     Y3, (R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x04, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x04, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x04, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x04, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ        (DI), R8
+	VMOVUPS     Y0, (R10)(R8*1)
+	MOVQ        8(DI), R8
+	VMOVUPS     Y2, (R10)(R8*1)
+	MOVQ        16(DI), R8
+	VMOVUPS     Y4, (R10)(R8*1)
+	MOVQ        24(DI), R8
+	VMOVUPS     Y3, (R10)(R8*1)
+	LEAQ        4(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	LEAQ        4(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        8(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
 
 // func streamTranspose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose8AVX2(SB), NOSPLIT, $128-16
+TEXT ·streamTranspose8AVX2(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x08, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    8(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x04, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x08, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (DI)(R11*1), Y0
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x08, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), Y0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), Y1
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (DI)(R11*1), Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y1
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), Y0
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), Y3
+	MOVQ        16(R8), R11
+	VMOVUPS     (DI)(R11*1), Y0
+	MOVQ        24(R8), R8
+	VMOVUPS     (DI)(R8*1), Y3
+	VPUNPCKLQDQ Y3, Y0, Y4
+	VPUNPCKHQDQ Y3, Y0, Y3
+	VPERM2I128  $0x20, Y4, Y2, Y0
+	VPERM2I128  $0x31, Y4, Y2, Y4
+	VPERM2I128  $0x20, Y3, Y1, Y2
+	VPERM2I128  $0x31, Y3, Y1, Y3
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     Y2, 1216(R10)
+	VMOVUPS     Y4, 2432(R10)
+	VMOVUPS     Y3, 3648(R10)
+	LEAQ        4(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	MOVQ        BX, DI
+	MOVQ        8(SP), R8
+	SUBQ        SI, DI
+	IMUL3Q      $0x000004c0, DI, DI
+	ADDQ        Block_Stage+0(AX), DI
+	SUBQ        (SP), R8
+	IMUL3Q      $0x08, R8, R8
+	MOVQ        BX, R9
+	IMULQ       Block_tailStride+0(AX), R9
+	ADDQ        Block_tails+0(AX), R9
+	ADDQ        $0x04, SI
+
+row8:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y3
+	VMOVUPS   tail_line+32(R9), Y4
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart9
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y0
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y3
+	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y4
+	VMOVNTDQ  Y3, (R11)
+	VMOVNTDQ  Y4, 32(R11)
+	ADDQ      $0x40, R11
+
+rest10:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail11
+
+whole12:
+	VMOVUPS  (R11)(R12*1), Y2
+	VMOVUPS  32(R11)(R12*1), Y0
+	VMOVNTDQ Y2, (R11)
+	VMOVNTDQ Y0, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole12
+
+tail11:
+	VMOVUPS (R11)(R12*1), Y2
+	VMOVUPS 32(R11)(R12*1), Y0
+	VMOVUPS Y2, tail_line+0(R9)
+	VMOVUPS Y0, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched15
+
+spend16:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun13
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent14:
+	SUBQ $0x00000400, DX
+	JGT  spend16
+
+fetched15:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row8
+	SUBQ $0x04, SI
+	LEAQ 4(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent14
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched15
+
+apart9:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended19
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter21
+	VMOVDQU (R13), Y3
+	VMOVDQU Y3, (R12)
+	VMOVDQU -32(R13)(R10*1), Y3
+	VMOVDQU Y3, -32(R12)(R10*1)
+	JMP     stored20
+
+shorter21:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter22
+	VMOVDQU (R13), X3
+	VMOVDQU X3, (R12)
+	VMOVDQU -16(R13)(R10*1), X3
+	VMOVDQU X3, -16(R12)(R10*1)
+	JMP     stored20
+
+shorter22:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter23
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored20
+
+shorter23:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter24
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored20
+
+shorter24:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter25
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored20
+
+shorter25:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter26
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored20
+
+shorter26:
+	NOP
+
+stored20:
+ended19:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest10
+	VMOVUPS (R11)(R12*1), Y3
+	VMOVUPS 32(R11)(R12*1), Y4
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter28
+	VMOVDQU (R15), Y3
+	VMOVDQU Y3, (R13)
+	VMOVDQU -32(R15)(R14*1), Y3
+	VMOVDQU Y3, -32(R13)(R14*1)
+	JMP     stored27
+
+shorter28:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter29
+	VMOVDQU (R15), X3
+	VMOVDQU X3, (R13)
+	VMOVDQU -16(R15)(R14*1), X3
+	VMOVDQU X3, -16(R13)(R14*1)
+	JMP     stored27
+
+shorter29:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter30
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored27
+
+shorter30:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter31
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored27
+
+shorter31:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter32
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored27
+
+shorter32:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter33
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored27
+
+shorter33:
+	NOP
+
+stored27:
+	JMP rest10
+
+// func directTranspose8AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·directTranspose8AVX2(SB), NOSPLIT, $152-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, 128(SP)
+	IMUL3Q  $0x08, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 144(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    8(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 136(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    128(SP), R8
+
+step3:
+	MOVQ    136(SP), R9
+	SUBQ    $0x08, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x08, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (BX)(R11*1), Y0
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y1
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), Y0
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), Y3
 	VPUNPCKLQDQ Y3, Y0, Y4
 	VPUNPCKHQDQ Y3, Y0, Y3
 	VPERM2I128  $0x20, Y4, Y2, Y0
@@ -2586,173 +5994,188 @@ fetched7:
 	VMOVUPS     Y2, 32(SP)
 	VMOVUPS     Y4, 64(SP)
 	VMOVUPS     Y3, 96(SP)
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), Y3
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), Y4
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), Y3
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), Y4
 	VPUNPCKLQDQ Y4, Y3, Y2
 	VPUNPCKHQDQ Y4, Y3, Y4
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), Y3
-	MOVQ        56(R11), R11
-	VMOVUPS     (R8)(R11*1), Y0
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), Y3
+	MOVQ        56(R8), R8
+	VMOVUPS     (BX)(R8*1), Y0
 	VPUNPCKLQDQ Y0, Y3, Y1
 	VPUNPCKHQDQ Y0, Y3, Y0
 	VPERM2I128  $0x20, Y1, Y2, Y3
 	VPERM2I128  $0x31, Y1, Y2, Y1
 	VPERM2I128  $0x20, Y0, Y4, Y2
 	VPERM2I128  $0x31, Y0, Y4, Y0
-	MOVQ        (R9), R11
+	MOVQ        (DI), R8
 	VMOVUPS     (SP), Y4
-	VMOVNTDQ    Y4, (R12)(R11*1)
-	VMOVNTDQ    Y3, 32(R12)(R11*1)
-	MOVQ        8(R9), R11
+	VMOVNTDQ    Y4, (R10)(R8*1)
+	VMOVNTDQ    Y3, 32(R10)(R8*1)
+	MOVQ        8(DI), R8
 	VMOVUPS     32(SP), Y3
-	VMOVNTDQ    Y3, (R12)(R11*1)
-	VMOVNTDQ    Y2, 32(R12)(R11*1)
-	MOVQ        16(R9), R11
+	VMOVNTDQ    Y3, (R10)(R8*1)
+	VMOVNTDQ    Y2, 32(R10)(R8*1)
+	MOVQ        16(DI), R8
 	VMOVUPS     64(SP), Y2
-	VMOVNTDQ    Y2, (R12)(R11*1)
-	VMOVNTDQ    Y1, 32(R12)(R11*1)
-	MOVQ        24(R9), R11
+	VMOVNTDQ    Y2, (R10)(R8*1)
+	VMOVNTDQ    Y1, 32(R10)(R8*1)
+	MOVQ        24(DI), R8
 	VMOVUPS     96(SP), Y1
-	VMOVNTDQ    Y1, (R12)(R11*1)
-	VMOVNTDQ    Y0, 32(R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x08, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x08, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x04, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x04, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVNTDQ    Y1, (R10)(R8*1)
+	VMOVNTDQ    Y0, 32(R10)(R8*1)
+	LEAQ        8(R9), R8
+	CMPQ        R8, 136(SP)
+	JLT         step3
+	LEAQ        4(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        136(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted12
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted12:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 // func transpose12AVX2(m *Mover, b *Block)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose12AVX2(SB), NOSPLIT, $0-16
+// Requires: AVX, AVX2, CMOV
+TEXT ·transpose12AVX2(SB), NOSPLIT, $24-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ    Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ    Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
 	VMOVUPS transpose12Spread<>+0(SB), Y0
 	VMOVUPS transpose12Pack<>+0(SB), Y1
-	XORL    DI, DI
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x0c, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    6(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x01, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
-	JLE  fetched7
-
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
-
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
-
-fetched7:
-	MOVQ         Mover_cols+0(AX), R11
-	LEAQ         (R11)(R10*8), R11
-	IMUL3Q       $0x0c, R10, R12
-	ADDQ         Block_Dst+0(CX), R12
-	MOVQ         (R11), R13
-	VMOVUPS      (R8)(R13*1), X2
-	MOVQ         8(R11), R11
-	VINSERTI128  $0x01, (R8)(R11*1), Y2, Y2
+	MOVQ         8(SP), R9
+	SUBQ         $0x02, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	MOVQ         Block_cols+0(AX), R8
+	LEAQ         (R8)(R9*8), R8
+	IMUL3Q       $0x0c, R9, R10
+	ADDQ         Block_Dst+0(AX), R10
+	MOVQ         (R8), R11
+	VMOVUPS      (BX)(R11*1), X2
+	MOVQ         8(R8), R8
+	VINSERTI128  $0x01, (BX)(R8*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
-	MOVQ         (R9), R11
+	MOVQ         (DI), R8
 	VPSHUFB      Y1, Y2, Y2
-	VMOVUPS      X2, (R12)(R11*1)
-	VEXTRACTI128 $0x01, Y2, 12(R12)(R11*1)
-	MOVQ         Block_Width+0(CX), R11
-	SUBQ         $0x02, R11
-	CMPQ         R10, R11
-	JGE          stepped4
-	ADDQ         $0x02, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x01, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x01, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVUPS      X2, (R10)(R8*1)
+	VEXTRACTI128 $0x01, Y2, 12(R10)(R8*1)
+	LEAQ         2(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	LEAQ         1(SI), BX
+	CMPQ         BX, Block_DstRows+8(AX)
+	JLT          step2
+	MOVQ         8(SP), BX
+	CMPQ         BX, Block_Width+0(AX)
+	JLT          band1
+	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
-
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
-
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
 
 DATA transpose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -2766,197 +6189,1008 @@ DATA transpose12Pack<>+16(SB)/8, $0x0706050403020100
 DATA transpose12Pack<>+24(SB)/8, $0x030201000b0a0908
 GLOBL transpose12Pack<>(SB), RODATA|NOPTR, $32
 
-// func transpose16AVX2(m *Mover, b *Block)
+// func streamTranspose12AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose16AVX2(SB), NOSPLIT, $0-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+TEXT ·streamTranspose12AVX2(SB), NOSPLIT, $24-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	VMOVUPS streamTranspose12Spread<>+0(SB), Y0
+	VMOVUPS streamTranspose12Pack<>+0(SB), Y1
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x0c, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    6(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x01, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
-	JLE  fetched7
+	MOVQ         8(SP), R9
+	SUBQ         $0x02, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	MOVQ         Block_cols+0(AX), R8
+	LEAQ         (R8)(R9*8), R8
+	MOVQ         R9, R10
+	SUBQ         (SP), R10
+	IMUL3Q       $0x0c, R10, R10
+	ADDQ         Block_Stage+0(AX), R10
+	MOVQ         (R8), R11
+	VMOVUPS      (DI)(R11*1), X2
+	MOVQ         8(R8), R8
+	VINSERTI128  $0x01, (DI)(R8*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	VPSHUFB      Y1, Y2, Y2
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, 12(R10)
+	LEAQ         2(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	MOVQ         BX, DI
+	MOVQ         8(SP), R8
+	SUBQ         SI, DI
+	IMUL3Q       $0x000004c0, DI, DI
+	ADDQ         Block_Stage+0(AX), DI
+	SUBQ         (SP), R8
+	IMUL3Q       $0x0c, R8, R8
+	MOVQ         BX, R9
+	IMULQ        Block_tailStride+0(AX), R9
+	ADDQ         Block_tails+0(AX), R9
+	ADDQ         $0x01, SI
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+row4:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y2
+	VMOVUPS   tail_line+32(R9), Y3
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart5
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y4
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y4, (R11)(R12*1), Y2, Y2
+	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y3
+	VMOVNTDQ  Y2, (R11)
+	VMOVNTDQ  Y3, 32(R11)
+	ADDQ      $0x40, R11
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+rest6:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x10, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Y0
-	MOVQ       8(R11), R11
-	VMOVUPS    (R8)(R11*1), Y1
-	VPERM2I128 $0x20, Y1, Y0, Y2
-	VPERM2I128 $0x31, Y1, Y0, Y1
-	MOVQ       (R9), R11
-	VMOVUPS    Y2, (R12)(R11*1)
-	MOVQ       8(R9), R11
-	VMOVUPS    Y1, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x02, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x02, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
+whole8:
+	VMOVUPS  (R11)(R12*1), Y4
+	VMOVUPS  32(R11)(R12*1), Y5
+	VMOVNTDQ Y4, (R11)
+	VMOVNTDQ Y5, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole8
 
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x02, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x02, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
+tail7:
+	VMOVUPS (R11)(R12*1), Y4
+	VMOVUPS 32(R11)(R12*1), Y5
+	VMOVUPS Y4, tail_line+0(R9)
+	VMOVUPS Y5, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched11
 
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+spend12:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun9
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent10:
+	SUBQ $0x00000400, DX
+	JGT  spend12
+
+fetched11:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row4
+	SUBQ $0x01, SI
+	LEAQ 1(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun9:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent10
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched11
+
+apart5:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended14
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y2, tail_line+0(R9)
+	VMOVUPS Y3, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter16
+	VMOVDQU (R13), Y2
+	VMOVDQU Y2, (R12)
+	VMOVDQU -32(R13)(R10*1), Y2
+	VMOVDQU Y2, -32(R12)(R10*1)
+	JMP     stored15
+
+shorter16:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter17
+	VMOVDQU (R13), X2
+	VMOVDQU X2, (R12)
+	VMOVDQU -16(R13)(R10*1), X2
+	VMOVDQU X2, -16(R12)(R10*1)
+	JMP     stored15
+
+shorter17:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter18
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored15
+
+shorter18:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter19
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored15
+
+shorter19:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter20
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored15
+
+shorter20:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter21
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored15
+
+shorter21:
+	NOP
+
+stored15:
+ended14:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest6
+	VMOVUPS (R11)(R12*1), Y2
+	VMOVUPS 32(R11)(R12*1), Y3
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y2, tail_line+0(R9)
+	VMOVUPS Y3, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter23
+	VMOVDQU (R15), Y2
+	VMOVDQU Y2, (R13)
+	VMOVDQU -32(R15)(R14*1), Y2
+	VMOVDQU Y2, -32(R13)(R14*1)
+	JMP     stored22
+
+shorter23:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter24
+	VMOVDQU (R15), X2
+	VMOVDQU X2, (R13)
+	VMOVDQU -16(R15)(R14*1), X2
+	VMOVDQU X2, -16(R13)(R14*1)
+	JMP     stored22
+
+shorter24:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter25
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored22
+
+shorter25:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter26
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored22
+
+shorter26:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter27
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored22
+
+shorter27:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter28
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored22
+
+shorter28:
+	NOP
+
+stored22:
+	JMP rest6
+
+DATA streamTranspose12Spread<>+0(SB)/8, $0x0706050403020100
+DATA streamTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA streamTranspose12Spread<>+16(SB)/8, $0x0706050403020100
+DATA streamTranspose12Spread<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL streamTranspose12Spread<>(SB), RODATA|NOPTR, $32
+
+DATA streamTranspose12Pack<>+0(SB)/8, $0x0706050403020100
+DATA streamTranspose12Pack<>+8(SB)/8, $0x030201000b0a0908
+DATA streamTranspose12Pack<>+16(SB)/8, $0x0706050403020100
+DATA streamTranspose12Pack<>+24(SB)/8, $0x030201000b0a0908
+GLOBL streamTranspose12Pack<>(SB), RODATA|NOPTR, $32
+
+// func transpose16AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·transpose16AVX2(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x10, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    4(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x02, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x02, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x10, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (BX)(R11*1), Y0
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R8
+	VMOVUPS    (BX)(R8*1), Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y1
+	MOVQ       (DI), R8
+	VMOVUPS    Y2, (R10)(R8*1)
+	MOVQ       8(DI), R8
+	VMOVUPS    Y1, (R10)(R8*1)
+	LEAQ       2(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       2(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
 
 // func streamTranspose16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose16AVX2(SB), NOSPLIT, $64-16
+TEXT ·streamTranspose16AVX2(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x10, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    4(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x02, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x02, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x10, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (DI)(R11*1), Y0
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x10, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Y0
-	MOVQ       8(R11), R13
-	VMOVUPS    (R8)(R13*1), Y1
+fetched6:
+	MOVQ       8(R8), R8
+	VMOVUPS    (DI)(R8*1), Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y1
+	VMOVUPS    Y2, (R10)
+	VMOVUPS    Y1, 1216(R10)
+	LEAQ       2(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	MOVQ       BX, DI
+	MOVQ       8(SP), R8
+	SUBQ       SI, DI
+	IMUL3Q     $0x000004c0, DI, DI
+	ADDQ       Block_Stage+0(AX), DI
+	SUBQ       (SP), R8
+	IMUL3Q     $0x10, R8, R8
+	MOVQ       BX, R9
+	IMULQ      Block_tailStride+0(AX), R9
+	ADDQ       Block_tails+0(AX), R9
+	ADDQ       $0x02, SI
+
+row8:
+	MOVQ      Block_DstRows+0(AX), R11
+	MOVQ      (R11)(BX*8), R11
+	ADDQ      16(SP), R11
+	VMOVUPS   tail_line+0(R9), Y1
+	VMOVUPS   tail_line+32(R9), Y2
+	CMPQ      R11, tail_end+0(R9)
+	JNE       apart9
+	MOVQ      R11, R13
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R13
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y0
+	VMOVUPS   32(R14), Y3
+	VPBLENDVB Y0, (R11)(R12*1), Y1, Y1
+	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y2
+	VMOVNTDQ  Y1, (R11)
+	VMOVNTDQ  Y2, 32(R11)
+	ADDQ      $0x40, R11
+
+rest10:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail11
+
+whole12:
+	VMOVUPS  (R11)(R12*1), Y0
+	VMOVUPS  32(R11)(R12*1), Y3
+	VMOVNTDQ Y0, (R11)
+	VMOVNTDQ Y3, 32(R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole12
+
+tail11:
+	VMOVUPS (R11)(R12*1), Y0
+	VMOVUPS 32(R11)(R12*1), Y3
+	VMOVUPS Y0, tail_line+0(R9)
+	VMOVUPS Y3, tail_line+32(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched15
+
+spend16:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun13
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent14:
+	SUBQ $0x00000400, DX
+	JGT  spend16
+
+fetched15:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row8
+	SUBQ $0x02, SI
+	LEAQ 2(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent14
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched15
+
+apart9:
+	MOVQ    tail_end+0(R9), R10
+	TESTQ   $0x0000003f, R10
+	JEQ     ended19
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y1, tail_line+0(R9)
+	VMOVUPS Y2, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter21
+	VMOVDQU (R13), Y1
+	VMOVDQU Y1, (R12)
+	VMOVDQU -32(R13)(R10*1), Y1
+	VMOVDQU Y1, -32(R12)(R10*1)
+	JMP     stored20
+
+shorter21:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter22
+	VMOVDQU (R13), X1
+	VMOVDQU X1, (R12)
+	VMOVDQU -16(R13)(R10*1), X1
+	VMOVDQU X1, -16(R12)(R10*1)
+	JMP     stored20
+
+shorter22:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter23
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored20
+
+shorter23:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter24
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored20
+
+shorter24:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter25
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored20
+
+shorter25:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter26
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored20
+
+shorter26:
+	NOP
+
+stored20:
+ended19:
+	MOVQ    R11, tail_start+0(R9)
+	MOVQ    R11, R13
+	LEAQ    (R11)(R8*1), R10
+	MOVQ    R10, tail_end+0(R9)
+	MOVQ    DI, R12
+	SUBQ    R11, R12
+	ANDQ    $-64, R11
+	ANDQ    $0x3f, R13
+	JEQ     rest10
+	VMOVUPS (R11)(R12*1), Y1
+	VMOVUPS 32(R11)(R12*1), Y2
+	ADDQ    $0x40, R11
+	MOVQ    tail_start+0(R9), R13
+	MOVQ    R11, R14
+	SUBQ    R13, R14
+	VMOVUPS Y1, tail_line+0(R9)
+	VMOVUPS Y2, tail_line+32(R9)
+	MOVQ    R13, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R14, $0x20
+	JCS     shorter28
+	VMOVDQU (R15), Y1
+	VMOVDQU Y1, (R13)
+	VMOVDQU -32(R15)(R14*1), Y1
+	VMOVDQU Y1, -32(R13)(R14*1)
+	JMP     stored27
+
+shorter28:
+	NOP
+	CMPQ    R14, $0x10
+	JCS     shorter29
+	VMOVDQU (R15), X1
+	VMOVDQU X1, (R13)
+	VMOVDQU -16(R15)(R14*1), X1
+	VMOVDQU X1, -16(R13)(R14*1)
+	JMP     stored27
+
+shorter29:
+	NOP
+	CMPQ R14, $0x08
+	JCS  shorter30
+	MOVQ (R15), BP
+	MOVQ BP, (R13)
+	MOVQ -8(R15)(R14*1), BP
+	MOVQ BP, -8(R13)(R14*1)
+	JMP  stored27
+
+shorter30:
+	NOP
+	CMPQ R14, $0x04
+	JCS  shorter31
+	MOVL (R15), BP
+	MOVL BP, (R13)
+	MOVL -4(R15)(R14*1), BP
+	MOVL BP, -4(R13)(R14*1)
+	JMP  stored27
+
+shorter31:
+	NOP
+	CMPQ R14, $0x02
+	JCS  shorter32
+	MOVW (R15), BP
+	MOVW BP, (R13)
+	MOVW -2(R15)(R14*1), BP
+	MOVW BP, -2(R13)(R14*1)
+	JMP  stored27
+
+shorter32:
+	NOP
+	CMPQ R14, $0x01
+	JCS  shorter33
+	MOVB (R15), BP
+	MOVB BP, (R13)
+	MOVB -1(R15)(R14*1), BP
+	MOVB BP, -1(R13)(R14*1)
+	JMP  stored27
+
+shorter33:
+	NOP
+
+stored27:
+	JMP rest10
+
+// func directTranspose16AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·directTranspose16AVX2(SB), NOSPLIT, $88-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, 64(SP)
+	IMUL3Q  $0x10, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 80(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    4(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 72(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x02, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    64(SP), R8
+
+step3:
+	MOVQ    72(SP), R9
+	SUBQ    $0x04, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x10, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	MOVQ    (R8), R11
+	VMOVUPS (BX)(R11*1), Y0
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVUPS    (BX)(R11*1), Y1
 	VPERM2I128 $0x20, Y1, Y0, Y2
 	VPERM2I128 $0x31, Y1, Y0, Y1
 	VMOVUPS    Y2, (SP)
 	VMOVUPS    Y1, 32(SP)
-	MOVQ       16(R11), R13
-	VMOVUPS    (R8)(R13*1), Y1
-	MOVQ       24(R11), R11
-	VMOVUPS    (R8)(R11*1), Y2
+	MOVQ       16(R8), R11
+	VMOVUPS    (BX)(R11*1), Y1
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ       24(R8), R8
+	VMOVUPS    (BX)(R8*1), Y2
 	VPERM2I128 $0x20, Y2, Y1, Y0
 	VPERM2I128 $0x31, Y2, Y1, Y2
-	MOVQ       (R9), R11
+	MOVQ       (DI), R8
 	VMOVUPS    (SP), Y1
-	VMOVNTDQ   Y1, (R12)(R11*1)
-	VMOVNTDQ   Y0, 32(R12)(R11*1)
-	MOVQ       8(R9), R11
+	VMOVNTDQ   Y1, (R10)(R8*1)
+	VMOVNTDQ   Y0, 32(R10)(R8*1)
+	MOVQ       8(DI), R8
 	VMOVUPS    32(SP), Y0
-	VMOVNTDQ   Y0, (R12)(R11*1)
-	VMOVNTDQ   Y2, 32(R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x04, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x04, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x02, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x02, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVNTDQ   Y0, (R10)(R8*1)
+	VMOVNTDQ   Y2, 32(R10)(R8*1)
+	LEAQ       4(R9), R8
+	CMPQ       R8, 72(SP)
+	JLT        step3
+	LEAQ       2(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       72(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted12
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted12:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10

@@ -16,27 +16,43 @@ func transpose1AVX512(m *Mover, b *Block)
 
 func streamTranspose1AVX512(m *Mover, b *Block)
 
+func directTranspose1AVX512(m *Mover, b *Block)
+
 func transpose2AVX512(m *Mover, b *Block)
 
 func streamTranspose2AVX512(m *Mover, b *Block)
 
+func directTranspose2AVX512(m *Mover, b *Block)
+
 func transpose3AVX512(m *Mover, b *Block)
+
+func streamTranspose3AVX512(m *Mover, b *Block)
 
 func transpose4AVX512(m *Mover, b *Block)
 
 func streamTranspose4AVX512(m *Mover, b *Block)
 
+func directTranspose4AVX512(m *Mover, b *Block)
+
 func transpose6AVX512(m *Mover, b *Block)
+
+func streamTranspose6AVX512(m *Mover, b *Block)
 
 func transpose8AVX512(m *Mover, b *Block)
 
 func streamTranspose8AVX512(m *Mover, b *Block)
 
+func directTranspose8AVX512(m *Mover, b *Block)
+
 func transpose12AVX512(m *Mover, b *Block)
+
+func streamTranspose12AVX512(m *Mover, b *Block)
 
 func transpose16AVX512(m *Mover, b *Block)
 
 func streamTranspose16AVX512(m *Mover, b *Block)
+
+func directTranspose16AVX512(m *Mover, b *Block)
 
 var kernelsAVX512 = vectorKernels{
 	stream:        streamAVX512,
@@ -45,13 +61,13 @@ var kernelsAVX512 = vectorKernels{
 	streamShuffle: streamShuffleAVX512,
 	window:        64,
 	tiles: []tile{
-		{size: 1, width: 64, height: 16, cached: transpose1AVX512, streaming: streamTranspose1AVX512},
-		{size: 2, width: 32, height: 16, cached: transpose2AVX512, streaming: streamTranspose2AVX512},
-		{size: 3, width: 16, height: 16, cached: transpose3AVX512},
-		{size: 4, width: 16, height: 16, cached: transpose4AVX512, streaming: streamTranspose4AVX512},
-		{size: 6, width: 8, height: 8, cached: transpose6AVX512},
-		{size: 8, width: 8, height: 8, cached: transpose8AVX512, streaming: streamTranspose8AVX512},
-		{size: 12, width: 4, height: 4, cached: transpose12AVX512},
-		{size: 16, width: 4, height: 4, cached: transpose16AVX512, streaming: streamTranspose16AVX512},
+		{size: 1, width: 64, height: 16, cached: transpose1AVX512, streaming: streamTranspose1AVX512, direct: directTranspose1AVX512},
+		{size: 2, width: 32, height: 16, cached: transpose2AVX512, streaming: streamTranspose2AVX512, direct: directTranspose2AVX512},
+		{size: 3, width: 16, height: 16, cached: transpose3AVX512, streaming: streamTranspose3AVX512},
+		{size: 4, width: 16, height: 16, cached: transpose4AVX512, streaming: streamTranspose4AVX512, direct: directTranspose4AVX512},
+		{size: 6, width: 8, height: 8, cached: transpose6AVX512, streaming: streamTranspose6AVX512},
+		{size: 8, width: 8, height: 8, cached: transpose8AVX512, streaming: streamTranspose8AVX512, direct: directTranspose8AVX512},
+		{size: 12, width: 4, height: 4, cached: transpose12AVX512, streaming: streamTranspose12AVX512},
+		{size: 16, width: 4, height: 4, cached: transpose16AVX512, streaming: streamTranspose16AVX512, direct: directTranspose16AVX512},
 	},
 }

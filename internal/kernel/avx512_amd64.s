@@ -11,186 +11,198 @@ TEXT ·streamAVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), CX
 	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ Block_tails+0(CX), SI
 	XORL R8, R8
-	XORL R9, R9
 
 row1:
-	MOVQ     Block_DstRows+0(CX), R10
-	MOVQ     (R10)(R9*8), R10
-	ADDQ     Block_Dst+0(CX), R10
-	CMPQ     R10, R8
-	JEQ      touching2
-	TESTQ    $0x0000003f, R8
-	JEQ      ended3
-	MOVQ     R8, R11
-	ANDQ     $-64, R11
-	CMPQ     R11, DI
-	CMOVQCS  DI, R11
-	MOVQ     R8, DI
-	SUBQ     R11, DI
-	MOVQ     $-1, R8
-	BZHIQ    DI, R8, R8
-	SHLXQ    R11, R8, R8
-	KMOVQ    R8, K1
-	ANDQ     $-64, R11
-	VMOVDQU8 Z0, K1, (R11)
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    tail_end+0(SI), DI
+	VMOVUPS tail_line+0(SI), Z0
+	CMPQ    R9, DI
+	JNE     apart2
 
-ended3:
-	MOVQ R10, DI
-	MOVQ R10, R8
-
-touching2:
-	XORL R10, R10
+touching3:
+	XORL R9, R9
 
 run4:
-	MOVQ     Block_SrcRows+0(CX), R11
-	MOVQ     (R11)(R9*8), R11
-	ADDQ     Block_Src+0(CX), R11
-	MOVQ     Mover_cols+0(AX), R12
-	ADDQ     (R12)(R10*8), R11
-	SUBQ     R8, R11
-	MOVQ     R8, R12
-	MOVQ     R8, R13
-	ADDQ     Block_run+0(CX), R8
-	ANDQ     $-64, R12
-	ANDQ     $0x3f, R13
+	MOVQ     Block_SrcRows+0(CX), R10
+	MOVQ     (R10)(R8*8), R10
+	ADDQ     Block_Src+0(CX), R10
+	MOVQ     Mover_cols+0(AX), R11
+	ADDQ     (R11)(R9*8), R10
+	SUBQ     DI, R10
+	MOVQ     DI, R11
+	MOVQ     DI, R12
+	ADDQ     Block_run+0(CX), DI
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R12
 	JEQ      body5
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K1
-	VMOVDQU8 (R12)(R11*1), K1, Z0
-	LEAQ     64(R12), R13
-	CMPQ     R13, R8
+	MOVQ     $-1, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	VMOVDQU8 (R11)(R10*1), K1, Z0
+	LEAQ     64(R11), R12
+	CMPQ     R12, DI
 	JHI      appended7
-	CMPQ     DI, R12
+	CMPQ     tail_start+0(SI), R11
 	JHI      first8
-	VMOVNTDQ Z0, (R12)
-	JMP      finished9
-
-first8:
-	MOVQ     DI, R14
-	SUBQ     R14, R13
-	MOVQ     $-1, R15
-	BZHIQ    R13, R15, R15
-	SHLXQ    R14, R15, R15
-	KMOVQ    R15, K1
-	ANDQ     $-64, R14
-	VMOVDQU8 Z0, K1, (R14)
+	VMOVNTDQ Z0, (R11)
 
 finished9:
-	ADDQ $0x40, R12
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
+	ADDQ $0x40, R11
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
 	JLE  fetched12
 
 spend13:
-	CMPQ DX, BX
-	JCC  nextRun10
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-fetch11:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend13
+spent11:
+	SUBQ $0x00000400, BX
+	JGT  spend13
 
 fetched12:
 body5:
-	MOVQ R8, R13
-	ANDQ $-64, R13
-	CMPQ R12, R13
+	MOVQ DI, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
 	JCC  tail6
 
 whole14:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
 	JLE  fetched17
 
 spend18:
-	CMPQ DX, BX
-	JCC  nextRun15
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun15
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
 
-fetch16:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend18
+spent16:
+	SUBQ $0x00000400, BX
+	JGT  spend18
 
 fetched17:
-	VMOVUPS  (R12)(R11*1), Z1
-	VMOVNTDQ Z1, (R12)
-	ADDQ     $0x40, R12
-	CMPQ     R12, R13
+	VMOVUPS  (R11)(R10*1), Z1
+	VMOVNTDQ Z1, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R12
 	JCS      whole14
 
 tail6:
-	CMPQ    R12, R8
+	CMPQ    R11, DI
 	JEQ     appended7
-	VMOVUPS (R12)(R11*1), Z0
+	VMOVUPS (R11)(R10*1), Z0
 
 appended7:
-	INCQ     R10
-	CMPQ     R10, Block_count+0(CX)
-	JLT      run4
-	INCQ     R9
-	CMPQ     R9, Block_DstRows+8(CX)
-	JLT      row1
-	TESTQ    $0x0000003f, R8
-	JEQ      ended19
-	MOVQ     R8, AX
-	ANDQ     $-64, AX
-	CMPQ     AX, DI
-	CMOVQCS  DI, AX
-	MOVQ     R8, DI
-	SUBQ     AX, DI
-	MOVQ     $-1, R8
-	BZHIQ    DI, R8, R8
-	SHLXQ    AX, R8, R8
-	KMOVQ    R8, K1
-	ANDQ     $-64, AX
-	VMOVDQU8 Z0, K1, (AX)
-
-ended19:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	INCQ    R9
+	CMPQ    R9, Block_count+0(CX)
+	JLT     run4
+	MOVQ    DI, tail_end+0(SI)
+	VMOVUPS Z0, tail_line+0(SI)
+	ADDQ    Block_tailStride+0(CX), SI
+	INCQ    R8
+	CMPQ    R8, Block_DstRows+8(CX)
+	JLT     row1
+	MOVQ    DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ    BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
+apart2:
+	TESTQ    $0x0000003f, DI
+	JEQ      ended19
+	MOVQ     DI, R10
+	ANDQ     $-64, R10
+	CMPQ     R10, tail_start+0(SI)
+	CMOVQCS  tail_start+0(SI), R10
+	SUBQ     R10, DI
+	MOVQ     $-1, R11
+	BZHIQ    DI, R11, R11
+	SHLXQ    R10, R11, R11
+	KMOVQ    R11, K1
+	ANDQ     $-64, R10
+	VMOVDQU8 Z0, K1, (R10)
+
+ended19:
+	MOVQ R9, tail_start+0(SI)
+	MOVQ R9, DI
+	JMP  touching3
+
+first8:
+	MOVQ     tail_start+0(SI), R13
+	SUBQ     R13, R12
+	MOVQ     $-1, R14
+	BZHIQ    R12, R14, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K1
+	ANDQ     $-64, R13
+	VMOVDQU8 Z0, K1, (R13)
+	JMP      finished9
+
 nextRun10:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted20
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch11
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted20:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
+	XORQ BX, BX
 	JMP  fetched12
 
 nextRun15:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted21
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch16
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent16
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
+	XORQ BX, BX
 	JMP  fetched17
 
 // func fenceAVX512()
@@ -205,83 +217,93 @@ TEXT ·shuffleAVX512(SB), NOSPLIT, $0-16
 	MOVQ  m+0(FP), AX
 	MOVQ  b+8(FP), CX
 	MOVQ  Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ  Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ  Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ  Block_Ahead+Prefetch_credit+0(CX), BX
 	KMOVQ Mover_readable+0(AX), K1
-	XORL  DI, DI
+	XORL  SI, SI
 
 row1:
-	MOVQ Block_DstRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Dst+0(CX), R8
-	MOVQ Block_SrcRows+0(CX), R9
-	MOVQ (R9)(DI*8), R9
-	ADDQ Block_Src+0(CX), R9
-	MOVQ Block_Width+0(CX), R10
-	SUBQ Mover_MinWidth+0(AX), R10
+	MOVQ Block_DstRows+0(CX), DI
+	MOVQ (DI)(SI*8), DI
+	ADDQ Block_Dst+0(CX), DI
+	MOVQ Block_SrcRows+0(CX), R8
+	MOVQ (R8)(SI*8), R8
+	ADDQ Block_Src+0(CX), R8
+	MOVQ Block_Width+0(CX), R9
+	SUBQ Mover_MinWidth+0(AX), R9
 
 period2:
-	MOVQ Mover_terms+0(AX), R11
+	MOVQ Mover_terms+0(AX), R10
 
 line3:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
 	JLE  fetched6
 
 spend7:
-	CMPQ DX, BX
-	JCC  nextRun4
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun4
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
 
-fetch5:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend7
+spent5:
+	SUBQ $0x00000400, BX
+	JGT  spend7
 
 fetched6:
 	VXORPS  X0, X0, X0
-	VMOVUPS term_control+0(R11), Z1
+	VMOVUPS term_control+0(R10), Z1
 
 term8:
-	KMOVQ      term_chosen+0(R11), K2
-	MOVQ       term_windows+0(R11), R12
-	VMOVDQU8.Z (R9)(R12*1), K1, Z2
+	KMOVQ      term_chosen+0(R10), K2
+	MOVQ       term_windows+0(R10), R11
+	VMOVDQU8.Z (R8)(R11*1), K1, Z2
 	VPERMB     Z2, Z1, K2, Z0
-	ADDQ       $0x00000080, R11
-	CMPB       term_endsLine-128(R11), $0x00
+	ADDQ       $0x00000080, R10
+	CMPB       term_endsLine-128(R10), $0x00
 	JEQ        term8
-	KMOVQ      term_written-128(R11), K2
-	VMOVDQU8   Z0, K2, (R8)
-	ADDQ       term_advance-128(R11), R8
-	CMPB       term_endsPeriod-128(R11), $0x00
+	KMOVQ      term_written-128(R10), K2
+	VMOVDQU8   Z0, K2, (DI)
+	ADDQ       term_advance-128(R10), DI
+	CMPB       term_endsPeriod-128(R10), $0x00
 	JEQ        line3
-	ADDQ       Mover_step+0(AX), R9
-	SUBQ       Mover_MinWidth+0(AX), R10
+	ADDQ       Mover_step+0(AX), R8
+	SUBQ       Mover_MinWidth+0(AX), R9
 	JGE        period2
-	INCQ       DI
-	CMPQ       DI, Block_DstRows+8(CX)
+	INCQ       SI
+	CMPQ       SI, Block_DstRows+8(CX)
 	JLT        row1
 	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ       BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ       SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
 nextRun4:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch5
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R11*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
+	ADDQ       DX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent5
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
+	XORQ BX, BX
 	JMP  fetched6
 
 // func streamShuffleAVX512(m *Mover, b *Block)
@@ -290,250 +312,344 @@ TEXT ·streamShuffleAVX512(SB), NOSPLIT, $0-16
 	MOVQ  m+0(FP), AX
 	MOVQ  b+8(FP), CX
 	MOVQ  Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ  Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ  Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ  Block_Ahead+Prefetch_credit+0(CX), BX
 	KMOVQ Mover_readable+0(AX), K1
-	XORL  DI, DI
+	XORL  SI, SI
 
 row1:
-	MOVQ Block_DstRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Dst+0(CX), R8
-	MOVQ Block_SrcRows+0(CX), R9
-	MOVQ (R9)(DI*8), R9
-	ADDQ Block_Src+0(CX), R9
-	MOVQ Block_Width+0(CX), R10
-	SUBQ Mover_MinWidth+0(AX), R10
+	MOVQ Block_DstRows+0(CX), DI
+	MOVQ (DI)(SI*8), DI
+	ADDQ Block_Dst+0(CX), DI
+	MOVQ Block_SrcRows+0(CX), R8
+	MOVQ (R8)(SI*8), R8
+	ADDQ Block_Src+0(CX), R8
+	MOVQ Block_Width+0(CX), R9
+	SUBQ Mover_MinWidth+0(AX), R9
 
 period2:
-	MOVQ Mover_terms+0(AX), R11
+	MOVQ Mover_terms+0(AX), R10
 
 line3:
-	ADDQ Block_Ahead+Prefetch_pace+0(CX), SI
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
 	JLE  fetched6
 
 spend7:
-	CMPQ DX, BX
-	JCC  nextRun4
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun4
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
 
-fetch5:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend7
+spent5:
+	SUBQ $0x00000400, BX
+	JGT  spend7
 
 fetched6:
 	VXORPS  X0, X0, X0
-	VMOVUPS term_control+0(R11), Z1
+	VMOVUPS term_control+0(R10), Z1
 
 term8:
-	KMOVQ      term_chosen+0(R11), K2
-	MOVQ       term_windows+0(R11), R12
-	VMOVDQU8.Z (R9)(R12*1), K1, Z2
+	KMOVQ      term_chosen+0(R10), K2
+	MOVQ       term_windows+0(R10), R11
+	VMOVDQU8.Z (R8)(R11*1), K1, Z2
 	VPERMB     Z2, Z1, K2, Z0
-	ADDQ       $0x00000080, R11
-	CMPB       term_endsLine-128(R11), $0x00
+	ADDQ       $0x00000080, R10
+	CMPB       term_endsLine-128(R10), $0x00
 	JEQ        term8
-	VMOVNTDQ   Z0, (R8)
-	ADDQ       term_advance-128(R11), R8
-	CMPB       term_endsPeriod-128(R11), $0x00
+	VMOVNTDQ   Z0, (DI)
+	ADDQ       term_advance-128(R10), DI
+	CMPB       term_endsPeriod-128(R10), $0x00
 	JEQ        line3
-	ADDQ       Mover_step+0(AX), R9
-	SUBQ       Mover_MinWidth+0(AX), R10
+	ADDQ       Mover_step+0(AX), R8
+	SUBQ       Mover_MinWidth+0(AX), R9
 	JGE        period2
-	INCQ       DI
-	CMPQ       DI, Block_DstRows+8(CX)
+	INCQ       SI
+	CMPQ       SI, Block_DstRows+8(CX)
 	JLT        row1
 	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ       BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ       SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
 nextRun4:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch5
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R11*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
+	ADDQ       DX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent5
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
+	XORQ BX, BX
 	JMP  fetched6
 
 // func transpose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·transpose1AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose1AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x01, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    64(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x40, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x01, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ         Mover_cols+0(AX), R11
-	LEAQ         (R11)(R10*8), R11
-	IMUL3Q       $0x01, R10, R12
-	ADDQ         Block_Dst+0(CX), R12
-	MOVQ         (R11), R13
-	VMOVUPS      (R8)(R13*1), X0
-	MOVQ         128(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z0, Z0
-	MOVQ         256(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z0, Z0
-	MOVQ         384(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z0, Z0
-	MOVQ         8(R11), R13
-	VMOVUPS      (R8)(R13*1), X1
-	MOVQ         136(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z1, Z1
-	MOVQ         264(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z1, Z1
-	MOVQ         392(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z1, Z1
-	MOVQ         16(R11), R13
-	VMOVUPS      (R8)(R13*1), X2
-	MOVQ         144(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z2, Z2
-	MOVQ         272(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z2, Z2
-	MOVQ         400(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z2, Z2
-	MOVQ         24(R11), R13
-	VMOVUPS      (R8)(R13*1), X3
-	MOVQ         152(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z3, Z3
-	MOVQ         280(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z3, Z3
-	MOVQ         408(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z3, Z3
-	MOVQ         32(R11), R13
-	VMOVUPS      (R8)(R13*1), X4
-	MOVQ         160(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z4, Z4
-	MOVQ         288(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z4, Z4
-	MOVQ         416(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z4, Z4
-	MOVQ         40(R11), R13
-	VMOVUPS      (R8)(R13*1), X5
-	MOVQ         168(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z5, Z5
-	MOVQ         296(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z5, Z5
-	MOVQ         424(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z5, Z5
-	MOVQ         48(R11), R13
-	VMOVUPS      (R8)(R13*1), X6
-	MOVQ         176(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z6, Z6
-	MOVQ         304(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z6, Z6
-	MOVQ         432(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z6, Z6
-	MOVQ         56(R11), R13
-	VMOVUPS      (R8)(R13*1), X7
-	MOVQ         184(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z7, Z7
-	MOVQ         312(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z7, Z7
-	MOVQ         440(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z7, Z7
-	MOVQ         64(R11), R13
-	VMOVUPS      (R8)(R13*1), X8
-	MOVQ         192(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z8, Z8
-	MOVQ         320(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z8, Z8
-	MOVQ         448(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z8, Z8
-	MOVQ         72(R11), R13
-	VMOVUPS      (R8)(R13*1), X9
-	MOVQ         200(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z9, Z9
-	MOVQ         328(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z9, Z9
-	MOVQ         456(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z9, Z9
-	MOVQ         80(R11), R13
-	VMOVUPS      (R8)(R13*1), X10
-	MOVQ         208(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z10, Z10
-	MOVQ         336(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z10, Z10
-	MOVQ         464(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z10, Z10
-	MOVQ         88(R11), R13
-	VMOVUPS      (R8)(R13*1), X11
-	MOVQ         216(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z11, Z11
-	MOVQ         344(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z11, Z11
-	MOVQ         472(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z11, Z11
-	MOVQ         96(R11), R13
-	VMOVUPS      (R8)(R13*1), X12
-	MOVQ         224(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z12, Z12
-	MOVQ         352(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z12, Z12
-	MOVQ         480(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z12, Z12
-	MOVQ         104(R11), R13
-	VMOVUPS      (R8)(R13*1), X13
-	MOVQ         232(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z13, Z13
-	MOVQ         360(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z13, Z13
-	MOVQ         488(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z13, Z13
-	MOVQ         112(R11), R13
-	VMOVUPS      (R8)(R13*1), X14
-	MOVQ         240(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z14, Z14
-	MOVQ         368(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z14, Z14
-	MOVQ         496(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z14, Z14
-	MOVQ         120(R11), R13
-	VMOVUPS      (R8)(R13*1), X15
-	MOVQ         248(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z15, Z15
-	MOVQ         376(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z15, Z15
-	MOVQ         504(R11), R11
-	VINSERTI32X4 $0x03, (R8)(R11*1), Z15, Z15
+fetched6:
+	MOVQ         (R8), R11
+	VMOVUPS      (BX)(R11*1), X0
+	MOVQ         128(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z0, Z0
+	MOVQ         256(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z0, Z0
+	MOVQ         384(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z0, Z0
+	MOVQ         8(R8), R11
+	VMOVUPS      (BX)(R11*1), X1
+	MOVQ         136(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z1, Z1
+	MOVQ         264(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z1, Z1
+	MOVQ         392(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z1, Z1
+	MOVQ         16(R8), R11
+	VMOVUPS      (BX)(R11*1), X2
+	MOVQ         144(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z2, Z2
+	MOVQ         272(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z2, Z2
+	MOVQ         400(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z2, Z2
+	MOVQ         24(R8), R11
+	VMOVUPS      (BX)(R11*1), X3
+	MOVQ         152(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z3, Z3
+	MOVQ         280(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z3, Z3
+	MOVQ         408(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ         32(R8), R11
+	VMOVUPS      (BX)(R11*1), X4
+	MOVQ         160(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z4, Z4
+	MOVQ         288(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z4, Z4
+	MOVQ         416(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z4, Z4
+	MOVQ         40(R8), R11
+	VMOVUPS      (BX)(R11*1), X5
+	MOVQ         168(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z5, Z5
+	MOVQ         296(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z5, Z5
+	MOVQ         424(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z5, Z5
+	MOVQ         48(R8), R11
+	VMOVUPS      (BX)(R11*1), X6
+	MOVQ         176(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z6, Z6
+	MOVQ         304(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z6, Z6
+	MOVQ         432(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z6, Z6
+	MOVQ         56(R8), R11
+	VMOVUPS      (BX)(R11*1), X7
+	MOVQ         184(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z7, Z7
+	MOVQ         312(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z7, Z7
+	MOVQ         440(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z7, Z7
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ         64(R8), R11
+	VMOVUPS      (BX)(R11*1), X8
+	MOVQ         192(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z8, Z8
+	MOVQ         320(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z8, Z8
+	MOVQ         448(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z8, Z8
+	MOVQ         72(R8), R11
+	VMOVUPS      (BX)(R11*1), X9
+	MOVQ         200(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z9, Z9
+	MOVQ         328(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z9, Z9
+	MOVQ         456(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z9, Z9
+	MOVQ         80(R8), R11
+	VMOVUPS      (BX)(R11*1), X10
+	MOVQ         208(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z10, Z10
+	MOVQ         336(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z10, Z10
+	MOVQ         464(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z10, Z10
+	MOVQ         88(R8), R11
+	VMOVUPS      (BX)(R11*1), X11
+	MOVQ         216(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z11, Z11
+	MOVQ         344(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z11, Z11
+	MOVQ         472(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ         96(R8), R11
+	VMOVUPS      (BX)(R11*1), X12
+	MOVQ         224(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z12, Z12
+	MOVQ         352(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z12, Z12
+	MOVQ         480(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z12, Z12
+	MOVQ         104(R8), R11
+	VMOVUPS      (BX)(R11*1), X13
+	MOVQ         232(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z13, Z13
+	MOVQ         360(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z13, Z13
+	MOVQ         488(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z13, Z13
+	MOVQ         112(R8), R11
+	VMOVUPS      (BX)(R11*1), X14
+	MOVQ         240(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z14, Z14
+	MOVQ         368(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z14, Z14
+	MOVQ         496(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z14, Z14
+	MOVQ         120(R8), R11
+	VMOVUPS      (BX)(R11*1), X15
+	MOVQ         248(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z15, Z15
+	MOVQ         376(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z15, Z15
+	MOVQ         504(R8), R8
+	VINSERTI32X4 $0x03, (BX)(R8*1), Z15, Z15
 	VPUNPCKLBW   Z8, Z0, Z16
 	VPUNPCKHBW   Z8, Z0, Z8
 	VPUNPCKLBW   Z9, Z1, Z0
@@ -598,248 +714,402 @@ fetched7:
 	VPUNPCKHBW   Z0, Z16, Z0
 	VPUNPCKLBW   Z15, Z14, Z16
 	VPUNPCKHBW   Z15, Z14, Z15
-	MOVQ         (R9), R11
-	VMOVUPS      Z13, (R12)(R11*1)
-	MOVQ         8(R9), R11
-	VMOVUPS      Z12, (R12)(R11*1)
-	MOVQ         16(R9), R11
-	VMOVUPS      Z11, (R12)(R11*1)
-	MOVQ         24(R9), R11
-	VMOVUPS      Z10, (R12)(R11*1)
-	MOVQ         32(R9), R11
-	VMOVUPS      Z9, (R12)(R11*1)
-	MOVQ         40(R9), R11
-	VMOVUPS      Z8, (R12)(R11*1)
-	MOVQ         48(R9), R11
-	VMOVUPS      Z7, (R12)(R11*1)
-	MOVQ         56(R9), R11
-	VMOVUPS      Z6, (R12)(R11*1)
-	MOVQ         64(R9), R11
-	VMOVUPS      Z5, (R12)(R11*1)
-	MOVQ         72(R9), R11
-	VMOVUPS      Z4, (R12)(R11*1)
-	MOVQ         80(R9), R11
-	VMOVUPS      Z3, (R12)(R11*1)
-	MOVQ         88(R9), R11
-	VMOVUPS      Z2, (R12)(R11*1)
-	MOVQ         96(R9), R11
-	VMOVUPS      Z1, (R12)(R11*1)
-	MOVQ         104(R9), R11
-	VMOVUPS      Z0, (R12)(R11*1)
-	MOVQ         112(R9), R11
-	VMOVUPS      Z16, (R12)(R11*1)
-	MOVQ         120(R9), R11
-	VMOVUPS      Z15, (R12)(R11*1)
-	MOVQ         Block_Width+0(CX), R11
-	SUBQ         $0x40, R11
-	CMPQ         R10, R11
-	JGE          stepped4
-	ADDQ         $0x40, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ         (DI), R8
+	VMOVUPS      Z13, (R10)(R8*1)
+	MOVQ         8(DI), R8
+	VMOVUPS      Z12, (R10)(R8*1)
+	MOVQ         16(DI), R8
+	VMOVUPS      Z11, (R10)(R8*1)
+	MOVQ         24(DI), R8
+	VMOVUPS      Z10, (R10)(R8*1)
+	MOVQ         32(DI), R8
+	VMOVUPS      Z9, (R10)(R8*1)
+	MOVQ         40(DI), R8
+	VMOVUPS      Z8, (R10)(R8*1)
+	MOVQ         48(DI), R8
+	VMOVUPS      Z7, (R10)(R8*1)
+	MOVQ         56(DI), R8
+	VMOVUPS      Z6, (R10)(R8*1)
+	MOVQ         64(DI), R8
+	VMOVUPS      Z5, (R10)(R8*1)
+	MOVQ         72(DI), R8
+	VMOVUPS      Z4, (R10)(R8*1)
+	MOVQ         80(DI), R8
+	VMOVUPS      Z3, (R10)(R8*1)
+	MOVQ         88(DI), R8
+	VMOVUPS      Z2, (R10)(R8*1)
+	MOVQ         96(DI), R8
+	VMOVUPS      Z1, (R10)(R8*1)
+	MOVQ         104(DI), R8
+	VMOVUPS      Z0, (R10)(R8*1)
+	MOVQ         112(DI), R8
+	VMOVUPS      Z16, (R10)(R8*1)
+	MOVQ         120(DI), R8
+	VMOVUPS      Z15, (R10)(R8*1)
+	LEAQ         64(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	LEAQ         16(SI), BX
+	CMPQ         BX, Block_DstRows+8(AX)
+	JLT          step2
+	MOVQ         8(SP), BX
+	CMPQ         BX, Block_Width+0(AX)
+	JLT          band1
+	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted20:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
 
 // func streamTranspose1AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·streamTranspose1AVX512(SB), NOSPLIT, $0-16
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·streamTranspose1AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x01, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    64(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x40, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x01, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ         Mover_cols+0(AX), R11
-	LEAQ         (R11)(R10*8), R11
-	IMUL3Q       $0x01, R10, R12
-	ADDQ         Block_Dst+0(CX), R12
-	MOVQ         (R11), R13
-	VMOVUPS      (R8)(R13*1), X0
-	MOVQ         128(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z0, Z0
-	MOVQ         256(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z0, Z0
-	MOVQ         384(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z0, Z0
-	MOVQ         8(R11), R13
-	VMOVUPS      (R8)(R13*1), X1
-	MOVQ         136(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z1, Z1
-	MOVQ         264(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z1, Z1
-	MOVQ         392(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z1, Z1
-	MOVQ         16(R11), R13
-	VMOVUPS      (R8)(R13*1), X2
-	MOVQ         144(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z2, Z2
-	MOVQ         272(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z2, Z2
-	MOVQ         400(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z2, Z2
-	MOVQ         24(R11), R13
-	VMOVUPS      (R8)(R13*1), X3
-	MOVQ         152(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z3, Z3
-	MOVQ         280(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z3, Z3
-	MOVQ         408(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z3, Z3
-	MOVQ         32(R11), R13
-	VMOVUPS      (R8)(R13*1), X4
-	MOVQ         160(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z4, Z4
-	MOVQ         288(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z4, Z4
-	MOVQ         416(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z4, Z4
-	MOVQ         40(R11), R13
-	VMOVUPS      (R8)(R13*1), X5
-	MOVQ         168(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z5, Z5
-	MOVQ         296(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z5, Z5
-	MOVQ         424(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z5, Z5
-	MOVQ         48(R11), R13
-	VMOVUPS      (R8)(R13*1), X6
-	MOVQ         176(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z6, Z6
-	MOVQ         304(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z6, Z6
-	MOVQ         432(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z6, Z6
-	MOVQ         56(R11), R13
-	VMOVUPS      (R8)(R13*1), X7
-	MOVQ         184(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z7, Z7
-	MOVQ         312(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z7, Z7
-	MOVQ         440(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z7, Z7
-	MOVQ         64(R11), R13
-	VMOVUPS      (R8)(R13*1), X8
-	MOVQ         192(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z8, Z8
-	MOVQ         320(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z8, Z8
-	MOVQ         448(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z8, Z8
-	MOVQ         72(R11), R13
-	VMOVUPS      (R8)(R13*1), X9
-	MOVQ         200(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z9, Z9
-	MOVQ         328(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z9, Z9
-	MOVQ         456(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z9, Z9
-	MOVQ         80(R11), R13
-	VMOVUPS      (R8)(R13*1), X10
-	MOVQ         208(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z10, Z10
-	MOVQ         336(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z10, Z10
-	MOVQ         464(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z10, Z10
-	MOVQ         88(R11), R13
-	VMOVUPS      (R8)(R13*1), X11
-	MOVQ         216(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z11, Z11
-	MOVQ         344(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z11, Z11
-	MOVQ         472(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z11, Z11
-	MOVQ         96(R11), R13
-	VMOVUPS      (R8)(R13*1), X12
-	MOVQ         224(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z12, Z12
-	MOVQ         352(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z12, Z12
-	MOVQ         480(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z12, Z12
-	MOVQ         104(R11), R13
-	VMOVUPS      (R8)(R13*1), X13
-	MOVQ         232(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z13, Z13
-	MOVQ         360(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z13, Z13
-	MOVQ         488(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z13, Z13
-	MOVQ         112(R11), R13
-	VMOVUPS      (R8)(R13*1), X14
-	MOVQ         240(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z14, Z14
-	MOVQ         368(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z14, Z14
-	MOVQ         496(R11), R13
-	VINSERTI32X4 $0x03, (R8)(R13*1), Z14, Z14
-	MOVQ         120(R11), R13
-	VMOVUPS      (R8)(R13*1), X15
-	MOVQ         248(R11), R13
-	VINSERTI32X4 $0x01, (R8)(R13*1), Z15, Z15
-	MOVQ         376(R11), R13
-	VINSERTI32X4 $0x02, (R8)(R13*1), Z15, Z15
-	MOVQ         504(R11), R11
-	VINSERTI32X4 $0x03, (R8)(R11*1), Z15, Z15
+fetched6:
+	MOVQ         (R8), R11
+	VMOVUPS      (DI)(R11*1), X0
+	MOVQ         128(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z0, Z0
+	MOVQ         256(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z0, Z0
+	MOVQ         384(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z0, Z0
+	MOVQ         8(R8), R11
+	VMOVUPS      (DI)(R11*1), X1
+	MOVQ         136(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z1, Z1
+	MOVQ         264(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z1, Z1
+	MOVQ         392(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z1, Z1
+	MOVQ         16(R8), R11
+	VMOVUPS      (DI)(R11*1), X2
+	MOVQ         144(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z2, Z2
+	MOVQ         272(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z2, Z2
+	MOVQ         400(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z2, Z2
+	MOVQ         24(R8), R11
+	VMOVUPS      (DI)(R11*1), X3
+	MOVQ         152(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z3, Z3
+	MOVQ         280(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z3, Z3
+	MOVQ         408(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z3, Z3
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ         32(R8), R11
+	VMOVUPS      (DI)(R11*1), X4
+	MOVQ         160(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z4, Z4
+	MOVQ         288(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z4, Z4
+	MOVQ         416(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z4, Z4
+	MOVQ         40(R8), R11
+	VMOVUPS      (DI)(R11*1), X5
+	MOVQ         168(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z5, Z5
+	MOVQ         296(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z5, Z5
+	MOVQ         424(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z5, Z5
+	MOVQ         48(R8), R11
+	VMOVUPS      (DI)(R11*1), X6
+	MOVQ         176(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z6, Z6
+	MOVQ         304(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z6, Z6
+	MOVQ         432(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z6, Z6
+	MOVQ         56(R8), R11
+	VMOVUPS      (DI)(R11*1), X7
+	MOVQ         184(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z7, Z7
+	MOVQ         312(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z7, Z7
+	MOVQ         440(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z7, Z7
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ         64(R8), R11
+	VMOVUPS      (DI)(R11*1), X8
+	MOVQ         192(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z8, Z8
+	MOVQ         320(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z8, Z8
+	MOVQ         448(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z8, Z8
+	MOVQ         72(R8), R11
+	VMOVUPS      (DI)(R11*1), X9
+	MOVQ         200(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z9, Z9
+	MOVQ         328(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z9, Z9
+	MOVQ         456(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z9, Z9
+	MOVQ         80(R8), R11
+	VMOVUPS      (DI)(R11*1), X10
+	MOVQ         208(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z10, Z10
+	MOVQ         336(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z10, Z10
+	MOVQ         464(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z10, Z10
+	MOVQ         88(R8), R11
+	VMOVUPS      (DI)(R11*1), X11
+	MOVQ         216(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z11, Z11
+	MOVQ         344(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z11, Z11
+	MOVQ         472(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z11, Z11
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ         96(R8), R11
+	VMOVUPS      (DI)(R11*1), X12
+	MOVQ         224(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z12, Z12
+	MOVQ         352(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z12, Z12
+	MOVQ         480(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z12, Z12
+	MOVQ         104(R8), R11
+	VMOVUPS      (DI)(R11*1), X13
+	MOVQ         232(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z13, Z13
+	MOVQ         360(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z13, Z13
+	MOVQ         488(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z13, Z13
+	MOVQ         112(R8), R11
+	VMOVUPS      (DI)(R11*1), X14
+	MOVQ         240(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z14, Z14
+	MOVQ         368(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z14, Z14
+	MOVQ         496(R8), R11
+	VINSERTI32X4 $0x03, (DI)(R11*1), Z14, Z14
+	MOVQ         120(R8), R11
+	VMOVUPS      (DI)(R11*1), X15
+	MOVQ         248(R8), R11
+	VINSERTI32X4 $0x01, (DI)(R11*1), Z15, Z15
+	MOVQ         376(R8), R11
+	VINSERTI32X4 $0x02, (DI)(R11*1), Z15, Z15
+	MOVQ         504(R8), R8
+	VINSERTI32X4 $0x03, (DI)(R8*1), Z15, Z15
 	VPUNPCKLBW   Z8, Z0, Z16
 	VPUNPCKHBW   Z8, Z0, Z8
 	VPUNPCKLBW   Z9, Z1, Z0
@@ -904,152 +1174,850 @@ fetched7:
 	VPUNPCKHBW   Z0, Z16, Z0
 	VPUNPCKLBW   Z15, Z14, Z16
 	VPUNPCKHBW   Z15, Z14, Z15
-	MOVQ         (R9), R11
-	VMOVNTDQ     Z13, (R12)(R11*1)
-	MOVQ         8(R9), R11
-	VMOVNTDQ     Z12, (R12)(R11*1)
-	MOVQ         16(R9), R11
-	VMOVNTDQ     Z11, (R12)(R11*1)
-	MOVQ         24(R9), R11
-	VMOVNTDQ     Z10, (R12)(R11*1)
-	MOVQ         32(R9), R11
-	VMOVNTDQ     Z9, (R12)(R11*1)
-	MOVQ         40(R9), R11
-	VMOVNTDQ     Z8, (R12)(R11*1)
-	MOVQ         48(R9), R11
-	VMOVNTDQ     Z7, (R12)(R11*1)
-	MOVQ         56(R9), R11
-	VMOVNTDQ     Z6, (R12)(R11*1)
-	MOVQ         64(R9), R11
-	VMOVNTDQ     Z5, (R12)(R11*1)
-	MOVQ         72(R9), R11
-	VMOVNTDQ     Z4, (R12)(R11*1)
-	MOVQ         80(R9), R11
-	VMOVNTDQ     Z3, (R12)(R11*1)
-	MOVQ         88(R9), R11
-	VMOVNTDQ     Z2, (R12)(R11*1)
-	MOVQ         96(R9), R11
-	VMOVNTDQ     Z1, (R12)(R11*1)
-	MOVQ         104(R9), R11
-	VMOVNTDQ     Z0, (R12)(R11*1)
-	MOVQ         112(R9), R11
-	VMOVNTDQ     Z16, (R12)(R11*1)
-	MOVQ         120(R9), R11
-	VMOVNTDQ     Z15, (R12)(R11*1)
-	MOVQ         Block_Width+0(CX), R11
-	SUBQ         $0x40, R11
-	CMPQ         R10, R11
-	JGE          stepped4
-	ADDQ         $0x40, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          step3
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      Z12, 1216(R10)
+	VMOVUPS      Z11, 2432(R10)
+	VMOVUPS      Z10, 3648(R10)
+	VMOVUPS      Z9, 4864(R10)
+	VMOVUPS      Z8, 6080(R10)
+	VMOVUPS      Z7, 7296(R10)
+	VMOVUPS      Z6, 8512(R10)
+	VMOVUPS      Z5, 9728(R10)
+	VMOVUPS      Z4, 10944(R10)
+	VMOVUPS      Z3, 12160(R10)
+	VMOVUPS      Z2, 13376(R10)
+	VMOVUPS      Z1, 14592(R10)
+	VMOVUPS      Z0, 15808(R10)
+	VMOVUPS      Z16, 17024(R10)
+	VMOVUPS      Z15, 18240(R10)
+	LEAQ         64(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	MOVQ         BX, DI
+	MOVQ         8(SP), R8
+	SUBQ         SI, DI
+	IMUL3Q       $0x000004c0, DI, DI
+	ADDQ         Block_Stage+0(AX), DI
+	SUBQ         (SP), R8
+	IMUL3Q       $0x01, R8, R8
+	MOVQ         BX, R9
+	IMULQ        Block_tailStride+0(AX), R9
+	ADDQ         Block_tails+0(AX), R9
+	ADDQ         $0x10, SI
 
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
+row20:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z15
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart21
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K1
+	VMOVDQU8 (R11)(R12*1), K1, Z15
+	VMOVNTDQ Z15, (R11)
+	ADDQ     $0x40, R11
 
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+rest22:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail23
+
+whole24:
+	VMOVUPS  (R11)(R12*1), Z16
+	VMOVNTDQ Z16, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole24
+
+tail23:
+	VMOVUPS (R11)(R12*1), Z16
+	VMOVUPS Z16, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched27
+
+spend28:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun25
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent26:
+	SUBQ $0x00000400, DX
+	JGT  spend28
+
+fetched27:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row20
+	SUBQ $0x10, SI
+	LEAQ 16(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted30
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted30:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
+
+nextRun25:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted33
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent26
+
+exhausted33:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched27
+
+apart21:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended34
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z15, K1, (R12)
+
+ended34:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest22
+	VMOVUPS  (R11)(R12*1), Z15
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K1
+	ANDQ     $-64, R13
+	VMOVDQU8 Z15, K1, (R13)
+	JMP      rest22
+
+// func directTranspose1AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·directTranspose1AVX512(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x01, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    64(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x40, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x01, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ         (R8), R11
+	VMOVUPS      (BX)(R11*1), X0
+	MOVQ         128(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z0, Z0
+	MOVQ         256(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z0, Z0
+	MOVQ         384(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z0, Z0
+	MOVQ         8(R8), R11
+	VMOVUPS      (BX)(R11*1), X1
+	MOVQ         136(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z1, Z1
+	MOVQ         264(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z1, Z1
+	MOVQ         392(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z1, Z1
+	MOVQ         16(R8), R11
+	VMOVUPS      (BX)(R11*1), X2
+	MOVQ         144(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z2, Z2
+	MOVQ         272(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z2, Z2
+	MOVQ         400(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z2, Z2
+	MOVQ         24(R8), R11
+	VMOVUPS      (BX)(R11*1), X3
+	MOVQ         152(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z3, Z3
+	MOVQ         280(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z3, Z3
+	MOVQ         408(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ         32(R8), R11
+	VMOVUPS      (BX)(R11*1), X4
+	MOVQ         160(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z4, Z4
+	MOVQ         288(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z4, Z4
+	MOVQ         416(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z4, Z4
+	MOVQ         40(R8), R11
+	VMOVUPS      (BX)(R11*1), X5
+	MOVQ         168(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z5, Z5
+	MOVQ         296(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z5, Z5
+	MOVQ         424(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z5, Z5
+	MOVQ         48(R8), R11
+	VMOVUPS      (BX)(R11*1), X6
+	MOVQ         176(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z6, Z6
+	MOVQ         304(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z6, Z6
+	MOVQ         432(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z6, Z6
+	MOVQ         56(R8), R11
+	VMOVUPS      (BX)(R11*1), X7
+	MOVQ         184(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z7, Z7
+	MOVQ         312(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z7, Z7
+	MOVQ         440(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z7, Z7
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ         64(R8), R11
+	VMOVUPS      (BX)(R11*1), X8
+	MOVQ         192(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z8, Z8
+	MOVQ         320(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z8, Z8
+	MOVQ         448(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z8, Z8
+	MOVQ         72(R8), R11
+	VMOVUPS      (BX)(R11*1), X9
+	MOVQ         200(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z9, Z9
+	MOVQ         328(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z9, Z9
+	MOVQ         456(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z9, Z9
+	MOVQ         80(R8), R11
+	VMOVUPS      (BX)(R11*1), X10
+	MOVQ         208(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z10, Z10
+	MOVQ         336(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z10, Z10
+	MOVQ         464(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z10, Z10
+	MOVQ         88(R8), R11
+	VMOVUPS      (BX)(R11*1), X11
+	MOVQ         216(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z11, Z11
+	MOVQ         344(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z11, Z11
+	MOVQ         472(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ         96(R8), R11
+	VMOVUPS      (BX)(R11*1), X12
+	MOVQ         224(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z12, Z12
+	MOVQ         352(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z12, Z12
+	MOVQ         480(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z12, Z12
+	MOVQ         104(R8), R11
+	VMOVUPS      (BX)(R11*1), X13
+	MOVQ         232(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z13, Z13
+	MOVQ         360(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z13, Z13
+	MOVQ         488(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z13, Z13
+	MOVQ         112(R8), R11
+	VMOVUPS      (BX)(R11*1), X14
+	MOVQ         240(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z14, Z14
+	MOVQ         368(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z14, Z14
+	MOVQ         496(R8), R11
+	VINSERTI32X4 $0x03, (BX)(R11*1), Z14, Z14
+	MOVQ         120(R8), R11
+	VMOVUPS      (BX)(R11*1), X15
+	MOVQ         248(R8), R11
+	VINSERTI32X4 $0x01, (BX)(R11*1), Z15, Z15
+	MOVQ         376(R8), R11
+	VINSERTI32X4 $0x02, (BX)(R11*1), Z15, Z15
+	MOVQ         504(R8), R8
+	VINSERTI32X4 $0x03, (BX)(R8*1), Z15, Z15
+	VPUNPCKLBW   Z8, Z0, Z16
+	VPUNPCKHBW   Z8, Z0, Z8
+	VPUNPCKLBW   Z9, Z1, Z0
+	VPUNPCKHBW   Z9, Z1, Z9
+	VPUNPCKLBW   Z10, Z2, Z1
+	VPUNPCKHBW   Z10, Z2, Z10
+	VPUNPCKLBW   Z11, Z3, Z2
+	VPUNPCKHBW   Z11, Z3, Z11
+	VPUNPCKLBW   Z12, Z4, Z3
+	VPUNPCKHBW   Z12, Z4, Z12
+	VPUNPCKLBW   Z13, Z5, Z4
+	VPUNPCKHBW   Z13, Z5, Z13
+	VPUNPCKLBW   Z14, Z6, Z5
+	VPUNPCKHBW   Z14, Z6, Z14
+	VPUNPCKLBW   Z15, Z7, Z6
+	VPUNPCKHBW   Z15, Z7, Z15
+	VPUNPCKLBW   Z3, Z16, Z7
+	VPUNPCKHBW   Z3, Z16, Z3
+	VPUNPCKLBW   Z12, Z8, Z16
+	VPUNPCKHBW   Z12, Z8, Z12
+	VPUNPCKLBW   Z4, Z0, Z8
+	VPUNPCKHBW   Z4, Z0, Z4
+	VPUNPCKLBW   Z13, Z9, Z0
+	VPUNPCKHBW   Z13, Z9, Z13
+	VPUNPCKLBW   Z5, Z1, Z9
+	VPUNPCKHBW   Z5, Z1, Z5
+	VPUNPCKLBW   Z14, Z10, Z1
+	VPUNPCKHBW   Z14, Z10, Z14
+	VPUNPCKLBW   Z6, Z2, Z10
+	VPUNPCKHBW   Z6, Z2, Z6
+	VPUNPCKLBW   Z15, Z11, Z2
+	VPUNPCKHBW   Z15, Z11, Z15
+	VPUNPCKLBW   Z9, Z7, Z11
+	VPUNPCKHBW   Z9, Z7, Z9
+	VPUNPCKLBW   Z5, Z3, Z7
+	VPUNPCKHBW   Z5, Z3, Z5
+	VPUNPCKLBW   Z1, Z16, Z3
+	VPUNPCKHBW   Z1, Z16, Z1
+	VPUNPCKLBW   Z14, Z12, Z16
+	VPUNPCKHBW   Z14, Z12, Z14
+	VPUNPCKLBW   Z10, Z8, Z12
+	VPUNPCKHBW   Z10, Z8, Z10
+	VPUNPCKLBW   Z6, Z4, Z8
+	VPUNPCKHBW   Z6, Z4, Z6
+	VPUNPCKLBW   Z2, Z0, Z4
+	VPUNPCKHBW   Z2, Z0, Z2
+	VPUNPCKLBW   Z15, Z13, Z0
+	VPUNPCKHBW   Z15, Z13, Z15
+	VPUNPCKLBW   Z12, Z11, Z13
+	VPUNPCKHBW   Z12, Z11, Z12
+	VPUNPCKLBW   Z10, Z9, Z11
+	VPUNPCKHBW   Z10, Z9, Z10
+	VPUNPCKLBW   Z8, Z7, Z9
+	VPUNPCKHBW   Z8, Z7, Z8
+	VPUNPCKLBW   Z6, Z5, Z7
+	VPUNPCKHBW   Z6, Z5, Z6
+	VPUNPCKLBW   Z4, Z3, Z5
+	VPUNPCKHBW   Z4, Z3, Z4
+	VPUNPCKLBW   Z2, Z1, Z3
+	VPUNPCKHBW   Z2, Z1, Z2
+	VPUNPCKLBW   Z0, Z16, Z1
+	VPUNPCKHBW   Z0, Z16, Z0
+	VPUNPCKLBW   Z15, Z14, Z16
+	VPUNPCKHBW   Z15, Z14, Z15
+	MOVQ         (DI), R8
+	VMOVNTDQ     Z13, (R10)(R8*1)
+	MOVQ         8(DI), R8
+	VMOVNTDQ     Z12, (R10)(R8*1)
+	MOVQ         16(DI), R8
+	VMOVNTDQ     Z11, (R10)(R8*1)
+	MOVQ         24(DI), R8
+	VMOVNTDQ     Z10, (R10)(R8*1)
+	MOVQ         32(DI), R8
+	VMOVNTDQ     Z9, (R10)(R8*1)
+	MOVQ         40(DI), R8
+	VMOVNTDQ     Z8, (R10)(R8*1)
+	MOVQ         48(DI), R8
+	VMOVNTDQ     Z7, (R10)(R8*1)
+	MOVQ         56(DI), R8
+	VMOVNTDQ     Z6, (R10)(R8*1)
+	MOVQ         64(DI), R8
+	VMOVNTDQ     Z5, (R10)(R8*1)
+	MOVQ         72(DI), R8
+	VMOVNTDQ     Z4, (R10)(R8*1)
+	MOVQ         80(DI), R8
+	VMOVNTDQ     Z3, (R10)(R8*1)
+	MOVQ         88(DI), R8
+	VMOVNTDQ     Z2, (R10)(R8*1)
+	MOVQ         96(DI), R8
+	VMOVNTDQ     Z1, (R10)(R8*1)
+	MOVQ         104(DI), R8
+	VMOVNTDQ     Z0, (R10)(R8*1)
+	MOVQ         112(DI), R8
+	VMOVNTDQ     Z16, (R10)(R8*1)
+	MOVQ         120(DI), R8
+	VMOVNTDQ     Z15, (R10)(R8*1)
+	LEAQ         64(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	LEAQ         16(SI), BX
+	CMPQ         BX, Block_DstRows+8(AX)
+	JLT          step2
+	MOVQ         8(SP), BX
+	CMPQ         BX, Block_Width+0(AX)
+	JLT          band1
+	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted20:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
 
 // func transpose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·transpose2AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose2AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x02, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    32(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x20, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x02, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ         Mover_cols+0(AX), R11
-	LEAQ         (R11)(R10*8), R11
-	IMUL3Q       $0x02, R10, R12
-	ADDQ         Block_Dst+0(CX), R12
-	MOVQ         (R11), R13
-	VMOVUPS      (R8)(R13*1), Y0
-	MOVQ         64(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z0, Z0
-	MOVQ         8(R11), R13
-	VMOVUPS      (R8)(R13*1), Y1
-	MOVQ         72(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z1, Z1
-	MOVQ         16(R11), R13
-	VMOVUPS      (R8)(R13*1), Y2
-	MOVQ         80(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z2, Z2
-	MOVQ         24(R11), R13
-	VMOVUPS      (R8)(R13*1), Y3
-	MOVQ         88(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z3, Z3
-	MOVQ         32(R11), R13
-	VMOVUPS      (R8)(R13*1), Y4
-	MOVQ         96(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z4, Z4
-	MOVQ         40(R11), R13
-	VMOVUPS      (R8)(R13*1), Y5
-	MOVQ         104(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z5, Z5
-	MOVQ         48(R11), R13
-	VMOVUPS      (R8)(R13*1), Y6
-	MOVQ         112(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z6, Z6
-	MOVQ         56(R11), R13
-	VMOVUPS      (R8)(R13*1), Y7
-	MOVQ         120(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z7, Z7
+fetched6:
+	MOVQ         (R8), R11
+	VMOVUPS      (BX)(R11*1), Y0
+	MOVQ         64(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z0, Z0
+	MOVQ         8(R8), R11
+	VMOVUPS      (BX)(R11*1), Y1
+	MOVQ         72(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z1, Z1
+	MOVQ         16(R8), R11
+	VMOVUPS      (BX)(R11*1), Y2
+	MOVQ         80(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z2, Z2
+	MOVQ         24(R8), R11
+	VMOVUPS      (BX)(R11*1), Y3
+	MOVQ         88(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ         32(R8), R11
+	VMOVUPS      (BX)(R11*1), Y4
+	MOVQ         96(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z4, Z4
+	MOVQ         40(R8), R11
+	VMOVUPS      (BX)(R11*1), Y5
+	MOVQ         104(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z5, Z5
+	MOVQ         48(R8), R11
+	VMOVUPS      (BX)(R11*1), Y6
+	MOVQ         112(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
+	MOVQ         56(R8), R11
+	VMOVUPS      (BX)(R11*1), Y7
+	MOVQ         120(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z7, Z7
 	VPUNPCKLWD   Z4, Z0, Z8
 	VPUNPCKHWD   Z4, Z0, Z4
 	VPUNPCKLWD   Z5, Z1, Z0
@@ -1074,38 +2042,78 @@ fetched7:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	MOVQ         128(R11), R13
-	VMOVUPS      (R8)(R13*1), Y6
-	MOVQ         192(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z6, Z6
-	MOVQ         136(R11), R13
-	VMOVUPS      (R8)(R13*1), Y9
-	MOVQ         200(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z9, Z9
-	MOVQ         144(R11), R13
-	VMOVUPS      (R8)(R13*1), Y10
-	MOVQ         208(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z10, Z10
-	MOVQ         152(R11), R13
-	VMOVUPS      (R8)(R13*1), Y11
-	MOVQ         216(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z11, Z11
-	MOVQ         160(R11), R13
-	VMOVUPS      (R8)(R13*1), Y12
-	MOVQ         224(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z12, Z12
-	MOVQ         168(R11), R13
-	VMOVUPS      (R8)(R13*1), Y13
-	MOVQ         232(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z13, Z13
-	MOVQ         176(R11), R13
-	VMOVUPS      (R8)(R13*1), Y14
-	MOVQ         240(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z14, Z14
-	MOVQ         184(R11), R13
-	VMOVUPS      (R8)(R13*1), Y15
-	MOVQ         248(R11), R11
-	VINSERTI64X4 $0x01, (R8)(R11*1), Z15, Z15
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ         128(R8), R11
+	VMOVUPS      (BX)(R11*1), Y6
+	MOVQ         192(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
+	MOVQ         136(R8), R11
+	VMOVUPS      (BX)(R11*1), Y9
+	MOVQ         200(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z9, Z9
+	MOVQ         144(R8), R11
+	VMOVUPS      (BX)(R11*1), Y10
+	MOVQ         208(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z10, Z10
+	MOVQ         152(R8), R11
+	VMOVUPS      (BX)(R11*1), Y11
+	MOVQ         216(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ         160(R8), R11
+	VMOVUPS      (BX)(R11*1), Y12
+	MOVQ         224(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z12, Z12
+	MOVQ         168(R8), R11
+	VMOVUPS      (BX)(R11*1), Y13
+	MOVQ         232(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z13, Z13
+	MOVQ         176(R8), R11
+	VMOVUPS      (BX)(R11*1), Y14
+	MOVQ         240(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z14, Z14
+	MOVQ         184(R8), R11
+	VMOVUPS      (BX)(R11*1), Y15
+	MOVQ         248(R8), R8
+	VINSERTI64X4 $0x01, (BX)(R8*1), Z15, Z15
 	VPUNPCKLWD   Z12, Z6, Z16
 	VPUNPCKHWD   Z12, Z6, Z12
 	VPUNPCKLWD   Z13, Z9, Z6
@@ -1146,152 +2154,266 @@ fetched7:
 	VSHUFI64X2   $0xdd, Z16, Z8, Z16
 	VSHUFI64X2   $0x88, Z15, Z7, Z8
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	MOVQ         (R9), R11
-	VMOVUPS      Z14, (R12)(R11*1)
-	MOVQ         8(R9), R11
-	VMOVUPS      Z5, (R12)(R11*1)
-	MOVQ         16(R9), R11
-	VMOVUPS      Z4, (R12)(R11*1)
-	MOVQ         24(R9), R11
-	VMOVUPS      Z3, (R12)(R11*1)
-	MOVQ         32(R9), R11
-	VMOVUPS      Z2, (R12)(R11*1)
-	MOVQ         40(R9), R11
-	VMOVUPS      Z1, (R12)(R11*1)
-	MOVQ         48(R9), R11
-	VMOVUPS      Z0, (R12)(R11*1)
-	MOVQ         56(R9), R11
-	VMOVUPS      Z8, (R12)(R11*1)
-	MOVQ         64(R9), R11
-	VMOVUPS      Z13, (R12)(R11*1)
-	MOVQ         72(R9), R11
-	VMOVUPS      Z12, (R12)(R11*1)
-	MOVQ         80(R9), R11
-	VMOVUPS      Z11, (R12)(R11*1)
-	MOVQ         88(R9), R11
-	VMOVUPS      Z10, (R12)(R11*1)
-	MOVQ         96(R9), R11
-	VMOVUPS      Z9, (R12)(R11*1)
-	MOVQ         104(R9), R11
-	VMOVUPS      Z6, (R12)(R11*1)
-	MOVQ         112(R9), R11
-	VMOVUPS      Z16, (R12)(R11*1)
-	MOVQ         120(R9), R11
-	VMOVUPS      Z15, (R12)(R11*1)
-	MOVQ         Block_Width+0(CX), R11
-	SUBQ         $0x20, R11
-	CMPQ         R10, R11
-	JGE          stepped4
-	ADDQ         $0x20, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ         (DI), R8
+	VMOVUPS      Z14, (R10)(R8*1)
+	MOVQ         8(DI), R8
+	VMOVUPS      Z5, (R10)(R8*1)
+	MOVQ         16(DI), R8
+	VMOVUPS      Z4, (R10)(R8*1)
+	MOVQ         24(DI), R8
+	VMOVUPS      Z3, (R10)(R8*1)
+	MOVQ         32(DI), R8
+	VMOVUPS      Z2, (R10)(R8*1)
+	MOVQ         40(DI), R8
+	VMOVUPS      Z1, (R10)(R8*1)
+	MOVQ         48(DI), R8
+	VMOVUPS      Z0, (R10)(R8*1)
+	MOVQ         56(DI), R8
+	VMOVUPS      Z8, (R10)(R8*1)
+	MOVQ         64(DI), R8
+	VMOVUPS      Z13, (R10)(R8*1)
+	MOVQ         72(DI), R8
+	VMOVUPS      Z12, (R10)(R8*1)
+	MOVQ         80(DI), R8
+	VMOVUPS      Z11, (R10)(R8*1)
+	MOVQ         88(DI), R8
+	VMOVUPS      Z10, (R10)(R8*1)
+	MOVQ         96(DI), R8
+	VMOVUPS      Z9, (R10)(R8*1)
+	MOVQ         104(DI), R8
+	VMOVUPS      Z6, (R10)(R8*1)
+	MOVQ         112(DI), R8
+	VMOVUPS      Z16, (R10)(R8*1)
+	MOVQ         120(DI), R8
+	VMOVUPS      Z15, (R10)(R8*1)
+	LEAQ         32(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	LEAQ         16(SI), BX
+	CMPQ         BX, Block_DstRows+8(AX)
+	JLT          step2
+	MOVQ         8(SP), BX
+	CMPQ         BX, Block_Width+0(AX)
+	JLT          band1
+	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted20:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
 
 // func streamTranspose2AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·streamTranspose2AVX512(SB), NOSPLIT, $0-16
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·streamTranspose2AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x02, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    32(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x20, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x02, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ         Mover_cols+0(AX), R11
-	LEAQ         (R11)(R10*8), R11
-	IMUL3Q       $0x02, R10, R12
-	ADDQ         Block_Dst+0(CX), R12
-	MOVQ         (R11), R13
-	VMOVUPS      (R8)(R13*1), Y0
-	MOVQ         64(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z0, Z0
-	MOVQ         8(R11), R13
-	VMOVUPS      (R8)(R13*1), Y1
-	MOVQ         72(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z1, Z1
-	MOVQ         16(R11), R13
-	VMOVUPS      (R8)(R13*1), Y2
-	MOVQ         80(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z2, Z2
-	MOVQ         24(R11), R13
-	VMOVUPS      (R8)(R13*1), Y3
-	MOVQ         88(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z3, Z3
-	MOVQ         32(R11), R13
-	VMOVUPS      (R8)(R13*1), Y4
-	MOVQ         96(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z4, Z4
-	MOVQ         40(R11), R13
-	VMOVUPS      (R8)(R13*1), Y5
-	MOVQ         104(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z5, Z5
-	MOVQ         48(R11), R13
-	VMOVUPS      (R8)(R13*1), Y6
-	MOVQ         112(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z6, Z6
-	MOVQ         56(R11), R13
-	VMOVUPS      (R8)(R13*1), Y7
-	MOVQ         120(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z7, Z7
+fetched6:
+	MOVQ         (R8), R11
+	VMOVUPS      (DI)(R11*1), Y0
+	MOVQ         64(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z0, Z0
+	MOVQ         8(R8), R11
+	VMOVUPS      (DI)(R11*1), Y1
+	MOVQ         72(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z1, Z1
+	MOVQ         16(R8), R11
+	VMOVUPS      (DI)(R11*1), Y2
+	MOVQ         80(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z2, Z2
+	MOVQ         24(R8), R11
+	VMOVUPS      (DI)(R11*1), Y3
+	MOVQ         88(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z3, Z3
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ         32(R8), R11
+	VMOVUPS      (DI)(R11*1), Y4
+	MOVQ         96(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z4, Z4
+	MOVQ         40(R8), R11
+	VMOVUPS      (DI)(R11*1), Y5
+	MOVQ         104(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z5, Z5
+	MOVQ         48(R8), R11
+	VMOVUPS      (DI)(R11*1), Y6
+	MOVQ         112(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z6, Z6
+	MOVQ         56(R8), R11
+	VMOVUPS      (DI)(R11*1), Y7
+	MOVQ         120(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z7, Z7
 	VPUNPCKLWD   Z4, Z0, Z8
 	VPUNPCKHWD   Z4, Z0, Z4
 	VPUNPCKLWD   Z5, Z1, Z0
@@ -1316,38 +2438,78 @@ fetched7:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	MOVQ         128(R11), R13
-	VMOVUPS      (R8)(R13*1), Y6
-	MOVQ         192(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z6, Z6
-	MOVQ         136(R11), R13
-	VMOVUPS      (R8)(R13*1), Y9
-	MOVQ         200(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z9, Z9
-	MOVQ         144(R11), R13
-	VMOVUPS      (R8)(R13*1), Y10
-	MOVQ         208(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z10, Z10
-	MOVQ         152(R11), R13
-	VMOVUPS      (R8)(R13*1), Y11
-	MOVQ         216(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z11, Z11
-	MOVQ         160(R11), R13
-	VMOVUPS      (R8)(R13*1), Y12
-	MOVQ         224(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z12, Z12
-	MOVQ         168(R11), R13
-	VMOVUPS      (R8)(R13*1), Y13
-	MOVQ         232(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z13, Z13
-	MOVQ         176(R11), R13
-	VMOVUPS      (R8)(R13*1), Y14
-	MOVQ         240(R11), R13
-	VINSERTI64X4 $0x01, (R8)(R13*1), Z14, Z14
-	MOVQ         184(R11), R13
-	VMOVUPS      (R8)(R13*1), Y15
-	MOVQ         248(R11), R11
-	VINSERTI64X4 $0x01, (R8)(R11*1), Z15, Z15
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ         128(R8), R11
+	VMOVUPS      (DI)(R11*1), Y6
+	MOVQ         192(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z6, Z6
+	MOVQ         136(R8), R11
+	VMOVUPS      (DI)(R11*1), Y9
+	MOVQ         200(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z9, Z9
+	MOVQ         144(R8), R11
+	VMOVUPS      (DI)(R11*1), Y10
+	MOVQ         208(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z10, Z10
+	MOVQ         152(R8), R11
+	VMOVUPS      (DI)(R11*1), Y11
+	MOVQ         216(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z11, Z11
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ         160(R8), R11
+	VMOVUPS      (DI)(R11*1), Y12
+	MOVQ         224(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z12, Z12
+	MOVQ         168(R8), R11
+	VMOVUPS      (DI)(R11*1), Y13
+	MOVQ         232(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z13, Z13
+	MOVQ         176(R8), R11
+	VMOVUPS      (DI)(R11*1), Y14
+	MOVQ         240(R8), R11
+	VINSERTI64X4 $0x01, (DI)(R11*1), Z14, Z14
+	MOVQ         184(R8), R11
+	VMOVUPS      (DI)(R11*1), Y15
+	MOVQ         248(R8), R8
+	VINSERTI64X4 $0x01, (DI)(R8*1), Z15, Z15
 	VPUNPCKLWD   Z12, Z6, Z16
 	VPUNPCKHWD   Z12, Z6, Z12
 	VPUNPCKLWD   Z13, Z9, Z6
@@ -1388,135 +2550,749 @@ fetched7:
 	VSHUFI64X2   $0xdd, Z16, Z8, Z16
 	VSHUFI64X2   $0x88, Z15, Z7, Z8
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	MOVQ         (R9), R11
-	VMOVNTDQ     Z14, (R12)(R11*1)
-	MOVQ         8(R9), R11
-	VMOVNTDQ     Z5, (R12)(R11*1)
-	MOVQ         16(R9), R11
-	VMOVNTDQ     Z4, (R12)(R11*1)
-	MOVQ         24(R9), R11
-	VMOVNTDQ     Z3, (R12)(R11*1)
-	MOVQ         32(R9), R11
-	VMOVNTDQ     Z2, (R12)(R11*1)
-	MOVQ         40(R9), R11
-	VMOVNTDQ     Z1, (R12)(R11*1)
-	MOVQ         48(R9), R11
-	VMOVNTDQ     Z0, (R12)(R11*1)
-	MOVQ         56(R9), R11
-	VMOVNTDQ     Z8, (R12)(R11*1)
-	MOVQ         64(R9), R11
-	VMOVNTDQ     Z13, (R12)(R11*1)
-	MOVQ         72(R9), R11
-	VMOVNTDQ     Z12, (R12)(R11*1)
-	MOVQ         80(R9), R11
-	VMOVNTDQ     Z11, (R12)(R11*1)
-	MOVQ         88(R9), R11
-	VMOVNTDQ     Z10, (R12)(R11*1)
-	MOVQ         96(R9), R11
-	VMOVNTDQ     Z9, (R12)(R11*1)
-	MOVQ         104(R9), R11
-	VMOVNTDQ     Z6, (R12)(R11*1)
-	MOVQ         112(R9), R11
-	VMOVNTDQ     Z16, (R12)(R11*1)
-	MOVQ         120(R9), R11
-	VMOVNTDQ     Z15, (R12)(R11*1)
-	MOVQ         Block_Width+0(CX), R11
-	SUBQ         $0x20, R11
-	CMPQ         R10, R11
-	JGE          stepped4
-	ADDQ         $0x20, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          step3
+	VMOVUPS      Z14, (R10)
+	VMOVUPS      Z5, 1216(R10)
+	VMOVUPS      Z4, 2432(R10)
+	VMOVUPS      Z3, 3648(R10)
+	VMOVUPS      Z2, 4864(R10)
+	VMOVUPS      Z1, 6080(R10)
+	VMOVUPS      Z0, 7296(R10)
+	VMOVUPS      Z8, 8512(R10)
+	VMOVUPS      Z13, 9728(R10)
+	VMOVUPS      Z12, 10944(R10)
+	VMOVUPS      Z11, 12160(R10)
+	VMOVUPS      Z10, 13376(R10)
+	VMOVUPS      Z9, 14592(R10)
+	VMOVUPS      Z6, 15808(R10)
+	VMOVUPS      Z16, 17024(R10)
+	VMOVUPS      Z15, 18240(R10)
+	LEAQ         32(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	MOVQ         BX, DI
+	MOVQ         8(SP), R8
+	SUBQ         SI, DI
+	IMUL3Q       $0x000004c0, DI, DI
+	ADDQ         Block_Stage+0(AX), DI
+	SUBQ         (SP), R8
+	IMUL3Q       $0x02, R8, R8
+	MOVQ         BX, R9
+	IMULQ        Block_tailStride+0(AX), R9
+	ADDQ         Block_tails+0(AX), R9
+	ADDQ         $0x10, SI
 
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
+row20:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z15
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart21
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K1
+	VMOVDQU8 (R11)(R12*1), K1, Z15
+	VMOVNTDQ Z15, (R11)
+	ADDQ     $0x40, R11
 
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+rest22:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail23
+
+whole24:
+	VMOVUPS  (R11)(R12*1), Z16
+	VMOVNTDQ Z16, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole24
+
+tail23:
+	VMOVUPS (R11)(R12*1), Z16
+	VMOVUPS Z16, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched27
+
+spend28:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun25
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent26:
+	SUBQ $0x00000400, DX
+	JGT  spend28
+
+fetched27:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row20
+	SUBQ $0x10, SI
+	LEAQ 16(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted30
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted30:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
+
+nextRun25:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted33
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent26
+
+exhausted33:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched27
+
+apart21:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended34
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z15, K1, (R12)
+
+ended34:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest22
+	VMOVUPS  (R11)(R12*1), Z15
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K1
+	ANDQ     $-64, R13
+	VMOVDQU8 Z15, K1, (R13)
+	JMP      rest22
+
+// func directTranspose2AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·directTranspose2AVX512(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x02, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    32(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x20, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x02, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ         (R8), R11
+	VMOVUPS      (BX)(R11*1), Y0
+	MOVQ         64(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z0, Z0
+	MOVQ         8(R8), R11
+	VMOVUPS      (BX)(R11*1), Y1
+	MOVQ         72(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z1, Z1
+	MOVQ         16(R8), R11
+	VMOVUPS      (BX)(R11*1), Y2
+	MOVQ         80(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z2, Z2
+	MOVQ         24(R8), R11
+	VMOVUPS      (BX)(R11*1), Y3
+	MOVQ         88(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ         32(R8), R11
+	VMOVUPS      (BX)(R11*1), Y4
+	MOVQ         96(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z4, Z4
+	MOVQ         40(R8), R11
+	VMOVUPS      (BX)(R11*1), Y5
+	MOVQ         104(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z5, Z5
+	MOVQ         48(R8), R11
+	VMOVUPS      (BX)(R11*1), Y6
+	MOVQ         112(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
+	MOVQ         56(R8), R11
+	VMOVUPS      (BX)(R11*1), Y7
+	MOVQ         120(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z7, Z7
+	VPUNPCKLWD   Z4, Z0, Z8
+	VPUNPCKHWD   Z4, Z0, Z4
+	VPUNPCKLWD   Z5, Z1, Z0
+	VPUNPCKHWD   Z5, Z1, Z5
+	VPUNPCKLWD   Z6, Z2, Z1
+	VPUNPCKHWD   Z6, Z2, Z6
+	VPUNPCKLWD   Z7, Z3, Z2
+	VPUNPCKHWD   Z7, Z3, Z7
+	VPUNPCKLWD   Z1, Z8, Z3
+	VPUNPCKHWD   Z1, Z8, Z1
+	VPUNPCKLWD   Z6, Z4, Z8
+	VPUNPCKHWD   Z6, Z4, Z6
+	VPUNPCKLWD   Z2, Z0, Z4
+	VPUNPCKHWD   Z2, Z0, Z2
+	VPUNPCKLWD   Z7, Z5, Z0
+	VPUNPCKHWD   Z7, Z5, Z7
+	VPUNPCKLWD   Z4, Z3, Z5
+	VPUNPCKHWD   Z4, Z3, Z4
+	VPUNPCKLWD   Z2, Z1, Z3
+	VPUNPCKHWD   Z2, Z1, Z2
+	VPUNPCKLWD   Z0, Z8, Z1
+	VPUNPCKHWD   Z0, Z8, Z0
+	VPUNPCKLWD   Z7, Z6, Z8
+	VPUNPCKHWD   Z7, Z6, Z7
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ         128(R8), R11
+	VMOVUPS      (BX)(R11*1), Y6
+	MOVQ         192(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
+	MOVQ         136(R8), R11
+	VMOVUPS      (BX)(R11*1), Y9
+	MOVQ         200(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z9, Z9
+	MOVQ         144(R8), R11
+	VMOVUPS      (BX)(R11*1), Y10
+	MOVQ         208(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z10, Z10
+	MOVQ         152(R8), R11
+	VMOVUPS      (BX)(R11*1), Y11
+	MOVQ         216(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ         R11, DX
+	JLE          fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ         160(R8), R11
+	VMOVUPS      (BX)(R11*1), Y12
+	MOVQ         224(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z12, Z12
+	MOVQ         168(R8), R11
+	VMOVUPS      (BX)(R11*1), Y13
+	MOVQ         232(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z13, Z13
+	MOVQ         176(R8), R11
+	VMOVUPS      (BX)(R11*1), Y14
+	MOVQ         240(R8), R11
+	VINSERTI64X4 $0x01, (BX)(R11*1), Z14, Z14
+	MOVQ         184(R8), R11
+	VMOVUPS      (BX)(R11*1), Y15
+	MOVQ         248(R8), R8
+	VINSERTI64X4 $0x01, (BX)(R8*1), Z15, Z15
+	VPUNPCKLWD   Z12, Z6, Z16
+	VPUNPCKHWD   Z12, Z6, Z12
+	VPUNPCKLWD   Z13, Z9, Z6
+	VPUNPCKHWD   Z13, Z9, Z13
+	VPUNPCKLWD   Z14, Z10, Z9
+	VPUNPCKHWD   Z14, Z10, Z14
+	VPUNPCKLWD   Z15, Z11, Z10
+	VPUNPCKHWD   Z15, Z11, Z15
+	VPUNPCKLWD   Z9, Z16, Z11
+	VPUNPCKHWD   Z9, Z16, Z9
+	VPUNPCKLWD   Z14, Z12, Z16
+	VPUNPCKHWD   Z14, Z12, Z14
+	VPUNPCKLWD   Z10, Z6, Z12
+	VPUNPCKHWD   Z10, Z6, Z10
+	VPUNPCKLWD   Z15, Z13, Z6
+	VPUNPCKHWD   Z15, Z13, Z15
+	VPUNPCKLWD   Z12, Z11, Z13
+	VPUNPCKHWD   Z12, Z11, Z12
+	VPUNPCKLWD   Z10, Z9, Z11
+	VPUNPCKHWD   Z10, Z9, Z10
+	VPUNPCKLWD   Z6, Z16, Z9
+	VPUNPCKHWD   Z6, Z16, Z6
+	VPUNPCKLWD   Z15, Z14, Z16
+	VPUNPCKHWD   Z15, Z14, Z15
+	VSHUFI64X2   $0x88, Z13, Z5, Z14
+	VSHUFI64X2   $0xdd, Z13, Z5, Z13
+	VSHUFI64X2   $0x88, Z12, Z4, Z5
+	VSHUFI64X2   $0xdd, Z12, Z4, Z12
+	VSHUFI64X2   $0x88, Z11, Z3, Z4
+	VSHUFI64X2   $0xdd, Z11, Z3, Z11
+	VSHUFI64X2   $0x88, Z10, Z2, Z3
+	VSHUFI64X2   $0xdd, Z10, Z2, Z10
+	VSHUFI64X2   $0x88, Z9, Z1, Z2
+	VSHUFI64X2   $0xdd, Z9, Z1, Z9
+	VSHUFI64X2   $0x88, Z6, Z0, Z1
+	VSHUFI64X2   $0xdd, Z6, Z0, Z6
+	VSHUFI64X2   $0x88, Z16, Z8, Z0
+	VSHUFI64X2   $0xdd, Z16, Z8, Z16
+	VSHUFI64X2   $0x88, Z15, Z7, Z8
+	VSHUFI64X2   $0xdd, Z15, Z7, Z15
+	MOVQ         (DI), R8
+	VMOVNTDQ     Z14, (R10)(R8*1)
+	MOVQ         8(DI), R8
+	VMOVNTDQ     Z5, (R10)(R8*1)
+	MOVQ         16(DI), R8
+	VMOVNTDQ     Z4, (R10)(R8*1)
+	MOVQ         24(DI), R8
+	VMOVNTDQ     Z3, (R10)(R8*1)
+	MOVQ         32(DI), R8
+	VMOVNTDQ     Z2, (R10)(R8*1)
+	MOVQ         40(DI), R8
+	VMOVNTDQ     Z1, (R10)(R8*1)
+	MOVQ         48(DI), R8
+	VMOVNTDQ     Z0, (R10)(R8*1)
+	MOVQ         56(DI), R8
+	VMOVNTDQ     Z8, (R10)(R8*1)
+	MOVQ         64(DI), R8
+	VMOVNTDQ     Z13, (R10)(R8*1)
+	MOVQ         72(DI), R8
+	VMOVNTDQ     Z12, (R10)(R8*1)
+	MOVQ         80(DI), R8
+	VMOVNTDQ     Z11, (R10)(R8*1)
+	MOVQ         88(DI), R8
+	VMOVNTDQ     Z10, (R10)(R8*1)
+	MOVQ         96(DI), R8
+	VMOVNTDQ     Z9, (R10)(R8*1)
+	MOVQ         104(DI), R8
+	VMOVNTDQ     Z6, (R10)(R8*1)
+	MOVQ         112(DI), R8
+	VMOVNTDQ     Z16, (R10)(R8*1)
+	MOVQ         120(DI), R8
+	VMOVNTDQ     Z15, (R10)(R8*1)
+	LEAQ         32(R9), R8
+	CMPQ         R8, 8(SP)
+	JLT          step3
+	LEAQ         16(SI), BX
+	CMPQ         BX, Block_DstRows+8(AX)
+	JLT          step2
+	MOVQ         8(SP), BX
+	CMPQ         BX, Block_Width+0(AX)
+	JLT          band1
+	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted20:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
 
 // func transpose3AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
-TEXT ·transpose3AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose3AVX512(SB), NOSPLIT, $24-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ    Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ    Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
 	VMOVUPS transpose3Spread<>+0(SB), Z0
 	VMOVUPS transpose3Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, DI
-	KMOVQ   DI, K1
-	XORL    DI, DI
+	MOVQ    $0x0000ffffffffffff, BX
+	KMOVQ   BX, K1
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x03, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    22(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x0000000c, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
-
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
-
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
-
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x03, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z2
+	MOVQ       8(SP), R9
+	SUBQ       $0x10, R9
+	CMPQ       R8, R9
+	CMOVQLT    R8, R9
+	MOVQ       Block_cols+0(AX), R8
+	LEAQ       (R8)(R9*8), R8
+	IMUL3Q     $0x03, R9, R10
+	ADDQ       Block_Dst+0(AX), R10
+	MOVQ       (R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z2
 	VPERMB     Z2, Z0, Z2
-	MOVQ       8(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z3
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z3
 	VPERMB     Z3, Z0, Z3
-	MOVQ       16(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z4
+	MOVQ       16(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       24(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z5
+	MOVQ       24(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z5
 	VPERMB     Z5, Z0, Z5
 	VPUNPCKLDQ Z4, Z2, Z6
 	VPUNPCKHDQ Z4, Z2, Z4
@@ -1526,17 +3302,37 @@ fetched7:
 	VPUNPCKHDQ Z2, Z6, Z2
 	VPUNPCKLDQ Z5, Z4, Z6
 	VPUNPCKHDQ Z5, Z4, Z5
-	MOVQ       32(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z4
+	MOVQ       32(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       40(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z7
+	MOVQ       40(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z7
 	VPERMB     Z7, Z0, Z7
-	MOVQ       48(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z8
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ       48(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
-	MOVQ       56(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z9
+	MOVQ       56(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z9
 	VPERMB     Z9, Z0, Z9
 	VPUNPCKLDQ Z8, Z4, Z10
 	VPUNPCKHDQ Z8, Z4, Z8
@@ -1546,17 +3342,37 @@ fetched7:
 	VPUNPCKHDQ Z4, Z10, Z4
 	VPUNPCKLDQ Z9, Z8, Z10
 	VPUNPCKHDQ Z9, Z8, Z9
-	MOVQ       64(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z8
+	MOVQ       64(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
-	MOVQ       72(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z11
+	MOVQ       72(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z11
 	VPERMB     Z11, Z0, Z11
-	MOVQ       80(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z12
+	MOVQ       80(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
-	MOVQ       88(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z13
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ       88(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z13
 	VPERMB     Z13, Z0, Z13
 	VPUNPCKLDQ Z12, Z8, Z14
 	VPUNPCKHDQ Z12, Z8, Z12
@@ -1566,17 +3382,17 @@ fetched7:
 	VPUNPCKHDQ Z8, Z14, Z8
 	VPUNPCKLDQ Z13, Z12, Z14
 	VPUNPCKHDQ Z13, Z12, Z13
-	MOVQ       96(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z12
+	MOVQ       96(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
-	MOVQ       104(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z15
+	MOVQ       104(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z15
 	VPERMB     Z15, Z0, Z15
-	MOVQ       112(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z16
+	MOVQ       112(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z16
 	VPERMB     Z16, Z0, Z16
-	MOVQ       120(R11), R11
-	VMOVDQU8.Z (R8)(R11*1), K1, Z17
+	MOVQ       120(R8), R8
+	VMOVDQU8.Z (BX)(R8*1), K1, Z17
 	VPERMB     Z17, Z0, Z17
 	VPUNPCKLDQ Z16, Z12, Z18
 	VPUNPCKHDQ Z16, Z12, Z16
@@ -1618,97 +3434,142 @@ fetched7:
 	VSHUFI64X2 $0xdd, Z5, Z10, Z5
 	VSHUFI64X2 $0x88, Z17, Z9, Z10
 	VSHUFI64X2 $0xdd, Z17, Z9, Z17
-	MOVQ       (R9), R11
+	MOVQ       (DI), R8
 	VPERMB     Z11, Z1, Z11
-	VMOVDQU8   Z11, K1, (R12)(R11*1)
-	MOVQ       8(R9), R11
+	VMOVDQU8   Z11, K1, (R10)(R8*1)
+	MOVQ       8(DI), R8
 	VPERMB     Z8, Z1, Z8
-	VMOVDQU8   Z8, K1, (R12)(R11*1)
-	MOVQ       16(R9), R11
+	VMOVDQU8   Z8, K1, (R10)(R8*1)
+	MOVQ       16(DI), R8
 	VPERMB     Z14, Z1, Z14
-	VMOVDQU8   Z14, K1, (R12)(R11*1)
-	MOVQ       24(R9), R11
+	VMOVDQU8   Z14, K1, (R10)(R8*1)
+	MOVQ       24(DI), R8
 	VPERMB     Z13, Z1, Z13
-	VMOVDQU8   Z13, K1, (R12)(R11*1)
-	MOVQ       32(R9), R11
+	VMOVDQU8   Z13, K1, (R10)(R8*1)
+	MOVQ       32(DI), R8
 	VPERMB     Z16, Z1, Z16
-	VMOVDQU8   Z16, K1, (R12)(R11*1)
-	MOVQ       40(R9), R11
+	VMOVDQU8   Z16, K1, (R10)(R8*1)
+	MOVQ       40(DI), R8
 	VPERMB     Z7, Z1, Z7
-	VMOVDQU8   Z7, K1, (R12)(R11*1)
-	MOVQ       48(R9), R11
+	VMOVDQU8   Z7, K1, (R10)(R8*1)
+	MOVQ       48(DI), R8
 	VPERMB     Z4, Z1, Z4
-	VMOVDQU8   Z4, K1, (R12)(R11*1)
-	MOVQ       56(R9), R11
+	VMOVDQU8   Z4, K1, (R10)(R8*1)
+	MOVQ       56(DI), R8
 	VPERMB     Z10, Z1, Z10
-	VMOVDQU8   Z10, K1, (R12)(R11*1)
-	MOVQ       64(R9), R11
+	VMOVDQU8   Z10, K1, (R10)(R8*1)
+	MOVQ       64(DI), R8
 	VPERMB     Z3, Z1, Z3
-	VMOVDQU8   Z3, K1, (R12)(R11*1)
-	MOVQ       72(R9), R11
+	VMOVDQU8   Z3, K1, (R10)(R8*1)
+	MOVQ       72(DI), R8
 	VPERMB     Z2, Z1, Z2
-	VMOVDQU8   Z2, K1, (R12)(R11*1)
-	MOVQ       80(R9), R11
+	VMOVDQU8   Z2, K1, (R10)(R8*1)
+	MOVQ       80(DI), R8
 	VPERMB     Z6, Z1, Z6
-	VMOVDQU8   Z6, K1, (R12)(R11*1)
-	MOVQ       88(R9), R11
+	VMOVDQU8   Z6, K1, (R10)(R8*1)
+	MOVQ       88(DI), R8
 	VPERMB     Z5, Z1, Z5
-	VMOVDQU8   Z5, K1, (R12)(R11*1)
-	MOVQ       96(R9), R11
+	VMOVDQU8   Z5, K1, (R10)(R8*1)
+	MOVQ       96(DI), R8
 	VPERMB     Z15, Z1, Z15
-	VMOVDQU8   Z15, K1, (R12)(R11*1)
-	MOVQ       104(R9), R11
+	VMOVDQU8   Z15, K1, (R10)(R8*1)
+	MOVQ       104(DI), R8
 	VPERMB     Z12, Z1, Z12
-	VMOVDQU8   Z12, K1, (R12)(R11*1)
-	MOVQ       112(R9), R11
+	VMOVDQU8   Z12, K1, (R10)(R8*1)
+	MOVQ       112(DI), R8
 	VPERMB     Z18, Z1, Z18
-	VMOVDQU8   Z18, K1, (R12)(R11*1)
-	MOVQ       120(R9), R11
+	VMOVDQU8   Z18, K1, (R10)(R8*1)
+	MOVQ       120(DI), R8
 	VPERMB     Z17, Z1, Z17
-	VMOVDQU8   Z17, K1, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x10, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x10, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVDQU8   Z17, K1, (R10)(R8*1)
+	LEAQ       16(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       16(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
 
 DATA transpose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA transpose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -1730,52 +3591,575 @@ DATA transpose3Pack<>+48(SB)/8, $0x0908060504020100
 DATA transpose3Pack<>+56(SB)/8, $0x141211100e0d0c0a
 GLOBL transpose3Pack<>(SB), RODATA|NOPTR, $64
 
+// func streamTranspose3AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
+TEXT ·streamTranspose3AVX512(SB), NOSPLIT, $24-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	VMOVUPS streamTranspose3Spread<>+0(SB), Z0
+	VMOVUPS streamTranspose3Pack<>+0(SB), Z1
+	MOVQ    $0x0000ffffffffffff, BX
+	KMOVQ   BX, K1
+	XORL    BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x03, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    22(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ       8(SP), R9
+	SUBQ       $0x10, R9
+	CMPQ       R8, R9
+	CMOVQLT    R8, R9
+	MOVQ       Block_cols+0(AX), R8
+	LEAQ       (R8)(R9*8), R8
+	MOVQ       R9, R10
+	SUBQ       (SP), R10
+	IMUL3Q     $0x03, R10, R10
+	ADDQ       Block_Stage+0(AX), R10
+	MOVQ       (R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z2
+	VPERMB     Z2, Z0, Z2
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z3
+	VPERMB     Z3, Z0, Z3
+	MOVQ       16(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z4
+	VPERMB     Z4, Z0, Z4
+	MOVQ       24(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z5
+	VPERMB     Z5, Z0, Z5
+	VPUNPCKLDQ Z4, Z2, Z6
+	VPUNPCKHDQ Z4, Z2, Z4
+	VPUNPCKLDQ Z5, Z3, Z2
+	VPUNPCKHDQ Z5, Z3, Z5
+	VPUNPCKLDQ Z2, Z6, Z3
+	VPUNPCKHDQ Z2, Z6, Z2
+	VPUNPCKLDQ Z5, Z4, Z6
+	VPUNPCKHDQ Z5, Z4, Z5
+	MOVQ       32(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z4
+	VPERMB     Z4, Z0, Z4
+	MOVQ       40(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z7
+	VPERMB     Z7, Z0, Z7
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ       48(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z8
+	VPERMB     Z8, Z0, Z8
+	MOVQ       56(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z9
+	VPERMB     Z9, Z0, Z9
+	VPUNPCKLDQ Z8, Z4, Z10
+	VPUNPCKHDQ Z8, Z4, Z8
+	VPUNPCKLDQ Z9, Z7, Z4
+	VPUNPCKHDQ Z9, Z7, Z9
+	VPUNPCKLDQ Z4, Z10, Z7
+	VPUNPCKHDQ Z4, Z10, Z4
+	VPUNPCKLDQ Z9, Z8, Z10
+	VPUNPCKHDQ Z9, Z8, Z9
+	MOVQ       64(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z8
+	VPERMB     Z8, Z0, Z8
+	MOVQ       72(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z11
+	VPERMB     Z11, Z0, Z11
+	MOVQ       80(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z12
+	VPERMB     Z12, Z0, Z12
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ       88(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z13
+	VPERMB     Z13, Z0, Z13
+	VPUNPCKLDQ Z12, Z8, Z14
+	VPUNPCKHDQ Z12, Z8, Z12
+	VPUNPCKLDQ Z13, Z11, Z8
+	VPUNPCKHDQ Z13, Z11, Z13
+	VPUNPCKLDQ Z8, Z14, Z11
+	VPUNPCKHDQ Z8, Z14, Z8
+	VPUNPCKLDQ Z13, Z12, Z14
+	VPUNPCKHDQ Z13, Z12, Z13
+	MOVQ       96(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z12
+	VPERMB     Z12, Z0, Z12
+	MOVQ       104(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z15
+	VPERMB     Z15, Z0, Z15
+	MOVQ       112(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z16
+	VPERMB     Z16, Z0, Z16
+	MOVQ       120(R8), R8
+	VMOVDQU8.Z (DI)(R8*1), K1, Z17
+	VPERMB     Z17, Z0, Z17
+	VPUNPCKLDQ Z16, Z12, Z18
+	VPUNPCKHDQ Z16, Z12, Z16
+	VPUNPCKLDQ Z17, Z15, Z12
+	VPUNPCKHDQ Z17, Z15, Z17
+	VPUNPCKLDQ Z12, Z18, Z15
+	VPUNPCKHDQ Z12, Z18, Z12
+	VPUNPCKLDQ Z17, Z16, Z18
+	VPUNPCKHDQ Z17, Z16, Z17
+	VSHUFI64X2 $0x88, Z7, Z3, Z16
+	VSHUFI64X2 $0xdd, Z7, Z3, Z7
+	VSHUFI64X2 $0x88, Z15, Z11, Z3
+	VSHUFI64X2 $0xdd, Z15, Z11, Z15
+	VSHUFI64X2 $0x88, Z3, Z16, Z11
+	VSHUFI64X2 $0xdd, Z3, Z16, Z3
+	VSHUFI64X2 $0x88, Z15, Z7, Z16
+	VSHUFI64X2 $0xdd, Z15, Z7, Z15
+	VSHUFI64X2 $0x88, Z4, Z2, Z7
+	VSHUFI64X2 $0xdd, Z4, Z2, Z4
+	VSHUFI64X2 $0x88, Z12, Z8, Z2
+	VSHUFI64X2 $0xdd, Z12, Z8, Z12
+	VSHUFI64X2 $0x88, Z2, Z7, Z8
+	VSHUFI64X2 $0xdd, Z2, Z7, Z2
+	VSHUFI64X2 $0x88, Z12, Z4, Z7
+	VSHUFI64X2 $0xdd, Z12, Z4, Z12
+	VSHUFI64X2 $0x88, Z10, Z6, Z4
+	VSHUFI64X2 $0xdd, Z10, Z6, Z10
+	VSHUFI64X2 $0x88, Z18, Z14, Z6
+	VSHUFI64X2 $0xdd, Z18, Z14, Z18
+	VSHUFI64X2 $0x88, Z6, Z4, Z14
+	VSHUFI64X2 $0xdd, Z6, Z4, Z6
+	VSHUFI64X2 $0x88, Z18, Z10, Z4
+	VSHUFI64X2 $0xdd, Z18, Z10, Z18
+	VSHUFI64X2 $0x88, Z9, Z5, Z10
+	VSHUFI64X2 $0xdd, Z9, Z5, Z9
+	VSHUFI64X2 $0x88, Z17, Z13, Z5
+	VSHUFI64X2 $0xdd, Z17, Z13, Z17
+	VSHUFI64X2 $0x88, Z5, Z10, Z13
+	VSHUFI64X2 $0xdd, Z5, Z10, Z5
+	VSHUFI64X2 $0x88, Z17, Z9, Z10
+	VSHUFI64X2 $0xdd, Z17, Z9, Z17
+	VPERMB     Z11, Z1, Z11
+	VMOVDQU8   Z11, K1, (R10)
+	VPERMB     Z8, Z1, Z8
+	VMOVDQU8   Z8, K1, 1216(R10)
+	VPERMB     Z14, Z1, Z14
+	VMOVDQU8   Z14, K1, 2432(R10)
+	VPERMB     Z13, Z1, Z13
+	VMOVDQU8   Z13, K1, 3648(R10)
+	VPERMB     Z16, Z1, Z16
+	VMOVDQU8   Z16, K1, 4864(R10)
+	VPERMB     Z7, Z1, Z7
+	VMOVDQU8   Z7, K1, 6080(R10)
+	VPERMB     Z4, Z1, Z4
+	VMOVDQU8   Z4, K1, 7296(R10)
+	VPERMB     Z10, Z1, Z10
+	VMOVDQU8   Z10, K1, 8512(R10)
+	VPERMB     Z3, Z1, Z3
+	VMOVDQU8   Z3, K1, 9728(R10)
+	VPERMB     Z2, Z1, Z2
+	VMOVDQU8   Z2, K1, 10944(R10)
+	VPERMB     Z6, Z1, Z6
+	VMOVDQU8   Z6, K1, 12160(R10)
+	VPERMB     Z5, Z1, Z5
+	VMOVDQU8   Z5, K1, 13376(R10)
+	VPERMB     Z15, Z1, Z15
+	VMOVDQU8   Z15, K1, 14592(R10)
+	VPERMB     Z12, Z1, Z12
+	VMOVDQU8   Z12, K1, 15808(R10)
+	VPERMB     Z18, Z1, Z18
+	VMOVDQU8   Z18, K1, 17024(R10)
+	VPERMB     Z17, Z1, Z17
+	VMOVDQU8   Z17, K1, 18240(R10)
+	LEAQ       16(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	MOVQ       BX, DI
+	MOVQ       8(SP), R8
+	SUBQ       SI, DI
+	IMUL3Q     $0x000004c0, DI, DI
+	ADDQ       Block_Stage+0(AX), DI
+	SUBQ       (SP), R8
+	IMUL3Q     $0x03, R8, R8
+	MOVQ       BX, R9
+	IMULQ      Block_tailStride+0(AX), R9
+	ADDQ       Block_tails+0(AX), R9
+	ADDQ       $0x10, SI
+
+row16:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z17
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart17
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K2
+	VMOVDQU8 (R11)(R12*1), K2, Z17
+	VMOVNTDQ Z17, (R11)
+	ADDQ     $0x40, R11
+
+rest18:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail19
+
+whole20:
+	VMOVUPS  (R11)(R12*1), Z18
+	VMOVNTDQ Z18, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole20
+
+tail19:
+	VMOVUPS (R11)(R12*1), Z18
+	VMOVUPS Z18, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched23
+
+spend24:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun21
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent22:
+	SUBQ $0x00000400, DX
+	JGT  spend24
+
+fetched23:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row16
+	SUBQ $0x10, SI
+	LEAQ 16(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted25
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted25:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted26
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted26:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted27
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted27:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun21:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted28
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent22
+
+exhausted28:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched23
+
+apart17:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended29
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z17, K2, (R12)
+
+ended29:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest18
+	VMOVUPS  (R11)(R12*1), Z17
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R13
+	VMOVDQU8 Z17, K2, (R13)
+	JMP      rest18
+
+DATA streamTranspose3Spread<>+0(SB)/8, $0x0605040303020100
+DATA streamTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
+DATA streamTranspose3Spread<>+16(SB)/8, $0x1211100f0f0e0d0c
+DATA streamTranspose3Spread<>+24(SB)/8, $0x1817161515141312
+DATA streamTranspose3Spread<>+32(SB)/8, $0x1e1d1c1b1b1a1918
+DATA streamTranspose3Spread<>+40(SB)/8, $0x2423222121201f1e
+DATA streamTranspose3Spread<>+48(SB)/8, $0x2a29282727262524
+DATA streamTranspose3Spread<>+56(SB)/8, $0x302f2e2d2d2c2b2a
+GLOBL streamTranspose3Spread<>(SB), RODATA|NOPTR, $64
+
+DATA streamTranspose3Pack<>+0(SB)/8, $0x0908060504020100
+DATA streamTranspose3Pack<>+8(SB)/8, $0x141211100e0d0c0a
+DATA streamTranspose3Pack<>+16(SB)/8, $0x1e1d1c1a19181615
+DATA streamTranspose3Pack<>+24(SB)/8, $0x2928262524222120
+DATA streamTranspose3Pack<>+32(SB)/8, $0x343231302e2d2c2a
+DATA streamTranspose3Pack<>+40(SB)/8, $0x3e3d3c3a39383635
+DATA streamTranspose3Pack<>+48(SB)/8, $0x0908060504020100
+DATA streamTranspose3Pack<>+56(SB)/8, $0x141211100e0d0c0a
+GLOBL streamTranspose3Pack<>(SB), RODATA|NOPTR, $64
+
 // func transpose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose4AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose4AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x04, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    16(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x10, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x04, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x04, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Z0
-	MOVQ       8(R11), R13
-	VMOVUPS    (R8)(R13*1), Z1
-	MOVQ       16(R11), R13
-	VMOVUPS    (R8)(R13*1), Z2
-	MOVQ       24(R11), R13
-	VMOVUPS    (R8)(R13*1), Z3
+fetched6:
+	MOVQ       (R8), R11
+	VMOVUPS    (BX)(R11*1), Z0
+	MOVQ       8(R8), R11
+	VMOVUPS    (BX)(R11*1), Z1
+	MOVQ       16(R8), R11
+	VMOVUPS    (BX)(R11*1), Z2
+	MOVQ       24(R8), R11
+	VMOVUPS    (BX)(R11*1), Z3
 	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
@@ -1784,14 +4168,34 @@ fetched7:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	MOVQ       32(R11), R13
-	VMOVUPS    (R8)(R13*1), Z2
-	MOVQ       40(R11), R13
-	VMOVUPS    (R8)(R13*1), Z5
-	MOVQ       48(R11), R13
-	VMOVUPS    (R8)(R13*1), Z6
-	MOVQ       56(R11), R13
-	VMOVUPS    (R8)(R13*1), Z7
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ       32(R8), R11
+	VMOVUPS    (BX)(R11*1), Z2
+	MOVQ       40(R8), R11
+	VMOVUPS    (BX)(R11*1), Z5
+	MOVQ       48(R8), R11
+	VMOVUPS    (BX)(R11*1), Z6
+	MOVQ       56(R8), R11
+	VMOVUPS    (BX)(R11*1), Z7
 	VPUNPCKLDQ Z6, Z2, Z8
 	VPUNPCKHDQ Z6, Z2, Z6
 	VPUNPCKLDQ Z7, Z5, Z2
@@ -1800,14 +4204,34 @@ fetched7:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	MOVQ       64(R11), R13
-	VMOVUPS    (R8)(R13*1), Z6
-	MOVQ       72(R11), R13
-	VMOVUPS    (R8)(R13*1), Z9
-	MOVQ       80(R11), R13
-	VMOVUPS    (R8)(R13*1), Z10
-	MOVQ       88(R11), R13
-	VMOVUPS    (R8)(R13*1), Z11
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ       64(R8), R11
+	VMOVUPS    (BX)(R11*1), Z6
+	MOVQ       72(R8), R11
+	VMOVUPS    (BX)(R11*1), Z9
+	MOVQ       80(R8), R11
+	VMOVUPS    (BX)(R11*1), Z10
+	MOVQ       88(R8), R11
+	VMOVUPS    (BX)(R11*1), Z11
 	VPUNPCKLDQ Z10, Z6, Z12
 	VPUNPCKHDQ Z10, Z6, Z10
 	VPUNPCKLDQ Z11, Z9, Z6
@@ -1816,14 +4240,34 @@ fetched7:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	MOVQ       96(R11), R13
-	VMOVUPS    (R8)(R13*1), Z10
-	MOVQ       104(R11), R13
-	VMOVUPS    (R8)(R13*1), Z13
-	MOVQ       112(R11), R13
-	VMOVUPS    (R8)(R13*1), Z14
-	MOVQ       120(R11), R11
-	VMOVUPS    (R8)(R11*1), Z15
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ       96(R8), R11
+	VMOVUPS    (BX)(R11*1), Z10
+	MOVQ       104(R8), R11
+	VMOVUPS    (BX)(R11*1), Z13
+	MOVQ       112(R8), R11
+	VMOVUPS    (BX)(R11*1), Z14
+	MOVQ       120(R8), R8
+	VMOVUPS    (BX)(R8*1), Z15
 	VPUNPCKLDQ Z14, Z10, Z16
 	VPUNPCKHDQ Z14, Z10, Z14
 	VPUNPCKLDQ Z15, Z13, Z10
@@ -1864,128 +4308,222 @@ fetched7:
 	VSHUFI64X2 $0xdd, Z3, Z8, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z8
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	MOVQ       (R9), R11
-	VMOVUPS    Z9, (R12)(R11*1)
-	MOVQ       8(R9), R11
-	VMOVUPS    Z6, (R12)(R11*1)
-	MOVQ       16(R9), R11
-	VMOVUPS    Z12, (R12)(R11*1)
-	MOVQ       24(R9), R11
-	VMOVUPS    Z11, (R12)(R11*1)
-	MOVQ       32(R9), R11
-	VMOVUPS    Z14, (R12)(R11*1)
-	MOVQ       40(R9), R11
-	VMOVUPS    Z5, (R12)(R11*1)
-	MOVQ       48(R9), R11
-	VMOVUPS    Z2, (R12)(R11*1)
-	MOVQ       56(R9), R11
-	VMOVUPS    Z8, (R12)(R11*1)
-	MOVQ       64(R9), R11
-	VMOVUPS    Z1, (R12)(R11*1)
-	MOVQ       72(R9), R11
-	VMOVUPS    Z0, (R12)(R11*1)
-	MOVQ       80(R9), R11
-	VMOVUPS    Z4, (R12)(R11*1)
-	MOVQ       88(R9), R11
-	VMOVUPS    Z3, (R12)(R11*1)
-	MOVQ       96(R9), R11
-	VMOVUPS    Z13, (R12)(R11*1)
-	MOVQ       104(R9), R11
-	VMOVUPS    Z10, (R12)(R11*1)
-	MOVQ       112(R9), R11
-	VMOVUPS    Z16, (R12)(R11*1)
-	MOVQ       120(R9), R11
-	VMOVUPS    Z15, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x10, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x10, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ       (DI), R8
+	VMOVUPS    Z9, (R10)(R8*1)
+	MOVQ       8(DI), R8
+	VMOVUPS    Z6, (R10)(R8*1)
+	MOVQ       16(DI), R8
+	VMOVUPS    Z12, (R10)(R8*1)
+	MOVQ       24(DI), R8
+	VMOVUPS    Z11, (R10)(R8*1)
+	MOVQ       32(DI), R8
+	VMOVUPS    Z14, (R10)(R8*1)
+	MOVQ       40(DI), R8
+	VMOVUPS    Z5, (R10)(R8*1)
+	MOVQ       48(DI), R8
+	VMOVUPS    Z2, (R10)(R8*1)
+	MOVQ       56(DI), R8
+	VMOVUPS    Z8, (R10)(R8*1)
+	MOVQ       64(DI), R8
+	VMOVUPS    Z1, (R10)(R8*1)
+	MOVQ       72(DI), R8
+	VMOVUPS    Z0, (R10)(R8*1)
+	MOVQ       80(DI), R8
+	VMOVUPS    Z4, (R10)(R8*1)
+	MOVQ       88(DI), R8
+	VMOVUPS    Z3, (R10)(R8*1)
+	MOVQ       96(DI), R8
+	VMOVUPS    Z13, (R10)(R8*1)
+	MOVQ       104(DI), R8
+	VMOVUPS    Z10, (R10)(R8*1)
+	MOVQ       112(DI), R8
+	VMOVUPS    Z16, (R10)(R8*1)
+	MOVQ       120(DI), R8
+	VMOVUPS    Z15, (R10)(R8*1)
+	LEAQ       16(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       16(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted20:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
 
 // func streamTranspose4AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·streamTranspose4AVX512(SB), NOSPLIT, $0-16
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·streamTranspose4AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x04, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    16(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x10, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x04, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x04, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Z0
-	MOVQ       8(R11), R13
-	VMOVUPS    (R8)(R13*1), Z1
-	MOVQ       16(R11), R13
-	VMOVUPS    (R8)(R13*1), Z2
-	MOVQ       24(R11), R13
-	VMOVUPS    (R8)(R13*1), Z3
+fetched6:
+	MOVQ       (R8), R11
+	VMOVUPS    (DI)(R11*1), Z0
+	MOVQ       8(R8), R11
+	VMOVUPS    (DI)(R11*1), Z1
+	MOVQ       16(R8), R11
+	VMOVUPS    (DI)(R11*1), Z2
+	MOVQ       24(R8), R11
+	VMOVUPS    (DI)(R11*1), Z3
 	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
@@ -1994,14 +4532,34 @@ fetched7:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	MOVQ       32(R11), R13
-	VMOVUPS    (R8)(R13*1), Z2
-	MOVQ       40(R11), R13
-	VMOVUPS    (R8)(R13*1), Z5
-	MOVQ       48(R11), R13
-	VMOVUPS    (R8)(R13*1), Z6
-	MOVQ       56(R11), R13
-	VMOVUPS    (R8)(R13*1), Z7
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ       32(R8), R11
+	VMOVUPS    (DI)(R11*1), Z2
+	MOVQ       40(R8), R11
+	VMOVUPS    (DI)(R11*1), Z5
+	MOVQ       48(R8), R11
+	VMOVUPS    (DI)(R11*1), Z6
+	MOVQ       56(R8), R11
+	VMOVUPS    (DI)(R11*1), Z7
 	VPUNPCKLDQ Z6, Z2, Z8
 	VPUNPCKHDQ Z6, Z2, Z6
 	VPUNPCKLDQ Z7, Z5, Z2
@@ -2010,14 +4568,34 @@ fetched7:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	MOVQ       64(R11), R13
-	VMOVUPS    (R8)(R13*1), Z6
-	MOVQ       72(R11), R13
-	VMOVUPS    (R8)(R13*1), Z9
-	MOVQ       80(R11), R13
-	VMOVUPS    (R8)(R13*1), Z10
-	MOVQ       88(R11), R13
-	VMOVUPS    (R8)(R13*1), Z11
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ       64(R8), R11
+	VMOVUPS    (DI)(R11*1), Z6
+	MOVQ       72(R8), R11
+	VMOVUPS    (DI)(R11*1), Z9
+	MOVQ       80(R8), R11
+	VMOVUPS    (DI)(R11*1), Z10
+	MOVQ       88(R8), R11
+	VMOVUPS    (DI)(R11*1), Z11
 	VPUNPCKLDQ Z10, Z6, Z12
 	VPUNPCKHDQ Z10, Z6, Z10
 	VPUNPCKLDQ Z11, Z9, Z6
@@ -2026,14 +4604,34 @@ fetched7:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	MOVQ       96(R11), R13
-	VMOVUPS    (R8)(R13*1), Z10
-	MOVQ       104(R11), R13
-	VMOVUPS    (R8)(R13*1), Z13
-	MOVQ       112(R11), R13
-	VMOVUPS    (R8)(R13*1), Z14
-	MOVQ       120(R11), R11
-	VMOVUPS    (R8)(R11*1), Z15
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ       96(R8), R11
+	VMOVUPS    (DI)(R11*1), Z10
+	MOVQ       104(R8), R11
+	VMOVUPS    (DI)(R11*1), Z13
+	MOVQ       112(R8), R11
+	VMOVUPS    (DI)(R11*1), Z14
+	MOVQ       120(R8), R8
+	VMOVUPS    (DI)(R8*1), Z15
 	VPUNPCKLDQ Z14, Z10, Z16
 	VPUNPCKHDQ Z14, Z10, Z14
 	VPUNPCKLDQ Z15, Z13, Z10
@@ -2074,153 +4672,755 @@ fetched7:
 	VSHUFI64X2 $0xdd, Z3, Z8, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z8
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	MOVQ       (R9), R11
-	VMOVNTDQ   Z9, (R12)(R11*1)
-	MOVQ       8(R9), R11
-	VMOVNTDQ   Z6, (R12)(R11*1)
-	MOVQ       16(R9), R11
-	VMOVNTDQ   Z12, (R12)(R11*1)
-	MOVQ       24(R9), R11
-	VMOVNTDQ   Z11, (R12)(R11*1)
-	MOVQ       32(R9), R11
-	VMOVNTDQ   Z14, (R12)(R11*1)
-	MOVQ       40(R9), R11
-	VMOVNTDQ   Z5, (R12)(R11*1)
-	MOVQ       48(R9), R11
-	VMOVNTDQ   Z2, (R12)(R11*1)
-	MOVQ       56(R9), R11
-	VMOVNTDQ   Z8, (R12)(R11*1)
-	MOVQ       64(R9), R11
-	VMOVNTDQ   Z1, (R12)(R11*1)
-	MOVQ       72(R9), R11
-	VMOVNTDQ   Z0, (R12)(R11*1)
-	MOVQ       80(R9), R11
-	VMOVNTDQ   Z4, (R12)(R11*1)
-	MOVQ       88(R9), R11
-	VMOVNTDQ   Z3, (R12)(R11*1)
-	MOVQ       96(R9), R11
-	VMOVNTDQ   Z13, (R12)(R11*1)
-	MOVQ       104(R9), R11
-	VMOVNTDQ   Z10, (R12)(R11*1)
-	MOVQ       112(R9), R11
-	VMOVNTDQ   Z16, (R12)(R11*1)
-	MOVQ       120(R9), R11
-	VMOVNTDQ   Z15, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x10, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x10, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
+	VMOVUPS    Z9, (R10)
+	VMOVUPS    Z6, 1216(R10)
+	VMOVUPS    Z12, 2432(R10)
+	VMOVUPS    Z11, 3648(R10)
+	VMOVUPS    Z14, 4864(R10)
+	VMOVUPS    Z5, 6080(R10)
+	VMOVUPS    Z2, 7296(R10)
+	VMOVUPS    Z8, 8512(R10)
+	VMOVUPS    Z1, 9728(R10)
+	VMOVUPS    Z0, 10944(R10)
+	VMOVUPS    Z4, 12160(R10)
+	VMOVUPS    Z3, 13376(R10)
+	VMOVUPS    Z13, 14592(R10)
+	VMOVUPS    Z10, 15808(R10)
+	VMOVUPS    Z16, 17024(R10)
+	VMOVUPS    Z15, 18240(R10)
+	LEAQ       16(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	MOVQ       BX, DI
+	MOVQ       8(SP), R8
+	SUBQ       SI, DI
+	IMUL3Q     $0x000004c0, DI, DI
+	ADDQ       Block_Stage+0(AX), DI
+	SUBQ       (SP), R8
+	IMUL3Q     $0x04, R8, R8
+	MOVQ       BX, R9
+	IMULQ      Block_tailStride+0(AX), R9
+	ADDQ       Block_tails+0(AX), R9
+	ADDQ       $0x10, SI
 
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x10, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
+row20:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z15
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart21
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K1
+	VMOVDQU8 (R11)(R12*1), K1, Z15
+	VMOVNTDQ Z15, (R11)
+	ADDQ     $0x40, R11
 
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+rest22:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail23
+
+whole24:
+	VMOVUPS  (R11)(R12*1), Z16
+	VMOVNTDQ Z16, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole24
+
+tail23:
+	VMOVUPS (R11)(R12*1), Z16
+	VMOVUPS Z16, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched27
+
+spend28:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun25
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent26:
+	SUBQ $0x00000400, DX
+	JGT  spend28
+
+fetched27:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row20
+	SUBQ $0x10, SI
+	LEAQ 16(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted30
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted30:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
+
+nextRun25:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted33
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent26
+
+exhausted33:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched27
+
+apart21:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended34
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z15, K1, (R12)
+
+ended34:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest22
+	VMOVUPS  (R11)(R12*1), Z15
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K1
+	ANDQ     $-64, R13
+	VMOVDQU8 Z15, K1, (R13)
+	JMP      rest22
+
+// func directTranspose4AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·directTranspose4AVX512(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x04, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    16(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x10, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x10, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x04, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       (R8), R11
+	VMOVUPS    (BX)(R11*1), Z0
+	MOVQ       8(R8), R11
+	VMOVUPS    (BX)(R11*1), Z1
+	MOVQ       16(R8), R11
+	VMOVUPS    (BX)(R11*1), Z2
+	MOVQ       24(R8), R11
+	VMOVUPS    (BX)(R11*1), Z3
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VPUNPCKLDQ Z0, Z4, Z1
+	VPUNPCKHDQ Z0, Z4, Z0
+	VPUNPCKLDQ Z3, Z2, Z4
+	VPUNPCKHDQ Z3, Z2, Z3
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ       32(R8), R11
+	VMOVUPS    (BX)(R11*1), Z2
+	MOVQ       40(R8), R11
+	VMOVUPS    (BX)(R11*1), Z5
+	MOVQ       48(R8), R11
+	VMOVUPS    (BX)(R11*1), Z6
+	MOVQ       56(R8), R11
+	VMOVUPS    (BX)(R11*1), Z7
+	VPUNPCKLDQ Z6, Z2, Z8
+	VPUNPCKHDQ Z6, Z2, Z6
+	VPUNPCKLDQ Z7, Z5, Z2
+	VPUNPCKHDQ Z7, Z5, Z7
+	VPUNPCKLDQ Z2, Z8, Z5
+	VPUNPCKHDQ Z2, Z8, Z2
+	VPUNPCKLDQ Z7, Z6, Z8
+	VPUNPCKHDQ Z7, Z6, Z7
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun12
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent13:
+	SUBQ $0x00000400, DX
+	JGT  spend15
+
+fetched14:
+	MOVQ       64(R8), R11
+	VMOVUPS    (BX)(R11*1), Z6
+	MOVQ       72(R8), R11
+	VMOVUPS    (BX)(R11*1), Z9
+	MOVQ       80(R8), R11
+	VMOVUPS    (BX)(R11*1), Z10
+	MOVQ       88(R8), R11
+	VMOVUPS    (BX)(R11*1), Z11
+	VPUNPCKLDQ Z10, Z6, Z12
+	VPUNPCKHDQ Z10, Z6, Z10
+	VPUNPCKLDQ Z11, Z9, Z6
+	VPUNPCKHDQ Z11, Z9, Z11
+	VPUNPCKLDQ Z6, Z12, Z9
+	VPUNPCKHDQ Z6, Z12, Z6
+	VPUNPCKLDQ Z11, Z10, Z12
+	VPUNPCKHDQ Z11, Z10, Z11
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched18
+
+spend19:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun16
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent17:
+	SUBQ $0x00000400, DX
+	JGT  spend19
+
+fetched18:
+	MOVQ       96(R8), R11
+	VMOVUPS    (BX)(R11*1), Z10
+	MOVQ       104(R8), R11
+	VMOVUPS    (BX)(R11*1), Z13
+	MOVQ       112(R8), R11
+	VMOVUPS    (BX)(R11*1), Z14
+	MOVQ       120(R8), R8
+	VMOVUPS    (BX)(R8*1), Z15
+	VPUNPCKLDQ Z14, Z10, Z16
+	VPUNPCKHDQ Z14, Z10, Z14
+	VPUNPCKLDQ Z15, Z13, Z10
+	VPUNPCKHDQ Z15, Z13, Z15
+	VPUNPCKLDQ Z10, Z16, Z13
+	VPUNPCKHDQ Z10, Z16, Z10
+	VPUNPCKLDQ Z15, Z14, Z16
+	VPUNPCKHDQ Z15, Z14, Z15
+	VSHUFI64X2 $0x88, Z5, Z1, Z14
+	VSHUFI64X2 $0xdd, Z5, Z1, Z5
+	VSHUFI64X2 $0x88, Z13, Z9, Z1
+	VSHUFI64X2 $0xdd, Z13, Z9, Z13
+	VSHUFI64X2 $0x88, Z1, Z14, Z9
+	VSHUFI64X2 $0xdd, Z1, Z14, Z1
+	VSHUFI64X2 $0x88, Z13, Z5, Z14
+	VSHUFI64X2 $0xdd, Z13, Z5, Z13
+	VSHUFI64X2 $0x88, Z2, Z0, Z5
+	VSHUFI64X2 $0xdd, Z2, Z0, Z2
+	VSHUFI64X2 $0x88, Z10, Z6, Z0
+	VSHUFI64X2 $0xdd, Z10, Z6, Z10
+	VSHUFI64X2 $0x88, Z0, Z5, Z6
+	VSHUFI64X2 $0xdd, Z0, Z5, Z0
+	VSHUFI64X2 $0x88, Z10, Z2, Z5
+	VSHUFI64X2 $0xdd, Z10, Z2, Z10
+	VSHUFI64X2 $0x88, Z8, Z4, Z2
+	VSHUFI64X2 $0xdd, Z8, Z4, Z8
+	VSHUFI64X2 $0x88, Z16, Z12, Z4
+	VSHUFI64X2 $0xdd, Z16, Z12, Z16
+	VSHUFI64X2 $0x88, Z4, Z2, Z12
+	VSHUFI64X2 $0xdd, Z4, Z2, Z4
+	VSHUFI64X2 $0x88, Z16, Z8, Z2
+	VSHUFI64X2 $0xdd, Z16, Z8, Z16
+	VSHUFI64X2 $0x88, Z7, Z3, Z8
+	VSHUFI64X2 $0xdd, Z7, Z3, Z7
+	VSHUFI64X2 $0x88, Z15, Z11, Z3
+	VSHUFI64X2 $0xdd, Z15, Z11, Z15
+	VSHUFI64X2 $0x88, Z3, Z8, Z11
+	VSHUFI64X2 $0xdd, Z3, Z8, Z3
+	VSHUFI64X2 $0x88, Z15, Z7, Z8
+	VSHUFI64X2 $0xdd, Z15, Z7, Z15
+	MOVQ       (DI), R8
+	VMOVNTDQ   Z9, (R10)(R8*1)
+	MOVQ       8(DI), R8
+	VMOVNTDQ   Z6, (R10)(R8*1)
+	MOVQ       16(DI), R8
+	VMOVNTDQ   Z12, (R10)(R8*1)
+	MOVQ       24(DI), R8
+	VMOVNTDQ   Z11, (R10)(R8*1)
+	MOVQ       32(DI), R8
+	VMOVNTDQ   Z14, (R10)(R8*1)
+	MOVQ       40(DI), R8
+	VMOVNTDQ   Z5, (R10)(R8*1)
+	MOVQ       48(DI), R8
+	VMOVNTDQ   Z2, (R10)(R8*1)
+	MOVQ       56(DI), R8
+	VMOVNTDQ   Z8, (R10)(R8*1)
+	MOVQ       64(DI), R8
+	VMOVNTDQ   Z1, (R10)(R8*1)
+	MOVQ       72(DI), R8
+	VMOVNTDQ   Z0, (R10)(R8*1)
+	MOVQ       80(DI), R8
+	VMOVNTDQ   Z4, (R10)(R8*1)
+	MOVQ       88(DI), R8
+	VMOVNTDQ   Z3, (R10)(R8*1)
+	MOVQ       96(DI), R8
+	VMOVNTDQ   Z13, (R10)(R8*1)
+	MOVQ       104(DI), R8
+	VMOVNTDQ   Z10, (R10)(R8*1)
+	MOVQ       112(DI), R8
+	VMOVNTDQ   Z16, (R10)(R8*1)
+	MOVQ       120(DI), R8
+	VMOVNTDQ   Z15, (R10)(R8*1)
+	LEAQ       16(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       16(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted20
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted20:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent17
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched18
 
 // func transpose6AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
-TEXT ·transpose6AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose6AVX512(SB), NOSPLIT, $24-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ    Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ    Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
 	VMOVUPS transpose6Spread<>+0(SB), Z0
 	VMOVUPS transpose6Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, DI
-	KMOVQ   DI, K1
-	XORL    DI, DI
+	MOVQ    $0x0000ffffffffffff, BX
+	KMOVQ   BX, K1
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x06, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    11(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000006, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ       8(SP), R9
+	SUBQ       $0x08, R9
+	CMPQ       R8, R9
+	CMOVQLT    R8, R9
+	MOVQ       Block_cols+0(AX), R8
+	LEAQ       (R8)(R9*8), R8
+	IMUL3Q     $0x06, R9, R10
+	ADDQ       Block_Dst+0(AX), R10
+	MOVQ       (R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z2
+	VPERMB     Z2, Z0, Z2
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x06, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVDQU8.Z  (R8)(R13*1), K1, Z2
-	VPERMB      Z2, Z0, Z2
-	MOVQ        8(R11), R13
-	VMOVDQU8.Z  (R8)(R13*1), K1, Z3
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVDQU8.Z  (BX)(R11*1), K1, Z3
 	VPERMB      Z3, Z0, Z3
 	VPUNPCKLQDQ Z3, Z2, Z4
 	VPUNPCKHQDQ Z3, Z2, Z3
-	MOVQ        16(R11), R13
-	VMOVDQU8.Z  (R8)(R13*1), K1, Z2
+	MOVQ        16(R8), R11
+	VMOVDQU8.Z  (BX)(R11*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        24(R11), R13
-	VMOVDQU8.Z  (R8)(R13*1), K1, Z5
+	MOVQ        24(R8), R11
+	VMOVDQU8.Z  (BX)(R11*1), K1, Z5
 	VPERMB      Z5, Z0, Z5
 	VPUNPCKLQDQ Z5, Z2, Z6
 	VPUNPCKHQDQ Z5, Z2, Z5
-	MOVQ        32(R11), R13
-	VMOVDQU8.Z  (R8)(R13*1), K1, Z2
+	MOVQ        32(R8), R11
+	VMOVDQU8.Z  (BX)(R11*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        40(R11), R13
-	VMOVDQU8.Z  (R8)(R13*1), K1, Z7
+	MOVQ        40(R8), R11
+	VMOVDQU8.Z  (BX)(R11*1), K1, Z7
 	VPERMB      Z7, Z0, Z7
 	VPUNPCKLQDQ Z7, Z2, Z8
 	VPUNPCKHQDQ Z7, Z2, Z7
-	MOVQ        48(R11), R13
-	VMOVDQU8.Z  (R8)(R13*1), K1, Z2
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        48(R8), R11
+	VMOVDQU8.Z  (BX)(R11*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        56(R11), R11
-	VMOVDQU8.Z  (R8)(R11*1), K1, Z9
+	MOVQ        56(R8), R8
+	VMOVDQU8.Z  (BX)(R8*1), K1, Z9
 	VPERMB      Z9, Z0, Z9
 	VPUNPCKLQDQ Z9, Z2, Z10
 	VPUNPCKHQDQ Z9, Z2, Z9
@@ -2240,73 +5440,93 @@ fetched7:
 	VSHUFI64X2  $0xdd, Z3, Z6, Z3
 	VSHUFI64X2  $0x88, Z9, Z5, Z6
 	VSHUFI64X2  $0xdd, Z9, Z5, Z9
-	MOVQ        (R9), R11
+	MOVQ        (DI), R8
 	VPERMB      Z8, Z1, Z8
-	VMOVDQU8    Z8, K1, (R12)(R11*1)
-	MOVQ        8(R9), R11
+	VMOVDQU8    Z8, K1, (R10)(R8*1)
+	MOVQ        8(DI), R8
 	VPERMB      Z7, Z1, Z7
-	VMOVDQU8    Z7, K1, (R12)(R11*1)
-	MOVQ        16(R9), R11
+	VMOVDQU8    Z7, K1, (R10)(R8*1)
+	MOVQ        16(DI), R8
 	VPERMB      Z2, Z1, Z2
-	VMOVDQU8    Z2, K1, (R12)(R11*1)
-	MOVQ        24(R9), R11
+	VMOVDQU8    Z2, K1, (R10)(R8*1)
+	MOVQ        24(DI), R8
 	VPERMB      Z6, Z1, Z6
-	VMOVDQU8    Z6, K1, (R12)(R11*1)
-	MOVQ        32(R9), R11
+	VMOVDQU8    Z6, K1, (R10)(R8*1)
+	MOVQ        32(DI), R8
 	VPERMB      Z4, Z1, Z4
-	VMOVDQU8    Z4, K1, (R12)(R11*1)
-	MOVQ        40(R9), R11
+	VMOVDQU8    Z4, K1, (R10)(R8*1)
+	MOVQ        40(DI), R8
 	VPERMB      Z3, Z1, Z3
-	VMOVDQU8    Z3, K1, (R12)(R11*1)
-	MOVQ        48(R9), R11
+	VMOVDQU8    Z3, K1, (R10)(R8*1)
+	MOVQ        48(DI), R8
 	VPERMB      Z10, Z1, Z10
-	VMOVDQU8    Z10, K1, (R12)(R11*1)
-	MOVQ        56(R9), R11
+	VMOVDQU8    Z10, K1, (R10)(R8*1)
+	MOVQ        56(DI), R8
 	VPERMB      Z9, Z1, Z9
-	VMOVDQU8    Z9, K1, (R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x08, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x08, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x08, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVDQU8    Z9, K1, (R10)(R8*1)
+	LEAQ        8(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	LEAQ        8(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        8(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted12
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted12:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 DATA transpose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -2328,66 +5548,484 @@ DATA transpose6Pack<>+48(SB)/8, $0x0908050403020100
 DATA transpose6Pack<>+56(SB)/8, $0x131211100d0c0b0a
 GLOBL transpose6Pack<>(SB), RODATA|NOPTR, $64
 
+// func streamTranspose6AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
+TEXT ·streamTranspose6AVX512(SB), NOSPLIT, $24-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	VMOVUPS streamTranspose6Spread<>+0(SB), Z0
+	VMOVUPS streamTranspose6Pack<>+0(SB), Z1
+	MOVQ    $0x0000ffffffffffff, BX
+	KMOVQ   BX, K1
+	XORL    BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x06, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    11(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ       8(SP), R9
+	SUBQ       $0x08, R9
+	CMPQ       R8, R9
+	CMOVQLT    R8, R9
+	MOVQ       Block_cols+0(AX), R8
+	LEAQ       (R8)(R9*8), R8
+	MOVQ       R9, R10
+	SUBQ       (SP), R10
+	IMUL3Q     $0x06, R10, R10
+	ADDQ       Block_Stage+0(AX), R10
+	MOVQ       (R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z2
+	VPERMB     Z2, Z0, Z2
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ        8(R8), R11
+	VMOVDQU8.Z  (DI)(R11*1), K1, Z3
+	VPERMB      Z3, Z0, Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z3
+	MOVQ        16(R8), R11
+	VMOVDQU8.Z  (DI)(R11*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        24(R8), R11
+	VMOVDQU8.Z  (DI)(R11*1), K1, Z5
+	VPERMB      Z5, Z0, Z5
+	VPUNPCKLQDQ Z5, Z2, Z6
+	VPUNPCKHQDQ Z5, Z2, Z5
+	MOVQ        32(R8), R11
+	VMOVDQU8.Z  (DI)(R11*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        40(R8), R11
+	VMOVDQU8.Z  (DI)(R11*1), K1, Z7
+	VPERMB      Z7, Z0, Z7
+	VPUNPCKLQDQ Z7, Z2, Z8
+	VPUNPCKHQDQ Z7, Z2, Z7
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        48(R8), R11
+	VMOVDQU8.Z  (DI)(R11*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        56(R8), R8
+	VMOVDQU8.Z  (DI)(R8*1), K1, Z9
+	VPERMB      Z9, Z0, Z9
+	VPUNPCKLQDQ Z9, Z2, Z10
+	VPUNPCKHQDQ Z9, Z2, Z9
+	VSHUFI64X2  $0x88, Z6, Z4, Z2
+	VSHUFI64X2  $0xdd, Z6, Z4, Z6
+	VSHUFI64X2  $0x88, Z10, Z8, Z4
+	VSHUFI64X2  $0xdd, Z10, Z8, Z10
+	VSHUFI64X2  $0x88, Z4, Z2, Z8
+	VSHUFI64X2  $0xdd, Z4, Z2, Z4
+	VSHUFI64X2  $0x88, Z10, Z6, Z2
+	VSHUFI64X2  $0xdd, Z10, Z6, Z10
+	VSHUFI64X2  $0x88, Z5, Z3, Z6
+	VSHUFI64X2  $0xdd, Z5, Z3, Z5
+	VSHUFI64X2  $0x88, Z9, Z7, Z3
+	VSHUFI64X2  $0xdd, Z9, Z7, Z9
+	VSHUFI64X2  $0x88, Z3, Z6, Z7
+	VSHUFI64X2  $0xdd, Z3, Z6, Z3
+	VSHUFI64X2  $0x88, Z9, Z5, Z6
+	VSHUFI64X2  $0xdd, Z9, Z5, Z9
+	VPERMB      Z8, Z1, Z8
+	VMOVDQU8    Z8, K1, (R10)
+	VPERMB      Z7, Z1, Z7
+	VMOVDQU8    Z7, K1, 1216(R10)
+	VPERMB      Z2, Z1, Z2
+	VMOVDQU8    Z2, K1, 2432(R10)
+	VPERMB      Z6, Z1, Z6
+	VMOVDQU8    Z6, K1, 3648(R10)
+	VPERMB      Z4, Z1, Z4
+	VMOVDQU8    Z4, K1, 4864(R10)
+	VPERMB      Z3, Z1, Z3
+	VMOVDQU8    Z3, K1, 6080(R10)
+	VPERMB      Z10, Z1, Z10
+	VMOVDQU8    Z10, K1, 7296(R10)
+	VPERMB      Z9, Z1, Z9
+	VMOVDQU8    Z9, K1, 8512(R10)
+	LEAQ        8(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	MOVQ        BX, DI
+	MOVQ        8(SP), R8
+	SUBQ        SI, DI
+	IMUL3Q      $0x000004c0, DI, DI
+	ADDQ        Block_Stage+0(AX), DI
+	SUBQ        (SP), R8
+	IMUL3Q      $0x06, R8, R8
+	MOVQ        BX, R9
+	IMULQ       Block_tailStride+0(AX), R9
+	ADDQ        Block_tails+0(AX), R9
+	ADDQ        $0x08, SI
+
+row12:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z9
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart13
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K2
+	VMOVDQU8 (R11)(R12*1), K2, Z9
+	VMOVNTDQ Z9, (R11)
+	ADDQ     $0x40, R11
+
+rest14:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail15
+
+whole16:
+	VMOVUPS  (R11)(R12*1), Z10
+	VMOVNTDQ Z10, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole16
+
+tail15:
+	VMOVUPS (R11)(R12*1), Z10
+	VMOVUPS Z10, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched19
+
+spend20:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun17
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent18:
+	SUBQ $0x00000400, DX
+	JGT  spend20
+
+fetched19:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row12
+	SUBQ $0x08, SI
+	LEAQ 8(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent18
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched19
+
+apart13:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended24
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z9, K2, (R12)
+
+ended24:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest14
+	VMOVUPS  (R11)(R12*1), Z9
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R13
+	VMOVDQU8 Z9, K2, (R13)
+	JMP      rest14
+
+DATA streamTranspose6Spread<>+0(SB)/8, $0x0706050403020100
+DATA streamTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
+DATA streamTranspose6Spread<>+16(SB)/8, $0x131211100f0e0d0c
+DATA streamTranspose6Spread<>+24(SB)/8, $0x1918171615141312
+DATA streamTranspose6Spread<>+32(SB)/8, $0x1f1e1d1c1b1a1918
+DATA streamTranspose6Spread<>+40(SB)/8, $0x2524232221201f1e
+DATA streamTranspose6Spread<>+48(SB)/8, $0x2b2a292827262524
+DATA streamTranspose6Spread<>+56(SB)/8, $0x31302f2e2d2c2b2a
+GLOBL streamTranspose6Spread<>(SB), RODATA|NOPTR, $64
+
+DATA streamTranspose6Pack<>+0(SB)/8, $0x0908050403020100
+DATA streamTranspose6Pack<>+8(SB)/8, $0x131211100d0c0b0a
+DATA streamTranspose6Pack<>+16(SB)/8, $0x1d1c1b1a19181514
+DATA streamTranspose6Pack<>+24(SB)/8, $0x2928252423222120
+DATA streamTranspose6Pack<>+32(SB)/8, $0x333231302d2c2b2a
+DATA streamTranspose6Pack<>+40(SB)/8, $0x3d3c3b3a39383534
+DATA streamTranspose6Pack<>+48(SB)/8, $0x0908050403020100
+DATA streamTranspose6Pack<>+56(SB)/8, $0x131211100d0c0b0a
+GLOBL streamTranspose6Pack<>(SB), RODATA|NOPTR, $64
+
 // func transpose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose8AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose8AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x08, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    8(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x08, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x08, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x08, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), Z1
+fetched6:
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
 	VPUNPCKHQDQ Z1, Z0, Z1
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), Z3
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), Z5
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), Z5
 	VPUNPCKLQDQ Z5, Z0, Z6
 	VPUNPCKHQDQ Z5, Z0, Z5
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        56(R11), R11
-	VMOVUPS     (R8)(R11*1), Z7
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        56(R8), R8
+	VMOVUPS     (BX)(R8*1), Z7
 	VPUNPCKLQDQ Z7, Z0, Z8
 	VPUNPCKHQDQ Z7, Z0, Z7
 	VSHUFI64X2  $0x88, Z4, Z2, Z0
@@ -2406,126 +6044,190 @@ fetched7:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	MOVQ        (R9), R11
-	VMOVUPS     Z6, (R12)(R11*1)
-	MOVQ        8(R9), R11
-	VMOVUPS     Z5, (R12)(R11*1)
-	MOVQ        16(R9), R11
-	VMOVUPS     Z0, (R12)(R11*1)
-	MOVQ        24(R9), R11
-	VMOVUPS     Z4, (R12)(R11*1)
-	MOVQ        32(R9), R11
-	VMOVUPS     Z2, (R12)(R11*1)
-	MOVQ        40(R9), R11
-	VMOVUPS     Z1, (R12)(R11*1)
-	MOVQ        48(R9), R11
-	VMOVUPS     Z8, (R12)(R11*1)
-	MOVQ        56(R9), R11
-	VMOVUPS     Z7, (R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x08, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x08, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x08, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ        (DI), R8
+	VMOVUPS     Z6, (R10)(R8*1)
+	MOVQ        8(DI), R8
+	VMOVUPS     Z5, (R10)(R8*1)
+	MOVQ        16(DI), R8
+	VMOVUPS     Z0, (R10)(R8*1)
+	MOVQ        24(DI), R8
+	VMOVUPS     Z4, (R10)(R8*1)
+	MOVQ        32(DI), R8
+	VMOVUPS     Z2, (R10)(R8*1)
+	MOVQ        40(DI), R8
+	VMOVUPS     Z1, (R10)(R8*1)
+	MOVQ        48(DI), R8
+	VMOVUPS     Z8, (R10)(R8*1)
+	MOVQ        56(DI), R8
+	VMOVUPS     Z7, (R10)(R8*1)
+	LEAQ        8(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	LEAQ        8(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        8(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted12
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted12:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 // func streamTranspose8AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·streamTranspose8AVX512(SB), NOSPLIT, $0-16
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·streamTranspose8AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x08, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    8(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x08, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x08, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ        Mover_cols+0(AX), R11
-	LEAQ        (R11)(R10*8), R11
-	IMUL3Q      $0x08, R10, R12
-	ADDQ        Block_Dst+0(CX), R12
-	MOVQ        (R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        8(R11), R13
-	VMOVUPS     (R8)(R13*1), Z1
+fetched6:
+	MOVQ        (R8), R11
+	VMOVUPS     (DI)(R11*1), Z0
+	MOVQ        8(R8), R11
+	VMOVUPS     (DI)(R11*1), Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
 	VPUNPCKHQDQ Z1, Z0, Z1
-	MOVQ        16(R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        24(R11), R13
-	VMOVUPS     (R8)(R13*1), Z3
+	MOVQ        16(R8), R11
+	VMOVUPS     (DI)(R11*1), Z0
+	MOVQ        24(R8), R11
+	VMOVUPS     (DI)(R11*1), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	MOVQ        32(R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        40(R11), R13
-	VMOVUPS     (R8)(R13*1), Z5
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        32(R8), R11
+	VMOVUPS     (DI)(R11*1), Z0
+	MOVQ        40(R8), R11
+	VMOVUPS     (DI)(R11*1), Z5
 	VPUNPCKLQDQ Z5, Z0, Z6
 	VPUNPCKHQDQ Z5, Z0, Z5
-	MOVQ        48(R11), R13
-	VMOVUPS     (R8)(R13*1), Z0
-	MOVQ        56(R11), R11
-	VMOVUPS     (R8)(R11*1), Z7
+	MOVQ        48(R8), R11
+	VMOVUPS     (DI)(R11*1), Z0
+	MOVQ        56(R8), R8
+	VMOVUPS     (DI)(R8*1), Z7
 	VPUNPCKLQDQ Z7, Z0, Z8
 	VPUNPCKHQDQ Z7, Z0, Z7
 	VSHUFI64X2  $0x88, Z4, Z2, Z0
@@ -2544,119 +6246,497 @@ fetched7:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	MOVQ        (R9), R11
-	VMOVNTDQ    Z6, (R12)(R11*1)
-	MOVQ        8(R9), R11
-	VMOVNTDQ    Z5, (R12)(R11*1)
-	MOVQ        16(R9), R11
-	VMOVNTDQ    Z0, (R12)(R11*1)
-	MOVQ        24(R9), R11
-	VMOVNTDQ    Z4, (R12)(R11*1)
-	MOVQ        32(R9), R11
-	VMOVNTDQ    Z2, (R12)(R11*1)
-	MOVQ        40(R9), R11
-	VMOVNTDQ    Z1, (R12)(R11*1)
-	MOVQ        48(R9), R11
-	VMOVNTDQ    Z8, (R12)(R11*1)
-	MOVQ        56(R9), R11
-	VMOVNTDQ    Z7, (R12)(R11*1)
-	MOVQ        Block_Width+0(CX), R11
-	SUBQ        $0x08, R11
-	CMPQ        R10, R11
-	JGE         stepped4
-	ADDQ        $0x08, R10
-	CMPQ        R10, R11
-	CMOVQGT     R11, R10
-	JMP         step3
+	VMOVUPS     Z6, (R10)
+	VMOVUPS     Z5, 1216(R10)
+	VMOVUPS     Z0, 2432(R10)
+	VMOVUPS     Z4, 3648(R10)
+	VMOVUPS     Z2, 4864(R10)
+	VMOVUPS     Z1, 6080(R10)
+	VMOVUPS     Z8, 7296(R10)
+	VMOVUPS     Z7, 8512(R10)
+	LEAQ        8(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	MOVQ        BX, DI
+	MOVQ        8(SP), R8
+	SUBQ        SI, DI
+	IMUL3Q      $0x000004c0, DI, DI
+	ADDQ        Block_Stage+0(AX), DI
+	SUBQ        (SP), R8
+	IMUL3Q      $0x08, R8, R8
+	MOVQ        BX, R9
+	IMULQ       Block_tailStride+0(AX), R9
+	ADDQ        Block_tails+0(AX), R9
+	ADDQ        $0x08, SI
 
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x08, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
+row12:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z7
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart13
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K1
+	VMOVDQU8 (R11)(R12*1), K1, Z7
+	VMOVNTDQ Z7, (R11)
+	ADDQ     $0x40, R11
 
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+rest14:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail15
+
+whole16:
+	VMOVUPS  (R11)(R12*1), Z8
+	VMOVNTDQ Z8, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole16
+
+tail15:
+	VMOVUPS (R11)(R12*1), Z8
+	VMOVUPS Z8, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched19
+
+spend20:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun17
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent18:
+	SUBQ $0x00000400, DX
+	JGT  spend20
+
+fetched19:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row12
+	SUBQ $0x08, SI
+	LEAQ 8(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted23
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent18
+
+exhausted23:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched19
+
+apart13:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended24
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z7, K1, (R12)
+
+ended24:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest14
+	VMOVUPS  (R11)(R12*1), Z7
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K1
+	ANDQ     $-64, R13
+	VMOVDQU8 Z7, K1, (R13)
+	JMP      rest14
+
+// func directTranspose8AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·directTranspose8AVX512(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x08, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    8(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x08, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x08, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x08, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ        (R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        8(R8), R11
+	VMOVUPS     (BX)(R11*1), Z1
+	VPUNPCKLQDQ Z1, Z0, Z2
+	VPUNPCKHQDQ Z1, Z0, Z1
+	MOVQ        16(R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        24(R8), R11
+	VMOVUPS     (BX)(R11*1), Z3
+	VPUNPCKLQDQ Z3, Z0, Z4
+	VPUNPCKHQDQ Z3, Z0, Z3
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ        R11, DX
+	JLE         fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JGT  spend11
+
+fetched10:
+	MOVQ        32(R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        40(R8), R11
+	VMOVUPS     (BX)(R11*1), Z5
+	VPUNPCKLQDQ Z5, Z0, Z6
+	VPUNPCKHQDQ Z5, Z0, Z5
+	MOVQ        48(R8), R11
+	VMOVUPS     (BX)(R11*1), Z0
+	MOVQ        56(R8), R8
+	VMOVUPS     (BX)(R8*1), Z7
+	VPUNPCKLQDQ Z7, Z0, Z8
+	VPUNPCKHQDQ Z7, Z0, Z7
+	VSHUFI64X2  $0x88, Z4, Z2, Z0
+	VSHUFI64X2  $0xdd, Z4, Z2, Z4
+	VSHUFI64X2  $0x88, Z8, Z6, Z2
+	VSHUFI64X2  $0xdd, Z8, Z6, Z8
+	VSHUFI64X2  $0x88, Z2, Z0, Z6
+	VSHUFI64X2  $0xdd, Z2, Z0, Z2
+	VSHUFI64X2  $0x88, Z8, Z4, Z0
+	VSHUFI64X2  $0xdd, Z8, Z4, Z8
+	VSHUFI64X2  $0x88, Z3, Z1, Z4
+	VSHUFI64X2  $0xdd, Z3, Z1, Z3
+	VSHUFI64X2  $0x88, Z7, Z5, Z1
+	VSHUFI64X2  $0xdd, Z7, Z5, Z7
+	VSHUFI64X2  $0x88, Z1, Z4, Z5
+	VSHUFI64X2  $0xdd, Z1, Z4, Z1
+	VSHUFI64X2  $0x88, Z7, Z3, Z4
+	VSHUFI64X2  $0xdd, Z7, Z3, Z7
+	MOVQ        (DI), R8
+	VMOVNTDQ    Z6, (R10)(R8*1)
+	MOVQ        8(DI), R8
+	VMOVNTDQ    Z5, (R10)(R8*1)
+	MOVQ        16(DI), R8
+	VMOVNTDQ    Z0, (R10)(R8*1)
+	MOVQ        24(DI), R8
+	VMOVNTDQ    Z4, (R10)(R8*1)
+	MOVQ        32(DI), R8
+	VMOVNTDQ    Z2, (R10)(R8*1)
+	MOVQ        40(DI), R8
+	VMOVNTDQ    Z1, (R10)(R8*1)
+	MOVQ        48(DI), R8
+	VMOVNTDQ    Z8, (R10)(R8*1)
+	MOVQ        56(DI), R8
+	VMOVNTDQ    Z7, (R10)(R8*1)
+	LEAQ        8(R9), R8
+	CMPQ        R8, 8(SP)
+	JLT         step3
+	LEAQ        8(SI), BX
+	CMPQ        BX, Block_DstRows+8(AX)
+	JLT         step2
+	MOVQ        8(SP), BX
+	CMPQ        BX, Block_Width+0(AX)
+	JLT         band1
+	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted12
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted12:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 // func transpose12AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
-TEXT ·transpose12AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose12AVX512(SB), NOSPLIT, $24-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ    Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ    Block_Ahead+Prefetch_credit+0(CX), SI
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
 	VMOVUPS transpose12Spread<>+0(SB), Z0
 	VMOVUPS transpose12Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, DI
-	KMOVQ   DI, K1
-	XORL    DI, DI
+	MOVQ    $0x0000ffffffffffff, BX
+	KMOVQ   BX, K1
+	XORL    BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x0c, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    6(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
-
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
-
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
-
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x0c, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z2
+	MOVQ       8(SP), R9
+	SUBQ       $0x04, R9
+	CMPQ       R8, R9
+	CMOVQLT    R8, R9
+	MOVQ       Block_cols+0(AX), R8
+	LEAQ       (R8)(R9*8), R8
+	IMUL3Q     $0x0c, R9, R10
+	ADDQ       Block_Dst+0(AX), R10
+	MOVQ       (R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z2
 	VPERMB     Z2, Z0, Z2
-	MOVQ       8(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z3
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z3
 	VPERMB     Z3, Z0, Z3
-	MOVQ       16(R11), R13
-	VMOVDQU8.Z (R8)(R13*1), K1, Z4
+	MOVQ       16(R8), R11
+	VMOVDQU8.Z (BX)(R11*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       24(R11), R11
-	VMOVDQU8.Z (R8)(R11*1), K1, Z5
+	MOVQ       24(R8), R8
+	VMOVDQU8.Z (BX)(R8*1), K1, Z5
 	VPERMB     Z5, Z0, Z5
 	VSHUFI64X2 $0x88, Z3, Z2, Z6
 	VSHUFI64X2 $0xdd, Z3, Z2, Z3
@@ -2666,61 +6746,56 @@ fetched7:
 	VSHUFI64X2 $0xdd, Z2, Z6, Z2
 	VSHUFI64X2 $0x88, Z5, Z3, Z6
 	VSHUFI64X2 $0xdd, Z5, Z3, Z5
-	MOVQ       (R9), R11
+	MOVQ       (DI), R8
 	VPERMB     Z4, Z1, Z4
-	VMOVDQU8   Z4, K1, (R12)(R11*1)
-	MOVQ       8(R9), R11
+	VMOVDQU8   Z4, K1, (R10)(R8*1)
+	MOVQ       8(DI), R8
 	VPERMB     Z6, Z1, Z6
-	VMOVDQU8   Z6, K1, (R12)(R11*1)
-	MOVQ       16(R9), R11
+	VMOVDQU8   Z6, K1, (R10)(R8*1)
+	MOVQ       16(DI), R8
 	VPERMB     Z2, Z1, Z2
-	VMOVDQU8   Z2, K1, (R12)(R11*1)
-	MOVQ       24(R9), R11
+	VMOVDQU8   Z2, K1, (R10)(R8*1)
+	MOVQ       24(DI), R8
 	VPERMB     Z5, Z1, Z5
-	VMOVDQU8   Z5, K1, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x04, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x04, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x04, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x04, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	VMOVDQU8   Z5, K1, (R10)(R8*1)
+	LEAQ       4(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       4(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
 
 DATA transpose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -2742,52 +6817,369 @@ DATA transpose12Pack<>+48(SB)/8, $0x0706050403020100
 DATA transpose12Pack<>+56(SB)/8, $0x131211100b0a0908
 GLOBL transpose12Pack<>(SB), RODATA|NOPTR, $64
 
+// func streamTranspose12AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
+TEXT ·streamTranspose12AVX512(SB), NOSPLIT, $24-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), AX
+	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	VMOVUPS streamTranspose12Spread<>+0(SB), Z0
+	VMOVUPS streamTranspose12Pack<>+0(SB), Z1
+	MOVQ    $0x0000ffffffffffff, BX
+	KMOVQ   BX, K1
+	XORL    BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x0c, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    6(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ       8(SP), R9
+	SUBQ       $0x04, R9
+	CMPQ       R8, R9
+	CMOVQLT    R8, R9
+	MOVQ       Block_cols+0(AX), R8
+	LEAQ       (R8)(R9*8), R8
+	MOVQ       R9, R10
+	SUBQ       (SP), R10
+	IMUL3Q     $0x0c, R10, R10
+	ADDQ       Block_Stage+0(AX), R10
+	MOVQ       (R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z2
+	VPERMB     Z2, Z0, Z2
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ       R11, DX
+	JLE        fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       8(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z3
+	VPERMB     Z3, Z0, Z3
+	MOVQ       16(R8), R11
+	VMOVDQU8.Z (DI)(R11*1), K1, Z4
+	VPERMB     Z4, Z0, Z4
+	MOVQ       24(R8), R8
+	VMOVDQU8.Z (DI)(R8*1), K1, Z5
+	VPERMB     Z5, Z0, Z5
+	VSHUFI64X2 $0x88, Z3, Z2, Z6
+	VSHUFI64X2 $0xdd, Z3, Z2, Z3
+	VSHUFI64X2 $0x88, Z5, Z4, Z2
+	VSHUFI64X2 $0xdd, Z5, Z4, Z5
+	VSHUFI64X2 $0x88, Z2, Z6, Z4
+	VSHUFI64X2 $0xdd, Z2, Z6, Z2
+	VSHUFI64X2 $0x88, Z5, Z3, Z6
+	VSHUFI64X2 $0xdd, Z5, Z3, Z5
+	VPERMB     Z4, Z1, Z4
+	VMOVDQU8   Z4, K1, (R10)
+	VPERMB     Z6, Z1, Z6
+	VMOVDQU8   Z6, K1, 1216(R10)
+	VPERMB     Z2, Z1, Z2
+	VMOVDQU8   Z2, K1, 2432(R10)
+	VPERMB     Z5, Z1, Z5
+	VMOVDQU8   Z5, K1, 3648(R10)
+	LEAQ       4(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	MOVQ       BX, DI
+	MOVQ       8(SP), R8
+	SUBQ       SI, DI
+	IMUL3Q     $0x000004c0, DI, DI
+	ADDQ       Block_Stage+0(AX), DI
+	SUBQ       (SP), R8
+	IMUL3Q     $0x0c, R8, R8
+	MOVQ       BX, R9
+	IMULQ      Block_tailStride+0(AX), R9
+	ADDQ       Block_tails+0(AX), R9
+	ADDQ       $0x04, SI
+
+row8:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z5
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart9
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K2
+	VMOVDQU8 (R11)(R12*1), K2, Z5
+	VMOVNTDQ Z5, (R11)
+	ADDQ     $0x40, R11
+
+rest10:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail11
+
+whole12:
+	VMOVUPS  (R11)(R12*1), Z2
+	VMOVNTDQ Z2, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole12
+
+tail11:
+	VMOVUPS (R11)(R12*1), Z2
+	VMOVUPS Z2, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched15
+
+spend16:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun13
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent14:
+	SUBQ $0x00000400, DX
+	JGT  spend16
+
+fetched15:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row8
+	SUBQ $0x04, SI
+	LEAQ 4(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent14
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched15
+
+apart9:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended19
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z5, K2, (R12)
+
+ended19:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest10
+	VMOVUPS  (R11)(R12*1), Z5
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R13
+	VMOVDQU8 Z5, K2, (R13)
+	JMP      rest10
+
+DATA streamTranspose12Spread<>+0(SB)/8, $0x0706050403020100
+DATA streamTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA streamTranspose12Spread<>+16(SB)/8, $0x131211100f0e0d0c
+DATA streamTranspose12Spread<>+24(SB)/8, $0x1b1a191817161514
+DATA streamTranspose12Spread<>+32(SB)/8, $0x1f1e1d1c1b1a1918
+DATA streamTranspose12Spread<>+40(SB)/8, $0x2726252423222120
+DATA streamTranspose12Spread<>+48(SB)/8, $0x2b2a292827262524
+DATA streamTranspose12Spread<>+56(SB)/8, $0x333231302f2e2d2c
+GLOBL streamTranspose12Spread<>(SB), RODATA|NOPTR, $64
+
+DATA streamTranspose12Pack<>+0(SB)/8, $0x0706050403020100
+DATA streamTranspose12Pack<>+8(SB)/8, $0x131211100b0a0908
+DATA streamTranspose12Pack<>+16(SB)/8, $0x1b1a191817161514
+DATA streamTranspose12Pack<>+24(SB)/8, $0x2726252423222120
+DATA streamTranspose12Pack<>+32(SB)/8, $0x333231302b2a2928
+DATA streamTranspose12Pack<>+40(SB)/8, $0x3b3a393837363534
+DATA streamTranspose12Pack<>+48(SB)/8, $0x0706050403020100
+DATA streamTranspose12Pack<>+56(SB)/8, $0x131211100b0a0908
+GLOBL streamTranspose12Pack<>(SB), RODATA|NOPTR, $64
+
 // func transpose16AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose16AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose16AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x10, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    4(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x04, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x10, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x10, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Z0
-	MOVQ       8(R11), R13
-	VMOVUPS    (R8)(R13*1), Z1
-	MOVQ       16(R11), R13
-	VMOVUPS    (R8)(R13*1), Z2
-	MOVQ       24(R11), R11
-	VMOVUPS    (R8)(R11*1), Z3
+fetched6:
+	MOVQ       (R8), R11
+	VMOVUPS    (BX)(R11*1), Z0
+	MOVQ       8(R8), R11
+	VMOVUPS    (BX)(R11*1), Z1
+	MOVQ       16(R8), R11
+	VMOVUPS    (BX)(R11*1), Z2
+	MOVQ       24(R8), R8
+	VMOVUPS    (BX)(R8*1), Z3
 	VSHUFI64X2 $0x88, Z1, Z0, Z4
 	VSHUFI64X2 $0xdd, Z1, Z0, Z1
 	VSHUFI64X2 $0x88, Z3, Z2, Z0
@@ -2796,104 +7188,123 @@ fetched7:
 	VSHUFI64X2 $0xdd, Z0, Z4, Z0
 	VSHUFI64X2 $0x88, Z3, Z1, Z4
 	VSHUFI64X2 $0xdd, Z3, Z1, Z3
-	MOVQ       (R9), R11
-	VMOVUPS    Z2, (R12)(R11*1)
-	MOVQ       8(R9), R11
-	VMOVUPS    Z4, (R12)(R11*1)
-	MOVQ       16(R9), R11
-	VMOVUPS    Z0, (R12)(R11*1)
-	MOVQ       24(R9), R11
-	VMOVUPS    Z3, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x04, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x04, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
-
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x04, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x04, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
-
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+	MOVQ       (DI), R8
+	VMOVUPS    Z2, (R10)(R8*1)
+	MOVQ       8(DI), R8
+	VMOVUPS    Z4, (R10)(R8*1)
+	MOVQ       16(DI), R8
+	VMOVUPS    Z0, (R10)(R8*1)
+	MOVQ       24(DI), R8
+	VMOVUPS    Z3, (R10)(R8*1)
+	LEAQ       4(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       4(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
 
 // func streamTranspose16AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·streamTranspose16AVX512(SB), NOSPLIT, $0-16
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·streamTranspose16AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_end+0(CX), BX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), SI
-	XORL DI, DI
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
 
-step1:
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(DI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_DstRows+0(CX), R9
-	LEAQ (R9)(DI*8), R9
-	XORL R10, R10
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x10, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    4(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), DI
+	MOVQ    (DI)(SI*8), DI
+	ADDQ    Block_Src+0(AX), DI
+	MOVQ    (SP), R8
 
 step3:
-	IMUL3Q $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R11
-	ADDQ   R11, SI
-	JLE    fetched7
+	MOVQ    8(SP), R9
+	SUBQ    $0x04, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    R9, R10
+	SUBQ    (SP), R10
+	IMUL3Q  $0x10, R10, R10
+	ADDQ    Block_Stage+0(AX), R10
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
 
-spend8:
-	CMPQ DX, BX
-	JCC  nextRun5
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
 
-fetch6:
-	PREFETCHT1 (DX)
-	ADDQ       $0x40, DX
-	SUBQ       $0x00000100, SI
-	JGT        spend8
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
 
-fetched7:
-	MOVQ       Mover_cols+0(AX), R11
-	LEAQ       (R11)(R10*8), R11
-	IMUL3Q     $0x10, R10, R12
-	ADDQ       Block_Dst+0(CX), R12
-	MOVQ       (R11), R13
-	VMOVUPS    (R8)(R13*1), Z0
-	MOVQ       8(R11), R13
-	VMOVUPS    (R8)(R13*1), Z1
-	MOVQ       16(R11), R13
-	VMOVUPS    (R8)(R13*1), Z2
-	MOVQ       24(R11), R11
-	VMOVUPS    (R8)(R11*1), Z3
+fetched6:
+	MOVQ       (R8), R11
+	VMOVUPS    (DI)(R11*1), Z0
+	MOVQ       8(R8), R11
+	VMOVUPS    (DI)(R11*1), Z1
+	MOVQ       16(R8), R11
+	VMOVUPS    (DI)(R11*1), Z2
+	MOVQ       24(R8), R8
+	VMOVUPS    (DI)(R8*1), Z3
 	VSHUFI64X2 $0x88, Z1, Z0, Z4
 	VSHUFI64X2 $0xdd, Z1, Z0, Z1
 	VSHUFI64X2 $0x88, Z3, Z2, Z0
@@ -2902,54 +7313,310 @@ fetched7:
 	VSHUFI64X2 $0xdd, Z0, Z4, Z0
 	VSHUFI64X2 $0x88, Z3, Z1, Z4
 	VSHUFI64X2 $0xdd, Z3, Z1, Z3
-	MOVQ       (R9), R11
-	VMOVNTDQ   Z2, (R12)(R11*1)
-	MOVQ       8(R9), R11
-	VMOVNTDQ   Z4, (R12)(R11*1)
-	MOVQ       16(R9), R11
-	VMOVNTDQ   Z0, (R12)(R11*1)
-	MOVQ       24(R9), R11
-	VMOVNTDQ   Z3, (R12)(R11*1)
-	MOVQ       Block_Width+0(CX), R11
-	SUBQ       $0x04, R11
-	CMPQ       R10, R11
-	JGE        stepped4
-	ADDQ       $0x04, R10
-	CMPQ       R10, R11
-	CMOVQGT    R11, R10
-	JMP        step3
+	VMOVUPS    Z2, (R10)
+	VMOVUPS    Z4, 1216(R10)
+	VMOVUPS    Z0, 2432(R10)
+	VMOVUPS    Z3, 3648(R10)
+	LEAQ       4(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	MOVQ       BX, DI
+	MOVQ       8(SP), R8
+	SUBQ       SI, DI
+	IMUL3Q     $0x000004c0, DI, DI
+	ADDQ       Block_Stage+0(AX), DI
+	SUBQ       (SP), R8
+	IMUL3Q     $0x10, R8, R8
+	MOVQ       BX, R9
+	IMULQ      Block_tailStride+0(AX), R9
+	ADDQ       Block_tails+0(AX), R9
+	ADDQ       $0x04, SI
 
-stepped4:
-	MOVQ    Block_DstRows+8(CX), R8
-	SUBQ    $0x04, R8
-	CMPQ    DI, R8
-	JGE     stepped2
-	ADDQ    $0x04, DI
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	JMP     step1
+row8:
+	MOVQ     Block_DstRows+0(AX), R11
+	MOVQ     (R11)(BX*8), R11
+	ADDQ     16(SP), R11
+	VMOVUPS  tail_line+0(R9), Z3
+	CMPQ     R11, tail_end+0(R9)
+	JNE      apart9
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	MOVQ     $-1, R14
+	SHLXQ    R13, R14, R14
+	KMOVQ    R14, K1
+	VMOVDQU8 (R11)(R12*1), K1, Z3
+	VMOVNTDQ Z3, (R11)
+	ADDQ     $0x40, R11
 
-stepped2:
-	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
-	MOVQ BX, Block_Ahead+Prefetch_end+0(CX)
-	MOVQ SI, Block_Ahead+Prefetch_credit+0(CX)
+rest10:
+	ANDQ $-64, R10
+	CMPQ R11, R10
+	JCC  tail11
+
+whole12:
+	VMOVUPS  (R11)(R12*1), Z0
+	VMOVNTDQ Z0, (R11)
+	ADDQ     $0x40, R11
+	CMPQ     R11, R10
+	JCS      whole12
+
+tail11:
+	VMOVUPS (R11)(R12*1), Z0
+	VMOVUPS Z0, tail_line+0(R9)
+	MOVQ    R8, R12
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
+	SHRQ    $0x07, R12
+	ADDQ    R12, DX
+	JLE     fetched15
+
+spend16:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun13
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+
+spent14:
+	SUBQ $0x00000400, DX
+	JGT  spend16
+
+fetched15:
+	ADDQ $0x000004c0, DI
+	ADDQ Block_tailStride+0(AX), R9
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row8
+	SUBQ $0x04, SI
+	LEAQ 4(SI), BX
+	CMPQ BX, Block_DstRows+8(AX)
+	JLT  step2
+	MOVQ 8(SP), BX
+	CMPQ BX, Block_Width+0(AX)
+	JLT  band1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
 	VZEROUPPER
 	RET
 
-nextRun5:
-	MOVQ Block_Ahead+Prefetch_next+0(CX), BX
-	CMPQ BX, Block_Ahead+Prefetch_runs+8(CX)
-	JGE  exhausted9
-	INCQ Block_Ahead+Prefetch_next+0(CX)
-	MOVQ Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ (DX)(BX*8), DX
-	ADDQ Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_length+0(CX), BX
-	ADDQ DX, BX
-	ANDQ $-64, DX
-	JMP  fetch6
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
 
-exhausted9:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ SI, SI
-	JMP  fetched7
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent14
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched15
+
+apart9:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended19
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z3, K1, (R12)
+
+ended19:
+	MOVQ     R11, tail_start+0(R9)
+	MOVQ     R11, R13
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	ANDQ     $-64, R11
+	ANDQ     $0x3f, R13
+	JEQ      rest10
+	VMOVUPS  (R11)(R12*1), Z3
+	ADDQ     $0x40, R11
+	MOVQ     tail_start+0(R9), R13
+	MOVQ     R11, R14
+	SUBQ     R13, R14
+	MOVQ     $-1, R15
+	BZHIQ    R14, R15, R15
+	SHLXQ    R13, R15, R15
+	KMOVQ    R15, K1
+	ANDQ     $-64, R13
+	VMOVDQU8 Z3, K1, (R13)
+	JMP      rest10
+
+// func directTranspose16AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·directTranspose16AVX512(SB), NOSPLIT, $24-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	XORL BX, BX
+
+band1:
+	MOVQ    BX, (SP)
+	IMUL3Q  $0x10, BX, SI
+	ADDQ    Block_Dst+0(AX), SI
+	MOVQ    SI, 16(SP)
+	ADDQ    Block_Band+0(AX), BX
+	LEAQ    4(BX), SI
+	CMPQ    SI, Block_Width+0(AX)
+	CMOVQGT Block_Width+0(AX), BX
+	MOVQ    BX, 8(SP)
+	MOVQ    $0x00000000, BX
+
+step2:
+	MOVQ    Block_DstRows+8(AX), SI
+	SUBQ    $0x04, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	MOVQ    Block_SrcRows+0(AX), BX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    Block_Src+0(AX), BX
+	MOVQ    Block_DstRows+0(AX), DI
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    (SP), R8
+
+step3:
+	MOVQ    8(SP), R9
+	SUBQ    $0x04, R9
+	CMPQ    R8, R9
+	CMOVQLT R8, R9
+	MOVQ    Block_cols+0(AX), R8
+	LEAQ    (R8)(R9*8), R8
+	IMUL3Q  $0x10, R9, R10
+	ADDQ    Block_Dst+0(AX), R10
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
+	ADDQ    R11, DX
+	JLE     fetched6
+
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun4
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+
+spent5:
+	SUBQ $0x00000400, DX
+	JGT  spend7
+
+fetched6:
+	MOVQ       (R8), R11
+	VMOVUPS    (BX)(R11*1), Z0
+	MOVQ       8(R8), R11
+	VMOVUPS    (BX)(R11*1), Z1
+	MOVQ       16(R8), R11
+	VMOVUPS    (BX)(R11*1), Z2
+	MOVQ       24(R8), R8
+	VMOVUPS    (BX)(R8*1), Z3
+	VSHUFI64X2 $0x88, Z1, Z0, Z4
+	VSHUFI64X2 $0xdd, Z1, Z0, Z1
+	VSHUFI64X2 $0x88, Z3, Z2, Z0
+	VSHUFI64X2 $0xdd, Z3, Z2, Z3
+	VSHUFI64X2 $0x88, Z0, Z4, Z2
+	VSHUFI64X2 $0xdd, Z0, Z4, Z0
+	VSHUFI64X2 $0x88, Z3, Z1, Z4
+	VSHUFI64X2 $0xdd, Z3, Z1, Z3
+	MOVQ       (DI), R8
+	VMOVNTDQ   Z2, (R10)(R8*1)
+	MOVQ       8(DI), R8
+	VMOVNTDQ   Z4, (R10)(R8*1)
+	MOVQ       16(DI), R8
+	VMOVNTDQ   Z0, (R10)(R8*1)
+	MOVQ       24(DI), R8
+	VMOVNTDQ   Z3, (R10)(R8*1)
+	LEAQ       4(R9), R8
+	CMPQ       R8, 8(SP)
+	JLT        step3
+	LEAQ       4(SI), BX
+	CMPQ       BX, Block_DstRows+8(AX)
+	JLT        step2
+	MOVQ       8(SP), BX
+	CMPQ       BX, Block_Width+0(AX)
+	JLT        band1
+	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+nextRun4:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent5
+
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched6

@@ -48,7 +48,7 @@ func gather[U unit](m *Mover, b *Block) {
 	for j, row := range b.DstRows {
 		for i, offset := 0, b.SrcRows[j]; i < b.Width; i, offset = i+len(m.cols), offset+m.step {
 			dst, src := unsafe.Add(b.Dst, row+i*pitch), unsafe.Add(b.Src, offset)
-			cols := m.cols[:min(len(m.cols), b.Width-i)]
+			cols := m.cols[b.First:][:min(len(m.cols)-b.First, b.Width-i)]
 			switch {
 			case second > 0:
 				gatherPairs[U](dst, src, cols, pitch, second)
@@ -86,7 +86,7 @@ func gatherPairs[U unit](dst, src unsafe.Pointer, cols []int, pitch, second int)
 // gatherLong copies elements too long to be shuffled, so its columns never repeat.
 func gatherLong(m *Mover, b *Block) {
 	for j, row := range b.DstRows {
-		for i, col := range m.cols[:b.Width] {
+		for i, col := range m.cols[b.First:][:b.Width] {
 			copy(bytesAt(b.Dst, row+i*m.Pitch, m.Size), bytesAt(b.Src, b.SrcRows[j]+col, m.Size))
 		}
 	}

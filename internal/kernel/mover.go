@@ -19,7 +19,17 @@ type Block struct {
 	Width            int
 	Ahead            Prefetch
 
-	run, count int // the stream kernel's view of a row: count runs of run bytes
+	First int // the column that the rows start at
+
+	Band  int
+	Stage unsafe.Pointer
+	cols  *int
+
+	// The stream kernel sees a row as count runs of run bytes, and keeps its end in a tail.
+	run, count int
+	tails      *tail
+	tailStride int
+	own        [1]tail // for callers without Tails
 }
 
 // A loop is the code of a kernel.
@@ -42,8 +52,8 @@ type Mover struct {
 	// Cycles estimates the cost of writing one line.
 	Cycles float64
 
-	cached, streaming, exact loop
-	anyAlignment             bool
+	cached, streaming, direct, exact loop
+	anyAlignment                     bool
 
 	// Columns repeat: column i+len(cols) is step bytes after column i.
 	cols []int
@@ -60,7 +70,19 @@ type Mover struct {
 func (m *Mover) Move(b *Block) { m.call(m.cached, b) }
 
 // Stream copies a block with stores that bypass the cache. See CanStream, and Set.Fence.
-func (m *Mover) Stream(b *Block) { m.call(m.streaming, b) }
+func (m *Mover) Stream(b *Block) {
+	if b.tails != nil {
+		m.call(m.streaming, b)
+		return
+	}
+	b.Use(b.own[:], true)
+	m.call(m.streaming, b)
+	Tails(b.own[:]).Flush(b.Dst)
+	b.tails = nil
+}
+
+func (m *Mover) Direct(b *Block) { m.call(m.direct, b) }
+func (m *Mover) HasDirect() bool { return m.direct != nil }
 
 // CanStream reports whether Stream accepts a block, given whether each of its rows is whole lines.
 func (m *Mover) CanStream(wholeLines bool) bool {
@@ -80,35 +102,23 @@ func (m *Mover) SetColumns(cols []int) {
 
 // call runs a kernel. Shuffles do whole periods only, so one more, overlapping, ends the rows.
 func (m *Mover) call(kernel loop, b *Block) {
-	kernel(m, b)
-	if m.terms == nil || b.Width%m.MinWidth == 0 {
+	if m.terms == nil {
+		b.cols = &m.cols[b.First]
+		kernel(m, b)
 		return
 	}
 	dst, src, width := b.Dst, b.Src, b.Width
-	skipped := width - m.MinWidth
-	b.Dst, b.Src, b.Width = unsafe.Add(dst, skipped*m.Pitch), unsafe.Add(src, skipped/m.repeat*m.stride), m.MinWidth
+	b.Src = m.skip(src, b.First)
 	kernel(m, b)
+	if width%m.MinWidth != 0 {
+		done := width - m.MinWidth
+		b.Dst, b.Src, b.Width = unsafe.Add(dst, done*m.Pitch), m.skip(src, b.First+done), m.MinWidth
+		kernel(m, b)
+	}
 	b.Dst, b.Src, b.Width = dst, src, width
 }
 
-// lineCredit is what prefetching one line costs, in the units of a Prefetch's pace.
-const lineCredit = 256
-
-// A Prefetch is memory that vector kernels request bit by bit while they work, so that the next
-// block's source arrives in address order, whatever order it is read in. The zero value is idle.
-type Prefetch struct {
-	base   uintptr
-	runs   []int
-	length int
-	pace   int // credit for each line written
-
-	next, credit int
-	at, end      uintptr
-}
-
-// Start requests length bytes at each of the offsets from base, spread evenly over the time that
-// it takes to write the given number of bytes. The addresses need not be valid.
-func (p *Prefetch) Start(base uintptr, offsets []int, length, written int) {
-	pace := lineCredit*len(offsets)*(length+Line)/written + 1
-	*p = Prefetch{base: base, runs: offsets, length: length, pace: pace}
+// skip moves a shuffle's source on by some columns.
+func (m *Mover) skip(src unsafe.Pointer, columns int) unsafe.Pointer {
+	return unsafe.Add(src, columns/m.repeat*m.stride)
 }

@@ -7,9 +7,9 @@ import (
 
 // A tile is a transposing kernel for one element size.
 type tile struct {
-	size, width, height int
-	overrun             int // bytes read, and written, past the last element
-	cached, streaming   loop
+	size, width, height       int
+	overrun                   int // bytes read, and written, past the last element
+	cached, streaming, direct loop
 }
 
 var portableTiles = []tile{
@@ -37,7 +37,7 @@ func (s Set) Transpose(size int) *Mover {
 	return &Mover{
 		Name: "transpose", Size: size, Pitch: size, MinWidth: t.width, MinHeight: t.height,
 		Overrun: t.overrun, Spills: t.overrun > 0, Prefetches: s.Streams(), Cycles: cycles,
-		cached: t.cached, streaming: t.streaming, exact: gatherFor(size),
+		cached: t.cached, streaming: t.streaming, direct: t.direct, anyAlignment: true, exact: gatherFor(size),
 	}
 }
 
@@ -48,7 +48,7 @@ func transposeUnits[U unit](m *Mover, b *Block) {
 		rows, src := (*[16]int)(b.DstRows[j:]), unsafe.Add(b.Src, b.SrcRows[j])
 		for i := 0; i < b.Width; i += 4 {
 			i := min(i, b.Width-4)
-			cols, dst := (*[4]int)(m.cols[i:]), unsafe.Add(b.Dst, i*len(u))
+			cols, dst := (*[4]int)(m.cols[b.First+i:]), unsafe.Add(b.Dst, i*len(u))
 			c0, c1 := (*[16]U)(unsafe.Add(src, cols[0])), (*[16]U)(unsafe.Add(src, cols[1]))
 			c2, c3 := (*[16]U)(unsafe.Add(src, cols[2])), (*[16]U)(unsafe.Add(src, cols[3]))
 			for k, row := range rows {

@@ -8,11 +8,13 @@ import (
 
 // limits are the sizes, in bytes, that shape a schedule. Tests shrink them.
 type limits struct {
+	x, y, band int
 	block      int // a block whose source is in pieces; it and the next share the L2 cache
 	smallBlock int // a block whose source is in order already
 	dstRun     int // a row long enough for memory to take it at full speed
 	srcRun     int // the same for a piece of the source
 	row        int // the longest row
+	window     int // the part of a mosaic that is assembled at a time
 	strip      int // the part of a block that is staged at a time
 	prefetch   int // jobs smaller than this are taken to be in cache
 	stream     int // jobs this large would only flush the cache
@@ -22,7 +24,7 @@ type limits struct {
 
 const (
 	// maxRows bounds the tables of a block.
-	maxRows = 1024
+	maxRows = 4096
 	// longRun is the least element that is cut into pieces and is a row by itself.
 	longRun = 2048
 	// patternBytes is how much of a row a shuffle looks at to find what repeats.

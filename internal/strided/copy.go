@@ -7,7 +7,6 @@ import (
 	"sort"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/klauspost/cpuid/v2"
 
@@ -31,7 +30,7 @@ func limitsFor(l2, l3 int) limits {
 	l2, l3 = min(max(l2, 256<<10), 1<<20), min(max(l3, 8<<20), 32<<20)
 	return limits{
 		block: l2 / 8, smallBlock: 16 << 10, dstRun: 512, srcRun: 2048,
-		row: 8 << 10, strip: 4 << 10,
+		row: 8 << 10, strip: 2 << 10, band: 128, window: 16 << 10,
 		prefetch: l2, stream: l3 / 4, thread: 512 << 10, task: 8 << 20,
 	}
 }
@@ -78,8 +77,12 @@ func schedule(nests []Nest, o Options, lim *limits) *Copy {
 	footprint := max(total, o.Footprint)
 	c.stream = !o.Cached && o.Kernels.Streams() && footprint >= lim.stream
 	c.threads = max(1, min(o.Threads, total/lim.thread))
-	for _, b := range boxes {
-		c.jobs = append(c.jobs, newPart(b, c.set, footprint, c.stream, lim))
+	if m := newMosaic(boxes, c.set, c.stream, lim); m != nil {
+		c.jobs = []job{m}
+	} else {
+		for _, b := range boxes {
+			c.jobs = append(c.jobs, newPart(b, c.set, footprint, c.stream, lim))
+		}
 	}
 
 	tasks := 0
@@ -151,20 +154,36 @@ func taskStart(task, tasks, units int) int {
 
 // A worker is the scratch memory of one task.
 type worker struct {
-	block  kernel.Block
-	cursor cursor
-	srcs   [][]byte
-	staged []byte
+	block         kernel.Block
+	cursor        cursor
+	srcs          [][]byte
+	stage, canvas scratch
+	layers        []cursor
+	tails         kernel.Tails
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
 
-// stage returns n bytes with a margin on each side, which kernels may read.
-func (w *worker) stage(n int) unsafe.Pointer {
-	if len(w.staged) < n+2*kernel.Line {
-		w.staged = pages.Alloc(n + 2*kernel.Line)
+// A scratch is a buffer that grows.
+type scratch []byte
+
+// of returns n bytes that start on a line, with a margin on each side that kernels may read.
+func (s *scratch) of(n int) []byte {
+	if len(*s) < n+2*kernel.Line {
+		*s = pages.Alloc(n + 2*kernel.Line)
 	}
-	return unsafe.Pointer(&w.staged[kernel.Line])
+	return (*s)[kernel.Line:][:n]
+}
+
+func stores(staged, stream bool) string {
+	kind := "cached stores"
+	if stream {
+		kind = "streaming stores"
+	}
+	if staged {
+		return "staged, " + kind
+	}
+	return kind
 }
 
 // String describes the schedule, with a line for each nest.
@@ -179,7 +198,7 @@ func (c *Copy) String() string {
 func (p *part) work() (units, bytes int) { return p.blocks, p.bytes }
 
 func (p *part) do(w *worker, dst []byte, srcs [][]byte, first, end int) {
-	p.move(w, dst, srcs[p.source], first, end)
+	p.move(w, dst, srcs[p.source], 0, 0, first, end)
 }
 
 func (p *part) String() string {

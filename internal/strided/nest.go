@@ -8,6 +8,8 @@ package strided
 import (
 	"cmp"
 	"slices"
+
+	"github.com/tlc/tlc/internal/kernel"
 )
 
 // An Axis is one loop. Strides are in elements; Src may be 0 or negative, and Dst is positive.
@@ -97,6 +99,13 @@ func (b box) stretch() int {
 		length *= a.Extent
 	}
 	return length
+}
+
+// inWholeLines reports whether each stretch is whole lines, if the target starts on one.
+func (b box) inWholeLines() bool {
+	stretch := b.stretch()
+	offLine := func(a Axis) bool { return a.Dst >= stretch && a.Dst%kernel.Line != 0 }
+	return (b.dst|stretch)%kernel.Line == 0 && !slices.ContainsFunc(b.axes, offLine)
 }
 
 func dstStride(a Axis) int { return a.Dst }

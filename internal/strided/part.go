@@ -9,6 +9,7 @@ import (
 
 // A part is the schedule of one nest.
 type part struct {
+	tileBand int
 	choice
 	set    kernel.Set
 	bytes  int
@@ -22,9 +23,12 @@ type part struct {
 	aligned          bool // every row starts on a line if the first does
 	innerSpan        span // of the source, for one step of both groups' last axes
 
-	stageRows []int // where each row of a strip lies in the stage
-	stageSize int
-	strip     int // rows that are staged at a time
+	force              bool
+	band               int // columns that are staged at a time
+	shared, stripOuter bool
+	stageRows          []int // where each row of a strip lies in the stage
+	stageSize          int
+	strip              int // rows that are staged at a time
 
 	ahead []int // the runs of the source that a block reads
 	run   int   // their length
@@ -35,13 +39,19 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, lim *limits) *pa
 	p := &part{choice: choose(b, set, lim), set: set, bytes: b.bytes()}
 	rows := p.rows.largest()
 	p.dstRows, p.srcRows = offsets(rows, dstStride), offsets(rows, srcStride)
-	p.orderLoops()
+	p.orderLoops(lim)
 
 	offLine := func(a Axis) bool { return a.Extent > 1 && a.Dst%kernel.Line != 0 }
 	p.aligned = !slices.ContainsFunc(p.loops, offLine) && !slices.ContainsFunc(rows, offLine)
 	stretch := b.stretch()
 	p.stream = stream && p.pitch == p.size && (stretch >= 4*kernel.Line || p.aligned && stretch%kernel.Line == 0)
 
+	p.shared = len(p.dstRows) == 1 || p.cols.chunks == 1 && p.dstRows[1] == p.cols.count()*p.size
+	p.tileBand = roundUp(max(1, lim.band/p.size), max(lineful(p.size), p.mover.MinWidth))
+	if p.shared && p.cols.count()*p.size <= 1024 && p.stream {
+		p.tileBand = p.cols.count()
+	}
+	p.force = lim.x&2 != 0
 	p.innerSpan = span{0, p.size}
 	for _, g := range []*group{&p.cols, &p.rows} {
 		for _, a := range g.axes[:len(g.axes)-1] {
@@ -58,10 +68,14 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, lim *limits) *pa
 }
 
 // orderLoops walks the source in order: memory takes scattered writes better than scattered reads.
-func (p *part) orderLoops() {
+func (p *part) orderLoops(lim *limits) {
 	cols, rows := p.cols.loop(), p.rows.loop()
 	p.loops = slices.Concat(p.axes, []Axis{cols, rows})
 	slices.SortStableFunc(p.loops, bySource)
+	if lim.x&1 == 0 {
+		k := slices.Index(p.loops, cols)
+		p.loops = slices.Insert(slices.Delete(p.loops, k, k+1), 0, cols)
+	}
 	// Loops that are equal have one chunk each, so it does not matter which is found.
 	p.colLoop, p.rowLoop = slices.Index(p.loops, cols), slices.Index(p.loops, rows)
 	p.blocks = count(p.loops)
@@ -69,11 +83,16 @@ func (p *part) orderLoops() {
 
 func (p *part) planStage(lim *limits) {
 	m := p.mover
+	p.band = count(p.cols.largest())
+	if p.stream && m.MinHeight == 1 {
+		p.band = min(p.band, roundUp(max(1, lim.strip/p.size), m.MinWidth))
+	}
+	p.stripOuter = lim.y == 1 || p.shared
 	// There is room to spill, and an odd number of lines keeps rows out of each other's cache sets.
-	pitch := (ceilDiv(max(count(p.cols.largest()), m.MinWidth)*p.size, kernel.Line) + 1 | 1) * kernel.Line
-	p.strip = roundUp(max(1, min(lim.strip/pitch, len(p.dstRows))), m.MinHeight)
+	pitch := (ceilDiv((p.band+m.MinWidth)*p.size, kernel.Line) + 1 | 1) * kernel.Line
+	p.strip = roundUp(max(1, min(lim.strip/(p.band*p.size), len(p.dstRows))), m.MinHeight)
 	p.stageRows = offsets([]Axis{{Extent: p.strip, Dst: pitch}}, dstStride)
-	p.stageSize = p.strip * pitch
+	p.stageSize = max(p.strip*pitch, 16*19*64)
 }
 
 func (p *part) planPrefetch() {
@@ -86,49 +105,25 @@ func (p *part) planPrefetch() {
 	if count(axes) > 4*maxRows {
 		return
 	}
-	p.ahead, p.run = offsets(axes, srcStride), run.high-run.low
-	for k := range p.ahead {
-		p.ahead[k] += run.low
+	runs := offsets(axes, srcStride)
+	for k := range runs {
+		runs[k] += run.low
 	}
-}
-
-// A cursor is the position of a block.
-type cursor struct {
-	index    [maxRank]int
-	dst, src int
-}
-
-// maxRank bounds the loops: all but two have an extent of at least 2, and their product is an int.
-const maxRank = 64
-
-func (p *part) seek(c *cursor, block int) {
-	c.dst, c.src = p.dst, p.src
-	for k, a := range p.loops {
-		if c.index[k] = 0; block > 0 {
-			c.index[k], block = block%a.Extent, block/a.Extent
-			c.dst += c.index[k] * a.Dst
-			c.src += c.index[k] * a.Src
-		}
-	}
-}
-
-func (p *part) advance(c *cursor) {
-	for k, a := range p.loops {
-		if c.index[k]++; c.index[k] < a.Extent {
-			c.dst += a.Dst
-			c.src += a.Src
-			return
-		}
-		c.index[k] = 0
-		c.dst -= (a.Extent - 1) * a.Dst
-		c.src -= (a.Extent - 1) * a.Src
-	}
+	p.ahead, p.run = runs, run.high-run.low
 }
 
 // move copies the blocks [first, end).
-func (p *part) move(w *worker, dst, src []byte, first, end int) {
+func (p *part) move(w *worker, dst, src []byte, dstAt, srcAt, first, end int) {
 	m, b, c := p.mover, &w.block, &w.cursor
-	p.seek(c, first)
+	c.seek(p.loops, dstAt+p.dst, srcAt+p.src, first)
+	b.Band = p.tileBand
+	b.Stage = unsafe.Pointer(&w.stage.of(p.stageSize + 1)[0])
+	if p.stream {
+		if len(w.tails) < len(p.dstRows) {
+			w.tails = make(kernel.Tails, len(p.dstRows))
+		}
+		defer w.tails[:len(p.dstRows)].Flush(unsafe.Pointer(&dst[0]))
+	}
 	for block := first; block < end; block++ {
 		cols, rows := p.cols.extent(c.index[p.colLoop]), p.rows.extent(c.index[p.rowLoop])
 		width, height := cols*p.cols.inner, rows*p.rows.inner
@@ -142,11 +137,14 @@ func (p *part) move(w *worker, dst, src []byte, first, end int) {
 			roomy = span{c.src + read.low - overrun, c.src + read.high + overrun}.within(len(src))
 		}
 		wholeLines := p.aligned && (uintptr(b.Dst)|uintptr(width*p.size))%kernel.Line == 0
-		direct := roomy && !p.needsStage() && (!p.stream || m.CanStream(wholeLines))
+		direct := roomy && !p.needsStage() && (!p.stream || m.CanStream(wholeLines) && (m.Name != "transpose" || width*p.size >= kernel.Line))
+		if p.stream && roomy && m.Name == "transpose" && width*p.size >= kernel.Line && height >= m.MinHeight && width >= m.MinWidth && m.CanStream(false) {
+			direct = true
+		}
 
 		here := c.src
-		p.advance(c)
-		if b.Ahead = (kernel.Prefetch{}); p.ahead != nil && c.src != here {
+		c.advance(p.loops)
+		if b.Ahead.Stop(); p.ahead != nil && c.src != here {
 			written := width * height * p.size
 			if !direct && p.stream && m.Prefetches {
 				written *= 2
@@ -155,7 +153,10 @@ func (p *part) move(w *worker, dst, src []byte, first, end int) {
 		}
 
 		switch {
+		case direct && p.stream && wholeLines && !p.force && m.HasDirect():
+			m.Direct(b)
 		case direct && p.stream:
+			b.Use(w.tails, p.shared)
 			m.Stream(b)
 		case direct:
 			m.Move(b)
@@ -169,25 +170,54 @@ func (p *part) move(w *worker, dst, src []byte, first, end int) {
 
 // moveStaged builds the worker's block in cache, a strip of rows at a time, and copies the rows out.
 func (p *part) moveStaged(w *worker, roomy bool) {
-	m, b, stage := p.mover, &w.block, w.stage(p.stageSize)
+	m, b, stage := p.mover, &w.block, unsafe.Pointer(&w.stage.of(p.stageSize + 1)[0])
 	dst, src, width, dstRows, srcRows := b.Dst, b.Src, b.Width, b.DstRows, b.SrcRows
-	for j := 0; j < len(dstRows); j += p.strip {
-		first, end := j, min(j+p.strip, len(dstRows))
-		b.Dst, b.Src = stage, src
-		if roomy {
-			// A short strip is made up with rows before it, or if there are none, with junk.
-			first = max(0, min(j, end-m.MinHeight))
-			b.DstRows, b.SrcRows, b.Width = p.stageRows[:max(end-first, m.MinHeight)], srcRows[first:], max(width, m.MinWidth)
-			m.Move(b)
-		} else {
-			b.DstRows, b.SrcRows, b.Width = p.stageRows[:end-first], srcRows[first:], width
+	band := p.band
+	if !roomy {
+		for j := range dstRows {
+			b.Dst, b.Src, b.DstRows, b.SrcRows = dst, src, dstRows[j:j+1], srcRows[j:]
 			m.MoveExactly(b)
 		}
-		b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = dst, stage, dstRows[j:end], p.stageRows[j-first:], width*p.size
-		if p.stream {
-			p.set.Runs().Stream(b)
+		return
+	}
+	runs := p.set.Runs()
+	b.Band = 1 << 30
+	defer func() { b.Band = p.tileBand }()
+	piece := func(i, j int) {
+		n := band
+		if width-i < band+m.MinWidth {
+			n = width - i
+		}
+		end := min(j+p.strip, len(dstRows))
+		// A short strip is made up with rows before it, or if there are none, with junk.
+		first := max(0, min(j, end-m.MinHeight))
+		b.Dst, b.Src, b.First = stage, src, i
+		b.DstRows, b.SrcRows, b.Width = p.stageRows[:max(end-first, m.MinHeight)], srcRows[first:], max(n, m.MinWidth)
+		m.Move(b)
+		b.Dst, b.Src, b.First = unsafe.Add(dst, i*p.size), stage, 0
+		b.DstRows, b.SrcRows, b.Width = dstRows[j:end], p.stageRows[j-first:], n*p.size
+		if !p.stream {
+			runs.Move(b)
+			return
+		}
+		if p.shared {
+			b.Use(w.tails, true)
 		} else {
-			p.set.Runs().Move(b)
+			b.Use(w.tails[j:], false)
+		}
+		runs.Stream(b)
+	}
+	if p.stripOuter {
+		for j := 0; j < len(dstRows); j += p.strip {
+			for i := 0; i == 0 || i+m.MinWidth <= width; i += band {
+				piece(i, j)
+			}
+		}
+		return
+	}
+	for i := 0; i == 0 || i+m.MinWidth <= width; i += band {
+		for j := 0; j < len(dstRows); j += p.strip {
+			piece(i, j)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package strided
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -80,6 +82,7 @@ func randomLimits(r *rand.Rand) *limits {
 	}
 	if r.IntN(2) > 0 {
 		lim.block, lim.smallBlock, lim.strip = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
+		lim.window = 16 << r.IntN(8)
 		lim.dstRun, lim.srcRun, lim.row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
 	}
 	return &lim
@@ -89,10 +92,11 @@ func randomLimits(r *rand.Rand) *limits {
 type testbed struct {
 	*rand.Rand
 	dst, src guard.Arena
+	seen     map[string]int // the words of the schedules that ran
 }
 
 func newTestbed(t *testing.T) *testbed {
-	b := &testbed{rand.New(rand.NewPCG(1, 2)), guard.New(t, arenaSize), guard.New(t, arenaSize)}
+	b := &testbed{rand.New(rand.NewPCG(1, 2)), guard.New(t, arenaSize), guard.New(t, arenaSize), map[string]int{}}
 	for k := range b.src {
 		b.src[k] = byte(b.Uint32())
 	}
@@ -105,6 +109,9 @@ func (b *testbed) check(t *testing.T, nests []Nest) {
 	for _, set := range kernel.Available() {
 		lim := randomLimits(b.Rand)
 		c := schedule(nests, Options{Kernels: set, Threads: pick(b.Rand, 1, 1, 2, 5)}, lim)
+		for word := range strings.FieldsSeq(c.String()) {
+			b.seen[word]++
+		}
 		srcs := make([][]byte, len(c.srcs))
 		for k, read := range c.srcs {
 			srcs[k] = pick(b.Rand, b.src.Head, b.src.Tail)(read.high + pick(b.Rand, 0, 0, 200))
@@ -128,4 +135,39 @@ func TestSchedulesWriteExactlyTheNest(t *testing.T) {
 	for range 4000 {
 		b.check(t, []Nest{randomNest(b.Rand)})
 	}
+}
+
+// randomTiling cuts a dense target into boxes, each with a source and strides of its own.
+func randomTiling(r *rand.Rand) []Nest {
+	whole := Nest{ElemSize: pick(r, 1, 2, 3, 4, 8, 20), DstOffset: pick(r, 0, 0, r.IntN(50))}
+	for stride := 1; len(whole.Axes) < 4 && stride < 500; {
+		extent := pick(r, 2+r.IntN(4), 2+r.IntN(40))
+		whole.Axes = append(whole.Axes, Axis{Extent: extent, Dst: stride})
+		stride *= extent
+	}
+	nests := []Nest{whole}
+	for range 1 + r.IntN(6) {
+		n, k := &nests[r.IntN(len(nests))], r.IntN(len(whole.Axes))
+		at := r.IntN(n.Axes[k].Extent + 1)
+		rest := Nest{ElemSize: n.ElemSize, DstOffset: n.DstOffset + at*n.Axes[k].Dst, Axes: slices.Clone(n.Axes)}
+		n.Axes[k].Extent, rest.Axes[k].Extent = at, n.Axes[k].Extent-at
+		nests = append(nests, rest)
+	}
+	for k := range nests {
+		n := &nests[k]
+		n.Source = r.IntN(3)
+		stride := pick(r, 0, 1, 1, 1, 2)
+		for k := range n.Axes {
+			n.Axes[k].Src, stride = stride, stride*n.Axes[k].Extent
+		}
+	}
+	return nests
+}
+
+func TestNestsThatTileATargetWriteAllOfIt(t *testing.T) {
+	b := newTestbed(t)
+	for range 1500 {
+		b.check(t, randomTiling(b.Rand))
+	}
+	require.Greater(t, b.seen["mosaic"], 300)
 }

@@ -23,7 +23,8 @@ const (
 type generator struct {
 	*build.Context
 	name   string
-	vector int // bytes in a register
+	vector int         // bytes in a register
+	ramp   operand.Mem // a line of zeros, then a line of ones, from which AVX2 takes byte masks
 
 	// The rest describes the function being emitted.
 	mover, block reg.Register
@@ -35,6 +36,9 @@ type generator struct {
 func newGenerator(name string, vector int) *generator {
 	g := &generator{Context: build.NewContext(), name: name, vector: vector}
 	g.ConstraintExpr("!purego")
+	if !g.masks() {
+		g.ramp = g.constant("ramp", 2*line, func(k int) int { return -(k / line) })
+	}
 	return g
 }
 

@@ -36,9 +36,10 @@ func (g *generator) write(directory string) error {
 	for _, size := range []int{1, 2, 3, 4, 6, 8, 12, 16} {
 		t := g.tileFor(size)
 		fmt.Fprintf(&table, "{size: %d, width: %d, height: %d, cached: %s", size, t.width, t.height, t.transpose(false))
+		fmt.Fprintf(&table, ", streaming: %s", t.streamTranspose())
 		switch {
 		case !t.padded():
-			fmt.Fprintf(&table, ", streaming: %s", t.transpose(true))
+			fmt.Fprintf(&table, ", direct: %s", t.transpose(true))
 		case !g.masks():
 			fmt.Fprintf(&table, ", overrun: %d", lane-lane/t.slot*size)
 		}

@@ -5,18 +5,21 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// lineCredit is what one prefetch costs; package kernel has the same constant.
-const lineCredit = 256
+// Package kernel has the same constants.
+const (
+	volley     = 4    // prefetches that are issued together
+	volleyCost = 1024 // in credit
+)
 
 // A prefetcher walks Block.Ahead while a kernel works on the block, with the cursor in registers.
 type prefetcher struct {
 	*generator
-	at, end, credit reg.Register
+	at, credit reg.Register
 }
 
 func (g *generator) newPrefetcher() *prefetcher {
 	p := &prefetcher{generator: g}
-	p.at, p.end, p.credit = g.load(p.state("at")), g.load(p.state("end")), g.load(p.state("credit"))
+	p.at, p.credit = g.load(p.state("at")), g.load(p.state("credit"))
 	return p
 }
 
@@ -24,47 +27,61 @@ func (p *prefetcher) state(name string) operand.Mem { return p.ofBlock("Ahead+Pr
 
 func (p *prefetcher) save() {
 	p.MOVQ(p.at, p.state("at"))
-	p.MOVQ(p.end, p.state("end"))
 	p.MOVQ(p.credit, p.state("credit"))
 }
 
-// advance prefetches as much as is earned by writing some lines.
+// advance prefetches as much as is earned by writing some lines. The last volley of a run is moved
+// back to end with it.
 func (p *prefetcher) advance(lines int) {
-	nextRun, fetch, done := p.label("nextRun"), p.label("fetch"), p.label("fetched")
 	earned := operand.Op(p.state("pace"))
 	if lines > 1 {
 		earned = p.GP64()
 		p.IMUL3Q(operand.U32(lines), p.state("pace"), earned)
 	}
+	p.spend(earned)
+}
+
+func (p *prefetcher) spend(earned operand.Op) {
+	nextRun, spent, done := p.label("nextRun"), p.label("spent"), p.label("fetched")
 	p.ADDQ(earned, p.credit)
 	p.JLE(done)
 	spend := p.here("spend")
-	p.CMPQ(p.at, p.end)
+	gap := p.load(p.state("gap"))
+	p.CMPQ(p.at, p.state("last"))
 	p.JCC(nextRun)
-	p.place(fetch)
-	p.PREFETCHT1(at(p.at))
-	p.ADDQ(operand.U8(line), p.at)
-	p.SUBQ(operand.U32(lineCredit), p.credit)
+	p.volley(gap)
+	p.place(spent)
+	p.SUBQ(operand.U32(volleyCost), p.credit)
 	p.JGT(spend)
 	p.place(done)
 
 	p.cold = append(p.cold, func() {
 		exhausted := p.label("exhausted")
 		p.place(nextRun)
-		p.MOVQ(p.state("next"), p.end)
-		p.CMPQ(p.end, length(p.state("runs")))
+		p.MOVQ(p.state("last"), p.at)
+		p.volley(gap)
+		next := p.load(p.state("next"))
+		p.CMPQ(next, length(p.state("runs")))
 		p.JGE(exhausted)
 		p.INCQ(p.state("next"))
 		p.MOVQ(p.state("runs"), p.at)
-		p.MOVQ(at(p.at).Idx(p.end, word), p.at)
+		p.MOVQ(at(p.at).Idx(next, word), p.at)
 		p.ADDQ(p.state("base"), p.at)
-		p.MOVQ(p.state("length"), p.end)
-		p.ADDQ(p.at, p.end)
-		p.ANDQ(operand.I8(-line), p.at)
-		p.JMP(fetch)
+		p.MOVQ(p.state("toLast"), next)
+		p.ADDQ(p.at, next)
+		p.MOVQ(next, p.state("last"))
+		p.JMP(spent)
 		p.place(exhausted)
 		p.MOVQ(operand.U32(0), p.state("pace"))
 		p.XORQ(p.credit, p.credit)
 		p.JMP(done)
 	})
+}
+
+func (p *prefetcher) volley(gap reg.Register) {
+	for range volley / 2 {
+		p.PREFETCHT0(at(p.at))
+		p.PREFETCHT0(at(p.at).Idx(gap, 1))
+		p.LEAQ(at(p.at).Idx(gap, 2), p.at)
+	}
 }

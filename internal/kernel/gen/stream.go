@@ -20,30 +20,38 @@ func (g *generator) fence() string {
 // in registers for the start of the next. Only the ends of a stretch go through the cache.
 type streamer struct {
 	*generator
-	start, cursor reg.Register // the stretch so far
-	pending       []reg.VecPhysical
+	tail    reg.Register // the row's kernel.tail, which keeps the next three between calls
+	start   operand.Mem  // of the stretch
+	cursor  reg.Register // its end
+	pending []reg.VecPhysical
+}
 
-	// AVX2 has no byte masks, and uses these instead.
-	ramp  operand.Mem // a line of zeros, then a line of ones
-	spill operand.Mem
+func (g *generator) newStreamer() *streamer {
+	s := &streamer{generator: g, tail: g.GP64(), cursor: g.GP64(), pending: g.takeLine()}
+	s.start = field(s.tail, "tail_start")
+	return s
 }
 
 // stream emits the kernel that copies Block.count runs of Block.run bytes to each row. It loads
 // whole lines' worth, so it reads up to a line before and after each run.
 func (g *generator) stream() string {
 	return g.kernel("stream", func(ahead *prefetcher) {
-		s := &streamer{generator: g, start: g.zero(), cursor: g.zero(), pending: g.takeLine()}
-		if !g.masks() {
-			s.ramp, s.spill = g.constant("ramp", 2*line, func(k int) int { return -(k / line) }), g.AllocLocal(line)
-		}
+		s := g.newStreamer()
+		g.MOVQ(g.ofBlock("tails"), s.tail)
 		g.eachRow(func(j reg.Register) {
-			dst, touching := g.rowStart("Dst", j), g.label("touching")
+			dst, apart, touching := g.rowStart("Dst", j), g.label("apart"), g.label("touching")
+			g.MOVQ(field(s.tail, "tail_end"), s.cursor)
+			g.loadLine(field(s.tail, "tail_line"), s.pending)
 			g.CMPQ(dst, s.cursor)
-			g.JEQ(touching)
-			s.endStretch()
-			g.MOVQ(dst, s.start)
-			g.MOVQ(dst, s.cursor)
+			g.JNE(apart)
 			g.place(touching)
+			g.cold = append(g.cold, func() {
+				g.place(apart)
+				s.endStretch()
+				g.MOVQ(dst, s.start)
+				g.MOVQ(dst, s.cursor)
+				g.JMP(touching)
+			})
 
 			i, run := g.zero(), g.here("run")
 			src, cols := g.rowStart("Src", j), g.load(g.ofMover("cols"))
@@ -52,8 +60,11 @@ func (g *generator) stream() string {
 			g.INCQ(i)
 			g.CMPQ(i, g.ofBlock("count"))
 			g.JLT(run)
+
+			g.MOVQ(s.cursor, field(s.tail, "tail_end"))
+			g.storeLine(s.pending, field(s.tail, "tail_line"), false)
+			g.ADDQ(g.ofBlock("tailStride"), s.tail)
 		})
-		s.endStretch()
 	})
 }
 
@@ -76,10 +87,12 @@ func (s *streamer) append(src reg.Register, ahead *prefetcher) {
 	s.CMPQ(s.start, dst)
 	s.JHI(first)
 	s.storeLine(s.pending, at(dst), true)
-	s.JMP(finished)
-	s.place(first)
-	s.storePart(s.load(s.start), used)
 	s.place(finished)
+	s.cold = append(s.cold, func() {
+		s.place(first)
+		s.storePart(s.load(s.start), used)
+		s.JMP(finished)
+	})
 	s.ADDQ(operand.U8(line), dst)
 	ahead.advance(1)
 
@@ -101,6 +114,62 @@ func (s *streamer) append(src reg.Register, ahead *prefetcher) {
 	s.JEQ(done)
 	s.loadLine(from, s.pending)
 	s.place(done)
+}
+
+// appendLong streams a row of at least a line, with fewer instructions than append would need.
+// It destroys dst.
+func (s *streamer) appendLong(dst, src, bytes reg.Register, ahead *prefetcher) {
+	apart, rest, tail := s.label("apart"), s.label("rest"), s.label("tail")
+	end, v := field(s.tail, "tail_end"), s.takeLine()
+	defer s.release(v...)
+	shift := s.GP64()
+	from := at(dst).Idx(shift, 1)
+	begin := func() (used reg.Register) {
+		used = s.load(dst)
+		s.LEAQ(at(dst).Idx(bytes, 1), s.cursor)
+		s.MOVQ(s.cursor, end)
+		s.MOVQ(src, shift)
+		s.SUBQ(dst, shift)
+		s.ANDQ(operand.I8(-line), dst)
+		s.ANDQ(operand.U8(line-1), used)
+		return used
+	}
+	s.loadLine(field(s.tail, "tail_line"), s.pending)
+	s.CMPQ(dst, end)
+	s.JNE(apart)
+	s.blend(from, begin(), v)
+	s.storeLine(s.pending, at(dst), true)
+	s.ADDQ(operand.U8(line), dst)
+	s.place(rest)
+	s.ANDQ(operand.I8(-line), s.cursor)
+	s.CMPQ(dst, s.cursor)
+	s.JCC(tail)
+	whole := s.here("whole")
+	s.loadLine(from, v)
+	s.storeLine(v, at(dst), true)
+	s.ADDQ(operand.U8(line), dst)
+	s.CMPQ(dst, s.cursor)
+	s.JCS(whole)
+	s.place(tail)
+	s.loadLine(from, v)
+	s.storeLine(v, field(s.tail, "tail_line"), false)
+	s.MOVQ(bytes, shift)
+	s.IMULQ(ahead.state("pace"), shift)
+	s.SHRQ(operand.U8(7), shift)
+	ahead.spend(shift)
+
+	s.cold = append(s.cold, func() {
+		s.place(apart)
+		s.MOVQ(end, s.cursor)
+		s.endStretch()
+		s.MOVQ(dst, s.start)
+		begin()
+		s.JEQ(rest)
+		s.loadLine(from, s.pending)
+		s.ADDQ(operand.U8(line), dst)
+		s.storePart(s.load(s.start), s.load(dst))
+		s.JMP(rest)
+	})
 }
 
 // blend loads all but the first used bytes of the pending line. It destroys used and scratch.
@@ -135,7 +204,7 @@ func (s *streamer) endStretch() {
 }
 
 // storePart stores the pending bytes for the addresses [low, high), which are less than a line.
-// It destroys both registers.
+// It destroys them, and both registers.
 func (s *streamer) storePart(low, high reg.Register) {
 	n := high
 	s.SUBQ(low, n)
@@ -148,11 +217,11 @@ func (s *streamer) storePart(low, high reg.Register) {
 		s.VMOVDQU8(s.pending[0], mask, at(low))
 		return
 	}
-	s.storeLine(s.pending, s.spill, false)
-	from, v, r, done := s.load(low), s.take(), s.GP64(), s.label("stored")
-	defer s.release(v)
+	spill := field(s.tail, "tail_line")
+	s.storeLine(s.pending, spill, false)
+	from, v, r, done := s.load(low), s.pending[0], s.GP64(), s.label("stored")
 	s.ANDQ(operand.U8(line-1), from)
-	s.LEAQ(s.spill.Idx(from, 1), from)
+	s.LEAQ(spill.Idx(from, 1), from)
 	// Two moves of the greatest size that fits cover the part, from its two ends.
 	for _, m := range []struct {
 		size int

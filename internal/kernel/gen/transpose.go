@@ -14,6 +14,8 @@ type tile struct {
 	*generator
 	size, slot    int
 	width, height int
+	every         func()
+	loaded        int
 
 	spread, pack reg.VecPhysical // byte permutations between elements and slots
 	filled       reg.Register    // masks the bytes of width elements
@@ -33,32 +35,30 @@ func (g *generator) tileFor(size int) *tile {
 func (t *tile) padded() bool { return t.slot != t.size }
 func (t *tile) perLane() int { return lane / t.slot }
 
-// transpose emits the kernel. It goes along one strip of rows after another, and the last tile in
-// each direction overlaps the one before. A streaming kernel takes enough tiles to finish lines.
+// stagePitch is the distance between the rows of Block.Stage; package kernel has the same constant.
+const stagePitch = 19 * line
+
+// transpose emits a kernel that stores straight to the target.
 func (t *tile) transpose(streaming bool) string {
 	name, tiles := fmt.Sprint("transpose", t.size), 1
 	if streaming {
-		name, tiles = fmt.Sprint("streamTranspose", t.size), line/t.vector
+		name, tiles = fmt.Sprint("directTranspose", t.size), line/t.vector
 	}
 	return t.kernel(name, func(ahead *prefetcher) {
-		if t.padded() {
-			t.loadPadding(name)
-		}
 		var held operand.Mem // the first halves of lines, until their second halves are ready
 		if tiles > 1 {
 			held = t.AllocLocal(t.height * t.vector)
 		}
-		t.overlapping(length(t.ofBlock("DstRows")), t.height, func(j reg.Register) {
+		t.eachStrip(name, func(band band, j, _ reg.Register) {
 			src, rows := t.rowStart("Src", j), t.load(t.ofBlock("DstRows"))
 			t.LEAQ(at(rows).Idx(j, word), rows)
-			t.overlapping(t.ofBlock("Width"), tiles*t.width, func(i reg.Register) {
-				ahead.advance((tiles*t.width*t.height*t.size + line - 1) / line)
-				cols, dst := t.load(t.ofMover("cols")), t.GP64()
-				t.LEAQ(at(cols).Idx(i, word), cols)
+			t.overlapping(band.first, band.end, tiles*t.width, func(i, _ reg.Register) {
+				cols, dst := t.column(i), t.GP64()
 				t.IMUL3Q(operand.U8(t.size), i, dst)
 				t.ADDQ(t.ofBlock("Dst"), dst)
 				for k := range tiles {
-					t.rows(src, at(cols).Offset(k*t.width*word), func(row int, v reg.VecPhysical) {
+					t.every = func() { ahead.advance(4) }
+					t.rows(src, cols.Offset(k*t.width*word), func(row int, v reg.VecPhysical) {
 						defer t.release(v)
 						if k < tiles-1 {
 							t.VMOVUPS(v, held.Offset(row*t.vector))
@@ -77,19 +77,104 @@ func (t *tile) transpose(streaming bool) string {
 	})
 }
 
-// overlapping emits a loop over 0, step, 2*step, ... whose last turn is at limit-step.
-func (t *tile) overlapping(limit operand.Mem, step int, body func(i reg.Register)) {
-	i, top, done := t.zero(), t.here("step"), t.label("stepped")
-	body(i)
-	last := t.load(limit)
-	t.SUBQ(operand.U8(step), last)
-	t.CMPQ(i, last)
-	t.JGE(done)
-	t.ADDQ(operand.U8(step), i)
-	t.CMPQ(i, last)
-	t.CMOVQGT(last, i)
-	t.JMP(top)
-	t.place(done)
+// streamTranspose emits a kernel that builds each strip in Block.Stage, and then streams its rows.
+func (t *tile) streamTranspose() string {
+	name := fmt.Sprint("streamTranspose", t.size)
+	return t.kernel(name, func(ahead *prefetcher) {
+		t.eachStrip(name, func(band band, j, fresh reg.Register) {
+			src := t.rowStart("Src", j)
+			t.overlapping(band.first, band.end, t.width, func(i, _ reg.Register) {
+				t.every = func() { ahead.advance(2) }
+				cols, stage := t.column(i), t.load(i)
+				t.SUBQ(band.first, stage)
+				t.IMUL3Q(operand.U8(t.size), stage, stage)
+				t.ADDQ(t.ofBlock("Stage"), stage)
+				t.rows(src, cols, func(row int, v reg.VecPhysical) {
+					t.store(v, at(stage).Offset(row*stagePitch))
+					t.release(v)
+				})
+			})
+			t.streamStrip(band, j, fresh, ahead)
+		})
+	})
+}
+
+// streamStrip streams the rows of the strip at j from row fresh on; earlier ones are done already.
+func (t *tile) streamStrip(band band, j, fresh reg.Register, ahead *prefetcher) {
+	from, bytes := t.load(fresh), t.load(band.end)
+	t.SUBQ(j, from)
+	t.IMUL3Q(operand.U32(stagePitch), from, from)
+	t.ADDQ(t.ofBlock("Stage"), from)
+	t.SUBQ(band.first, bytes)
+	t.IMUL3Q(operand.U8(t.size), bytes, bytes)
+	s := t.newStreamer()
+	defer t.release(s.pending...)
+	t.MOVQ(fresh, s.tail)
+	t.IMULQ(t.ofBlock("tailStride"), s.tail)
+	t.ADDQ(t.ofBlock("tails"), s.tail)
+	t.ADDQ(operand.U8(t.height), j)
+
+	row := t.here("row")
+	dst := t.load(t.ofBlock("DstRows"))
+	t.MOVQ(at(dst).Idx(fresh, word), dst)
+	t.ADDQ(band.dst, dst)
+	s.appendLong(dst, from, bytes, ahead)
+	t.ADDQ(operand.U32(stagePitch), from)
+	t.ADDQ(t.ofBlock("tailStride"), s.tail)
+	t.INCQ(fresh)
+	t.CMPQ(fresh, j)
+	t.JLT(row)
+	t.SUBQ(operand.U8(t.height), j)
+}
+
+func (t *tile) lines() int { return (t.width*t.height*t.size + line - 1) / line }
+
+// column addresses the source offset of column i.
+func (t *tile) column(i reg.Register) operand.Mem {
+	cols := t.load(t.ofBlock("cols"))
+	t.LEAQ(at(cols).Idx(i, word), cols)
+	return at(cols)
+}
+
+// A band is the columns [first, end) of a block, which start at dst. These live on the stack.
+type band struct{ first, end, dst operand.Mem }
+
+// eachStrip emits the loops over a block: bands of Block.Band columns, of which the last takes in
+// a remainder shorter than a line, and within each band, strips of one tile's height.
+func (t *tile) eachStrip(name string, body func(b band, j, fresh reg.Register)) {
+	if t.padded() {
+		t.loadPadding(name)
+	}
+	b := band{t.AllocLocal(word), t.AllocLocal(word), t.AllocLocal(word)}
+	column, top := t.zero(), t.here("band")
+	t.MOVQ(column, b.first)
+	r := t.GP64()
+	t.IMUL3Q(operand.U8(t.size), column, r)
+	t.ADDQ(t.ofBlock("Dst"), r)
+	t.MOVQ(r, b.dst)
+	t.ADDQ(t.ofBlock("Band"), column)
+	t.LEAQ(at(column).Offset((line+t.size-1)/t.size), r)
+	t.CMPQ(r, t.ofBlock("Width"))
+	t.CMOVQGT(t.ofBlock("Width"), column)
+	t.MOVQ(column, b.end)
+	t.overlapping(operand.U32(0), length(t.ofBlock("DstRows")), t.height, func(j, fresh reg.Register) { body(b, j, fresh) })
+	t.MOVQ(b.end, column)
+	t.CMPQ(column, t.ofBlock("Width"))
+	t.JLT(top)
+}
+
+// overlapping emits a loop from first by steps, whose last turn is moved back to end at end. The
+// body also gets the first index that no earlier turn has covered.
+func (t *tile) overlapping(first operand.Op, end operand.Mem, step int, body func(i, fresh reg.Register)) {
+	fresh, top := t.load(first), t.here("step")
+	i := t.load(end)
+	t.SUBQ(operand.U8(step), i)
+	t.CMPQ(fresh, i)
+	t.CMOVQLT(fresh, i)
+	body(i, fresh)
+	t.LEAQ(at(i).Offset(step), fresh)
+	t.CMPQ(fresh, end)
+	t.JLT(top)
 }
 
 // rows transposes one tile, and hands over each target row. Column i of the tile is contiguous
@@ -99,6 +184,7 @@ func (t *tile) overlapping(limit operand.Mem, step int, body func(i reg.Register
 // which register c of the group has, in lane l, n elements of row l*n+c. Then unzip gathers
 // lane l of every group into one register.
 func (t *tile) rows(src reg.Register, cols operand.Mem, emit func(row int, v reg.VecPhysical)) {
+	t.loaded = 3 * line
 	n, groups := t.perLane(), t.height/t.perLane()
 	column := func(group, k int) reg.VecPhysical {
 		pieces := make([]operand.Mem, t.width/t.height)
@@ -143,6 +229,10 @@ func (t *tile) rows(src reg.Register, cols operand.Mem, emit func(row int, v reg
 
 // loadPieces fills a register with equal pieces, from the offsets that the operands hold.
 func (t *tile) loadPieces(src reg.Register, offsets []operand.Mem) reg.VecPhysical {
+	if t.loaded += t.width * t.size; t.loaded >= 4*line {
+		t.loaded -= 4 * line
+		t.every()
+	}
 	v := t.take()
 	for p, offset := range offsets {
 		from := at(src).Idx(t.load(offset), 1)

@@ -1,0 +1,34 @@
+package kernel
+
+const (
+	volley     = 4    // prefetches that are issued together
+	volleyCost = 1024 // in the credit that kernels earn by writing lines
+)
+
+// A Prefetch is memory that vector kernels request bit by bit while they work, so that the next
+// block's source arrives in address order, whatever order it is read in. The zero value is idle.
+type Prefetch struct {
+	runs           []int
+	gap            int // bytes between the requests of a volley
+	toLast         int // from the start of a run to its last volley
+	pace, credit   int
+	base, at, last uintptr
+	next           int
+}
+
+// Start requests length bytes at each of the offsets from base, spread evenly over the time that
+// it takes to write the given number of bytes. The addresses need not be valid.
+func (p *Prefetch) Start(base uintptr, offsets []int, length, written int) {
+	if len(offsets) == 0 {
+		p.Stop()
+		return
+	}
+	p.runs, p.gap, p.toLast = offsets, min(Line, (length-1)/(volley-1)), max(0, length-1-(volley-1)*Line)
+	volleys := len(offsets) * (1 + (p.toLast+volley*Line-1)/(volley*Line))
+	p.pace, p.credit = volleys*volleyCost*Line/written+1, 0
+	p.base, p.at, p.next = base, base+uintptr(offsets[0]), 1
+	p.last = p.at + uintptr(p.toLast)
+}
+
+// Stop makes p idle.
+func (p *Prefetch) Stop() { p.pace, p.credit = 0, 0 }
