@@ -44,9 +44,9 @@ func (j *job) checks(r ir.Region, known *facts) []*sweep {
 // scan returns the sweep that notes the first element with a verdict other than valid.
 func (c *compiler) scan(verdicts value, target ir.Affine) *sweep {
 	verdicts = c.dense(verdicts, c.lanes)
-	position, lanes := c.place(target), c.count(c.lanes)
-	return c.link(verdicts, "scan", func(f *frame, _ []byte) {
-		tile := f.data[verdicts.id][:8*lanes]
+	lanes := c.count(c.lanes)
+	return c.link(verdicts, target, sink{name: "scan", take: func(f *frame, tile []byte, at int64) {
+		tile = tile[:8*lanes]
 		if bytes.Count(tile, []byte{valid}) == len(tile) {
 			return
 		}
@@ -54,16 +54,16 @@ func (c *compiler) scan(verdicts value, target ir.Affine) *sweep {
 			if verdict == valid {
 				continue
 			}
-			flat := position.at(f)
-			for k := len(c.tile) - 1; k >= 0; k-- {
-				flat += int64(lane) % c.tile[k] * target.Strides[k]
-				lane /= int(c.tile[k])
+			flat := at
+			for k, extent := range slices.Backward(c.tile) {
+				flat += int64(lane) % extent * target.Strides[k]
+				lane /= int(extent)
 			}
 			if f.invalid == nil || flat < f.invalid.Flat {
 				f.invalid = &InvalidIndex{flat, verdict == overflowed}
 			}
 		}
-	})
+	}})
 }
 
 // overflows builds conditions, for kernels that wrap round, that hold where arithmetic on the data

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"slices"
 
@@ -16,6 +15,8 @@ type compiler struct {
 	*job
 	grid
 	lanes, loops axisSet // the axes along which a tile has several elements, and the grid several tiles
+
+	staging *staging // of one Read, or nil
 
 	nodes    []*node
 	shared   map[recipe]*node
@@ -63,8 +64,11 @@ func (j *job) newCompiler(g grid) *compiler {
 // sweeps returns the sweeps that write r.
 func (j *job) sweeps(r ir.Region, known *facts) []*sweep {
 	var sweeps []*sweep
-	for _, g := range newTiler(j.target, r.Target, r.Value, known).cut(r.Extents) {
+	t := newTiler(j.target, r.Target, r.Value, known)
+	t.tryStaging(r.Value, r.Extents)
+	for _, g := range t.cut(r.Extents) {
 		c := j.newCompiler(g)
+		c.staging = t.staging
 		sweeps = append(sweeps, c.store(c.element(r.Value, j.target), r.Target))
 	}
 	return sweeps
@@ -145,38 +149,24 @@ func (c *compiler) inCache(nest strided.Nest) *strided.Copy {
 
 // dense returns v stored in row-major order along axes, which include v's own.
 func (c *compiler) dense(v value, axes axisSet) value {
-	if v.axes == axes && (v.strides == nil || axes != 0 && slices.Equal(v.strides, c.layout(axes))) {
+	if v.axes == axes && (v.strides == nil || axes != 0 && v.offset == 0 && slices.Equal(v.strides, c.layout(axes))) {
 		return value{node: v.node, size: v.size, axes: axes}
 	}
-	n := c.once(recipe{name: fmt.Sprint(axes), args: [3]*node{v.node}}, func() *node {
+	return c.arrange(v, axes)
+}
+
+// arrange copies v into a dense value.
+func (c *compiler) arrange(v value, axes axisSet) value {
+	return value{size: v.size, axes: axes, node: c.once(recipe{name: fmt.Sprint(axes), args: [3]*node{v.node}}, func() *node {
 		nest := c.nest(v, axes, c.layout(axes))
 		if axes == 0 {
 			nest.Axes = []strided.Axis{{Extent: vector.SplatLanes(v.size), Dst: 1}}
 		}
 		arrange := c.inCache(nest)
 		return &node{name: "arrange", args: []*node{v.node}, bytes: c.denseBytes(v.size, axes), fill: func(f *frame, dst []byte) {
-			f.fail(arrange.Run(context.Background(), dst, f.data[v.id]))
+			f.copy(arrange, dst, f.data[v.id])
 		}}
-	})
-	return value{node: n, size: v.size, axes: axes}
-}
-
-// store returns the sweep that writes each tile of v to its place in the target.
-func (c *compiler) store(v value, target ir.Affine) *sweep {
-	position := c.place(target)
-	store := strided.Schedule(c.nest(v, c.lanes, target.Strides), c.stridedOptions(1))
-	return c.link(v, "store", func(f *frame, _ []byte) {
-		f.fail(store.Run(context.Background(), f.dst[int(position.at(f))*v.size:], f.data[v.id]))
-	})
-}
-
-// place returns where a puts the first lane of each tile.
-func (c *compiler) place(a ir.Affine) drift {
-	position := sum{offset: a.Offset}
-	for k, stride := range a.Strides {
-		position = position.plus(stride, c.coordinate(k))
-	}
-	return position.drift()
+	})}
 }
 
 // splat returns the value that is one element everywhere.

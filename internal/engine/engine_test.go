@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -72,7 +73,7 @@ func eval(t *testing.T, e *ir.Expr, env ir.Env) *big.Int {
 func useTiles(t *testing.T, bytes int) {
 	old := tuning
 	t.Cleanup(func() { tuning = old })
-	tuning = sizes{tile: bytes, maxTile: 2 * bytes, run: bytes / 8, task: bytes, stage: 1 << 20}
+	tuning = sizes{tile: bytes, maxTile: 2 * bytes, run: max(bytes/16, 16), task: 4 * bytes, stream: 1 << 30, stage: 32 * bytes}
 }
 
 // eachWay calls try with r compiled for every kernel set, and several thread counts and footprints.
@@ -122,6 +123,26 @@ func TestRandomRegions(t *testing.T) {
 			agrees(t, target, r, span, g.inputs)
 		})
 	}
+}
+
+func TestReshapedViews(t *testing.T) {
+	staged := 0
+	for seed := range *seeds / 2 {
+		t.Run("", func(t *testing.T) {
+			g := newGenerator(seed, 1500)
+			useTiles(t, pick(g, 256, 2048))
+			target := g.elementType()
+			layout, span := g.target()
+			r := ir.Region{Extents: g.extents, Target: layout, Value: g.reshaped(target), Valid: ir.Int(1)}
+			agrees(t, target, r, span, g.inputs)
+			out, err := Compile(target, []ir.Region{r}, Options{})
+			require.NoError(t, err)
+			if strings.Contains(out.String(), "stage a") {
+				staged++
+			}
+		})
+	}
+	require.Greater(t, staged, int(*seeds/20))
 }
 
 // overflowsAt reports whether a value on the path that e's lazy operators choose is not an int64.

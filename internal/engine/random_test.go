@@ -150,6 +150,25 @@ func (g *generator) read(t ir.Type, depth int, element func() int64) *ir.Expr {
 	return g.buffer(t, n, element).At(at)
 }
 
+// reshaped draws a read through two strided maps, with a reshape between them that fits no axis.
+func (g *generator) reshaped(t ir.Type) *ir.Expr {
+	flat, n := g.affine()
+	skipped := g.Int64N(3)
+	shape := []int64{0, 2 + g.Int64N(12), 2 + g.Int64N(5)}[:2+g.IntN(2)]
+	shape[0] = (n+skipped)/int64(product(shape[1:])) + 1
+	digits := ir.Unlinearize(ir.New(ir.Add, flat, ir.Int(skipped)), ir.Ints(shape))
+	at, span := ir.Int(0), int64(1)
+	if len(g.extents) > 0 && g.IntN(2) == 0 { // Channels, or a batch.
+		k := pick(g, 0, len(g.extents)-1)
+		at, span = ir.Indices(k + 1)[k], g.extents[k]
+	}
+	for _, j := range g.Perm(len(shape)) {
+		digit := pick(g, digits[j], digits[j], ir.New(ir.Sub, ir.Int(shape[j]-1), digits[j]))
+		at, span = ir.New(ir.Add, at, ir.New(ir.Mul, digit, ir.Int(span))), span*shape[j]
+	}
+	return g.buffer(t, span, func() int64 { return int64(g.Uint64()) }).At(at)
+}
+
 // element draws an expression for elements of t, in whichever byte order.
 func (g *generator) element(t ir.Type, depth int) *ir.Expr {
 	if t.Scalar != ir.Opaque {

@@ -1,38 +1,36 @@
 package engine
 
 import (
-	"context"
-	"fmt"
-	"slices"
-
-	"github.com/tlc/tlc/internal/vector"
+	"github.com/tlc/tlc/internal/kernel"
 	"github.com/tlc/tlc/ir"
 )
 
-const (
-	// callLanes is how many elements repay the call of a kernel.
-	callLanes = 256
-	// minRunBytes is the shortest run worth gathering whole if the tile must then be transposed.
-	minRunBytes = 16
-)
+// callLanes is how many elements repay the call of a kernel.
+const callLanes = 256
 
 // A read is a Read whose index has been taken apart.
 type read struct {
 	source
-	size, length int // of an element, and of the buffer in elements
-	index        sum
+	size, elements int // of the buffer
+	index          sum
+	inRange        bool // in every lane, even those that a Where discards
 }
 
-func (r read) data(f *frame) []byte { return r.bytes(f.inputs)[:r.length*r.size] }
+func (r read) data(f *frame) []byte { return r.bytes(f.inputs)[:r.elements*r.size] }
 
 // read returns the elements of a Read as they are stored.
 func (c *compiler) read(e *ir.Expr) value {
 	b := e.Buffer
-	r := read{c.sourceOf(origin{buffer: b}), b.Type.Size, int(b.Len.Int), c.index(e.Args[0])}
+	r := read{source: c.sourceOf(origin{buffer: b}), size: b.Type.Size, elements: int(b.Len.Int)}
+	if c.staging != nil && c.staging.read == e {
+		return c.stage(r, c.staging)
+	}
+	r.index = c.index(e.Args[0])
+	r.inRange = r.index.bounds().within(b.Len.Int)
 	tiles, _ := r.index.split(term.isTile)
 	// The index is affine along the axes inside those that its tiles vary with.
 	inner := r.index.axes() &^ (axis(tiles.axes().last()+1) - 1)
-	if r.index.bounds().within(b.Len.Int) {
+	if r.inRange {
 		run, _ := c.run(r, inner)
 		switch {
 		case inner == r.index.axes():
@@ -66,6 +64,7 @@ func (c *compiler) window(r read) value {
 		first := base.at(f) + f.integers(offset)[0] - v.offset
 		return r.data(f)[int(first)*r.size:][:bytes]
 	}})
+	v.demand = c.demand(r, base, offset, c.pieces(v.strides, r.size, kernel.Line))
 	return v
 }
 
@@ -79,56 +78,9 @@ func (c *compiler) blocks(r read, inner axisSet) value {
 	n.fill = func(f *frame, dst []byte) {
 		src, first := r.data(f), base.at(f)-block.offset
 		for i, offset := range f.integers(offsets) {
-			f.fail(load.Run(context.Background(), dst[i*blockBytes:], src[int(first+offset)*r.size:][:bytes]))
+			f.copy(load, dst[i*blockBytes:], src[int(first+offset)*r.size:][:bytes])
 		}
 	}
+	n.demand = c.demand(r, base, offsets, c.pieces(block.strides, r.size, kernel.Line))
 	return value{node: c.add(n), size: r.size, axes: outer | inner}
-}
-
-// run returns those of the axes along which r reads consecutive elements, the innermost first.
-func (c *compiler) run(r read, affine axisSet) (axes axisSet, order []axisSet) {
-	strides := c.laneStrides(r.index)
-	for {
-		k := slices.Index(strides, int64(c.count(axes)))
-		if k < 0 || !affine.has(k) {
-			return axes, order
-		}
-		axes |= axis(k)
-		order = append(order, axis(k))
-	}
-}
-
-// gather reads a tile as rows of columns of runs. A run is consecutive in the buffer. Rows and columns
-// have a table of offsets each, which is less to compute than one for the whole tile.
-func (c *compiler) gather(r read, affine axisSet) value {
-	all := r.index.axes()
-	run, order := c.run(r, affine)
-	if !run.has(all.last()&63) && c.count(run)*r.size < minRunBytes {
-		run, order = 0, nil
-	}
-	rows, columns := all&^run, axisSet(0)
-	straddles := func(t term) bool { return t.axes&rows != 0 && t.axes&columns != 0 }
-	for rows != 0 && (c.count(columns) < callLanes || slices.ContainsFunc(r.index.terms, straddles)) {
-		columns |= axis(rows.last())
-		rows &^= columns
-	}
-
-	within, base, rowOffsets := c.starts(r, rows, columns|run)
-	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
-	columnOffsets := c.dense(c.total(within), columns)
-	rowCount, columnCount, length := c.count(rows), c.count(columns), c.count(run)
-	gather, rowBytes := vector.Runs(c.Kernels, r.size, length), columnCount*length*r.size
-	n := &node{name: "gather elements", args: []*node{rowOffsets.node, columnOffsets.node}, loops: base.loops, bytes: rowCount * rowBytes}
-	if length > 1 {
-		n.name = fmt.Sprintf("gather runs of %d bytes", length*r.size)
-	}
-	n.fill = func(f *frame, dst []byte) {
-		src, first, offsets := r.data(f), base.at(f), f.integers(columnOffsets)[:columnCount]
-		for i, row := range f.integers(rowOffsets)[:rowCount] {
-			gather(dst[i*rowBytes:], src, first+row, offsets)
-		}
-	}
-	order = append(order, columns, rows)
-	slices.Reverse(order)
-	return value{node: c.add(n), size: r.size, axes: all, strides: c.layout(order...)}
 }

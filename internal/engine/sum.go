@@ -43,6 +43,14 @@ func (c *compiler) coordinate(k int) sum {
 	return s
 }
 
+func (c *compiler) affine(a ir.Affine) sum {
+	s := sum{offset: a.Offset}
+	for k, stride := range a.Strides {
+		s = s.plus(stride, c.coordinate(k))
+	}
+	return s
+}
+
 // termOf returns the sum that is v, a tile of int64s within bounds.
 func (c *compiler) termOf(v value, bounds interval) sum {
 	if bounds.low == bounds.high {

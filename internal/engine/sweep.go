@@ -7,108 +7,57 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tlc/tlc/internal/kernel"
 	"github.com/tlc/tlc/internal/pages"
 	"github.com/tlc/tlc/internal/parallel"
+	"github.com/tlc/tlc/internal/strided"
 	"github.com/tlc/tlc/internal/vector"
 )
-
-// A node is one step in computing a tile. It has one of constant, alias and fill.
-type node struct {
-	id    int
-	name  string // for the schedule; empty for bookkeeping
-	args  []*node
-	loops axisSet // it is repeated only when one of these counters changes
-
-	constant []byte
-	alias    func(*frame) []byte // finds the result in a buffer
-	fill     func(f *frame, dst []byte)
-	bytes    int     // what fill writes
-	inPlace  []*node // the arguments that fill may overwrite
-	slot     int     // where in the frame's memory
-}
 
 // A sweep visits every tile of a grid.
 type sweep struct {
 	grid
-	nodes   []*node
-	steps   []*node // the nodes that are needed, but for constants
-	memory  int
-	perTask int
-	workers int
-	frames  sync.Pool
+	sink
+	nodes       []*node
+	steps       []*node // the nodes that the result needs, but for constants: the early, then the late
+	early, late []*node // the early steps say where the late ones read
+	demands     []*demand
+	result      *node
+	position    drift
+
+	memory, perTask, workers int
+	frames                   sync.Pool
 }
 
 // A frame is one worker's state.
 type frame struct {
-	data     [][]byte // by node
+	data     [][]byte        // by node
+	shuffles []*kernel.Mover // by node
 	counters []int64
 	warm     bool // every node holds its value for the counters
-	inputs   [][]byte
-	dst      []byte
-	invalid  *InvalidIndex
-	err      error
+
+	inputs  [][]byte
+	dst     []byte
+	invalid *InvalidIndex
+	err     error
+
+	loading, storing kernel.Block
+	addresses        []int
 }
 
 func (f *frame) integers(v value) []int64 { return vector.Elements[int64](f.data[v.id]) }
 
-func (f *frame) fail(err error) {
-	if err != nil {
+func (f *frame) copy(c *strided.Copy, dst, src []byte) {
+	if err := c.Run(context.Background(), dst, src); err != nil {
 		f.err = err
 	}
 }
-
-// link returns the sweep that hands each tile of v to a last step.
-func (c *compiler) link(v value, name string, finish func(*frame, []byte)) *sweep {
-	last, size := c.add(&node{name: name, args: []*node{v.node}, loops: c.loops, fill: finish}), v.size
-	s := &sweep{grid: c.grid, nodes: c.nodes}
-	// A node's memory is free after its last use, unless a later tile may use it without repeating it.
-	lastUse, kept := make([]*node, len(c.nodes)), make([]bool, len(c.nodes))
-	lastUse[last.id] = last
-	for _, n := range slices.Backward(c.nodes) {
-		if lastUse[n.id] == nil || n.constant != nil {
-			continue
-		}
-		s.steps = append(s.steps, n)
-		for _, arg := range n.args {
-			if lastUse[arg.id] == nil {
-				lastUse[arg.id] = n
-			}
-			kept[arg.id] = kept[arg.id] || arg.loops != n.loops
-		}
-	}
-	slices.Reverse(s.steps)
-
-	free := map[int][]int{}
-	release := func(n *node, args []*node) {
-		for _, arg := range args {
-			if lastUse[arg.id] == n && !kept[arg.id] {
-				free[arg.bytes], lastUse[arg.id] = append(free[arg.bytes], arg.slot), nil
-			}
-		}
-	}
-	for _, n := range s.steps {
-		release(n, n.inPlace)
-		if slots := free[n.bytes]; len(slots) > 0 && !kept[n.id] {
-			n.slot, free[n.bytes] = slots[len(slots)-1], slots[:len(slots)-1]
-		} else {
-			n.slot = s.memory
-			s.memory += (n.bytes + lineBytes - 1) &^ (lineBytes - 1)
-		}
-		release(n, n.args)
-	}
-
-	s.perTask = max(tuning.task/(product(c.tile)*size), 1)
-	s.workers = max(min(c.Threads, s.tasks()/2), 1)
-	return s
-}
-
-func (s *sweep) tasks() int { return (product(s.counts) + s.perTask - 1) / s.perTask }
 
 func (s *sweep) newFrame() *frame {
 	if f, ok := s.frames.Get().(*frame); ok {
 		return f
 	}
-	f := &frame{data: make([][]byte, len(s.nodes)), counters: make([]int64, len(s.counts))}
+	f := &frame{data: make([][]byte, len(s.nodes)), shuffles: make([]*kernel.Mover, len(s.nodes)), counters: make([]int64, len(s.counts))}
 	for _, n := range s.nodes {
 		f.data[n.id] = n.constant
 	}
@@ -126,7 +75,7 @@ func (s *sweep) release(f *frame) {
 			f.data[n.id] = nil
 		}
 	}
-	*f = frame{data: f.data, counters: f.counters}
+	*f = frame{data: f.data, shuffles: f.shuffles, counters: f.counters, addresses: f.addresses}
 	s.frames.Put(f)
 }
 
@@ -137,8 +86,9 @@ func (s *sweep) run(ctx context.Context, dst []byte, inputs [][]byte) (*InvalidI
 		frames[i] = s.newFrame()
 		frames[i].dst, frames[i].inputs = dst, inputs
 	}
-	err := parallel.Do(ctx, s.workers, s.tasks(), func(worker, task int) error {
-		return s.runTask(frames[worker], task)
+	tiles := product(s.counts)
+	err := parallel.Do(ctx, s.workers, (tiles+s.perTask-1)/s.perTask, func(worker, task int) error {
+		return s.visit(frames[worker], task*s.perTask, min((task+1)*s.perTask, tiles))
 	})
 	var first *InvalidIndex
 	for _, f := range frames {
@@ -148,19 +98,29 @@ func (s *sweep) run(ctx context.Context, dst []byte, inputs [][]byte) (*InvalidI
 	return first, err
 }
 
-func (s *sweep) runTask(f *frame, task int) error {
-	first := task * s.perTask
+// visit computes the tiles [first, end). The sink takes each only after the early steps of the next,
+// when it can know what to prefetch.
+func (s *sweep) visit(f *frame, first, end int) error {
 	changed := s.seek(f, int64(first))
-	for range min(s.perTask, product(s.counts)-first) - 1 {
-		s.runTile(f, changed)
-		changed = s.advance(f)
+	f.run(s.early, changed)
+	for tile := first; tile < end; tile++ {
+		f.run(s.late, changed)
+		f.warm = true
+		result, at := f.data[s.result.id], s.position.at(f)
+		if tile+1 < end {
+			changed = s.advance(f)
+			f.run(s.early, changed)
+		}
+		s.take(f, result, at)
 	}
-	s.runTile(f, changed)
+	if s.flush != nil {
+		s.flush(f)
+	}
 	return f.err
 }
 
-func (s *sweep) runTile(f *frame, changed axisSet) {
-	for _, n := range s.steps {
+func (f *frame) run(steps []*node, changed axisSet) {
+	for _, n := range steps {
 		switch {
 		case f.warm && n.loops&changed == 0:
 		case n.alias != nil:
@@ -169,7 +129,6 @@ func (s *sweep) runTile(f *frame, changed axisSet) {
 			n.fill(f, f.data[n.id])
 		}
 	}
-	f.warm = true
 }
 
 // seek sets the counters to a tile, and returns those that changed.
@@ -186,9 +145,9 @@ func (s *sweep) seek(f *frame, tile int64) (changed axisSet) {
 
 // advance moves the counters to the next tile, and returns those that changed.
 func (s *sweep) advance(f *frame) (changed axisSet) {
-	for k, count := range slices.Backward(s.counts) {
+	for k := len(s.counts) - 1; k >= 0; k-- {
 		changed |= axis(k)
-		if f.counters[k]++; f.counters[k] < count {
+		if f.counters[k]++; f.counters[k] < s.counts[k] {
 			break
 		}
 		f.counters[k] = 0
@@ -196,6 +155,7 @@ func (s *sweep) advance(f *frame) (changed axisSet) {
 	return changed
 }
 
+// String names the steps that are repeated from tile to tile.
 func (s *sweep) String() string {
 	const mostNames = 12
 	var names []string
@@ -205,7 +165,7 @@ func (s *sweep) String() string {
 		}
 	}
 	if len(names) > mostNames {
-		names = append(names[:mostNames], fmt.Sprintf("and %d more steps", len(names)-mostNames))
+		names = append(names[:mostNames], fmt.Sprintf("%d more steps", len(names)-mostNames))
 	}
-	return fmt.Sprintf("%v tiles of %v, %d at a time: %s", s.counts, s.tile, s.workers, strings.Join(names, ", "))
+	return fmt.Sprintf("%v tiles of %v; %s; threads %d", s.counts, s.tile, strings.Join(append(names, s.name), ", "), s.workers)
 }

@@ -6,24 +6,29 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/tlc/tlc/internal/kernel"
 	"github.com/tlc/tlc/ir"
 )
 
 // sizes shape the work, in bytes.
 type sizes struct {
-	tile    int // of the widest element type; a few tiles fit the first-level cache
-	maxTile int // a few fit the second
-	run     int // memory is fast enough in pieces this long
-	task    int // what a worker writes before it asks for more
-	stage   int // the most that a worker holds of a staged view
+	tile      int // of the widest element type; a few tiles fit the first-level cache
+	maxTile   int // a few fit the second
+	run       int // memory is fast enough in pieces this long
+	task      int // what a worker writes before it asks for more
+	stream    int // outputs this large would only flush the cache
+	cached    int // buffers smaller than this are not prefetched
+	shuffle   int // a gather this large repays working out a shuffle
+	minStaged int // a gather from less than this stays in the cache
+	stage     int // the most that a worker holds of a staged view
 }
 
-var tuning = sizes{tile: 8 << 10, maxTile: 128 << 10, run: 512, task: 256 << 10, stage: 2 << 20}
+var tuning = sizes{tile: 8 << 10, maxTile: 128 << 10, run: 512, task: 1 << 20, stream: 8 << 20, cached: 1 << 20, shuffle: 256 << 10, minStaged: 64 << 10, stage: 1 << 20}
 
 const (
-	lineBytes = 64
 	// maxLanes bounds a tile's elements times its expression's nodes, and with that a worker's memory.
-	maxLanes = 1 << 20
+	maxLanes       = 1 << 20
+	maxStagedNodes = 128
 	// maxRagged bounds the axes of a box that leave a remainder, and how often remainders leave more.
 	maxRagged = 3
 )
@@ -86,7 +91,7 @@ func (s stream) run(tile, extents []int64) (bytes float64, grow int) {
 	bytes = float64(s.size)
 	for _, k := range s.axes {
 		step := s.slopes[k] * float64(s.size)
-		if step > bytes+lineBytes {
+		if step > bytes+kernel.Line {
 			break
 		}
 		if bytes += step * float64(tile[k]-1); tile[k] < extents[k] {
@@ -98,8 +103,10 @@ func (s stream) run(tile, extents []int64) (bytes float64, grow int) {
 
 // A tiler chooses the tiles of one region.
 type tiler struct {
-	streams     []stream
-	lanes, most int // the usual number of elements in a tile, and the limit
+	streams       []stream
+	lanes, most   int // the usual number of elements in a tile, and the limit
+	widest, nodes int
+	staging       *staging // if not nil, it dictates the tile
 }
 
 func newTiler(t ir.Type, target ir.Affine, value *ir.Expr, known *facts) *tiler {
@@ -130,12 +137,30 @@ func newTiler(t ir.Type, target ir.Affine, value *ir.Expr, known *facts) *tiler 
 		}
 	}, value)
 	most := min(tuning.maxTile/widest, max(maxLanes/nodes, 64))
-	return &tiler{streams, min(tuning.tile/widest, most), most}
+	return &tiler{streams: streams, lanes: min(tuning.tile/widest, most), most: most, widest: widest, nodes: nodes}
+}
+
+// tryStaging looks for a Read to stage. That makes tiles large, so the expression must be small.
+func (t *tiler) tryStaging(value *ir.Expr, extents []int64) {
+	if t.nodes > maxStagedNodes {
+		return
+	}
+	ir.Walk(func(e *ir.Expr) {
+		if e.Op == ir.Read && t.staging == nil {
+			t.staging = newStaging(e, extents, t.widest)
+		}
+	}, value)
 }
 
 // shape grows a tile by doubling, each time along the axis that lengthens the shortest run.
 func (t *tiler) shape(extents []int64) []int64 {
 	tile := slices.Repeat([]int64{1}, len(extents))
+	if t.staging != nil {
+		for k, extent := range extents {
+			tile[k] = min(t.staging.tile[k], extent)
+		}
+		return tile
+	}
 	for {
 		shortest, grow := math.Inf(1), -1
 		for k := range tile {

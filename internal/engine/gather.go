@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/tlc/tlc/internal/kernel"
+	"github.com/tlc/tlc/internal/vector"
+)
+
+// minRunBytes is the shortest run worth gathering whole if the tile must then be transposed.
+const minRunBytes = 16
+
+// run returns those of the affine axes along which r reads consecutive elements, and their order from
+// the innermost.
+func (c *compiler) run(r read, affine axisSet) (axes axisSet, order []axisSet) {
+	strides := c.laneStrides(r.index)
+	for {
+		k := slices.Index(strides, int64(c.count(axes)))
+		if k < 0 || !affine.has(k) {
+			return axes, order
+		}
+		axes |= axis(k)
+		order = append(order, axis(k))
+	}
+}
+
+// gather reads a tile as rows of columns of runs. A run is consecutive in the buffer. Rows and columns
+// have a table of offsets each, which is less to compute than one for the whole tile.
+func (c *compiler) gather(r read, affine axisSet) value {
+	all := r.index.axes()
+	run, order := c.run(r, affine)
+	if run.last() != all.last() && c.count(run)*r.size < minRunBytes {
+		run, order = 0, nil
+	}
+	rows, columns := all&^run, axisSet(0)
+	straddles := func(t term) bool { return t.axes&rows != 0 && t.axes&columns != 0 }
+	for rows != 0 && (c.count(columns) < callLanes || slices.ContainsFunc(r.index.terms, straddles)) {
+		columns |= axis(rows.last())
+		rows &^= columns
+	}
+	within, base, rowOffsets := c.starts(r, rows, columns|run)
+	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
+	columnOffsets := c.dense(c.total(within), columns)
+
+	rowCount, columnCount, runBytes := c.count(rows), c.count(columns), c.count(run)*r.size
+	n := &node{
+		name: fmt.Sprintf("gather %d bytes at a time", runBytes), args: []*node{rowOffsets.node, columnOffsets.node},
+		loops: base.loops, bytes: rowCount * columnCount * runBytes,
+	}
+	// Columns that lie close together are prefetched as one piece, and others one by one.
+	span := within.bounds()
+	if reach := uint64(span.high - span.low); reach/kernel.Line < uint64(columnCount*(runBytes+kernel.Line)/kernel.Line/r.size) {
+		n.demand = c.demand(r, base, rowOffsets, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + runBytes})
+	} else if rows == 0 {
+		n.demand = c.demand(r, base, columnOffsets, pieces{[]int{0}, runBytes})
+		n.demand.shift(rowOffsets)
+	}
+
+	gather := vector.Runs(c.Kernels, r.size, c.count(run))
+	repeats := r.inRange && columnOffsets.loops == 0 && product(c.counts)*n.bytes >= tuning.shuffle
+	n.fill = func(f *frame, dst []byte) {
+		src, first, offsets := r.data(f), base.at(f), f.integers(columnOffsets)[:columnCount]
+		if repeats && !f.warm {
+			f.shuffles[n.id] = c.shuffle(offsets, r.size, runBytes)
+		}
+		for i, row := range f.integers(rowOffsets)[:rowCount] {
+			if dst := dst[i*columnCount*runBytes:]; f.shuffles[n.id] != nil {
+				f.shuffle(f.shuffles[n.id], dst, src[int(first+row+offsets[0])*r.size:])
+			} else {
+				gather(dst, src, first+row, offsets)
+			}
+		}
+	}
+	order = append(order, columns, rows)
+	slices.Reverse(order)
+	return value{node: c.add(n), size: r.size, axes: all, strides: c.layout(order...)}
+}
+
+// shuffle returns a kernel that permutes a row in registers, if its runs lie close enough together to
+// make that faster than moving each. The kernel touches nothing beyond the row's first and last bytes.
+func (c *compiler) shuffle(offsets []int64, size, runBytes int) *kernel.Mover {
+	pattern := make([]int, len(offsets))
+	for i, offset := range offsets {
+		pattern[i] = int(offset-offsets[0]) * size
+	}
+	m := c.Kernels.Shuffle(runBytes, runBytes, pattern, 0, 1)
+	if m == nil || m.Spills || m.Overrun > 0 || m.Cycles > float64(kernel.Line/runBytes) {
+		return nil
+	}
+	return m
+}
+
+var oneRow = []int{0}
+
+func (f *frame) shuffle(m *kernel.Mover, dst, src []byte) {
+	b := &f.loading
+	b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), oneRow, oneRow, m.MinWidth
+	m.Move(b)
+}
