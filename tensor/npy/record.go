@@ -111,6 +111,9 @@ func parseFormat(parts []*literal) (field, error) {
 	if err != nil {
 		return f, errRecordTooLarge
 	}
+	if strings.HasSuffix(f.format, ")") { // it has a shape already
+		f.format = "(" + f.format + ")"
+	}
 	return field{format: f.format + ", " + formatTuple(shape), size: size, padding: true}, nil
 }
 
@@ -120,11 +123,7 @@ func parseFieldType(descr *literal) (field, error) {
 		if parts[1].Dict != nil { // metadata, which old versions of NumPy saved
 			return parseFieldType(parts[0])
 		}
-		f, err := parseFormat(parts)
-		if strings.HasSuffix(f.format, ")") {
-			f.format = "(" + f.format + ")"
-		}
-		return f, err
+		return parseFormat(parts)
 	}
 	t, err := parseType(descr)
 	return field{format: formatType(t), size: t.Size, padding: strings.HasPrefix(t.Label, "|V")}, err
