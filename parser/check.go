@@ -270,9 +270,9 @@ func (c *checker) expr(e *ir.Expr, in scope) *ir.Expr {
 
 // number checks a name that stands for a number.
 func (c *checker) number(e *ir.Expr, in scope) {
-	_, defined := c.symbols[e.Name]
+	s, defined := c.symbols[e.Name]
 	switch {
-	case !defined && in.newSizes != nil:
+	case in.newSizes != nil && (!defined || s.role == tensorRole):
 		c.define(e.Name, symbol{role: sizeRole, pos: e.Pos})
 		*in.newSizes = append(*in.newSizes, e.Name)
 	case !defined && in.kind == valueExpr && (e.Name == "inf" || e.Name == "nan"):

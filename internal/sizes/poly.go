@@ -249,18 +249,17 @@ func (p poly) signs() (positive, negative poly) {
 	return positive, negative
 }
 
-// expr writes p out, with the positive terms first.
+// expr writes p out, starting with a positive term if it has one.
 func (p poly) expr() *ir.Expr {
-	positive, negative := p.signs()
-	sum := ir.Int(0)
-	for _, t := range positive.terms {
-		sum = ir.New(ir.Add, sum, t.expr())
-	}
-	for _, t := range negative.terms {
-		if sum.Is(0) {
-			sum = ir.New(ir.Neg, t.expr())
-		} else {
-			sum = ir.New(ir.Sub, sum, t.expr())
+	first := max(0, slices.IndexFunc(p.terms, func(t term) bool { return t.coef > 0 }))
+	sum := p.terms[first].expr()
+	for i, t := range p.terms {
+		switch {
+		case i == first:
+		case t.coef > 0:
+			sum = ir.New(ir.Add, sum, t.expr())
+		default:
+			sum = ir.New(ir.Sub, sum, term{-t.coef, t.factors}.expr())
 		}
 	}
 	return sum
