@@ -6,6 +6,8 @@ package kernel
 
 func streamAVX2(m *Mover, b *Block)
 
+func drainAVX2(m *Mover, b *Block)
+
 func fenceAVX2()
 
 func shuffleAVX2(m *Mover, b *Block)
@@ -56,6 +58,7 @@ func directTranspose16AVX2(m *Mover, b *Block)
 
 var kernelsAVX2 = vectorKernels{
 	stream:        streamAVX2,
+	drain:         drainAVX2,
 	fence:         fenceAVX2,
 	shuffle:       shuffleAVX2,
 	streamShuffle: streamShuffleAVX2,

@@ -5,22 +5,22 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-DATA ramp<>+0(SB)/8, $0x0000000000000000
-DATA ramp<>+8(SB)/8, $0x0000000000000000
-DATA ramp<>+16(SB)/8, $0x0000000000000000
-DATA ramp<>+24(SB)/8, $0x0000000000000000
-DATA ramp<>+32(SB)/8, $0x0000000000000000
-DATA ramp<>+40(SB)/8, $0x0000000000000000
-DATA ramp<>+48(SB)/8, $0x0000000000000000
-DATA ramp<>+56(SB)/8, $0x0000000000000000
-DATA ramp<>+64(SB)/8, $0xffffffffffffffff
-DATA ramp<>+72(SB)/8, $0xffffffffffffffff
-DATA ramp<>+80(SB)/8, $0xffffffffffffffff
-DATA ramp<>+88(SB)/8, $0xffffffffffffffff
-DATA ramp<>+96(SB)/8, $0xffffffffffffffff
-DATA ramp<>+104(SB)/8, $0xffffffffffffffff
-DATA ramp<>+112(SB)/8, $0xffffffffffffffff
-DATA ramp<>+120(SB)/8, $0xffffffffffffffff
+DATA ramp<>+0(SB)/8, $0x0706050403020100
+DATA ramp<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA ramp<>+16(SB)/8, $0x1716151413121110
+DATA ramp<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA ramp<>+32(SB)/8, $0x2726252423222120
+DATA ramp<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA ramp<>+48(SB)/8, $0x3736353433323130
+DATA ramp<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+DATA ramp<>+64(SB)/8, $0x8786858483828180
+DATA ramp<>+72(SB)/8, $0x8f8e8d8c8b8a8988
+DATA ramp<>+80(SB)/8, $0x9796959493929190
+DATA ramp<>+88(SB)/8, $0x9f9e9d9c9b9a9998
+DATA ramp<>+96(SB)/8, $0xa7a6a5a4a3a2a1a0
+DATA ramp<>+104(SB)/8, $0xafaeadacabaaa9a8
+DATA ramp<>+112(SB)/8, $0xb7b6b5b4b3b2b1b0
+DATA ramp<>+120(SB)/8, $0xbfbebdbcbbbab9b8
 GLOBL ramp<>(SB), RODATA|NOPTR, $128
 
 // func streamAVX2(m *Mover, b *Block)
@@ -351,6 +351,276 @@ exhausted35:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched17
+
+// func drainAVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·drainAVX2(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ Block_Width+0(AX), DI
+	MOVQ Block_tails+0(AX), BX
+	XORL R8, R8
+
+row1:
+	MOVQ      Block_DstRows+0(AX), R9
+	MOVQ      (R9)(R8*8), R9
+	ADDQ      Block_Dst+0(AX), R9
+	MOVQ      Block_SrcRows+0(AX), R10
+	MOVQ      (R10)(R8*8), R10
+	ADDQ      Block_Src+0(AX), R10
+	VMOVUPS   tail_line+0(BX), Y0
+	VMOVUPS   tail_line+32(BX), Y1
+	CMPQ      R9, tail_end+0(BX)
+	JNE       apart2
+	LEAQ      (R9)(DI*1), SI
+	MOVQ      SI, tail_end+0(BX)
+	MOVQ      R9, R11
+	ANDQ      $0x3f, R11
+	SUBQ      R11, R9
+	SUBQ      R9, R10
+	SUBQ      R11, R10
+	LEAQ      ramp<>+64(SB), R12
+	SUBQ      R11, R12
+	VMOVUPS   (R12), Y2
+	VMOVUPS   32(R12), Y3
+	VPBLENDVB Y2, (R9)(R10*1), Y0, Y5
+	VPBLENDVB Y3, 32(R9)(R10*1), Y1, Y6
+
+whole4:
+	VMOVNTDQ Y5, (R9)
+	VMOVNTDQ Y6, 32(R9)
+
+rest3:
+	ADDQ    $0x40, R9
+	VMOVUPS (R9)(R10*1), Y5
+	VMOVUPS 32(R9)(R10*1), Y6
+	LEAQ    64(R9), R11
+	CMPQ    R11, SI
+	JLS     whole4
+	VMOVUPS Y5, tail_line+0(BX)
+	VMOVUPS Y6, tail_line+32(BX)
+	MOVQ    DI, SI
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), SI
+	SHRQ    $0x06, SI
+	ADDQ    SI, DX
+	JLE     fetched7
+
+spend8:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun5
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+
+spent6:
+	SUBQ $0x00000400, DX
+	JGT  spend8
+
+fetched7:
+	ADDQ Block_tailStride+0(AX), BX
+	INCQ R8
+	CMPQ R8, Block_DstRows+8(AX)
+	JLT  row1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+apart2:
+	MOVQ    tail_end+0(BX), SI
+	TESTQ   $0x0000003f, SI
+	JEQ     ended9
+	MOVQ    SI, R11
+	ANDQ    $-64, R11
+	CMPQ    R11, tail_start+0(BX)
+	CMOVQCS tail_start+0(BX), R11
+	SUBQ    R11, SI
+	VMOVUPS Y0, tail_line+0(BX)
+	VMOVUPS Y1, tail_line+32(BX)
+	MOVQ    R11, R12
+	ANDQ    $0x3f, R12
+	LEAQ    tail_line+0(BX)(R12*1), R12
+	CMPQ    SI, $0x20
+	JCS     shorter11
+	VMOVDQU (R12), Y0
+	VMOVDQU Y0, (R11)
+	VMOVDQU -32(R12)(SI*1), Y0
+	VMOVDQU Y0, -32(R11)(SI*1)
+	JMP     stored10
+
+shorter11:
+	NOP
+	CMPQ    SI, $0x10
+	JCS     shorter12
+	VMOVDQU (R12), X0
+	VMOVDQU X0, (R11)
+	VMOVDQU -16(R12)(SI*1), X0
+	VMOVDQU X0, -16(R11)(SI*1)
+	JMP     stored10
+
+shorter12:
+	NOP
+	CMPQ SI, $0x08
+	JCS  shorter13
+	MOVQ (R12), R13
+	MOVQ R13, (R11)
+	MOVQ -8(R12)(SI*1), R13
+	MOVQ R13, -8(R11)(SI*1)
+	JMP  stored10
+
+shorter13:
+	NOP
+	CMPQ SI, $0x04
+	JCS  shorter14
+	MOVL (R12), R13
+	MOVL R13, (R11)
+	MOVL -4(R12)(SI*1), R13
+	MOVL R13, -4(R11)(SI*1)
+	JMP  stored10
+
+shorter14:
+	NOP
+	CMPQ SI, $0x02
+	JCS  shorter15
+	MOVW (R12), R13
+	MOVW R13, (R11)
+	MOVW -2(R12)(SI*1), R13
+	MOVW R13, -2(R11)(SI*1)
+	JMP  stored10
+
+shorter15:
+	NOP
+	CMPQ SI, $0x01
+	JCS  shorter16
+	MOVB (R12), R13
+	MOVB R13, (R11)
+	MOVB -1(R12)(SI*1), R13
+	MOVB R13, -1(R11)(SI*1)
+	JMP  stored10
+
+shorter16:
+	NOP
+
+stored10:
+ended9:
+	MOVQ      R9, tail_start+0(BX)
+	LEAQ      (R9)(DI*1), SI
+	MOVQ      SI, tail_end+0(BX)
+	MOVQ      R9, R11
+	ANDQ      $0x3f, R11
+	SUBQ      R11, R9
+	SUBQ      R9, R10
+	SUBQ      R11, R10
+	LEAQ      ramp<>+64(SB), R12
+	SUBQ      R11, R12
+	VMOVUPS   (R12), Y2
+	VMOVUPS   32(R12), Y3
+	VPBLENDVB Y2, (R9)(R10*1), Y0, Y5
+	VPBLENDVB Y3, 32(R9)(R10*1), Y1, Y6
+	CMPQ      R9, tail_start+0(BX)
+	JEQ       whole4
+	LEAQ      64(R9), R11
+	MOVQ      tail_start+0(BX), R12
+	SUBQ      R12, R11
+	VMOVUPS   Y5, tail_line+0(BX)
+	VMOVUPS   Y6, tail_line+32(BX)
+	MOVQ      R12, R13
+	ANDQ      $0x3f, R13
+	LEAQ      tail_line+0(BX)(R13*1), R13
+	CMPQ      R11, $0x20
+	JCS       shorter18
+	VMOVDQU   (R13), Y5
+	VMOVDQU   Y5, (R12)
+	VMOVDQU   -32(R13)(R11*1), Y5
+	VMOVDQU   Y5, -32(R12)(R11*1)
+	JMP       stored17
+
+shorter18:
+	NOP
+	CMPQ    R11, $0x10
+	JCS     shorter19
+	VMOVDQU (R13), X5
+	VMOVDQU X5, (R12)
+	VMOVDQU -16(R13)(R11*1), X5
+	VMOVDQU X5, -16(R12)(R11*1)
+	JMP     stored17
+
+shorter19:
+	NOP
+	CMPQ R11, $0x08
+	JCS  shorter20
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R11*1), R14
+	MOVQ R14, -8(R12)(R11*1)
+	JMP  stored17
+
+shorter20:
+	NOP
+	CMPQ R11, $0x04
+	JCS  shorter21
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R11*1), R14
+	MOVL R14, -4(R12)(R11*1)
+	JMP  stored17
+
+shorter21:
+	NOP
+	CMPQ R11, $0x02
+	JCS  shorter22
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R11*1), R14
+	MOVW R14, -2(R12)(R11*1)
+	JMP  stored17
+
+shorter22:
+	NOP
+	CMPQ R11, $0x01
+	JCS  shorter23
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R11*1), R14
+	MOVB R14, -1(R12)(R11*1)
+	JMP  stored17
+
+shorter23:
+	NOP
+
+stored17:
+	JMP rest3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), SI
+	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(SI*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
+	ADDQ       CX, SI
+	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent6
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched7
 
 // func fenceAVX2()
 // Requires: MMX+
@@ -1375,52 +1645,44 @@ row20:
 	VMOVUPS   tail_line+32(R9), Y6
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart21
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y7
 	VMOVUPS   32(R14), Y8
-	VPBLENDVB Y7, (R11)(R12*1), Y5, Y5
-	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y6
-	VMOVNTDQ  Y5, (R11)
-	VMOVNTDQ  Y6, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
+	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
+
+whole23:
+	VMOVNTDQ Y1, (R11)
+	VMOVNTDQ Y2, 32(R11)
 
 rest22:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail23
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y1
+	VMOVUPS 32(R11)(R12*1), Y2
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole23
+	VMOVUPS Y1, tail_line+0(R9)
+	VMOVUPS Y2, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched26
 
-whole24:
-	VMOVUPS  (R11)(R12*1), Y7
-	VMOVUPS  32(R11)(R12*1), Y8
-	VMOVNTDQ Y7, (R11)
-	VMOVNTDQ Y8, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole24
-
-tail23:
-	VMOVUPS (R11)(R12*1), Y7
-	VMOVUPS 32(R11)(R12*1), Y8
-	VMOVUPS Y7, tail_line+0(R9)
-	VMOVUPS Y8, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched27
-
-spend28:
+spend27:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun25
+	JCC        nextRun24
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -1428,11 +1690,11 @@ spend28:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent26:
+spent25:
 	SUBQ $0x00000400, DX
-	JGT  spend28
+	JGT  spend27
 
-fetched27:
+fetched26:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -1460,7 +1722,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -1470,12 +1732,37 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted29:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
 nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -1493,14 +1780,14 @@ nextRun8:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+	JMP        spent13
 
 exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched10
+	JMP  fetched14
 
-nextRun12:
+nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -1518,67 +1805,17 @@ nextRun12:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	JMP        spent17
 
 exhausted31:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
 	JMP  fetched18
-
-nextRun25:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted33
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent26
-
-exhausted33:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched27
 
 apart21:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended34
+	JEQ     ended32
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -1590,151 +1827,181 @@ apart21:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter36
+	JCS     shorter34
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored35
+	JMP     stored33
 
-shorter36:
+shorter34:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter37
+	JCS     shorter35
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored35
+	JMP     stored33
 
-shorter37:
+shorter35:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter38
+	JCS  shorter36
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored35
+	JMP  stored33
 
-shorter38:
+shorter36:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter39
+	JCS  shorter37
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored35
+	JMP  stored33
 
-shorter39:
+shorter37:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter40
+	JCS  shorter38
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored35
+	JMP  stored33
 
-shorter40:
+shorter38:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter41
+	JCS  shorter39
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored35
+	JMP  stored33
+
+shorter39:
+	NOP
+
+stored33:
+ended32:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y7
+	VMOVUPS   32(R14), Y8
+	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
+	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole23
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y1, tail_line+0(R9)
+	VMOVUPS   Y2, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter41
+	VMOVDQU   (R15), Y1
+	VMOVDQU   Y1, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y1
+	VMOVDQU   Y1, -32(R14)(R13*1)
+	JMP       stored40
 
 shorter41:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter42
+	VMOVDQU (R15), X1
+	VMOVDQU X1, (R14)
+	VMOVDQU -16(R15)(R13*1), X1
+	VMOVDQU X1, -16(R14)(R13*1)
+	JMP     stored40
 
-stored35:
-ended34:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest22
-	VMOVUPS (R11)(R12*1), Y5
-	VMOVUPS 32(R11)(R12*1), Y6
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y5, tail_line+0(R9)
-	VMOVUPS Y6, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter43
-	VMOVDQU (R15), Y5
-	VMOVDQU Y5, (R13)
-	VMOVDQU -32(R15)(R14*1), Y5
-	VMOVDQU Y5, -32(R13)(R14*1)
-	JMP     stored42
+shorter42:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter43
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored40
 
 shorter43:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter44
-	VMOVDQU (R15), X5
-	VMOVDQU X5, (R13)
-	VMOVDQU -16(R15)(R14*1), X5
-	VMOVDQU X5, -16(R13)(R14*1)
-	JMP     stored42
+	CMPQ R13, $0x04
+	JCS  shorter44
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored40
 
 shorter44:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter45
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored42
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored40
 
 shorter45:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter46
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored42
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored40
 
 shorter46:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter47
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored42
 
-shorter47:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter48
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored42
-
-shorter48:
-	NOP
-
-stored42:
+stored40:
 	JMP rest22
+
+nextRun24:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted47
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent25
+
+exhausted47:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched26
 
 // func directTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -2938,52 +3205,44 @@ row8:
 	VMOVUPS   tail_line+32(R9), Y8
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart9
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y0
 	VMOVUPS   32(R14), Y1
-	VPBLENDVB Y0, (R11)(R12*1), Y7, Y7
-	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y8
-	VMOVNTDQ  Y7, (R11)
-	VMOVNTDQ  Y8, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y0, (R11)(R12*1), Y7, Y3
+	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y4
+
+whole11:
+	VMOVNTDQ Y3, (R11)
+	VMOVNTDQ Y4, 32(R11)
 
 rest10:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail11
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y3
+	VMOVUPS 32(R11)(R12*1), Y4
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole11
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched14
 
-whole12:
-	VMOVUPS  (R11)(R12*1), Y0
-	VMOVUPS  32(R11)(R12*1), Y1
-	VMOVNTDQ Y0, (R11)
-	VMOVNTDQ Y1, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole12
-
-tail11:
-	VMOVUPS (R11)(R12*1), Y0
-	VMOVUPS 32(R11)(R12*1), Y1
-	VMOVUPS Y0, tail_line+0(R9)
-	VMOVUPS Y1, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched15
-
-spend16:
+spend15:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun13
+	JCC        nextRun12
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -2991,11 +3250,11 @@ spend16:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent14:
+spent13:
 	SUBQ $0x00000400, DX
-	JGT  spend16
+	JGT  spend15
 
-fetched15:
+fetched14:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -3023,7 +3282,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
+	JGE        exhausted16
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -3033,40 +3292,15 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted17:
+exhausted16:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
-nextRun13:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent14
-
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched15
-
 apart9:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended19
+	JEQ     ended17
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -3078,151 +3312,181 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter21
+	JCS     shorter19
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter21:
+shorter19:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter22
+	JCS     shorter20
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter22:
+shorter20:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter23
+	JCS  shorter21
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter23:
+shorter21:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter24
+	JCS  shorter22
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter24:
+shorter22:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter25
+	JCS  shorter23
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter25:
+shorter23:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter26
+	JCS  shorter24
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
+
+shorter24:
+	NOP
+
+stored18:
+ended17:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y0
+	VMOVUPS   32(R14), Y1
+	VPBLENDVB Y0, (R11)(R12*1), Y7, Y3
+	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y4
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole11
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y3, tail_line+0(R9)
+	VMOVUPS   Y4, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter26
+	VMOVDQU   (R15), Y3
+	VMOVDQU   Y3, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y3
+	VMOVDQU   Y3, -32(R14)(R13*1)
+	JMP       stored25
 
 shorter26:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter27
+	VMOVDQU (R15), X3
+	VMOVDQU X3, (R14)
+	VMOVDQU -16(R15)(R13*1), X3
+	VMOVDQU X3, -16(R14)(R13*1)
+	JMP     stored25
 
-stored20:
-ended19:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest10
-	VMOVUPS (R11)(R12*1), Y7
-	VMOVUPS 32(R11)(R12*1), Y8
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y7, tail_line+0(R9)
-	VMOVUPS Y8, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter28
-	VMOVDQU (R15), Y7
-	VMOVDQU Y7, (R13)
-	VMOVDQU -32(R15)(R14*1), Y7
-	VMOVDQU Y7, -32(R13)(R14*1)
-	JMP     stored27
+shorter27:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter28
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored25
 
 shorter28:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter29
-	VMOVDQU (R15), X7
-	VMOVDQU X7, (R13)
-	VMOVDQU -16(R15)(R14*1), X7
-	VMOVDQU X7, -16(R13)(R14*1)
-	JMP     stored27
+	CMPQ R13, $0x04
+	JCS  shorter29
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored25
 
 shorter29:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter30
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored27
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored25
 
 shorter30:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter31
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored27
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored25
 
 shorter31:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter32
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored27
 
-shorter32:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter33
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored27
-
-shorter33:
-	NOP
-
-stored27:
+stored25:
 	JMP rest10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
 
 // func directTranspose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -3808,52 +4072,44 @@ row8:
 	VMOVUPS   tail_line+32(R9), Y6
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart9
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y2
 	VMOVUPS   32(R14), Y3
-	VPBLENDVB Y2, (R11)(R12*1), Y5, Y5
-	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y6
-	VMOVNTDQ  Y5, (R11)
-	VMOVNTDQ  Y6, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y2, (R11)(R12*1), Y5, Y7
+	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y8
+
+whole11:
+	VMOVNTDQ Y7, (R11)
+	VMOVNTDQ Y8, 32(R11)
 
 rest10:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail11
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole11
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched14
 
-whole12:
-	VMOVUPS  (R11)(R12*1), Y2
-	VMOVUPS  32(R11)(R12*1), Y3
-	VMOVNTDQ Y2, (R11)
-	VMOVNTDQ Y3, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole12
-
-tail11:
-	VMOVUPS (R11)(R12*1), Y2
-	VMOVUPS 32(R11)(R12*1), Y3
-	VMOVUPS Y2, tail_line+0(R9)
-	VMOVUPS Y3, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched15
-
-spend16:
+spend15:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun13
+	JCC        nextRun12
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -3861,11 +4117,11 @@ spend16:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent14:
+spent13:
 	SUBQ $0x00000400, DX
-	JGT  spend16
+	JGT  spend15
 
-fetched15:
+fetched14:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -3893,7 +4149,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
+	JGE        exhausted16
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -3903,40 +4159,15 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted17:
+exhausted16:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
-nextRun13:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent14
-
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched15
-
 apart9:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended19
+	JEQ     ended17
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -3948,151 +4179,181 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter21
+	JCS     shorter19
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter21:
+shorter19:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter22
+	JCS     shorter20
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter22:
+shorter20:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter23
+	JCS  shorter21
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter23:
+shorter21:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter24
+	JCS  shorter22
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter24:
+shorter22:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter25
+	JCS  shorter23
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter25:
+shorter23:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter26
+	JCS  shorter24
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
+
+shorter24:
+	NOP
+
+stored18:
+ended17:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y3
+	VPBLENDVB Y2, (R11)(R12*1), Y5, Y7
+	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y8
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole11
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y7, tail_line+0(R9)
+	VMOVUPS   Y8, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter26
+	VMOVDQU   (R15), Y7
+	VMOVDQU   Y7, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y7
+	VMOVDQU   Y7, -32(R14)(R13*1)
+	JMP       stored25
 
 shorter26:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter27
+	VMOVDQU (R15), X7
+	VMOVDQU X7, (R14)
+	VMOVDQU -16(R15)(R13*1), X7
+	VMOVDQU X7, -16(R14)(R13*1)
+	JMP     stored25
 
-stored20:
-ended19:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest10
-	VMOVUPS (R11)(R12*1), Y5
-	VMOVUPS 32(R11)(R12*1), Y6
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y5, tail_line+0(R9)
-	VMOVUPS Y6, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter28
-	VMOVDQU (R15), Y5
-	VMOVDQU Y5, (R13)
-	VMOVDQU -32(R15)(R14*1), Y5
-	VMOVDQU Y5, -32(R13)(R14*1)
-	JMP     stored27
+shorter27:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter28
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored25
 
 shorter28:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter29
-	VMOVDQU (R15), X5
-	VMOVDQU X5, (R13)
-	VMOVDQU -16(R15)(R14*1), X5
-	VMOVDQU X5, -16(R13)(R14*1)
-	JMP     stored27
+	CMPQ R13, $0x04
+	JCS  shorter29
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored25
 
 shorter29:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter30
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored27
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored25
 
 shorter30:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter31
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored27
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored25
 
 shorter31:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter32
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored27
 
-shorter32:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter33
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored27
-
-shorter33:
-	NOP
-
-stored27:
+stored25:
 	JMP rest10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
 
 DATA streamTranspose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA streamTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -4396,52 +4657,44 @@ row8:
 	VMOVUPS   tail_line+32(R9), Y8
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart9
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y2
 	VMOVUPS   32(R14), Y5
-	VPBLENDVB Y2, (R11)(R12*1), Y7, Y7
-	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y8
-	VMOVNTDQ  Y7, (R11)
-	VMOVNTDQ  Y8, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y2, (R11)(R12*1), Y7, Y0
+	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y1
+
+whole11:
+	VMOVNTDQ Y0, (R11)
+	VMOVNTDQ Y1, 32(R11)
 
 rest10:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail11
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y0
+	VMOVUPS 32(R11)(R12*1), Y1
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole11
+	VMOVUPS Y0, tail_line+0(R9)
+	VMOVUPS Y1, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched14
 
-whole12:
-	VMOVUPS  (R11)(R12*1), Y2
-	VMOVUPS  32(R11)(R12*1), Y5
-	VMOVNTDQ Y2, (R11)
-	VMOVNTDQ Y5, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole12
-
-tail11:
-	VMOVUPS (R11)(R12*1), Y2
-	VMOVUPS 32(R11)(R12*1), Y5
-	VMOVUPS Y2, tail_line+0(R9)
-	VMOVUPS Y5, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched15
-
-spend16:
+spend15:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun13
+	JCC        nextRun12
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -4449,11 +4702,11 @@ spend16:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent14:
+spent13:
 	SUBQ $0x00000400, DX
-	JGT  spend16
+	JGT  spend15
 
-fetched15:
+fetched14:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -4481,7 +4734,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
+	JGE        exhausted16
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -4491,40 +4744,15 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted17:
+exhausted16:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
-nextRun13:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent14
-
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched15
-
 apart9:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended19
+	JEQ     ended17
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -4536,151 +4764,181 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter21
+	JCS     shorter19
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter21:
+shorter19:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter22
+	JCS     shorter20
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter22:
+shorter20:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter23
+	JCS  shorter21
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter23:
+shorter21:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter24
+	JCS  shorter22
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter24:
+shorter22:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter25
+	JCS  shorter23
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter25:
+shorter23:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter26
+	JCS  shorter24
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
+
+shorter24:
+	NOP
+
+stored18:
+ended17:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y2, (R11)(R12*1), Y7, Y0
+	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y1
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole11
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y0, tail_line+0(R9)
+	VMOVUPS   Y1, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter26
+	VMOVDQU   (R15), Y0
+	VMOVDQU   Y0, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y0
+	VMOVDQU   Y0, -32(R14)(R13*1)
+	JMP       stored25
 
 shorter26:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter27
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (R14)
+	VMOVDQU -16(R15)(R13*1), X0
+	VMOVDQU X0, -16(R14)(R13*1)
+	JMP     stored25
 
-stored20:
-ended19:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest10
-	VMOVUPS (R11)(R12*1), Y7
-	VMOVUPS 32(R11)(R12*1), Y8
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y7, tail_line+0(R9)
-	VMOVUPS Y8, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter28
-	VMOVDQU (R15), Y7
-	VMOVDQU Y7, (R13)
-	VMOVDQU -32(R15)(R14*1), Y7
-	VMOVDQU Y7, -32(R13)(R14*1)
-	JMP     stored27
+shorter27:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter28
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored25
 
 shorter28:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter29
-	VMOVDQU (R15), X7
-	VMOVDQU X7, (R13)
-	VMOVDQU -16(R15)(R14*1), X7
-	VMOVDQU X7, -16(R13)(R14*1)
-	JMP     stored27
+	CMPQ R13, $0x04
+	JCS  shorter29
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored25
 
 shorter29:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter30
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored27
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored25
 
 shorter30:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter31
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored27
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored25
 
 shorter31:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter32
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored27
 
-shorter32:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter33
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored27
-
-shorter33:
-	NOP
-
-stored27:
+stored25:
 	JMP rest10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
 
 // func directTranspose4AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -5123,52 +5381,44 @@ row4:
 	VMOVUPS   tail_line+32(R9), Y4
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart5
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y2
 	VMOVUPS   32(R14), Y5
-	VPBLENDVB Y2, (R11)(R12*1), Y3, Y3
-	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y4
-	VMOVNTDQ  Y3, (R11)
-	VMOVNTDQ  Y4, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
+	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
+
+whole7:
+	VMOVNTDQ Y7, (R11)
+	VMOVNTDQ Y8, 32(R11)
 
 rest6:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail7
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole7
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched10
 
-whole8:
-	VMOVUPS  (R11)(R12*1), Y2
-	VMOVUPS  32(R11)(R12*1), Y5
-	VMOVNTDQ Y2, (R11)
-	VMOVNTDQ Y5, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole8
-
-tail7:
-	VMOVUPS (R11)(R12*1), Y2
-	VMOVUPS 32(R11)(R12*1), Y5
-	VMOVUPS Y2, tail_line+0(R9)
-	VMOVUPS Y5, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched11
-
-spend12:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun9
+	JCC        nextRun8
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -5176,11 +5426,11 @@ spend12:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent10:
+spent9:
 	SUBQ $0x00000400, DX
-	JGT  spend12
+	JGT  spend11
 
-fetched11:
+fetched10:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -5198,35 +5448,10 @@ fetched11:
 	VZEROUPPER
 	RET
 
-nextRun9:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent10
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched11
-
 apart5:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended12
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5238,151 +5463,181 @@ apart5:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter14
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored13
 
-shorter16:
+shorter14:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter15
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored13
 
-shorter17:
+shorter15:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter16
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
 
-shorter18:
+shorter16:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter17
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
 
-shorter19:
+shorter17:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter18
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
 
-shorter20:
+shorter18:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter19
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
+
+shorter19:
+	NOP
+
+stored13:
+ended12:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
+	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole7
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y7, tail_line+0(R9)
+	VMOVUPS   Y8, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter21
+	VMOVDQU   (R15), Y7
+	VMOVDQU   Y7, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y7
+	VMOVDQU   Y7, -32(R14)(R13*1)
+	JMP       stored20
 
 shorter21:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter22
+	VMOVDQU (R15), X7
+	VMOVDQU X7, (R14)
+	VMOVDQU -16(R15)(R13*1), X7
+	VMOVDQU X7, -16(R14)(R13*1)
+	JMP     stored20
 
-stored15:
-ended14:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest6
-	VMOVUPS (R11)(R12*1), Y3
-	VMOVUPS 32(R11)(R12*1), Y4
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y3, tail_line+0(R9)
-	VMOVUPS Y4, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter23
-	VMOVDQU (R15), Y3
-	VMOVDQU Y3, (R13)
-	VMOVDQU -32(R15)(R14*1), Y3
-	VMOVDQU Y3, -32(R13)(R14*1)
-	JMP     stored22
+shorter22:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter23
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored20
 
 shorter23:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter24
-	VMOVDQU (R15), X3
-	VMOVDQU X3, (R13)
-	VMOVDQU -16(R15)(R14*1), X3
-	VMOVDQU X3, -16(R13)(R14*1)
-	JMP     stored22
+	CMPQ R13, $0x04
+	JCS  shorter24
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored20
 
 shorter24:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter25
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored22
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored20
 
 shorter25:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter26
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored22
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored20
 
 shorter26:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter27
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored22
 
-shorter27:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter28
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored22
-
-shorter28:
-	NOP
-
-stored22:
+stored20:
 	JMP rest6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted27
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted27:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 DATA streamTranspose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA streamTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -5626,52 +5881,44 @@ row8:
 	VMOVUPS   tail_line+32(R9), Y4
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart9
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y2
 	VMOVUPS   32(R14), Y0
-	VPBLENDVB Y2, (R11)(R12*1), Y3, Y3
-	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y4
-	VMOVNTDQ  Y3, (R11)
-	VMOVNTDQ  Y4, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y5
+	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y6
+
+whole11:
+	VMOVNTDQ Y5, (R11)
+	VMOVNTDQ Y6, 32(R11)
 
 rest10:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail11
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y5
+	VMOVUPS 32(R11)(R12*1), Y6
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole11
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched14
 
-whole12:
-	VMOVUPS  (R11)(R12*1), Y2
-	VMOVUPS  32(R11)(R12*1), Y0
-	VMOVNTDQ Y2, (R11)
-	VMOVNTDQ Y0, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole12
-
-tail11:
-	VMOVUPS (R11)(R12*1), Y2
-	VMOVUPS 32(R11)(R12*1), Y0
-	VMOVUPS Y2, tail_line+0(R9)
-	VMOVUPS Y0, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched15
-
-spend16:
+spend15:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun13
+	JCC        nextRun12
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -5679,11 +5926,11 @@ spend16:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent14:
+spent13:
 	SUBQ $0x00000400, DX
-	JGT  spend16
+	JGT  spend15
 
-fetched15:
+fetched14:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -5711,7 +5958,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
+	JGE        exhausted16
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -5721,40 +5968,15 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted17:
+exhausted16:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
-nextRun13:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent14
-
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched15
-
 apart9:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended19
+	JEQ     ended17
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5766,151 +5988,181 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter21
+	JCS     shorter19
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter21:
+shorter19:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter22
+	JCS     shorter20
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter22:
+shorter20:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter23
+	JCS  shorter21
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter23:
+shorter21:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter24
+	JCS  shorter22
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter24:
+shorter22:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter25
+	JCS  shorter23
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter25:
+shorter23:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter26
+	JCS  shorter24
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
+
+shorter24:
+	NOP
+
+stored18:
+ended17:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y0
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y5
+	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y6
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole11
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y5, tail_line+0(R9)
+	VMOVUPS   Y6, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter26
+	VMOVDQU   (R15), Y5
+	VMOVDQU   Y5, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y5
+	VMOVDQU   Y5, -32(R14)(R13*1)
+	JMP       stored25
 
 shorter26:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter27
+	VMOVDQU (R15), X5
+	VMOVDQU X5, (R14)
+	VMOVDQU -16(R15)(R13*1), X5
+	VMOVDQU X5, -16(R14)(R13*1)
+	JMP     stored25
 
-stored20:
-ended19:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest10
-	VMOVUPS (R11)(R12*1), Y3
-	VMOVUPS 32(R11)(R12*1), Y4
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y3, tail_line+0(R9)
-	VMOVUPS Y4, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter28
-	VMOVDQU (R15), Y3
-	VMOVDQU Y3, (R13)
-	VMOVDQU -32(R15)(R14*1), Y3
-	VMOVDQU Y3, -32(R13)(R14*1)
-	JMP     stored27
+shorter27:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter28
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored25
 
 shorter28:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter29
-	VMOVDQU (R15), X3
-	VMOVDQU X3, (R13)
-	VMOVDQU -16(R15)(R14*1), X3
-	VMOVDQU X3, -16(R13)(R14*1)
-	JMP     stored27
+	CMPQ R13, $0x04
+	JCS  shorter29
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored25
 
 shorter29:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter30
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored27
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored25
 
 shorter30:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter31
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored27
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored25
 
 shorter31:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter32
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored27
 
-shorter32:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter33
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored27
-
-shorter33:
-	NOP
-
-stored27:
+stored25:
 	JMP rest10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
 
 // func directTranspose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -6264,52 +6516,44 @@ row4:
 	VMOVUPS   tail_line+32(R9), Y3
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart5
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y4
 	VMOVUPS   32(R14), Y5
-	VPBLENDVB Y4, (R11)(R12*1), Y2, Y2
-	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y3
-	VMOVNTDQ  Y2, (R11)
-	VMOVNTDQ  Y3, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y4, (R11)(R12*1), Y2, Y7
+	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y8
+
+whole7:
+	VMOVNTDQ Y7, (R11)
+	VMOVNTDQ Y8, 32(R11)
 
 rest6:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail7
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole7
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched10
 
-whole8:
-	VMOVUPS  (R11)(R12*1), Y4
-	VMOVUPS  32(R11)(R12*1), Y5
-	VMOVNTDQ Y4, (R11)
-	VMOVNTDQ Y5, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole8
-
-tail7:
-	VMOVUPS (R11)(R12*1), Y4
-	VMOVUPS 32(R11)(R12*1), Y5
-	VMOVUPS Y4, tail_line+0(R9)
-	VMOVUPS Y5, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched11
-
-spend12:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun9
+	JCC        nextRun8
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -6317,11 +6561,11 @@ spend12:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent10:
+spent9:
 	SUBQ $0x00000400, DX
-	JGT  spend12
+	JGT  spend11
 
-fetched11:
+fetched10:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -6339,35 +6583,10 @@ fetched11:
 	VZEROUPPER
 	RET
 
-nextRun9:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent10
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched11
-
 apart5:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended12
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -6379,151 +6598,181 @@ apart5:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter14
 	VMOVDQU (R13), Y2
 	VMOVDQU Y2, (R12)
 	VMOVDQU -32(R13)(R10*1), Y2
 	VMOVDQU Y2, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored13
 
-shorter16:
+shorter14:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter15
 	VMOVDQU (R13), X2
 	VMOVDQU X2, (R12)
 	VMOVDQU -16(R13)(R10*1), X2
 	VMOVDQU X2, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored13
 
-shorter17:
+shorter15:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter16
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
 
-shorter18:
+shorter16:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter17
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
 
-shorter19:
+shorter17:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter18
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
 
-shorter20:
+shorter18:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter19
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
+	JMP  stored13
+
+shorter19:
+	NOP
+
+stored13:
+ended12:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y4
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y4, (R11)(R12*1), Y2, Y7
+	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y8
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole7
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y7, tail_line+0(R9)
+	VMOVUPS   Y8, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter21
+	VMOVDQU   (R15), Y7
+	VMOVDQU   Y7, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y7
+	VMOVDQU   Y7, -32(R14)(R13*1)
+	JMP       stored20
 
 shorter21:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter22
+	VMOVDQU (R15), X7
+	VMOVDQU X7, (R14)
+	VMOVDQU -16(R15)(R13*1), X7
+	VMOVDQU X7, -16(R14)(R13*1)
+	JMP     stored20
 
-stored15:
-ended14:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest6
-	VMOVUPS (R11)(R12*1), Y2
-	VMOVUPS 32(R11)(R12*1), Y3
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y2, tail_line+0(R9)
-	VMOVUPS Y3, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter23
-	VMOVDQU (R15), Y2
-	VMOVDQU Y2, (R13)
-	VMOVDQU -32(R15)(R14*1), Y2
-	VMOVDQU Y2, -32(R13)(R14*1)
-	JMP     stored22
+shorter22:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter23
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored20
 
 shorter23:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter24
-	VMOVDQU (R15), X2
-	VMOVDQU X2, (R13)
-	VMOVDQU -16(R15)(R14*1), X2
-	VMOVDQU X2, -16(R13)(R14*1)
-	JMP     stored22
+	CMPQ R13, $0x04
+	JCS  shorter24
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored20
 
 shorter24:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter25
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored22
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored20
 
 shorter25:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter26
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored22
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored20
 
 shorter26:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter27
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored22
 
-shorter27:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter28
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored22
-
-shorter28:
-	NOP
-
-stored22:
+stored20:
 	JMP rest6
+
+nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted27
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted27:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
 
 DATA streamTranspose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA streamTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -6741,52 +6990,44 @@ row8:
 	VMOVUPS   tail_line+32(R9), Y2
 	CMPQ      R11, tail_end+0(R9)
 	JNE       apart9
-	MOVQ      R11, R13
 	LEAQ      (R11)(R8*1), R10
 	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
 	MOVQ      DI, R12
 	SUBQ      R11, R12
-	ANDQ      $-64, R11
-	ANDQ      $0x3f, R13
+	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
 	SUBQ      R13, R14
 	VMOVUPS   (R14), Y0
 	VMOVUPS   32(R14), Y3
-	VPBLENDVB Y0, (R11)(R12*1), Y1, Y1
-	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y2
-	VMOVNTDQ  Y1, (R11)
-	VMOVNTDQ  Y2, 32(R11)
-	ADDQ      $0x40, R11
+	VPBLENDVB Y0, (R11)(R12*1), Y1, Y5
+	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y6
+
+whole11:
+	VMOVNTDQ Y5, (R11)
+	VMOVNTDQ Y6, 32(R11)
 
 rest10:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail11
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y5
+	VMOVUPS 32(R11)(R12*1), Y6
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole11
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R8, R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, DX
+	JLE     fetched14
 
-whole12:
-	VMOVUPS  (R11)(R12*1), Y0
-	VMOVUPS  32(R11)(R12*1), Y3
-	VMOVNTDQ Y0, (R11)
-	VMOVNTDQ Y3, 32(R11)
-	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole12
-
-tail11:
-	VMOVUPS (R11)(R12*1), Y0
-	VMOVUPS 32(R11)(R12*1), Y3
-	VMOVUPS Y0, tail_line+0(R9)
-	VMOVUPS Y3, tail_line+32(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched15
-
-spend16:
+spend15:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun13
+	JCC        nextRun12
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -6794,11 +7035,11 @@ spend16:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent14:
+spent13:
 	SUBQ $0x00000400, DX
-	JGT  spend16
+	JGT  spend15
 
-fetched15:
+fetched14:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -6826,7 +7067,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
+	JGE        exhausted16
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -6836,40 +7077,15 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted17:
+exhausted16:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
-nextRun13:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent14
-
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched15
-
 apart9:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended19
+	JEQ     ended17
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -6881,151 +7097,181 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter21
+	JCS     shorter19
 	VMOVDQU (R13), Y1
 	VMOVDQU Y1, (R12)
 	VMOVDQU -32(R13)(R10*1), Y1
 	VMOVDQU Y1, -32(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter21:
+shorter19:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter22
+	JCS     shorter20
 	VMOVDQU (R13), X1
 	VMOVDQU X1, (R12)
 	VMOVDQU -16(R13)(R10*1), X1
 	VMOVDQU X1, -16(R12)(R10*1)
-	JMP     stored20
+	JMP     stored18
 
-shorter22:
+shorter20:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter23
+	JCS  shorter21
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter23:
+shorter21:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter24
+	JCS  shorter22
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter24:
+shorter22:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter25
+	JCS  shorter23
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
 
-shorter25:
+shorter23:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter26
+	JCS  shorter24
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored20
+	JMP  stored18
+
+shorter24:
+	NOP
+
+stored18:
+ended17:
+	MOVQ      R11, tail_start+0(R9)
+	LEAQ      (R11)(R8*1), R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      DI, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y0
+	VMOVUPS   32(R14), Y3
+	VPBLENDVB Y0, (R11)(R12*1), Y1, Y5
+	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y6
+	CMPQ      R11, tail_start+0(R9)
+	JEQ       whole11
+	LEAQ      64(R11), R13
+	MOVQ      tail_start+0(R9), R14
+	SUBQ      R14, R13
+	VMOVUPS   Y5, tail_line+0(R9)
+	VMOVUPS   Y6, tail_line+32(R9)
+	MOVQ      R14, R15
+	ANDQ      $0x3f, R15
+	LEAQ      tail_line+0(R9)(R15*1), R15
+	CMPQ      R13, $0x20
+	JCS       shorter26
+	VMOVDQU   (R15), Y5
+	VMOVDQU   Y5, (R14)
+	VMOVDQU   -32(R15)(R13*1), Y5
+	VMOVDQU   Y5, -32(R14)(R13*1)
+	JMP       stored25
 
 shorter26:
 	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter27
+	VMOVDQU (R15), X5
+	VMOVDQU X5, (R14)
+	VMOVDQU -16(R15)(R13*1), X5
+	VMOVDQU X5, -16(R14)(R13*1)
+	JMP     stored25
 
-stored20:
-ended19:
-	MOVQ    R11, tail_start+0(R9)
-	MOVQ    R11, R13
-	LEAQ    (R11)(R8*1), R10
-	MOVQ    R10, tail_end+0(R9)
-	MOVQ    DI, R12
-	SUBQ    R11, R12
-	ANDQ    $-64, R11
-	ANDQ    $0x3f, R13
-	JEQ     rest10
-	VMOVUPS (R11)(R12*1), Y1
-	VMOVUPS 32(R11)(R12*1), Y2
-	ADDQ    $0x40, R11
-	MOVQ    tail_start+0(R9), R13
-	MOVQ    R11, R14
-	SUBQ    R13, R14
-	VMOVUPS Y1, tail_line+0(R9)
-	VMOVUPS Y2, tail_line+32(R9)
-	MOVQ    R13, R15
-	ANDQ    $0x3f, R15
-	LEAQ    tail_line+0(R9)(R15*1), R15
-	CMPQ    R14, $0x20
-	JCS     shorter28
-	VMOVDQU (R15), Y1
-	VMOVDQU Y1, (R13)
-	VMOVDQU -32(R15)(R14*1), Y1
-	VMOVDQU Y1, -32(R13)(R14*1)
-	JMP     stored27
+shorter27:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter28
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored25
 
 shorter28:
 	NOP
-	CMPQ    R14, $0x10
-	JCS     shorter29
-	VMOVDQU (R15), X1
-	VMOVDQU X1, (R13)
-	VMOVDQU -16(R15)(R14*1), X1
-	VMOVDQU X1, -16(R13)(R14*1)
-	JMP     stored27
+	CMPQ R13, $0x04
+	JCS  shorter29
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored25
 
 shorter29:
 	NOP
-	CMPQ R14, $0x08
+	CMPQ R13, $0x02
 	JCS  shorter30
-	MOVQ (R15), BP
-	MOVQ BP, (R13)
-	MOVQ -8(R15)(R14*1), BP
-	MOVQ BP, -8(R13)(R14*1)
-	JMP  stored27
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored25
 
 shorter30:
 	NOP
-	CMPQ R14, $0x04
+	CMPQ R13, $0x01
 	JCS  shorter31
-	MOVL (R15), BP
-	MOVL BP, (R13)
-	MOVL -4(R15)(R14*1), BP
-	MOVL BP, -4(R13)(R14*1)
-	JMP  stored27
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored25
 
 shorter31:
 	NOP
-	CMPQ R14, $0x02
-	JCS  shorter32
-	MOVW (R15), BP
-	MOVW BP, (R13)
-	MOVW -2(R15)(R14*1), BP
-	MOVW BP, -2(R13)(R14*1)
-	JMP  stored27
 
-shorter32:
-	NOP
-	CMPQ R14, $0x01
-	JCS  shorter33
-	MOVB (R15), BP
-	MOVB BP, (R13)
-	MOVB -1(R15)(R14*1), BP
-	MOVB BP, -1(R13)(R14*1)
-	JMP  stored27
-
-shorter33:
-	NOP
-
-stored27:
+stored25:
 	JMP rest10
+
+nextRun12:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R10*1)
+	LEAQ       (CX)(R10*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R10*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
+	ADDQ       CX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent13
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched14
 
 // func directTranspose16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+

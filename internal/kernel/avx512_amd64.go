@@ -6,6 +6,8 @@ package kernel
 
 func streamAVX512(m *Mover, b *Block)
 
+func drainAVX512(m *Mover, b *Block)
+
 func fenceAVX512()
 
 func shuffleAVX512(m *Mover, b *Block)
@@ -56,6 +58,7 @@ func directTranspose16AVX512(m *Mover, b *Block)
 
 var kernelsAVX512 = vectorKernels{
 	stream:        streamAVX512,
+	drain:         drainAVX512,
 	fence:         fenceAVX512,
 	shuffle:       shuffleAVX512,
 	streamShuffle: streamShuffleAVX512,

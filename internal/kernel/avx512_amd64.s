@@ -5,6 +5,24 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+DATA ramp<>+0(SB)/8, $0x0706050403020100
+DATA ramp<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA ramp<>+16(SB)/8, $0x1716151413121110
+DATA ramp<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA ramp<>+32(SB)/8, $0x2726252423222120
+DATA ramp<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA ramp<>+48(SB)/8, $0x3736353433323130
+DATA ramp<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+DATA ramp<>+64(SB)/8, $0x8786858483828180
+DATA ramp<>+72(SB)/8, $0x8f8e8d8c8b8a8988
+DATA ramp<>+80(SB)/8, $0x9796959493929190
+DATA ramp<>+88(SB)/8, $0x9f9e9d9c9b9a9998
+DATA ramp<>+96(SB)/8, $0xa7a6a5a4a3a2a1a0
+DATA ramp<>+104(SB)/8, $0xafaeadacabaaa9a8
+DATA ramp<>+112(SB)/8, $0xb7b6b5b4b3b2b1b0
+DATA ramp<>+120(SB)/8, $0xbfbebdbcbbbab9b8
+GLOBL ramp<>(SB), RODATA|NOPTR, $128
+
 // func streamAVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·streamAVX512(SB), NOSPLIT, $0-16
@@ -28,28 +46,29 @@ touching3:
 	XORL R9, R9
 
 run4:
-	MOVQ     Block_SrcRows+0(CX), R10
-	MOVQ     (R10)(R8*8), R10
-	ADDQ     Block_Src+0(CX), R10
-	MOVQ     Mover_cols+0(AX), R11
-	ADDQ     (R11)(R9*8), R10
-	SUBQ     DI, R10
-	MOVQ     DI, R11
-	MOVQ     DI, R12
-	ADDQ     Block_run+0(CX), DI
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R12
-	JEQ      body5
-	MOVQ     $-1, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K1
-	VMOVDQU8 (R11)(R10*1), K1, Z0
-	LEAQ     64(R11), R12
-	CMPQ     R12, DI
-	JHI      appended7
-	CMPQ     tail_start+0(SI), R11
-	JHI      first8
-	VMOVNTDQ Z0, (R11)
+	MOVQ      Block_SrcRows+0(CX), R10
+	MOVQ      (R10)(R8*8), R10
+	ADDQ      Block_Src+0(CX), R10
+	MOVQ      Mover_cols+0(AX), R11
+	ADDQ      (R11)(R9*8), R10
+	SUBQ      DI, R10
+	MOVQ      DI, R11
+	MOVQ      DI, R12
+	ADDQ      Block_run+0(CX), DI
+	ANDQ      $-64, R11
+	ANDQ      $0x3f, R12
+	JEQ       body5
+	LEAQ      ramp<>+64(SB), R13
+	SUBQ      R12, R13
+	VMOVUPS   (R13), Z1
+	VPMOVB2M  Z1, K1
+	VPBLENDMB (R11)(R10*1), Z0, K1, Z0
+	LEAQ      64(R11), R12
+	CMPQ      R12, DI
+	JHI       appended7
+	CMPQ      tail_start+0(SI), R11
+	JHI       first8
+	VMOVNTDQ  Z0, (R11)
 
 finished9:
 	ADDQ $0x40, R11
@@ -204,6 +223,153 @@ exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched17
+
+// func drainAVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
+TEXT ·drainAVX512(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), AX
+	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ Block_Width+0(AX), DI
+	MOVQ Block_tails+0(AX), BX
+	XORL R8, R8
+
+row1:
+	MOVQ     Block_DstRows+0(AX), R9
+	MOVQ     (R9)(R8*8), R9
+	ADDQ     Block_Dst+0(AX), R9
+	MOVQ     Block_SrcRows+0(AX), R10
+	MOVQ     (R10)(R8*8), R10
+	ADDQ     Block_Src+0(AX), R10
+	VMOVUPS  tail_line+0(BX), Z0
+	CMPQ     R9, tail_end+0(BX)
+	JNE      apart2
+	LEAQ     (R9)(DI*1), SI
+	MOVQ     SI, tail_end+0(BX)
+	MOVQ     R9, R11
+	ANDQ     $0x3f, R11
+	SUBQ     R11, R9
+	SUBQ     R9, R10
+	LEAQ     ramp<>+64(SB), R12
+	SUBQ     R11, R12
+	VMOVUPS  (R12), Z2
+	VPMOVB2M Z2, K1
+	VMOVUPS  Z0, Z3
+	VPERMB   (R9)(R10*1), Z2, Z0
+	VMOVDQU8 Z0, K1, Z3
+
+whole4:
+	VMOVNTDQ Z3, (R9)
+
+rest3:
+	ADDQ     $0x40, R9
+	VMOVUPS  Z0, Z3
+	VPERMB   (R9)(R10*1), Z2, Z0
+	VMOVDQU8 Z0, K1, Z3
+	LEAQ     64(R9), R11
+	CMPQ     R11, SI
+	JLS      whole4
+	VMOVUPS  Z3, tail_line+0(BX)
+	MOVQ     DI, SI
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), SI
+	SHRQ     $0x06, SI
+	ADDQ     SI, DX
+	JLE      fetched7
+
+spend8:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun5
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+
+spent6:
+	SUBQ $0x00000400, DX
+	JGT  spend8
+
+fetched7:
+	ADDQ Block_tailStride+0(AX), BX
+	INCQ R8
+	CMPQ R8, Block_DstRows+8(AX)
+	JLT  row1
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+apart2:
+	MOVQ     tail_end+0(BX), SI
+	TESTQ    $0x0000003f, SI
+	JEQ      ended9
+	MOVQ     SI, R11
+	ANDQ     $-64, R11
+	CMPQ     R11, tail_start+0(BX)
+	CMOVQCS  tail_start+0(BX), R11
+	SUBQ     R11, SI
+	MOVQ     $-1, R12
+	BZHIQ    SI, R12, R12
+	SHLXQ    R11, R12, R12
+	KMOVQ    R12, K1
+	ANDQ     $-64, R11
+	VMOVDQU8 Z0, K1, (R11)
+
+ended9:
+	MOVQ     R9, tail_start+0(BX)
+	LEAQ     (R9)(DI*1), SI
+	MOVQ     SI, tail_end+0(BX)
+	MOVQ     R9, R11
+	ANDQ     $0x3f, R11
+	SUBQ     R11, R9
+	SUBQ     R9, R10
+	LEAQ     ramp<>+64(SB), R12
+	SUBQ     R11, R12
+	VMOVUPS  (R12), Z2
+	VPMOVB2M Z2, K1
+	VMOVUPS  Z0, Z3
+	VPERMB   (R9)(R10*1), Z2, Z0
+	VMOVDQU8 Z0, K1, Z3
+	CMPQ     R9, tail_start+0(BX)
+	JEQ      whole4
+	LEAQ     64(R9), R11
+	MOVQ     tail_start+0(BX), R12
+	SUBQ     R12, R11
+	MOVQ     $-1, R13
+	BZHIQ    R11, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z3, K2, (R12)
+	JMP      rest3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), SI
+	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted10
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(SI*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
+	ADDQ       CX, SI
+	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent6
+
+exhausted10:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched7
 
 // func fenceAVX512()
 // Requires: MMX+
@@ -861,7 +1027,7 @@ exhausted23:
 	JMP  fetched18
 
 // func streamTranspose1AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
 TEXT ·streamTranspose1AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), AX
@@ -1212,45 +1378,43 @@ row20:
 	VMOVUPS  tail_line+0(R9), Z15
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart21
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K1
-	VMOVDQU8 (R11)(R12*1), K1, Z15
-	VMOVNTDQ Z15, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z0
+	VPMOVB2M Z0, K1
+	VMOVUPS  Z15, Z1
+	VPERMB   (R11)(R12*1), Z0, Z15
+	VMOVDQU8 Z15, K1, Z1
+
+whole23:
+	VMOVNTDQ Z1, (R11)
 
 rest22:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail23
-
-whole24:
-	VMOVUPS  (R11)(R12*1), Z16
-	VMOVNTDQ Z16, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole24
+	VMOVUPS  Z15, Z1
+	VPERMB   (R11)(R12*1), Z0, Z15
+	VMOVDQU8 Z15, K1, Z1
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole23
+	VMOVUPS  Z1, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched26
 
-tail23:
-	VMOVUPS (R11)(R12*1), Z16
-	VMOVUPS Z16, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched27
-
-spend28:
+spend27:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun25
+	JCC        nextRun24
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -1258,11 +1422,11 @@ spend28:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent26:
+spent25:
 	SUBQ $0x00000400, DX
-	JGT  spend28
+	JGT  spend27
 
-fetched27:
+fetched26:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -1290,7 +1454,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -1300,12 +1464,37 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted29:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
 nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -1323,14 +1512,14 @@ nextRun8:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+	JMP        spent13
 
 exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched10
+	JMP  fetched14
 
-nextRun12:
+nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -1348,39 +1537,59 @@ nextRun12:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	JMP        spent17
 
 exhausted31:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
 	JMP  fetched18
 
-nextRun25:
+apart21:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended32
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z15, K1, (R12)
+
+ended32:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z0
+	VPMOVB2M Z0, K1
+	VMOVUPS  Z15, Z1
+	VPERMB   (R11)(R12*1), Z0, Z15
+	VMOVDQU8 Z15, K1, Z1
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole23
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R14
+	VMOVDQU8 Z1, K2, (R14)
+	JMP      rest22
+
+nextRun24:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -1398,51 +1607,12 @@ nextRun25:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent26
+	JMP        spent25
 
 exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched27
-
-apart21:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended34
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K1
-	ANDQ     $-64, R12
-	VMOVDQU8 Z15, K1, (R12)
-
-ended34:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest22
-	VMOVUPS  (R11)(R12*1), Z15
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K1
-	ANDQ     $-64, R13
-	VMOVDQU8 Z15, K1, (R13)
-	JMP      rest22
+	JMP  fetched26
 
 // func directTranspose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -2301,7 +2471,7 @@ exhausted23:
 	JMP  fetched18
 
 // func streamTranspose2AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
 TEXT ·streamTranspose2AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), AX
@@ -2588,45 +2758,43 @@ row20:
 	VMOVUPS  tail_line+0(R9), Z15
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart21
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K1
-	VMOVDQU8 (R11)(R12*1), K1, Z15
-	VMOVNTDQ Z15, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z6
+	VPMOVB2M Z6, K1
+	VMOVUPS  Z15, Z9
+	VPERMB   (R11)(R12*1), Z6, Z15
+	VMOVDQU8 Z15, K1, Z9
+
+whole23:
+	VMOVNTDQ Z9, (R11)
 
 rest22:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail23
-
-whole24:
-	VMOVUPS  (R11)(R12*1), Z16
-	VMOVNTDQ Z16, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole24
+	VMOVUPS  Z15, Z9
+	VPERMB   (R11)(R12*1), Z6, Z15
+	VMOVDQU8 Z15, K1, Z9
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole23
+	VMOVUPS  Z9, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched26
 
-tail23:
-	VMOVUPS (R11)(R12*1), Z16
-	VMOVUPS Z16, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched27
-
-spend28:
+spend27:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun25
+	JCC        nextRun24
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -2634,11 +2802,11 @@ spend28:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent26:
+spent25:
 	SUBQ $0x00000400, DX
-	JGT  spend28
+	JGT  spend27
 
-fetched27:
+fetched26:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -2666,7 +2834,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -2676,12 +2844,37 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted29:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
 nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -2699,14 +2892,14 @@ nextRun8:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+	JMP        spent13
 
 exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched10
+	JMP  fetched14
 
-nextRun12:
+nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -2724,39 +2917,59 @@ nextRun12:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	JMP        spent17
 
 exhausted31:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
 	JMP  fetched18
 
-nextRun25:
+apart21:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended32
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z15, K1, (R12)
+
+ended32:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z6
+	VPMOVB2M Z6, K1
+	VMOVUPS  Z15, Z9
+	VPERMB   (R11)(R12*1), Z6, Z15
+	VMOVDQU8 Z15, K1, Z9
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole23
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R14
+	VMOVDQU8 Z9, K2, (R14)
+	JMP      rest22
+
+nextRun24:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -2774,51 +2987,12 @@ nextRun25:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent26
+	JMP        spent25
 
 exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched27
-
-apart21:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended34
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K1
-	ANDQ     $-64, R12
-	VMOVDQU8 Z15, K1, (R12)
-
-ended34:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest22
-	VMOVUPS  (R11)(R12*1), Z15
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K1
-	ANDQ     $-64, R13
-	VMOVDQU8 Z15, K1, (R13)
-	JMP      rest22
+	JMP  fetched26
 
 // func directTranspose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -3863,45 +4037,43 @@ row16:
 	VMOVUPS  tail_line+0(R9), Z17
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart17
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K2
-	VMOVDQU8 (R11)(R12*1), K2, Z17
-	VMOVNTDQ Z17, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z12
+	VPMOVB2M Z12, K2
+	VMOVUPS  Z17, Z15
+	VPERMB   (R11)(R12*1), Z12, Z17
+	VMOVDQU8 Z17, K2, Z15
+
+whole19:
+	VMOVNTDQ Z15, (R11)
 
 rest18:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail19
-
-whole20:
-	VMOVUPS  (R11)(R12*1), Z18
-	VMOVNTDQ Z18, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole20
+	VMOVUPS  Z17, Z15
+	VPERMB   (R11)(R12*1), Z12, Z17
+	VMOVDQU8 Z17, K2, Z15
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole19
+	VMOVUPS  Z15, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched22
 
-tail19:
-	VMOVUPS (R11)(R12*1), Z18
-	VMOVUPS Z18, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched23
-
-spend24:
+spend23:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun21
+	JCC        nextRun20
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -3909,11 +4081,11 @@ spend24:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent22:
+spent21:
 	SUBQ $0x00000400, DX
-	JGT  spend24
+	JGT  spend23
 
-fetched23:
+fetched22:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -3941,7 +4113,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted25
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -3951,12 +4123,37 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted25:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
 nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted25
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted25:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -3974,39 +4171,59 @@ nextRun8:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+	JMP        spent13
 
 exhausted26:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched10
-
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
-
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
 	JMP  fetched14
 
-nextRun21:
+apart17:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended27
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z17, K2, (R12)
+
+ended27:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z12
+	VPMOVB2M Z12, K2
+	VMOVUPS  Z17, Z15
+	VPERMB   (R11)(R12*1), Z12, Z17
+	VMOVDQU8 Z17, K2, Z15
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole19
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K3
+	ANDQ     $-64, R14
+	VMOVDQU8 Z15, K3, (R14)
+	JMP      rest18
+
+nextRun20:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -4024,51 +4241,12 @@ nextRun21:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent22
+	JMP        spent21
 
 exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched23
-
-apart17:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended29
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K2
-	ANDQ     $-64, R12
-	VMOVDQU8 Z17, K2, (R12)
-
-ended29:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest18
-	VMOVUPS  (R11)(R12*1), Z17
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K2
-	ANDQ     $-64, R13
-	VMOVDQU8 Z17, K2, (R13)
-	JMP      rest18
+	JMP  fetched22
 
 DATA streamTranspose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA streamTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -4455,7 +4633,7 @@ exhausted23:
 	JMP  fetched18
 
 // func streamTranspose4AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
 TEXT ·streamTranspose4AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), AX
@@ -4710,45 +4888,43 @@ row20:
 	VMOVUPS  tail_line+0(R9), Z15
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart21
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K1
-	VMOVDQU8 (R11)(R12*1), K1, Z15
-	VMOVNTDQ Z15, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z10
+	VPMOVB2M Z10, K1
+	VMOVUPS  Z15, Z13
+	VPERMB   (R11)(R12*1), Z10, Z15
+	VMOVDQU8 Z15, K1, Z13
+
+whole23:
+	VMOVNTDQ Z13, (R11)
 
 rest22:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail23
-
-whole24:
-	VMOVUPS  (R11)(R12*1), Z16
-	VMOVNTDQ Z16, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole24
+	VMOVUPS  Z15, Z13
+	VPERMB   (R11)(R12*1), Z10, Z15
+	VMOVDQU8 Z15, K1, Z13
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole23
+	VMOVUPS  Z13, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched26
 
-tail23:
-	VMOVUPS (R11)(R12*1), Z16
-	VMOVUPS Z16, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched27
-
-spend28:
+spend27:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun25
+	JCC        nextRun24
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -4756,11 +4932,11 @@ spend28:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent26:
+spent25:
 	SUBQ $0x00000400, DX
-	JGT  spend28
+	JGT  spend27
 
-fetched27:
+fetched26:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -4788,7 +4964,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -4798,12 +4974,37 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted29:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
 nextRun8:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(R11*1)
+	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted29
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(R11*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
+	ADDQ       CX, R11
+	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	JMP        spent9
+
+exhausted29:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched10
+
+nextRun12:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -4821,14 +5022,14 @@ nextRun8:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+	JMP        spent13
 
 exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched10
+	JMP  fetched14
 
-nextRun12:
+nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R11*1)
@@ -4846,39 +5047,59 @@ nextRun12:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
 	ADDQ       CX, R11
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	JMP        spent17
 
 exhausted31:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
 	JMP  fetched18
 
-nextRun25:
+apart21:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended32
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z15, K1, (R12)
+
+ended32:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z10
+	VPMOVB2M Z10, K1
+	VMOVUPS  Z15, Z13
+	VPERMB   (R11)(R12*1), Z10, Z15
+	VMOVDQU8 Z15, K1, Z13
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole23
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R14
+	VMOVDQU8 Z13, K2, (R14)
+	JMP      rest22
+
+nextRun24:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -4896,51 +5117,12 @@ nextRun25:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent26
+	JMP        spent25
 
 exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched27
-
-apart21:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended34
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K1
-	ANDQ     $-64, R12
-	VMOVDQU8 Z15, K1, (R12)
-
-ended34:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest22
-	VMOVUPS  (R11)(R12*1), Z15
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K1
-	ANDQ     $-64, R13
-	VMOVDQU8 Z15, K1, (R13)
-	JMP      rest22
+	JMP  fetched26
 
 // func directTranspose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -5720,45 +5902,43 @@ row12:
 	VMOVUPS  tail_line+0(R9), Z9
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart13
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K2
-	VMOVDQU8 (R11)(R12*1), K2, Z9
-	VMOVNTDQ Z9, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z3
+	VPMOVB2M Z3, K2
+	VMOVUPS  Z9, Z4
+	VPERMB   (R11)(R12*1), Z3, Z9
+	VMOVDQU8 Z9, K2, Z4
+
+whole15:
+	VMOVNTDQ Z4, (R11)
 
 rest14:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail15
-
-whole16:
-	VMOVUPS  (R11)(R12*1), Z10
-	VMOVNTDQ Z10, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole16
+	VMOVUPS  Z9, Z4
+	VPERMB   (R11)(R12*1), Z3, Z9
+	VMOVDQU8 Z9, K2, Z4
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole15
+	VMOVUPS  Z4, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched18
 
-tail15:
-	VMOVUPS (R11)(R12*1), Z10
-	VMOVUPS Z10, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched19
-
-spend20:
+spend19:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun17
+	JCC        nextRun16
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -5766,11 +5946,11 @@ spend20:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent18:
+spent17:
 	SUBQ $0x00000400, DX
-	JGT  spend20
+	JGT  spend19
 
-fetched19:
+fetched18:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -5798,7 +5978,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
+	JGE        exhausted20
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -5808,7 +5988,7 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted21:
+exhausted20:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
@@ -5823,7 +6003,7 @@ nextRun8:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted22
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -5833,12 +6013,57 @@ nextRun8:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent9
 
-exhausted22:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched10
 
-nextRun17:
+apart13:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended22
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z9, K2, (R12)
+
+ended22:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z3
+	VPMOVB2M Z3, K2
+	VMOVUPS  Z9, Z4
+	VPERMB   (R11)(R12*1), Z3, Z9
+	VMOVDQU8 Z9, K2, Z4
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole15
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K3
+	ANDQ     $-64, R14
+	VMOVDQU8 Z4, K3, (R14)
+	JMP      rest14
+
+nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -5856,51 +6081,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent18
+	JMP        spent17
 
 exhausted23:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched19
-
-apart13:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended24
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K2
-	ANDQ     $-64, R12
-	VMOVDQU8 Z9, K2, (R12)
-
-ended24:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest14
-	VMOVUPS  (R11)(R12*1), Z9
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K2
-	ANDQ     $-64, R13
-	VMOVDQU8 Z9, K2, (R13)
-	JMP      rest14
+	JMP  fetched18
 
 DATA streamTranspose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA streamTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -6125,7 +6311,7 @@ exhausted13:
 	JMP  fetched10
 
 // func streamTranspose8AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
 TEXT ·streamTranspose8AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), AX
@@ -6276,45 +6462,43 @@ row12:
 	VMOVUPS  tail_line+0(R9), Z7
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart13
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K1
-	VMOVDQU8 (R11)(R12*1), K1, Z7
-	VMOVNTDQ Z7, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z1
+	VPMOVB2M Z1, K1
+	VMOVUPS  Z7, Z2
+	VPERMB   (R11)(R12*1), Z1, Z7
+	VMOVDQU8 Z7, K1, Z2
+
+whole15:
+	VMOVNTDQ Z2, (R11)
 
 rest14:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail15
-
-whole16:
-	VMOVUPS  (R11)(R12*1), Z8
-	VMOVNTDQ Z8, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole16
+	VMOVUPS  Z7, Z2
+	VPERMB   (R11)(R12*1), Z1, Z7
+	VMOVDQU8 Z7, K1, Z2
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole15
+	VMOVUPS  Z2, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched18
 
-tail15:
-	VMOVUPS (R11)(R12*1), Z8
-	VMOVUPS Z8, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched19
-
-spend20:
+spend19:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun17
+	JCC        nextRun16
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -6322,11 +6506,11 @@ spend20:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent18:
+spent17:
 	SUBQ $0x00000400, DX
-	JGT  spend20
+	JGT  spend19
 
-fetched19:
+fetched18:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -6354,7 +6538,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
+	JGE        exhausted20
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -6364,7 +6548,7 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted21:
+exhausted20:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
@@ -6379,7 +6563,7 @@ nextRun8:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted22
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -6389,12 +6573,57 @@ nextRun8:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent9
 
-exhausted22:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched10
 
-nextRun17:
+apart13:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended22
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z7, K1, (R12)
+
+ended22:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z1
+	VPMOVB2M Z1, K1
+	VMOVUPS  Z7, Z2
+	VPERMB   (R11)(R12*1), Z1, Z7
+	VMOVDQU8 Z7, K1, Z2
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole15
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R14
+	VMOVDQU8 Z2, K2, (R14)
+	JMP      rest14
+
+nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -6412,51 +6641,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent18
+	JMP        spent17
 
 exhausted23:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched19
-
-apart13:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended24
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K1
-	ANDQ     $-64, R12
-	VMOVDQU8 Z7, K1, (R12)
-
-ended24:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest14
-	VMOVUPS  (R11)(R12*1), Z7
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K1
-	ANDQ     $-64, R13
-	VMOVDQU8 Z7, K1, (R13)
-	JMP      rest14
+	JMP  fetched18
 
 // func directTranspose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -6933,45 +7123,43 @@ row8:
 	VMOVUPS  tail_line+0(R9), Z5
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart9
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K2
-	VMOVDQU8 (R11)(R12*1), K2, Z5
-	VMOVNTDQ Z5, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z6
+	VPMOVB2M Z6, K2
+	VMOVUPS  Z5, Z4
+	VPERMB   (R11)(R12*1), Z6, Z5
+	VMOVDQU8 Z5, K2, Z4
+
+whole11:
+	VMOVNTDQ Z4, (R11)
 
 rest10:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail11
-
-whole12:
-	VMOVUPS  (R11)(R12*1), Z2
-	VMOVNTDQ Z2, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole12
+	VMOVUPS  Z5, Z4
+	VPERMB   (R11)(R12*1), Z6, Z5
+	VMOVDQU8 Z5, K2, Z4
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole11
+	VMOVUPS  Z4, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched14
 
-tail11:
-	VMOVUPS (R11)(R12*1), Z2
-	VMOVUPS Z2, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched15
-
-spend16:
+spend15:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun13
+	JCC        nextRun12
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -6979,11 +7167,11 @@ spend16:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent14:
+spent13:
 	SUBQ $0x00000400, DX
-	JGT  spend16
+	JGT  spend15
 
-fetched15:
+fetched14:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -7011,7 +7199,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
+	JGE        exhausted16
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -7021,12 +7209,57 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted17:
+exhausted16:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
-nextRun13:
+apart9:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended17
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z5, K2, (R12)
+
+ended17:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z6
+	VPMOVB2M Z6, K2
+	VMOVUPS  Z5, Z4
+	VPERMB   (R11)(R12*1), Z6, Z5
+	VMOVDQU8 Z5, K2, Z4
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole11
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K3
+	ANDQ     $-64, R14
+	VMOVDQU8 Z4, K3, (R14)
+	JMP      rest10
+
+nextRun12:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -7044,51 +7277,12 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent14
+	JMP        spent13
 
 exhausted18:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched15
-
-apart9:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended19
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K2
-	ANDQ     $-64, R12
-	VMOVDQU8 Z5, K2, (R12)
-
-ended19:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest10
-	VMOVUPS  (R11)(R12*1), Z5
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K2
-	ANDQ     $-64, R13
-	VMOVDQU8 Z5, K2, (R13)
-	JMP      rest10
+	JMP  fetched14
 
 DATA streamTranspose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA streamTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -7236,7 +7430,7 @@ exhausted8:
 	JMP  fetched6
 
 // func streamTranspose16AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
 TEXT ·streamTranspose16AVX512(SB), NOSPLIT, $24-16
 	MOVQ m+0(FP), AX
 	MOVQ b+8(FP), AX
@@ -7339,45 +7533,43 @@ row8:
 	VMOVUPS  tail_line+0(R9), Z3
 	CMPQ     R11, tail_end+0(R9)
 	JNE      apart9
-	MOVQ     R11, R13
 	LEAQ     (R11)(R8*1), R10
 	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
 	MOVQ     DI, R12
 	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	MOVQ     $-1, R14
-	SHLXQ    R13, R14, R14
-	KMOVQ    R14, K1
-	VMOVDQU8 (R11)(R12*1), K1, Z3
-	VMOVNTDQ Z3, (R11)
-	ADDQ     $0x40, R11
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z4
+	VPMOVB2M Z4, K1
+	VMOVUPS  Z3, Z2
+	VPERMB   (R11)(R12*1), Z4, Z3
+	VMOVDQU8 Z3, K1, Z2
+
+whole11:
+	VMOVNTDQ Z2, (R11)
 
 rest10:
-	ANDQ $-64, R10
-	CMPQ R11, R10
-	JCC  tail11
-
-whole12:
-	VMOVUPS  (R11)(R12*1), Z0
-	VMOVNTDQ Z0, (R11)
 	ADDQ     $0x40, R11
-	CMPQ     R11, R10
-	JCS      whole12
+	VMOVUPS  Z3, Z2
+	VPERMB   (R11)(R12*1), Z4, Z3
+	VMOVDQU8 Z3, K1, Z2
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole11
+	VMOVUPS  Z2, tail_line+0(R9)
+	MOVQ     R8, R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, DX
+	JLE      fetched14
 
-tail11:
-	VMOVUPS (R11)(R12*1), Z0
-	VMOVUPS Z0, tail_line+0(R9)
-	MOVQ    R8, R12
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R12
-	SHRQ    $0x07, R12
-	ADDQ    R12, DX
-	JLE     fetched15
-
-spend16:
+spend15:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun13
+	JCC        nextRun12
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
@@ -7385,11 +7577,11 @@ spend16:
 	PREFETCHT0 (CX)(R10*1)
 	LEAQ       (CX)(R10*2), CX
 
-spent14:
+spent13:
 	SUBQ $0x00000400, DX
-	JGT  spend16
+	JGT  spend15
 
-fetched15:
+fetched14:
 	ADDQ $0x000004c0, DI
 	ADDQ Block_tailStride+0(AX), R9
 	INCQ BX
@@ -7417,7 +7609,7 @@ nextRun4:
 	LEAQ       (CX)(R11*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
 	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
+	JGE        exhausted16
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(R11*8), CX
@@ -7427,12 +7619,57 @@ nextRun4:
 	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
 	JMP        spent5
 
-exhausted17:
+exhausted16:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
 	JMP  fetched6
 
-nextRun13:
+apart9:
+	MOVQ     tail_end+0(R9), R10
+	TESTQ    $0x0000003f, R10
+	JEQ      ended17
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K1
+	ANDQ     $-64, R12
+	VMOVDQU8 Z3, K1, (R12)
+
+ended17:
+	MOVQ     R11, tail_start+0(R9)
+	LEAQ     (R11)(R8*1), R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     DI, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z4
+	VPMOVB2M Z4, K1
+	VMOVUPS  Z3, Z2
+	VPERMB   (R11)(R12*1), Z4, Z3
+	VMOVDQU8 Z3, K1, Z2
+	CMPQ     R11, tail_start+0(R9)
+	JEQ      whole11
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K2
+	ANDQ     $-64, R14
+	VMOVDQU8 Z2, K2, (R14)
+	JMP      rest10
+
+nextRun12:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(R10*1)
@@ -7450,51 +7687,12 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
 	ADDQ       CX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent14
+	JMP        spent13
 
 exhausted18:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched15
-
-apart9:
-	MOVQ     tail_end+0(R9), R10
-	TESTQ    $0x0000003f, R10
-	JEQ      ended19
-	MOVQ     R10, R12
-	ANDQ     $-64, R12
-	CMPQ     R12, tail_start+0(R9)
-	CMOVQCS  tail_start+0(R9), R12
-	SUBQ     R12, R10
-	MOVQ     $-1, R13
-	BZHIQ    R10, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K1
-	ANDQ     $-64, R12
-	VMOVDQU8 Z3, K1, (R12)
-
-ended19:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     R11, R13
-	LEAQ     (R11)(R8*1), R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     DI, R12
-	SUBQ     R11, R12
-	ANDQ     $-64, R11
-	ANDQ     $0x3f, R13
-	JEQ      rest10
-	VMOVUPS  (R11)(R12*1), Z3
-	ADDQ     $0x40, R11
-	MOVQ     tail_start+0(R9), R13
-	MOVQ     R11, R14
-	SUBQ     R13, R14
-	MOVQ     $-1, R15
-	BZHIQ    R14, R15, R15
-	SHLXQ    R13, R15, R15
-	KMOVQ    R15, K1
-	ANDQ     $-64, R13
-	VMOVDQU8 Z3, K1, (R13)
-	JMP      rest10
+	JMP  fetched14
 
 // func directTranspose16AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+

@@ -48,8 +48,8 @@ func (s Set) Streams() bool { return vectors[s] != nil }
 
 // vectorKernels lists the generated functions of one set.
 type vectorKernels struct {
-	stream, shuffle, streamShuffle loop
-	fence                          func()
-	window                         int // bytes that one permutation chooses from
-	tiles                          []tile
+	stream, drain, shuffle, streamShuffle loop
+	fence                                 func()
+	window                                int // bytes that one permutation chooses from
+	tiles                                 []tile
 }

@@ -27,6 +27,14 @@ func newRuns(s Set) *Mover {
 	return m
 }
 
+func (s Set) Drain(b *Block) {
+	if b.Width < Line {
+		s.Runs().Stream(b)
+		return
+	}
+	vectors[s].drain(s.Runs(), b)
+}
+
 func copyRuns(_ *Mover, b *Block) {
 	for j, row := range b.DstRows {
 		copy(bytesAt(b.Dst, row, b.Width), bytesAt(b.Src, b.SrcRows[j], b.Width))

@@ -8,18 +8,18 @@ import (
 
 // limits are the sizes, in bytes, that shape a schedule. Tests shrink them.
 type limits struct {
-	x, y, band int
-	block      int // a block whose source is in pieces; it and the next share the L2 cache
-	smallBlock int // a block whose source is in order already
-	dstRun     int // a row long enough for memory to take it at full speed
-	srcRun     int // the same for a piece of the source
-	row        int // the longest row
-	window     int // the part of a mosaic that is assembled at a time
-	strip      int // the part of a block that is staged at a time
-	prefetch   int // jobs smaller than this are taken to be in cache
-	stream     int // jobs this large would only flush the cache
-	thread     int // the least work that repays waking a thread
-	task       int // the most work between checks for cancellation
+	x, y, chain, band int
+	block             int // a block whose source is in pieces; it and the next share the L2 cache
+	smallBlock        int // a block whose source is in order already
+	dstRun            int // a row long enough for memory to take it at full speed
+	srcRun            int // the same for a piece of the source
+	row               int // the longest row
+	window            int // the part of a mosaic that is assembled at a time
+	strip             int // the part of a block that is staged at a time
+	prefetch          int // jobs smaller than this are taken to be in cache
+	stream            int // jobs this large would only flush the cache
+	thread            int // the least work that repays waking a thread
+	task              int // the most work between checks for cancellation
 }
 
 const (

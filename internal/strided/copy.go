@@ -29,8 +29,8 @@ var machine = limitsFor(cpuid.CPU.Cache.L2, cpuid.CPU.Cache.L3)
 func limitsFor(l2, l3 int) limits {
 	l2, l3 = min(max(l2, 256<<10), 1<<20), min(max(l3, 8<<20), 32<<20)
 	return limits{
-		block: l2 / 8, smallBlock: 16 << 10, dstRun: 512, srcRun: 2048,
-		row: 8 << 10, strip: 2 << 10, band: 128, window: 16 << 10,
+		block: l2 / 16, smallBlock: 16 << 10, dstRun: 256, srcRun: 2048,
+		row: 8 << 10, strip: 2 << 10, chain: 8 << 10, band: 256, window: 16 << 10,
 		prefetch: l2, stream: l3 / 4, thread: 512 << 10, task: 8 << 20,
 	}
 }

@@ -9,7 +9,8 @@ import (
 
 // A part is the schedule of one nest.
 type part struct {
-	tileBand int
+	aheadBits uintptr
+	tileBand  int
 	choice
 	set    kernel.Set
 	bytes  int
@@ -73,8 +74,17 @@ func (p *part) orderLoops(lim *limits) {
 	p.loops = slices.Concat(p.axes, []Axis{cols, rows})
 	slices.SortStableFunc(p.loops, bySource)
 	if lim.x&1 == 0 {
-		k := slices.Index(p.loops, cols)
-		p.loops = slices.Insert(slices.Delete(p.loops, k, k+1), 0, cols)
+		for front, row := 0, p.cols.inner*p.cols.usual*p.pitch; row < lim.chain || front == 0; front++ {
+			k := slices.IndexFunc(p.loops[front:], func(a Axis) bool { return a == cols || front > 0 && a.Dst == row })
+			if k < 0 {
+				break
+			}
+			a := p.loops[front+k]
+			p.loops = slices.Insert(slices.Delete(p.loops, front+k, front+k+1), front, a)
+			if row *= a.Extent; front == 0 {
+				row = p.cols.count() * p.pitch
+			}
+		}
 	}
 	// Loops that are equal have one chunk each, so it does not matter which is found.
 	p.colLoop, p.rowLoop = slices.Index(p.loops, cols), slices.Index(p.loops, rows)
@@ -108,6 +118,7 @@ func (p *part) planPrefetch() {
 	runs := offsets(axes, srcStride)
 	for k := range runs {
 		runs[k] += run.low
+		p.aheadBits |= uintptr(runs[k])
 	}
 	p.ahead, p.run = runs, run.high-run.low
 }
@@ -117,7 +128,7 @@ func (p *part) move(w *worker, dst, src []byte, dstAt, srcAt, first, end int) {
 	m, b, c := p.mover, &w.block, &w.cursor
 	c.seek(p.loops, dstAt+p.dst, srcAt+p.src, first)
 	b.Band = p.tileBand
-	b.Stage = unsafe.Pointer(&w.stage.of(p.stageSize + 1)[0])
+	b.Stage = unsafe.Pointer(&w.stage.of(p.stageSize + 2*kernel.Line)[0])
 	if p.stream {
 		if len(w.tails) < len(p.dstRows) {
 			w.tails = make(kernel.Tails, len(p.dstRows))
@@ -149,7 +160,11 @@ func (p *part) move(w *worker, dst, src []byte, dstAt, srcAt, first, end int) {
 			if !direct && p.stream && m.Prefetches {
 				written *= 2
 			}
-			b.Ahead.Start(uintptr(b.Src)+uintptr(c.src-here), p.ahead, p.run, written)
+			next, run := uintptr(b.Src)+uintptr(c.src-here), p.run
+			if (next|p.aheadBits)%kernel.Line == 0 {
+				run = (run-1)&^(kernel.Line-1) + 1
+			}
+			b.Ahead.Start(next, p.ahead, run, written)
 		}
 
 		switch {
@@ -170,7 +185,7 @@ func (p *part) move(w *worker, dst, src []byte, dstAt, srcAt, first, end int) {
 
 // moveStaged builds the worker's block in cache, a strip of rows at a time, and copies the rows out.
 func (p *part) moveStaged(w *worker, roomy bool) {
-	m, b, stage := p.mover, &w.block, unsafe.Pointer(&w.stage.of(p.stageSize + 1)[0])
+	m, b, stage := p.mover, &w.block, unsafe.Pointer(&w.stage.of(p.stageSize + 2*kernel.Line)[0])
 	dst, src, width, dstRows, srcRows := b.Dst, b.Src, b.Width, b.DstRows, b.SrcRows
 	band := p.band
 	if !roomy {
@@ -205,7 +220,7 @@ func (p *part) moveStaged(w *worker, roomy bool) {
 		} else {
 			b.Use(w.tails[j:], false)
 		}
-		runs.Stream(b)
+		p.set.Drain(b)
 	}
 	if p.stripOuter {
 		for j := 0; j < len(dstRows); j += p.strip {

@@ -24,7 +24,7 @@ type generator struct {
 	*build.Context
 	name   string
 	vector int         // bytes in a register
-	ramp   operand.Mem // a line of zeros, then a line of ones, from which AVX2 takes byte masks
+	ramp   operand.Mem // see rampAt
 
 	// The rest describes the function being emitted.
 	mover, block reg.Register
@@ -36,9 +36,7 @@ type generator struct {
 func newGenerator(name string, vector int) *generator {
 	g := &generator{Context: build.NewContext(), name: name, vector: vector}
 	g.ConstraintExpr("!purego")
-	if !g.masks() {
-		g.ramp = g.constant("ramp", 2*line, func(k int) int { return -(k / line) })
-	}
+	g.ramp = g.constant("ramp", 2*line, func(k int) int { return k/line*0x80 + k%line })
 	return g
 }
 

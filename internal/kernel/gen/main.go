@@ -30,7 +30,7 @@ func main() {
 func (g *generator) write(directory string) error {
 	var table bytes.Buffer
 	fmt.Fprintf(&table, "\nvar kernels%s = vectorKernels{\n", g.name)
-	fmt.Fprintf(&table, "stream: %s,\nfence: %s,\n", g.stream(), g.fence())
+	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\nfence: %s,\n", g.stream(), g.drain(), g.fence())
 	fmt.Fprintf(&table, "shuffle: %s,\nstreamShuffle: %s,\n", g.shuffle(false), g.shuffle(true))
 	fmt.Fprintf(&table, "window: %d,\ntiles: []tile{\n", g.window())
 	for _, size := range []int{1, 2, 3, 4, 6, 8, 12, 16} {

@@ -41,6 +41,14 @@ func (p *prefetcher) advance(lines int) {
 	p.spend(earned)
 }
 
+// advanceBytes is advance for a number of bytes, halved as many times as given.
+func (p *prefetcher) advanceBytes(bytes reg.Register, halvings int) {
+	earned := p.load(bytes)
+	p.IMULQ(p.state("pace"), earned)
+	p.SHRQ(operand.U8(6+halvings), earned)
+	p.spend(earned)
+}
+
 func (p *prefetcher) spend(earned operand.Op) {
 	nextRun, spent, done := p.label("nextRun"), p.label("spent"), p.label("fetched")
 	p.ADDQ(earned, p.credit)

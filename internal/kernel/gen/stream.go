@@ -79,7 +79,7 @@ func (s *streamer) append(src reg.Register, ahead *prefetcher) {
 	s.ANDQ(operand.U8(line-1), used)
 	s.JEQ(body)
 
-	s.blend(from, used, v)
+	s.blend(from, used, v, s.pending)
 	first, finished := s.label("first"), s.label("finished")
 	s.LEAQ(at(dst).Offset(line), used)
 	s.CMPQ(used, s.cursor)
@@ -90,7 +90,7 @@ func (s *streamer) append(src reg.Register, ahead *prefetcher) {
 	s.place(finished)
 	s.cold = append(s.cold, func() {
 		s.place(first)
-		s.storePart(s.load(s.start), used)
+		s.storePart(s.pending, s.load(s.start), used)
 		s.JMP(finished)
 	})
 	s.ADDQ(operand.U8(line), dst)
@@ -116,77 +116,107 @@ func (s *streamer) append(src reg.Register, ahead *prefetcher) {
 	s.place(done)
 }
 
-// appendLong streams a row of at least a line, with fewer instructions than append would need.
-// It destroys dst.
-func (s *streamer) appendLong(dst, src, bytes reg.Register, ahead *prefetcher) {
-	apart, rest, tail := s.label("apart"), s.label("rest"), s.label("tail")
-	end, v := field(s.tail, "tail_end"), s.takeLine()
-	defer s.release(v...)
-	shift := s.GP64()
-	from := at(dst).Idx(shift, 1)
-	begin := func() (used reg.Register) {
-		used = s.load(dst)
+// drain emits the kernel that streams rows of at least a line from a stage.
+func (g *generator) drain() string {
+	return g.kernel("drain", func(ahead *prefetcher) {
+		s, bytes := g.newStreamer(), g.load(g.ofBlock("Width"))
+		g.MOVQ(g.ofBlock("tails"), s.tail)
+		g.eachRow(func(j reg.Register) {
+			s.appendStaged(g.rowStart("Dst", j), g.rowStart("Src", j), bytes)
+			ahead.advanceBytes(bytes, 0)
+			g.ADDQ(g.ofBlock("tailStride"), s.tail)
+		})
+	})
+}
+
+// appendStaged streams a row of at least a line that has just been written at src. It destroys dst.
+//
+// A load that straddles two recent stores waits until they leave the store queue, where they are
+// behind the streaming stores of the last strip. So AVX-512 loads the lines as they were stored,
+// rotates them to the target's alignment, and takes each line from two of those.
+func (s *streamer) appendStaged(dst, src, bytes reg.Register) {
+	apart, rest := s.label("apart"), s.label("rest")
+	end, shift, used := field(s.tail, "tail_end"), s.GP64(), s.GP64()
+	scratch, rotation, fresh := s.takeLine(), s.take(), s.K()
+	defer s.release(append(scratch, rotation)...)
+	from, out := at(dst).Idx(shift, 1), s.takeLine()
+	defer s.release(out...)
+
+	next := func() {
+		if !s.masks() {
+			s.loadLine(from, out)
+			return
+		}
+		s.VMOVUPS(s.pending[0], out[0])
+		s.VPERMB(from, rotation, s.pending[0])
+		s.VMOVDQU8(s.pending[0], fresh, out[0])
+	}
+	first := func() {
 		s.LEAQ(at(dst).Idx(bytes, 1), s.cursor)
 		s.MOVQ(s.cursor, end)
+		s.MOVQ(dst, used)
+		s.ANDQ(operand.U8(line-1), used)
+		s.SUBQ(used, dst)
 		s.MOVQ(src, shift)
 		s.SUBQ(dst, shift)
-		s.ANDQ(operand.I8(-line), dst)
-		s.ANDQ(operand.U8(line-1), used)
-		return used
+		if s.masks() {
+			s.VMOVUPS(s.rampAt(used), rotation)
+			s.VPMOVB2M(rotation, fresh)
+			next()
+			return
+		}
+		s.SUBQ(used, shift)
+		s.blend(from, used, scratch, out)
 	}
+
 	s.loadLine(field(s.tail, "tail_line"), s.pending)
 	s.CMPQ(dst, end)
 	s.JNE(apart)
-	s.blend(from, begin(), v)
-	s.storeLine(s.pending, at(dst), true)
-	s.ADDQ(operand.U8(line), dst)
-	s.place(rest)
-	s.ANDQ(operand.I8(-line), s.cursor)
-	s.CMPQ(dst, s.cursor)
-	s.JCC(tail)
+	first()
 	whole := s.here("whole")
-	s.loadLine(from, v)
-	s.storeLine(v, at(dst), true)
+	s.storeLine(out, at(dst), true)
+	s.place(rest)
 	s.ADDQ(operand.U8(line), dst)
-	s.CMPQ(dst, s.cursor)
-	s.JCS(whole)
-	s.place(tail)
-	s.loadLine(from, v)
-	s.storeLine(v, field(s.tail, "tail_line"), false)
-	s.MOVQ(bytes, shift)
-	s.IMULQ(ahead.state("pace"), shift)
-	s.SHRQ(operand.U8(7), shift)
-	ahead.spend(shift)
+	next()
+	s.LEAQ(at(dst).Offset(line), used)
+	s.CMPQ(used, s.cursor)
+	s.JLS(whole)
+	s.storeLine(out, field(s.tail, "tail_line"), false)
 
 	s.cold = append(s.cold, func() {
 		s.place(apart)
 		s.MOVQ(end, s.cursor)
 		s.endStretch()
 		s.MOVQ(dst, s.start)
-		begin()
-		s.JEQ(rest)
-		s.loadLine(from, s.pending)
-		s.ADDQ(operand.U8(line), dst)
-		s.storePart(s.load(s.start), s.load(dst))
+		first()
+		s.CMPQ(dst, s.start)
+		s.JEQ(whole)
+		s.LEAQ(at(dst).Offset(line), used)
+		s.storePart(out, s.load(s.start), used)
 		s.JMP(rest)
 	})
 }
 
-// blend loads all but the first used bytes of the pending line. It destroys used and scratch.
-func (s *streamer) blend(from operand.Mem, used reg.Register, scratch []reg.VecPhysical) {
-	if s.masks() {
-		bits, mask := s.load(operand.I32(-1)), s.K()
-		s.SHLXQ(used, bits, bits)
-		s.KMOVQ(bits, mask)
-		s.VMOVDQU8(from, mask, s.pending[0])
-		return
-	}
+// rampAt addresses a line whose byte k has its top bit set if k >= used, and is (k-used) mod 64 in
+// its low bits.
+func (s *streamer) rampAt(used reg.Register) operand.Mem {
 	ramp := s.GP64()
 	s.LEAQ(s.ramp.Offset(line), ramp)
 	s.SUBQ(used, ramp)
-	s.loadLine(at(ramp), scratch)
+	return at(ramp)
+}
+
+// blend sets out to the first used bytes of the pending line, and loads the others.
+func (s *streamer) blend(from operand.Mem, used reg.Register, scratch, out []reg.VecPhysical) {
+	s.loadLine(s.rampAt(used), scratch)
+	if s.masks() {
+		fresh := s.K()
+		s.VPMOVB2M(scratch[0], fresh)
+		s.VPBLENDMB(from, s.pending[0], fresh, out[0])
+		return
+	}
 	for k, v := range s.pending {
-		s.VPBLENDVB(scratch[k], from.Offset(k*s.vector), v, v)
+		s.VPBLENDVB(scratch[k], from.Offset(k*s.vector), v, out[k])
 	}
 }
 
@@ -199,13 +229,13 @@ func (s *streamer) endStretch() {
 	s.ANDQ(operand.I8(-line), low)
 	s.CMPQ(low, s.start)
 	s.CMOVQCS(s.start, low)
-	s.storePart(low, s.load(s.cursor))
+	s.storePart(s.pending, low, s.load(s.cursor))
 	s.place(done)
 }
 
-// storePart stores the pending bytes for the addresses [low, high), which are less than a line.
+// storePart stores the bytes of a line that belong at the addresses [low, high), which are less than a line.
 // It destroys them, and both registers.
-func (s *streamer) storePart(low, high reg.Register) {
+func (s *streamer) storePart(bytes []reg.VecPhysical, low, high reg.Register) {
 	n := high
 	s.SUBQ(low, n)
 	if s.masks() {
@@ -214,12 +244,12 @@ func (s *streamer) storePart(low, high reg.Register) {
 		s.SHLXQ(low, bits, bits)
 		s.KMOVQ(bits, mask)
 		s.ANDQ(operand.I8(-line), low)
-		s.VMOVDQU8(s.pending[0], mask, at(low))
+		s.VMOVDQU8(bytes[0], mask, at(low))
 		return
 	}
 	spill := field(s.tail, "tail_line")
-	s.storeLine(s.pending, spill, false)
-	from, v, r, done := s.load(low), s.pending[0], s.GP64(), s.label("stored")
+	s.storeLine(bytes, spill, false)
+	from, v, r, done := s.load(low), bytes[0], s.GP64(), s.label("stored")
 	s.ANDQ(operand.U8(line-1), from)
 	s.LEAQ(spill.Idx(from, 1), from)
 	// Two moves of the greatest size that fits cover the part, from its two ends.
