@@ -5,15 +5,18 @@ import "fmt"
 // The limits on a program. Each is far above real use, and keeps a refusal quick.
 const (
 	MaxProgramBytes = 4 << 20 // of text
-	MaxTokens       = 800_000 // names, numbers and signs
+	MaxTokens       = 400_000 // names, numbers and signs
 	MaxNesting      = 200     // brackets inside brackets
 	MaxExprDepth    = 2_000   // operators applied to the results of operators
 	MaxRank         = 64
-	MaxTableLength  = 1 << 18 // elements of a literal tensor
-	MaxSteps        = 20_000  // sources and steps, with each let written out where it is used
-	MaxArguments    = 10_000  // of one source or step
-	MaxSizeTerms    = 4_096   // terms and factors of one open size, multiplied out
-	MaxIntegerBits  = 4_096   // of any value met while an integer expression is evaluated
+	MaxTableLength  = 1 << 17   // elements of a literal tensor
+	MaxSteps        = 20_000    // sources and steps, with each let written out where it is used
+	MaxArguments    = 10_000    // of one source or step
+	MaxOperands     = 64        // of one zip
+	MaxSizeNames    = 2_000     // in all the inputs' shapes
+	MaxSizeTerms    = 4_096     // terms and factors of one open size, multiplied out
+	MaxSizeWork     = 1_000_000 // terms handled while a program's open sizes are worked out
+	MaxIntegerBits  = 4_096     // of any value met while an integer expression is evaluated
 )
 
 // The errors for passing each limit.
@@ -26,6 +29,9 @@ var (
 	ErrTableLength  = fmt.Errorf("the list has more elements than the limit of %d; make it an input", MaxTableLength)
 	ErrSteps        = fmt.Errorf("with each let written out, the program has more steps than the limit of %d", MaxSteps)
 	ErrArguments    = fmt.Errorf("the call has more arguments than the limit of %d", MaxArguments)
+	ErrOperands     = fmt.Errorf("the zip has more operands than the limit of %d", MaxOperands)
+	ErrSizeNames    = fmt.Errorf("the inputs name more sizes than the limit of %d", MaxSizeNames)
+	ErrSizeWork     = fmt.Errorf("the open sizes take more work than the limit of %d terms; give the sizes with --shape", MaxSizeWork)
 	ErrSizeTerms    = fmt.Errorf("an open size grows past the limit of %d terms; give the sizes with --shape", MaxSizeTerms)
 	ErrIntegerSize  = fmt.Errorf("an integer grows past the limit of %d bits", MaxIntegerBits)
 )

@@ -43,7 +43,9 @@ func (c *checker) source(s *source) *ir.Call {
 	case s.Zip != nil:
 		call.Verb = ir.CallZip
 		for _, o := range s.Zip.Operands {
-			bind(call, o.Name)
+			if bind(call, o.Name); len(call.Names) > ir.MaxOperands {
+				diagnose.Fail(at(o.Name.Pos), "%w", ir.ErrOperands)
+			}
 			call.Tensors = append(call.Tensors, c.chain(o.Tensor))
 		}
 		c.body(call, valueExpr, s.Zip.Value)

@@ -11,9 +11,10 @@ import (
 
 // A checker turns the syntax tree into statements, and checks each use of a name on the way.
 type checker struct {
-	symbols map[string]symbol
-	later   []*statement // those after the current one
-	steps   int          // in the current statement, with its lets written out
+	symbols   map[string]symbol
+	later     []*statement // those after the current one
+	steps     int          // in the current statement, with its lets written out
+	sizeNames int
 }
 
 type symbol struct {
@@ -275,6 +276,9 @@ func (c *checker) number(e *ir.Expr, in scope) {
 	case in.newSizes != nil && (!defined || s.role == tensorRole):
 		c.define(e.Name, symbol{role: sizeRole, pos: e.Pos})
 		*in.newSizes = append(*in.newSizes, e.Name)
+		if c.sizeNames++; c.sizeNames > ir.MaxSizeNames {
+			diagnose.Fail(e.Pos, "%w", ir.ErrSizeNames)
+		}
 	case !defined && in.kind == valueExpr && (e.Name == "inf" || e.Name == "nan"):
 		e.Op = ir.Number
 	case in.paramsOnly:

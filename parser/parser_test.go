@@ -126,6 +126,12 @@ func TestErrorsPointIntoStepsAndPatterns(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	const head = "input x: [n] output y = "
+	numbered := func(format string, count int) (text string) {
+		for k := range count {
+			text += fmt.Sprintf(format, k)
+		}
+		return text
+	}
 	doubling := "input t0\n"
 	for k := range 60 {
 		doubling += fmt.Sprintf("let t%d = concat(0, t%d, t%[2]d)\n", k+1, k)
@@ -144,6 +150,8 @@ func TestLimits(t *testing.T) {
 		{head + "concat(0" + strings.Repeat(", x", ir.MaxArguments+1) + ")", ir.ErrArguments},
 		{"const t = [" + strings.Repeat("0,", ir.MaxTableLength+1) + "]", ir.ErrTableLength},
 		{head + "x" + strings.Repeat(" |> flip()", ir.MaxSteps), ir.ErrSteps},
+		{head + "zip(" + numbered("u%d: x, ", ir.MaxOperands+1) + "-> 0)", ir.ErrOperands},
+		{numbered("input x%d: [n%[1]d] ", ir.MaxSizeNames+1), ir.ErrSizeNames},
 		{doubling + "output y = t60", ir.ErrSteps},
 		{strings.NewReplacer("concat(0, ", "t0 |> pull(i: 1 -> ", ", t", "[i] + t", ")", "[i])").Replace(doubling), ir.ErrSteps},
 	} {

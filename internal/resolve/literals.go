@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
@@ -60,7 +61,7 @@ func (r *resolver) openLiteral(e *ir.Expr, t ir.Type) *ir.Expr {
 		}
 		return e
 	})(e)
-	if !anyNode(e, r.mayBeNoSize) {
+	if r.isSize(e) {
 		if value = r.size(e); value.Op == ir.Const {
 			return r.literal(value, t)
 		}
@@ -73,16 +74,18 @@ func (r *resolver) openLiteral(e *ir.Expr, t ir.Type) *ir.Expr {
 	return &ir.Expr{Op: ir.Number, Name: value.String(), To: t.Scalar, Pos: e.Pos}
 }
 
-// mayBeNoSize reports whether Python's meaning of the operator of e can differ from its meaning in
-// a size.
-func (r *resolver) mayBeNoSize(e *ir.Expr) bool {
-	switch e.Op {
-	case ir.Const, ir.Name, ir.Add, ir.Sub, ir.Mul, ir.Neg, ir.Min, ir.Max:
+// isSize reports whether Python's meaning of e is its meaning as a size.
+func (r *resolver) isSize(e *ir.Expr) bool {
+	divides := e.Op == ir.Div || e.Op == ir.Mod
+	if !divides && !slices.Contains([]ir.Op{ir.Const, ir.Name, ir.Add, ir.Sub, ir.Mul, ir.Neg, ir.Min, ir.Max}, e.Op) {
 		return false
-	case ir.Div, ir.Mod:
-		return anyNode(e.Args[1], r.mayBeNoSize) || !r.AtLeast(r.size(e.Args[1]), zero).Holds()
 	}
-	return true
+	for _, arg := range e.Args {
+		if !r.isSize(arg) {
+			return false
+		}
+	}
+	return !divides || r.AtLeast(r.size(e.Args[1]), zero).Holds()
 }
 
 // limits returns the range of the literals of t, unless it takes any number.

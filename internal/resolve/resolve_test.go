@@ -171,6 +171,8 @@ func TestGrowingSizesAreRefused(t *testing.T) {
 	}
 	_, err := resolve.Graph(parse(t, "input x: ["+strings.Join(shape, ", ")+"] output y = x"), nil, nil)
 	assert.ErrorIs(t, err, ir.ErrSizeTerms)
+	_, err = resolve.Graph(parse(t, "input x: [n] output y = x"+strings.Repeat(" |> roll(0, n // 2)", 4_000)), nil, nil)
+	assert.ErrorIs(t, err, ir.ErrSizeWork)
 }
 
 const fiveSteps = `param win = 7

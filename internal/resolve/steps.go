@@ -86,11 +86,11 @@ func pick(shape []*ir.Expr, axes []int) []*ir.Expr {
 
 func (r *resolver) reshape(call *ir.Call, x *ir.Node) *ir.Node {
 	shape, free := make([]*ir.Expr, len(call.Args)), -1
-	isSize := func(e *ir.Expr) bool { return e.Op == ir.Name && !r.params[e.Name] }
+	namesSize := func(e *ir.Expr) bool { return e.Op == ir.Name && !r.params[e.Name] }
 	for k, e := range call.Args {
 		// A -1 that comes from a size is a mistake, and no request to work the size out.
 		switch {
-		case !r.size(e).Is(-1) || anyNode(e, isSize):
+		case !r.size(e).Is(-1) || anyNode(e, namesSize):
 			shape[k] = r.atLeast(zero, e, "a size")
 		case free >= 0:
 			diagnose.Fail(e.Pos, "reshape can work out only one -1")

@@ -33,8 +33,10 @@ func (a *Algebra) divideOriented(x, d poly) division {
 //	(q*d + r) // d = q + r // d      (q*d + r) % d = r % d
 //	(g*r) // (g*d) = r // d          (g*r) % (g*d) = g*(r % d)
 func (a *Algebra) divide(x, d poly) division {
+	a.work += comparisonWork
 	q, r := x.divided(d)
 	if !r.isZero() {
+		a.work += divisionWork
 		expanded := expand(x, d)
 		if whole, rest := expanded[0].divided(expanded[1]); rest.isZero() && expanded[1].err == nil {
 			q, r = whole, rest

@@ -43,6 +43,7 @@ func (a *Algebra) AtLeast(x, y *ir.Expr) Condition {
 	if x.Op == ir.Const && y.Op == ir.Const {
 		return decided(x.Int >= y.Int)
 	}
+	a.work += comparisonWork
 	p := a.checked(reduced(a.poly(x).minus(a.poly(y))))
 	switch {
 	case nonNegative(p):
@@ -60,6 +61,7 @@ func (a *Algebra) Equal(x, y *ir.Expr) Condition {
 	if same := Identical(x, y); same || x.Op == ir.Const && y.Op == ir.Const {
 		return decided(same)
 	}
+	a.work += comparisonWork
 	return isZero(a.checked(a.poly(x).minus(a.poly(y))))
 }
 

@@ -30,8 +30,11 @@ type Algebra struct {
 	work     int
 }
 
-// maxWork bounds the total weight of the polynomials that one program may make.
-const maxWork = 200 * ir.MaxSizeTerms
+// What a search for evidence counts for against ir.MaxSizeWork, beside the terms that it handles.
+const (
+	comparisonWork = 20
+	divisionWork   = 300
+)
 
 // Open returns the size called name, which is 1 or more.
 func (a *Algebra) Open(name string) *ir.Expr {
@@ -71,8 +74,8 @@ func (a *Algebra) poly(e *ir.Expr) poly {
 }
 
 func (a *Algebra) checked(p poly) poly {
-	if a.work += p.weight(); a.work > maxWork {
-		p.err = ir.ErrSizeTerms
+	if a.work += p.weight(); a.work > ir.MaxSizeWork {
+		p.err = ir.ErrSizeWork
 	}
 	if p.err != nil {
 		diagnose.Fail(a.Pos, "%w", p.err)
@@ -173,6 +176,7 @@ func (a *Algebra) shift(op ir.Op, x, count *ir.Expr) *ir.Expr {
 }
 
 func (a *Algebra) extreme(op ir.Op, x, y poly) poly {
+	a.work += divisionWork
 	if nonNegative(x.minus(y)) {
 		x, y = y, x
 	}
