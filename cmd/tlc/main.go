@@ -1,0 +1,133 @@
+// Tlc compiles, proves and runs tensor reindexing programs. See docs/command.md, or tlc --help.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/ir"
+)
+
+// commands is the command line. Each command has a Run method, which may take a context.Context,
+// and a Help method with examples.
+type commands struct {
+	Compile    compileCommand    `cmd:"" help:"Fuse a program and prove its claims."`
+	Run        runCommand        `cmd:"" help:"Run a program on tensor files."`
+	Equiv      equivCommand      `cmd:"" help:"Decide whether two programs are the same."`
+	Verify     verifyCommand     `cmd:"" help:"Check a certificate against a program."`
+	Bench      benchCommand      `cmd:"" help:"Time a program in memory, beside a plain copy."`
+	Info       infoCommand       `cmd:"" help:"List the tensors in files."`
+	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete tlc's commands."`
+	Help       helpCommand       `cmd:"" hidden:""`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+const description = `tlc fuses a chain of tensor reindexing steps into one map, proves it right, and runs it in one pass.
+
+Examples:
+
+	tlc run -e 'permute(2, 0, 1)' image.npy -o planes.npy
+	tlc run rope.tl model.safetensors --each '*.q_proj.weight' -o out.safetensors
+	tlc info model.safetensors
+
+Exit status: 0 done or proved, 1 refuted or rejected, 2 any other error, 3 undecided.`
+
+// A status is the exit status. As an error, it says that the command has printed all there is to say.
+type status int
+
+const (
+	done status = iota
+	refuted
+	failed
+	undecided
+)
+
+func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() { os.Exit(int(report(execute(os.Args[1:])))) }
+
+func execute(args []string) error {
+	parser, err := kong.New(&commands{},
+		kong.Name("tlc"),
+		kong.Description(description),
+		kong.Vars{"version": "tlc " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.BindTo(context.Background(), (*context.Context)(nil)),
+	)
+	if err != nil {
+		return err
+	}
+	answerShell(parser)
+	if len(args) == 0 {
+		parser.Stdout = os.Stderr
+		return errors.Join(helpCommand{}.Run(parser), failed)
+	}
+	command, err := parser.Parse(args)
+	if usage, ok := errors.AsType[*kong.ParseError](err); ok {
+		return fmt.Errorf("%w (see %s --help)", err, commandPath(usage.Context))
+	} else if err != nil {
+		return err
+	}
+	return command.Run(parser)
+}
+
+func commandPath(parsed *kong.Context) string {
+	if parsed == nil || parsed.Selected() == nil {
+		return "tlc"
+	}
+	return parsed.Selected().FullPath()
+}
+
+// report prints an error, and returns the exit status that it stands for.
+func report(err error) status {
+	if err == nil {
+		return done
+	}
+	if s, ok := errors.AsType[status](err); ok {
+		return s
+	}
+	_, isClaim := errors.AsType[*tlc.ClaimError](err)
+	if fault, ok := errors.AsType[*ir.Error](err); isClaim || ok && fault.Source != nil && fault.Pos.Line > 0 {
+		fmt.Fprintln(os.Stderr, err) // it starts with file:line:column, which editors look for
+	} else {
+		fmt.Fprintln(os.Stderr, "tlc:", err)
+	}
+	if isClaim {
+		return refuted
+	}
+	return failed
+}
+
+func note(message string) { fmt.Fprintln(os.Stderr, "tlc: note:", message) }
+func warn(message string) { fmt.Fprintln(os.Stderr, "tlc: warning:", message) }
+
+// version returns what the go command recorded: a tag, or the commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// helpCommand makes "tlc help run" mean "tlc run --help".
+type helpCommand struct {
+	Command []string `arg:"" optional:""`
+}
+
+func (c helpCommand) Run(parser *kong.Kong) error {
+	traced, err := kong.Trace(parser, c.Command)
+	if err != nil {
+		return err
+	}
+	if traced.Error != nil {
+		return traced.Error
+	}
+	return traced.PrintUsage(false)
+}

@@ -1,0 +1,46 @@
+package tlc
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/tlc/tlc/exec"
+)
+
+// StreamOptions give [Plan.RunAt] a memory limit and a progress function, and can make it write in
+// order. The zero value allows 1 GiB.
+type StreamOptions = exec.StreamOptions
+
+// RunAt computes the outputs block by block, so that no tensor has to fit in memory. Each reader and
+// writer holds one tensor's bytes from offset 0; io.NewSectionReader and io.NewOffsetWriter skip a
+// file's header. An output must not share storage with an input.
+//
+// Every index from an input is checked before the first write. Readers are called from several
+// goroutines at once, and writers from one at a time. An *os.File, or a section of one, is mapped
+// if it fits the limit.
+func (p *Plan) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.ReaderAt, options StreamOptions) error {
+	if len(inputs) == len(p.inputs) && !slices.Contains(inputs, nil) { // or else the runner refuses them
+		if err := p.settle(ctx, inputs); err != nil {
+			return err
+		}
+	}
+	if err := p.runner.RunAt(ctx, outputs, inputs, options); err != nil {
+		return p.explain(err, inputs)
+	}
+	return nil
+}
+
+// A ByteRange is the Length bytes of an input that start at Offset.
+type ByteRange = exec.ByteRange
+
+// ReadGap is the widest hole, in bytes, that [Plan.RunAt] reads across rather than make another
+// call. So it reads nothing outside Reads(ReadGap), and uses nothing outside Reads(0).
+const ReadGap = exec.ReadGap
+
+// Reads lists the bytes of each input that the plan needs, in order, with holes of up to gap bytes
+// filled. With [Plan.Box] it tells what to send to a worker that computes one box of an output.
+//
+// The list is exact for strided reads. For a gather it covers the whole range that the index can
+// take, which for an index from an input may be everything.
+func (p *Plan) Reads(gap int64) [][]ByteRange { return p.runner.Reads(gap) }
