@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // A Plan computes a graph's outputs at known sizes.
 type Plan struct {
 	Inputs  []*Buffer // each with a constant Len
@@ -12,6 +14,18 @@ type OutputPlan struct {
 	Type    Type
 	Shape   []int64
 	Regions []Region
+}
+
+// Unmoved returns the input that the output is, byte for byte, if there is one.
+func (o OutputPlan) Unmoved() (*Buffer, bool) {
+	if len(o.Regions) != 1 || o.Regions[0].Value.Op != Read || !o.Regions[0].Valid.Is(1) {
+		return nil, false
+	}
+	region := o.Regions[0]
+	input := region.Value.Buffer
+	source, strided := AffineOf(region.Value.Args[0], len(region.Extents))
+	return input, strided && !input.IsLiteral() && input.Type == o.Type && input.Len.Is(Product(Ints(o.Shape)).Int) &&
+		source.Offset == 0 && slices.Equal(source.Strides, region.Target.Strides)
 }
 
 // A Region is a loop nest. For each index i with 0 <= i[k] < Extents[k], it stores Value at the

@@ -20,6 +20,21 @@ type Cut struct {
 	Tile bool  `json:"tile,omitempty"`
 }
 
+// Apply makes a cut that divides its loop. No product overflows: each is the distance between two elements.
+func (cut Cut) Apply(nests []ir.Region) []ir.Region {
+	nest := &nests[cut.Nest]
+	extent, stride := nest.Extents[cut.Axis], nest.Target.Strides[cut.Axis]
+	if cut.Tile {
+		nest.Extents = slices.Replace(nest.Extents, cut.Axis, cut.Axis+1, extent/cut.At, cut.At)
+		nest.Target.Strides = slices.Replace(nest.Target.Strides, cut.Axis, cut.Axis+1, stride*cut.At, stride)
+		return nests
+	}
+	rest := ir.Region{Extents: slices.Clone(nest.Extents)}
+	rest.Target = ir.Affine{Offset: nest.Target.Offset + stride*cut.At, Strides: slices.Clone(nest.Target.Strides)}
+	nest.Extents[cut.Axis], rest.Extents[cut.Axis] = cut.At, extent-cut.At
+	return append(nests, rest)
+}
+
 // Covers checks that regions write each of count elements exactly once: they must be what cuts
 // make of a single loop over all the elements.
 func Covers(count int64, cuts []Cut, regions []ir.Region) error {
@@ -31,21 +46,11 @@ func Covers(count int64, cuts []Cut, regions []ir.Region) error {
 		if cut.Nest < 0 || cut.Nest >= len(nests) || cut.Axis < 0 || cut.Axis >= len(nests[cut.Nest].Extents) {
 			return errors.New("a cut names no loop")
 		}
-		nest := &nests[cut.Nest]
-		extent, stride := nest.Extents[cut.Axis], nest.Target.Strides[cut.Axis]
+		extent := nests[cut.Nest].Extents[cut.Axis]
 		if cut.At <= 0 || cut.At >= extent || cut.Tile && (extent%cut.At != 0 || cut.At == 1) {
 			return errors.New("a cut does not divide its loop")
 		}
-		// No product overflows: each is the distance between two elements.
-		if cut.Tile {
-			nest.Extents = slices.Replace(slices.Clone(nest.Extents), cut.Axis, cut.Axis+1, extent/cut.At, cut.At)
-			nest.Target.Strides = slices.Replace(slices.Clone(nest.Target.Strides), cut.Axis, cut.Axis+1, stride*cut.At, stride)
-			continue
-		}
-		rest := ir.Region{Extents: slices.Clone(nest.Extents), Target: nest.Target}
-		nest.Extents[cut.Axis], rest.Extents[cut.Axis] = cut.At, extent-cut.At
-		rest.Target.Offset += stride * cut.At
-		nests = append(nests, rest)
+		nests = cut.Apply(nests)
 	}
 	if !slices.EqualFunc(nests, regions, sameLoops) {
 		return errors.New("the regions are not shown to cover the output exactly once")

@@ -86,7 +86,7 @@ type Hint struct {
 
 // A Fact derives p >= 0, or the equation p = 0, from earlier facts.
 type Fact struct {
-	Rule  Rule     `json:"rule"`
+	Rule  Rule     `json:"rule,omitempty"`
 	N     int64    `json:"n,omitempty"`
 	Parts []Part   `json:"parts,omitempty"`
 	From  []FactID `json:"from,omitempty"`
@@ -104,15 +104,15 @@ type Part struct {
 }
 
 // A Rule is a way to derive a fact.
-type Rule uint8
+type Rule string
 
 // The rules.
 const (
-	Sum   Rule = iota // N + Σ Parts, with N >= 0
-	Given             // assumption N
-	Round             // Poly >= 0, From d - 1 >= 0 and d*Poly + d - 1 >= 0
-	Pinch             // p = 0, From p >= 0 and -p >= 0
-	Axiom             // property N of Atom, From its premises
+	Sum   Rule = "sum"   // N + Σ Parts, with N >= 0
+	Given Rule = "given" // assumption N
+	Round Rule = "round" // Poly >= 0, From d - 1 >= 0 and d*Poly + d - 1 >= 0
+	Pinch Rule = "pinch" // p = 0, From p >= 0 and -p >= 0
+	Axiom Rule = "axiom" // property N of Atom, From its premises
 )
 
 // The properties of atoms. Every atom that has any has the first two.

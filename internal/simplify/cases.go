@@ -54,6 +54,8 @@ func (p *pass) sharpSplit() (on poly) {
 				candidates = a.args
 			case a.op == ir.Eq && p.isArithmetic(a.args[0]) && !a.poly.equal(p.rest):
 				candidates = []poly{a.args[0], a.args[0].scale(-1)}
+			case (a.op == ir.Div || a.op == ir.Mod) && a.division == nil:
+				candidates = []poly{a.args[1].plus(-1)}
 			case a.division != nil && a.varies:
 				candidates = p.slivers(a.division)
 			}

@@ -54,7 +54,7 @@ func (s *simplifier) findPoint(from side) (Point, bool) {
 	if domains == nil {
 		return Point{}, false
 	}
-	point := Point{Sizes: map[string]int64{}, Index: map[int64]int64{}}
+	point := newPoint()
 	for _, a := range v.atoms {
 		if a.isVariable() {
 			point.set(a.head, domains[a.id].low)
@@ -62,6 +62,8 @@ func (s *simplifier) findPoint(from side) (Point, bool) {
 	}
 	return point, true
 }
+
+func newPoint() Point { return Point{map[string]int64{}, map[int64]int64{}} }
 
 // complete adds the variables that enumeration has replaced by constants.
 func (p *prover) complete(point Point) Point {

@@ -16,8 +16,8 @@ type (
 // comes last. Nothing in one is ever modified.
 type poly []term
 
-// tooLarge is the panic of arithmetic that leaves int64, or of a polynomial that outgrows maxTerms.
-// It abandons the rewrite or bound being tried.
+// tooLarge is the panic of arithmetic that leaves int64, of a polynomial that outgrows maxTerms, and
+// of a spent budget. It abandons the rewrite or bound being tried.
 type tooLarge struct{}
 
 const maxTerms = 4096

@@ -2,12 +2,14 @@ package simplify
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tlc/tlc/internal/check"
 )
 
-// Why Prove may fail, besides ErrBudget.
+// Why Prove may fail.
 var (
+	ErrBudget  = errors.New("the search ran out of steps")
 	ErrRefuted = errors.New("the claim is false")
 	ErrStuck   = errors.New("no rewrite or case split applies")
 )
@@ -23,25 +25,33 @@ type Point struct {
 
 // Prove searches for a proof: it cancels, then normalises, then splits cases. It shows refutes, if
 // not nil, a point of each case that stays open, and stops with ErrRefuted when that returns true.
-func Prove(goal check.Goal, budget *Budget, refutes func(Point) bool) (proof *check.Proof, err error) {
-	p := prover{budget: budget, refutes: refutes, splits: true, fixed: Point{map[string]int64{}, map[int64]int64{}}}
-	proved := false
-	if err = untilStopped(func() { proof, proved = p.prove(goal, 0) }); err == nil && !proved {
-		err = ErrStuck
+func Prove(goal check.Goal, budget *Budget, refutes func(Point) bool) (*check.Proof, error) {
+	p := prover{budget: budget, refutes: refutes, splits: true}
+	switch proof, proved := p.run(goal); {
+	case proved:
+		return proof, nil
+	case p.refuted:
+		return nil, ErrRefuted
+	case budget.Steps < 0:
+		return nil, ErrBudget
 	}
-	return proof, err
+	return nil, ErrStuck
 }
 
 // ProveDirectly is Prove without case splits.
-func ProveDirectly(goal check.Goal, budget *Budget) (proof *check.Proof, proved bool) {
-	p := prover{budget: budget}
-	err := untilStopped(func() { proof, proved = p.prove(goal, 0) })
-	return proof, proved && err == nil
+func ProveDirectly(goal check.Goal, budget *Budget) (*check.Proof, bool) {
+	return (&prover{budget: budget}).run(goal)
+}
+
+func (p *prover) run(goal check.Goal) (proof *check.Proof, proved bool) {
+	attempt(func() { proof, proved = p.prove(goal, 0) })
+	return proof, proved
 }
 
 type prover struct {
 	budget  *Budget
 	refutes func(Point) bool
+	refuted bool
 	splits  bool
 	fixed   Point // the variables being enumerated
 }
@@ -60,6 +70,9 @@ func (p *pass) closed() bool { return p != nil && (p.proof.Absurd != 0 || p.next
 func (p *pass) then(next ...*check.Proof) *check.Proof {
 	proof := p.proof // a copy, so that the simplifier can be collected
 	proof.Next = next
+	if 2*len(proof.Facts) < cap(proof.Facts) { // an enumeration keeps thousands of these
+		proof.Facts, proof.Hints = slices.Clone(proof.Facts), slices.Clone(proof.Hints)
+	}
 	return &proof
 }
 
@@ -101,7 +114,9 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	if proof != nil || first == nil || !p.splits || depth > maxCaseDepth {
 		return proof, proof != nil
 	}
-	p.tryToRefute(first)
+	if p.refuted = p.findsCounterexample(first); p.refuted {
+		return nil, false
+	}
 	// Split before normalising if possible, so that each case can still cancel.
 	if on := first.sharpSplit(); on != nil {
 		return p.split(first, on, depth)
@@ -134,7 +149,7 @@ func (p *prover) split(s *pass, on poly, depth int) (*check.Proof, bool) {
 	}
 	condition := check.Express(split.On, func(id atomID) check.Atom { return s.proof.Atoms[id] })
 	yes, yesProved := p.prove(s.next.Case(condition, false, split.At), depth+1)
-	if !yesProved && p.refutes == nil {
+	if !yesProved && (p.refutes == nil || p.refuted) {
 		return nil, false
 	}
 	no, noProved := p.prove(s.next.Case(condition, true, split.At), depth+1)
@@ -148,6 +163,9 @@ func (p *prover) enumerate(s *pass, variable *atom, depth int) (*check.Proof, bo
 	from, _ := low.value.value()
 	last, _ := high.value.value()
 	var cases []*check.Proof
+	if p.fixed.Sizes == nil {
+		p.fixed = newPoint()
+	}
 	defer p.fixed.unset(variable.head)
 	for n := from; n <= last; n++ {
 		p.fixed.set(variable.head, n)
@@ -163,13 +181,9 @@ func (p *prover) enumerate(s *pass, variable *atom, depth int) (*check.Proof, bo
 	return proof, true
 }
 
-func (p *prover) tryToRefute(s *pass) {
-	if p.refutes == nil {
-		return
-	}
-	for _, from := range []side{lower, upper} {
-		if point, found := s.findPoint(from); found && p.refutes(p.complete(point)) {
-			panic(ErrRefuted)
-		}
-	}
+func (p *prover) findsCounterexample(s *pass) bool {
+	return p.refutes != nil && slices.ContainsFunc([]side{lower, upper}, func(from side) bool {
+		point, found := s.findPoint(from)
+		return found && p.refutes(p.complete(point))
+	})
 }

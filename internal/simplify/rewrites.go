@@ -1,17 +1,28 @@
 package simplify
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tlc/tlc/ir"
 )
 
+var Debug func(string)
+
+// maxNesting stops identities that lead back to each other. A number has at most 63 digits.
+const maxNesting = 150
+
 // rewriteDivision tries the identities that the style allows, on a division that is not exact.
 // Sizes have no digits that a later step could cancel, so they always get them all.
 func (s *simplifier) rewriteDivision(x, d poly, positive fact) (v *division) {
-	if s.varies(d) {
+	if s.varies(d) || s.nesting >= maxNesting {
+		if s.nesting >= maxNesting && Debug != nil {
+			Debug(fmt.Sprint(s.writer().poly(x), " // ", s.writer().poly(d)))
+		}
 		return nil
 	}
+	s.nesting++
+	defer func() { s.nesting-- }()
 	type rewrite func(x, d poly, positive fact) *division
 	rewrites := []rewrite{s.mergeRolls}
 	if s.style == normalise || !s.varies(x) {
@@ -83,7 +94,9 @@ func (s *simplifier) interpolate(x, d poly, positive fact) *division {
 	if !linear || !constantRest || !bounded || high-low != 1 {
 		return nil
 	}
-	at := func(n int64) int64 { return exactly(ir.Div, exactly(ir.Add, offset, exactly(ir.Mul, slope, n)), divisor) }
+	at := func(n int64) int64 {
+		return exactly(ir.Div, exactly(ir.Add, offset, exactly(ir.Mul, slope, n)), divisor)
+	}
 	return s.withQuotient(x, d, bit.poly.plus(-low).scale(at(high)-at(low)).plus(at(low)), positive, s.byRanges)
 }
 

@@ -8,8 +8,6 @@
 package simplify
 
 import (
-	"errors"
-
 	"github.com/tlc/tlc/internal/check"
 	"github.com/tlc/tlc/ir"
 )
@@ -31,9 +29,6 @@ const (
 // verdict on every machine.
 type Budget struct{ Steps int }
 
-// ErrBudget says that a search ran out of steps.
-var ErrBudget = errors.New("the search ran out of steps")
-
 // A simplifier makes one pass over expressions under one set of assumptions.
 type simplifier struct {
 	style  style
@@ -45,6 +40,7 @@ type simplifier struct {
 	interned  map[uint64]atomID
 	divisions map[uint64]*division
 	searched  map[uint64]searchResult
+	nesting   int // of rewrites within rewrites
 	fuel      int // what is left for the search for one inequality
 
 	cited       int64 // how many assumptions the checker has numbered
@@ -64,50 +60,42 @@ func newSimplifier(style style, budget *Budget) *simplifier {
 
 func (s *simplifier) spend(steps int) {
 	if s.budget.Steps -= steps; s.budget.Steps < 0 {
-		panic(ErrBudget)
+		panic(tooLarge{})
 	}
 }
 
-// Exprs returns expressions equal to exprs wherever given holds. With thorough it tries harder, for
-// display. It returns false if it ran out of steps or its numbers grew too large.
-func Exprs(given []*ir.Expr, budget *Budget, thorough bool, exprs ...*ir.Expr) (simpler []*ir.Expr, ok bool) {
-	pass := func(style style, exprs []*ir.Expr) (simpler []*ir.Expr, ok bool) {
-		err := untilStopped(func() {
-			ok = attempt(func() {
-				s := newSimplifier(style, budget)
-				s.assumeAll(given)
-				write := s.writer()
-				for _, e := range exprs {
-					simpler = append(simpler, write.poly(s.operand(e)))
-				}
-			})
-		})
-		return simpler, ok && err == nil
-	}
-	if simpler, ok = pass(cancel, exprs); ok && thorough {
-		if normal, ok := pass(normalise, simpler); ok && countNodes(normal) <= countNodes(simpler) {
-			return normal, true
+// Cancel returns expressions equal to exprs wherever given holds, with what undoes itself removed.
+// It fails if it runs out of steps or its numbers grow too large.
+func Cancel(given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bool) {
+	return rewrite(cancel, given, budget, exprs)
+}
+
+// Normalise is Cancel with every identity. It should come after Cancel, not in its place.
+func Normalise(given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bool) {
+	return rewrite(normalise, given, budget, exprs)
+}
+
+func rewrite(style style, given []*ir.Expr, budget *Budget, exprs []*ir.Expr) (simpler []*ir.Expr, ok bool) {
+	ok = assuming(style, given, budget, func(s *simplifier) {
+		write := s.writer()
+		for _, e := range exprs {
+			simpler = append(simpler, write.poly(s.operand(e)))
 		}
-	}
+	})
 	return simpler, ok
 }
 
-func countNodes(exprs []*ir.Expr) (count int) {
-	ir.Walk(func(e *ir.Expr) { count += len(e.Args) }, exprs...)
-	return count
+// Solve returns a point, with the least sizes it can find, at which given probably holds.
+func Solve(given []*ir.Expr, budget *Budget) (point Point, found bool) {
+	ok := assuming(cancel, given, budget, func(s *simplifier) { point, found = s.findPoint(lower) })
+	return point, found && ok
 }
 
-// untilStopped runs f, which may stop early by panicking with ErrBudget or ErrRefuted.
-func untilStopped(f func()) (err error) {
-	defer func() {
-		switch reason := recover(); reason {
-		case nil:
-		case any(ErrBudget), any(ErrRefuted):
-			err, _ = reason.(error)
-		default:
-			panic(reason)
-		}
-	}()
-	f()
-	return nil
+// assuming calls f under assumptions, and reports whether it ran to its end.
+func assuming(style style, given []*ir.Expr, budget *Budget, f func(*simplifier)) bool {
+	return attempt(func() {
+		s := newSimplifier(style, budget)
+		s.assumeAll(given)
+		f(s)
+	})
 }

@@ -1,0 +1,184 @@
+package certify
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tlc/tlc/internal/certificate"
+	"github.com/tlc/tlc/internal/chain"
+	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/smt"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/lower"
+)
+
+// outputSteps is the budget for proving one simplified map or region. There is always a less
+// simplified one to fall back on, so it is short.
+const outputSteps = 2_000_000
+
+// mapGoal says that fused is an output's element at Index.
+func (s *statement) mapGoal(n *ir.Node, fused *ir.Expr) check.Goal {
+	return s.everywhere(n.Shape, equal(chain.At(n, ir.Indices(len(n.Shape))).Value, fused))
+}
+
+// fuse gives each output the simplest map that can be proved for all sizes.
+func (s *session) fuse() {
+	for _, output := range s.Graphs[0].Outputs {
+		evidence := s.provedMap(output)
+		if s.evidence.Maps = append(s.evidence.Maps, evidence); evidence.Value.Expr == nil {
+			evidence.Value.Expr = chain.At(output.Node, ir.Indices(len(output.Node.Shape))).Value
+		}
+		s.Maps = append(s.Maps, evidence.Value.Expr)
+		what := fmt.Sprintf("the map of %s equals the chain at every index", output.Name)
+		s.conclude(Claim{What: what, Source: s.Graphs[0].Source, Pos: output.Node.Pos}, nil, nil)
+	}
+}
+
+// provedMap returns no map if none simpler than the chain itself can be proved.
+func (s *session) provedMap(output ir.Named) certificate.Map {
+	for _, fused := range lower.Map(output.Node, s.given) {
+		goal := s.mapGoal(output.Node, fused)
+		if proof, err := search(goal, outputSteps, nil); err == nil {
+			s.obligations = append(s.obligations, smt.Obligation{Name: "the map of " + output.Name + " equals the chain", Goal: goal})
+			return certificate.Map{Value: certificate.Expr{Expr: fused}, Proof: proof}
+		}
+	}
+	return certificate.Map{}
+}
+
+// Map returns an output's element at Index, proved equal to the chain, for a graph whose sizes are known.
+func Map(output ir.Named) *ir.Expr {
+	s := session{statement: &statement{}}
+	if fused := s.provedMap(output).Value.Expr; fused != nil {
+		return fused
+	}
+	return chain.At(output.Node, ir.Indices(len(output.Node.Shape))).Value
+}
+
+// plan lowers each output as far as can be certified.
+func (s *session) plan() error {
+	g := s.Graphs[0]
+	loops := &ir.Plan{Inputs: make([]*ir.Buffer, len(g.Inputs))}
+	for _, b := range s.buffers {
+		if !b.IsLiteral() {
+			loops.Inputs[b.Input] = b
+		}
+	}
+	for _, output := range g.Outputs {
+		regions, err := s.planOutput(output)
+		if err != nil {
+			return err
+		}
+		shape, _ := ir.Fixed(output.Node.Shape)
+		loops.Outputs = append(loops.Outputs, ir.OutputPlan{Name: output.Name, Type: output.Node.Type, Shape: shape, Regions: regions})
+		what := "the loops of " + output.Name + " equal the chain at every index, read in range, write each element once, and fit 64 bits"
+		s.conclude(Claim{What: what, Source: g.Source, Pos: output.Node.Pos}, nil, nil)
+	}
+	// The graph's buffers are the caller's, so the plan takes its own.
+	s.Plan = &Plan{loops: clonePlan(loops)}
+	return nil
+}
+
+func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
+	for _, effort := range []lower.Effort{lower.Regions, lower.OneNest} {
+		loops, ok := lower.Output(output.Node, effort)
+		if !ok {
+			continue
+		}
+		evidence := certificate.Loops{Cuts: loops.Cuts}
+		stated := len(s.obligations)
+		err := s.checkLoops(output.Node, loops, func(i int, goal check.Goal) error {
+			proof, err := search(goal, outputSteps, nil)
+			evidence.Regions = append(evidence.Regions, certificate.RegionOf(loops.Regions[i], proof))
+			s.obligations = append(s.obligations, smt.Obligation{Name: "a region of " + output.Name + " equals the chain", Goal: goal})
+			return err
+		})
+		if err == nil {
+			s.evidence.Loops = append(s.evidence.Loops, evidence)
+			return loops.Regions, nil
+		}
+		s.obligations = s.obligations[:stated]
+	}
+	s.evidence.Loops = append(s.evidence.Loops, certificate.Loops{Verbatim: true})
+	return s.verbatim(output.Node)
+}
+
+// checkLoops checks all that is claimed of an output's regions. establish proves each one's goal.
+func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(region int, goal check.Goal) error) error {
+	if err := check.Covers(ir.Product(n.Shape).Int, loops.Cuts, loops.Regions); err != nil {
+		return err
+	}
+	for i, region := range loops.Regions {
+		if err := errors.Join(runsSafely(region.Value, region.Extents), runsSafely(region.Valid, region.Extents)); err != nil {
+			return err
+		}
+		element := chain.AtFlat(n, region.Target.Expr())
+		claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
+		if err := establish(i, s.everywhere(ir.Ints(region.Extents), claim)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runsSafely checks that strided reads stay in their buffers, and that other index arithmetic fits
+// 64 bits. A gather is in range because it equals the chain's read.
+func runsSafely(e *ir.Expr, extents []int64) error {
+	if e.Op == ir.Apply {
+		var err error
+		seen := map[*ir.Expr]bool{}
+		for pending := []*ir.Expr{e}; len(pending) > 0 && err == nil; pending = pending[1:] {
+			if next := pending[0]; !seen[next] && next.Op == ir.Apply {
+				pending = append(pending, next.Args...)
+			} else if !seen[next] {
+				err = runsSafely(next, extents)
+			}
+			seen[pending[0]] = true
+		}
+		return err
+	}
+	if strided, err := check.Strided(e, extents); strided {
+		return err
+	}
+	return check.Fits(e, extents)
+}
+
+// verbatim returns the chain itself as one loop, which needs no proof of equality. Each step maps its
+// box into its source's, so its arithmetic need only fit over its own box.
+func (s *statement) verbatim(n *ir.Node) ([]ir.Region, error) {
+	if err := s.stepsFit(n); err != nil {
+		return nil, err
+	}
+	region := ir.Region{Extents: []int64{ir.Product(n.Shape).Int}, Target: ir.Affine{Strides: []int64{1}}}
+	if region.Extents[0] == 0 {
+		return nil, nil
+	}
+	element := chain.AtFlat(n, region.Target.Expr())
+	region.Value, region.Valid = element.Value, element.Valid
+	return []ir.Region{region}, nil
+}
+
+func (s *statement) stepsFit(n *ir.Node) error {
+	box, exprs, inRange, written := chain.Written(n)
+	switch n.Step.(type) {
+	case ir.Slice, ir.Roll, ir.Window, ir.Pad:
+		box, exprs = n.Shape, chain.Source(n, ir.Indices(len(n.Shape)))
+	}
+	if written {
+		exprs = append(exprs, inRange)
+	}
+	if extents, _ := ir.Fixed(box); !slices.Contains(extents, 0) {
+		for _, e := range exprs {
+			if err := check.Fits(e, extents); err != nil {
+				return s.Graphs[0].Source.Errorf(n.Pos, "%w for the shape %s", err, ir.ShapeString(n.Shape))
+			}
+		}
+	}
+	for _, arg := range n.Args {
+		if err := s.stepsFit(arg); err != nil {
+			return err
+		}
+	}
+	return nil
+}

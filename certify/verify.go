@@ -1,0 +1,117 @@
+package certify
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tlc/tlc/internal/certificate"
+	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/lower"
+)
+
+// ErrRejected is wrapped by the error for a certificate that does not prove a program's goals.
+var ErrRejected = errors.New("the certificate is rejected")
+
+// Verify restates a graph's goals, and replays a certificate with the checker alone.
+func Verify(graph *ir.Graph, r io.Reader) error {
+	s, err := state(Subject{Graphs: []*ir.Graph{graph}})
+	if err != nil {
+		return err
+	}
+	file, err := certificate.Read(r, s.buffers)
+	if err == nil {
+		err = s.verify(file)
+	}
+	if _, unreadable := errors.AsType[*certificate.ReadError](err); err != nil && !unreadable {
+		return fmt.Errorf("%w: %w", ErrRejected, err)
+	}
+	return err
+}
+
+func (s *statement) verify(file *certificate.File) error {
+	var reindexes []writtenStep
+	for _, w := range s.written {
+		if w.isReindex() {
+			reindexes = append(reindexes, w)
+		}
+	}
+	outputs := s.Graphs[0].Outputs
+	switch {
+	case s.isOpen() && file.Example == nil:
+		return errors.New("it was made for known sizes, and the program's sizes are open; give the same shapes")
+	case !s.isOpen() && file.Example != nil:
+		return errors.New("it was made for open sizes, and the program's sizes are all known")
+	case len(file.Ranges) != len(s.written) || len(file.Bijections) != len(reindexes) || len(file.Equalities) != len(s.equalities) ||
+		s.isOpen() && (len(file.Maps) != len(outputs) || len(file.Loops) > 0) || !s.isOpen() && (len(file.Loops) != len(outputs) || len(file.Maps) > 0):
+		return errors.New("it was made for a program with other claims")
+	}
+	if err := s.verifyRanges(file); err != nil {
+		return err
+	}
+	for i, w := range reindexes {
+		if err := s.verifyBijection(w, file.Bijections[i]); err != nil {
+			return inLine(w.node.Pos, "the reindex", err)
+		}
+	}
+	for i, e := range s.equalities {
+		shapes, elements := s.equalityGoals(e)
+		if err := errors.Join(check.Check(shapes, file.Equalities[i].Shapes), check.Check(elements, file.Equalities[i].Elements)); err != nil {
+			return inLine(e.Pos, "the assert", err)
+		}
+	}
+	for i, output := range outputs {
+		var err error
+		if !s.isOpen() {
+			err = s.verifyLoops(output.Node, file.Loops[i])
+		} else if fused := file.Maps[i]; fused.Value.Expr != nil {
+			err = check.Check(s.mapGoal(output.Node, fused.Value.Expr), fused.Proof)
+		}
+		if err != nil {
+			return inLine(output.Node.Pos, "output "+output.Name, err)
+		}
+	}
+	return nil
+}
+
+func inLine(pos ir.Pos, what string, err error) error {
+	return fmt.Errorf("%s in line %d: %w", what, pos.Line, err)
+}
+
+func (s *statement) verifyRanges(file *certificate.File) error {
+	for _, w := range s.written {
+		evidence := file.Ranges[w.number]
+		if !s.isOpen() && (len(evidence.Corners) > 0 || evidence.Assumed) || len(evidence.Corners) > 1<<maxCornerAxes+1 {
+			return inLine(w.node.Pos, "the "+w.verb(), errors.New("its range is assumed, not proved"))
+		}
+		for _, corner := range evidence.Corners {
+			s.given = append(s.given, w.atCorner(corner))
+		}
+	}
+	if !s.meets(file.Example) {
+		return errors.New("its example sizes do not meet the requirements")
+	}
+	for _, w := range s.written {
+		goal := s.rangeGoal(w)
+		if file.Ranges[w.number].Assumed {
+			goal = s.exampleGoal(w, file.Example)
+		}
+		if err := check.Check(goal, file.Ranges[w.number].Proof); err != nil {
+			return inLine(w.node.Pos, "the range of the "+w.verb(), err)
+		}
+	}
+	return nil
+}
+
+func (s *statement) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
+	if evidence.Verbatim {
+		_, err := s.verbatim(n)
+		return err
+	}
+	loops := lower.Loops{Cuts: evidence.Cuts}
+	for _, region := range evidence.Regions {
+		loops.Regions = append(loops.Regions, region.Region())
+	}
+	return s.checkLoops(n, loops, func(i int, goal check.Goal) error { return check.Check(goal, evidence.Regions[i].Proof) })
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/safefile"
+)
+
+type compileCommand struct {
+	Args []string `arg:"" optional:"" name:"program" predictor:"file" help:"A .tl file."`
+	programFlags
+	shapeFlags
+	JSON        bool   `xor:"format" help:"Print the report as JSON."`
+	Certificate string `placeholder:"FILE" predictor:"file" help:"Write the proofs to a file, for tlc verify."`
+	Emit        string `xor:"format" placeholder:"go|c|smt" help:"Print the map as Go or C, or the obligations as SMT-LIB, in place of the report."`
+}
+
+func (compileCommand) Help() string {
+	return `Without shapes, everything is proved for all sizes that meet the listed requirements.
+
+Examples:
+
+	tlc compile examples/patches.tl
+	tlc compile -e 'permute(2, 0, 1) |> flatten()' --shape 'u8[480,640,3]'
+	tlc compile examples/patches.tl --certificate proof.json`
+}
+
+func (c compileCommand) Run() error {
+	emit, err := c.emitter()
+	if err != nil {
+		return err
+	}
+	program, rest, err := c.load(c.Args)
+	if err != nil {
+		return err
+	}
+	specs, err := c.specsAlone(program, rest)
+	if err != nil {
+		return err
+	}
+	report, err := program.Compile(specs...)
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	if err := emit(report, &text); err != nil {
+		return err
+	}
+	if c.Certificate != "" && report.Status != tlc.Proved {
+		warn(fmt.Sprintf("%s is not written, since a claim is %v", c.Certificate, report.Status))
+	} else if c.Certificate != "" {
+		err := safefile.Write(c.Certificate, -1, func(f *safefile.File) error { return report.WriteCertificate(f) })
+		if err != nil {
+			return err
+		}
+	}
+	return conclude(report, &text)
+}
+
+// emitter returns the function that writes what the flags ask for.
+func (c compileCommand) emitter() (func(*tlc.Report, *bytes.Buffer) error, error) {
+	switch c.Emit {
+	case "":
+		return func(report *tlc.Report, text *bytes.Buffer) error { return writeReport(report, text, c.JSON) }, nil
+	case "smt":
+		return func(report *tlc.Report, text *bytes.Buffer) error { return report.WriteSMT(text) }, nil
+	}
+	return nil, errors.New("--emit must be go, c or smt")
+}
+
+func writeReport(report *tlc.Report, text *bytes.Buffer, asJSON bool) error {
+	if !asJSON {
+		_, err := fmt.Fprintln(text, report)
+		return err
+	}
+	encoder := json.NewEncoder(text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+// conclude prints a command's text, and ends with the status of the verdict.
+func conclude(report *tlc.Report, text *bytes.Buffer) error {
+	if _, err := text.WriteTo(os.Stdout); err != nil {
+		return err
+	}
+	return map[tlc.Verdict]error{tlc.Refuted: refuted, tlc.Undecided: undecided}[report.Status]
+}

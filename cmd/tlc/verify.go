@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/tensor"
+)
+
+type verifyCommand struct {
+	Args []string `arg:"" optional:"" name:"program certificate" predictor:"file" help:"A .tl file, and a file from tlc compile --certificate."`
+	programFlags
+	shapeFlags
+}
+
+func (verifyCommand) Help() string {
+	return `The goals are stated from the program, and the checker alone replays the certificate. Give the shapes and params that it was made with.
+
+Example:
+
+	tlc verify examples/patches.tl proof.json`
+}
+
+func (c verifyCommand) Run() error {
+	program, rest, err := c.load(c.Args)
+	if err != nil {
+		return err
+	} else if len(rest) == 0 {
+		return errors.New("the certificate is missing: name it after the program")
+	}
+	specs, err := c.specsAlone(program, rest[1:])
+	if err != nil {
+		return err
+	}
+	file, err := os.Open(rest[0])
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := program.Verify(file, specs...); errors.Is(err, tlc.ErrRejected) {
+		fmt.Fprintf(os.Stderr, "tlc: %s: %v\n", rest[0], err)
+		return refuted
+	} else if err != nil {
+		return err
+	}
+	_, err = fmt.Printf("%s proves every claim of the program\n", rest[0])
+	return err
+}
+
+// specsAlone is specs, for a command that has used up its arguments.
+func (f shapeFlags) specsAlone(program *tlc.Program, rest []string) ([]*tensor.Spec, error) {
+	if len(rest) > 0 {
+		return nil, fmt.Errorf("unexpected argument %s; this command takes shapes, as in --shape 2,3, and no tensor files", rest[0])
+	}
+	return f.specs(program)
+}

@@ -1,0 +1,129 @@
+package certificate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tlc/tlc/ir"
+)
+
+// maxExprDepth is well past what the longest chain gives, and well within a goroutine's stack.
+const maxExprDepth = 300_000
+
+// An Expr is stored as a list of nodes, each after its arguments; the last is the root.
+type Expr struct {
+	Expr  *ir.Expr
+	nodes []node
+}
+
+type node struct {
+	Op   ir.Op  `json:"op"`
+	Args []int  `json:"args,omitempty"`
+	Int  int64  `json:"n,omitempty"`
+	Name string `json:"name,omitempty"` // of a size, a number, or one of the program's buffers
+	Func ir.Op  `json:"func,omitempty"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Table has the elements of a read that is not from the program, such as an inverse permutation.
+	Table []int64 `json:"table,omitempty"`
+}
+
+// MarshalJSON writes the nodes that flatten made.
+func (e Expr) MarshalJSON() ([]byte, error) { return json.Marshal(e.nodes) }
+
+// UnmarshalJSON reads the nodes, for build.
+func (e *Expr) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &e.nodes) }
+
+func (e *Expr) flatten(buffers []*ir.Buffer) {
+	e.nodes = nil
+	position := map[*ir.Expr]int{}
+	scalar := func(s ir.Scalar) string {
+		if s == ir.Opaque {
+			return ""
+		}
+		return s.String()
+	}
+	ir.Walk(func(from *ir.Expr) {
+		n := node{Op: from.Op, Int: from.Int, Name: from.Name, Func: from.Func, From: scalar(from.From), To: scalar(from.To)}
+		for _, arg := range from.Args {
+			n.Args = append(n.Args, position[arg])
+		}
+		if from.Op == ir.Read {
+			if n.Name = from.Buffer.Name; !slices.Contains(buffers, from.Buffer) {
+				n.Table = from.Buffer.Values
+			}
+		}
+		position[from], e.nodes = len(e.nodes), append(e.nodes, n)
+	}, e.Expr)
+}
+
+var errMalformed = errors.New("it is damaged: an expression is malformed")
+
+func (e *Expr) build(buffers []*ir.Buffer) error {
+	built, depths := make([]*ir.Expr, len(e.nodes)), make([]int, len(e.nodes))
+	tables := map[string]*ir.Buffer{}
+	for i, n := range e.nodes {
+		made := &ir.Expr{Op: n.Op, Int: n.Int, Name: n.Name, Func: n.Func}
+		made.From, _ = ir.ScalarNamed(n.From)
+		made.To, _ = ir.ScalarNamed(n.To)
+		for _, arg := range n.Args {
+			if arg < 0 || arg >= i || depths[arg] >= maxExprDepth {
+				return errMalformed
+			}
+			made.Args, depths[i] = append(made.Args, built[arg]), max(depths[i], depths[arg]+1)
+		}
+		if len(n.Args) != arity(n) {
+			return errMalformed
+		}
+		if n.Op == ir.Read {
+			if made.Name, made.Buffer = "", bufferOf(n, buffers, tables); made.Buffer == nil {
+				return fmt.Errorf("it was made for a program with a tensor called %q", n.Name)
+			}
+		}
+		built[i], e.Expr = made, made
+	}
+	if e.Expr == nil {
+		return errMalformed
+	}
+	return nil
+}
+
+// bufferOf returns one Buffer for all reads of a name.
+func bufferOf(n node, buffers []*ir.Buffer, tables map[string]*ir.Buffer) *ir.Buffer {
+	if len(n.Table) > 0 {
+		if known := tables[n.Name]; known == nil || !slices.Equal(known.Values, n.Table) {
+			tables[n.Name] = &ir.Buffer{Name: n.Name, Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(n.Table))), Values: n.Table}
+		}
+		return tables[n.Name]
+	}
+	if i := slices.IndexFunc(buffers, func(b *ir.Buffer) bool { return b.Name == n.Name }); i >= 0 {
+		return buffers[i]
+	}
+	return nil
+}
+
+// arity returns the number of arguments that a node needs, or -1 if none would do.
+func arity(n node) int {
+	op := n.Op
+	switch {
+	case op == ir.Const || op == ir.Name || op == ir.Index || op == ir.Number:
+		return 0
+	case op == ir.Read, op == ir.Apply && (n.Func == ir.Cast || n.Func == ir.Sqrt):
+		return 1
+	case op == ir.Apply && n.Func == ir.Ratio:
+		return 2
+	case op == ir.Apply && (n.Func < ir.And || n.Func > ir.Not):
+		op = n.Func
+	}
+	switch {
+	case ir.Add <= op && op <= ir.Or:
+		return 2
+	case ir.Not <= op && op <= ir.Abs:
+		return 1
+	case op == ir.Where:
+		return 3
+	}
+	return -1
+}

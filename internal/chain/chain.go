@@ -1,0 +1,186 @@
+// Package chain says what a tensor's element is, as one expression in its index: the steps' index
+// maps, composed and not simplified. Every goal is stated with it, so it is trusted; tests compare
+// it with the reference evaluator, with which it shares nothing.
+package chain
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/ir"
+)
+
+// An Element is one element of a tensor.
+type Element struct {
+	Value *ir.Expr
+	// Valid is 0 if an index that comes from an input is out of range. Value clamps such indices.
+	Valid *ir.Expr
+}
+
+var zero, one = ir.Int(0), ir.Int(1)
+
+// AtFlat returns n's element at a row-major position.
+func AtFlat(n *ir.Node, flat *ir.Expr) Element {
+	if isEmpty(n) {
+		return Element{zero, one}
+	}
+	switch step := n.Step.(type) {
+	case ir.Stored:
+		return Element{step.Buffer.At(flat), one}
+	case ir.Reshape:
+		return AtFlat(n.Args[0], flat)
+	case ir.Zip:
+		return zip(n, step, func(arg *ir.Node) Element { return AtFlat(arg, flat) })
+	case ir.Pull:
+		if step.Flat {
+			return pull(n, step, []*ir.Expr{flat})
+		}
+	}
+	return At(n, ir.Unlinearize(flat, n.Shape))
+}
+
+// isEmpty reports whether n has no element to ask for. Only a branch that is never chosen asks.
+func isEmpty(n *ir.Node) bool {
+	return slices.ContainsFunc(n.Shape, func(size *ir.Expr) bool { return size.Is(0) })
+}
+
+// At returns n's element at an index.
+func At(n *ir.Node, index []*ir.Expr) Element {
+	if isEmpty(n) {
+		return Element{zero, one}
+	}
+	switch step := n.Step.(type) {
+	case ir.Stored, ir.Reshape:
+		return AtFlat(n, ir.Linearize(index, n.Shape))
+	case ir.Full:
+		return Element{step.Value, one}
+	case ir.Zip:
+		return zip(n, step, func(arg *ir.Node) Element { return At(arg, index) })
+	case ir.Concat:
+		return concat(n.Args, step.Axis, index)
+	case ir.Take:
+		source, conditions := take(n, step, index)
+		return conditions.guard(At(n.Args[0], source))
+	case ir.Pull:
+		if step.Flat {
+			return AtFlat(n, ir.Linearize(index, n.Shape))
+		}
+		return pull(n, step, index)
+	case ir.Pad:
+		if step.Mode == ir.PadConstant {
+			inner := ir.New(ir.Sub, index[step.Axis], step.Before)
+			inside := At(n.Args[0], with(index, step.Axis, inner))
+			return choose(ir.Within(inner, n.Args[0].Shape[step.Axis]), inside, Element{step.Value, one})
+		}
+	}
+	return At(n.Args[0], Source(n, index))
+}
+
+// Source returns the index that a step with one source and no choice reads. It is in range by the
+// step's requirements.
+func Source(n *ir.Node, index []*ir.Expr) []*ir.Expr {
+	from := n.Args[0].Shape
+	source := make([]*ir.Expr, len(from))
+	copy(source, index)
+	switch step := n.Step.(type) {
+	case ir.Permute:
+		for k, axis := range step.Axes {
+			source[axis] = index[k]
+		}
+	case ir.Broadcast:
+		for k, size := range from {
+			if source[k] = index[len(index)-len(from)+k]; size.Is(1) {
+				source[k] = zero
+			} else if size.Op != ir.Const { // it is the target's size, or 1
+				source[k] = ir.New(ir.Min, source[k], last(size))
+			}
+		}
+	case ir.Slice:
+		for k, r := range step.Ranges {
+			if source[k] = r.Start; !r.Drop {
+				source[k], index = ir.New(ir.Add, r.Start, ir.New(ir.Mul, index[0], r.Stride)), index[1:]
+			}
+		}
+	case ir.Flip:
+		for _, axis := range step.Axes {
+			source[axis] = ir.New(ir.Sub, last(from[axis]), index[axis])
+		}
+	case ir.Roll:
+		size, shift := from[step.Axis], step.Shift
+		if size.Op == ir.Const && shift.Op == ir.Const {
+			shift = ir.New(ir.Mod, shift, size) // so that the difference fits 64 bits
+		}
+		source[step.Axis] = ir.New(ir.Mod, ir.New(ir.Sub, index[step.Axis], shift), size)
+	case ir.Window:
+		source[step.Axis] = ir.New(ir.Add, ir.New(ir.Mul, index[step.Axis], step.Stride), index[len(from)])
+	case ir.Pad:
+		source[step.Axis] = continued(step.Mode, ir.New(ir.Sub, index[step.Axis], step.Before), from[step.Axis])
+	}
+	return source
+}
+
+func last(size *ir.Expr) *ir.Expr { return ir.New(ir.Sub, size, one) }
+
+func clamp(i, size *ir.Expr) *ir.Expr { return ir.New(ir.Min, ir.New(ir.Max, i, zero), last(size)) }
+
+// continued maps any integer i onto an axis, as a pad mode does.
+func continued(mode ir.PadMode, i, size *ir.Expr) *ir.Expr {
+	twice := ir.New(ir.Mul, ir.Int(2), size)
+	switch mode {
+	case ir.PadEdge:
+		return clamp(i, size)
+	case ir.PadSymmetric: // 0 1 2 2 1 0
+		phase := ir.New(ir.Mod, i, twice)
+		return ir.New(ir.Min, phase, ir.New(ir.Sub, last(twice), phase))
+	case ir.PadReflect: // 0 1 2 1
+		period := ir.New(ir.Max, ir.New(ir.Sub, twice, ir.Int(2)), one)
+		phase := ir.New(ir.Mod, i, period)
+		return ir.New(ir.Min, phase, ir.New(ir.Sub, period, phase))
+	}
+	return ir.New(ir.Mod, i, size)
+}
+
+func with(index []*ir.Expr, axis int, i *ir.Expr) []*ir.Expr {
+	index = slices.Clone(index)
+	index[axis] = i
+	return index
+}
+
+func choose(condition *ir.Expr, yes, no Element) Element {
+	return Element{ir.New(ir.Where, condition, yes.Value, no.Value), chooseCondition(condition, yes.Valid, no.Valid)}
+}
+
+func chooseCondition(condition, yes, no *ir.Expr) *ir.Expr {
+	if yes.Is(1) && no.Is(1) {
+		return one
+	}
+	return ir.New(ir.Where, condition, yes, no)
+}
+
+// concat halves the list of parts, so that a long one makes a shallow expression.
+func concat(parts []*ir.Node, axis int, index []*ir.Expr) Element {
+	if len(parts) == 1 {
+		return At(parts[0], index)
+	}
+	front, back, length := parts[:len(parts)/2], parts[len(parts)/2:], zero
+	for _, part := range front {
+		length = ir.New(ir.Add, length, part.Shape[axis])
+	}
+	rest := with(index, axis, ir.New(ir.Sub, index[axis], length))
+	return choose(ir.New(ir.Lt, index[axis], length), concat(front, axis, index), concat(back, axis, rest))
+}
+
+// zip reads only the operands that its value names.
+func zip(n *ir.Node, step ir.Zip, element func(*ir.Node) Element) Element {
+	values, valid := make([]*ir.Expr, len(n.Args)), one
+	value := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		if e.Op != ir.Operand {
+			return e
+		}
+		if values[e.Int] == nil {
+			operand := element(n.Args[e.Int])
+			values[e.Int], valid = operand.Value, ir.New(ir.And, valid, operand.Valid)
+		}
+		return values[e.Int]
+	})(step.Value)
+	return Element{value, valid}
+}

@@ -1,0 +1,199 @@
+package chain
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/ir"
+)
+
+// conditions say when an index that the program wrote is valid and in range.
+type conditions struct {
+	static  *ir.Expr // on sizes, indices and literals: a claim, to be proved
+	dynamic *ir.Expr // on input data: checked when the program runs
+}
+
+var unconditional = conditions{one, one}
+
+func (c conditions) and(d conditions) conditions {
+	return conditions{ir.New(ir.And, c.static, d.static), ir.New(ir.And, c.dynamic, d.dynamic)}
+}
+
+func (c conditions) guard(e Element) Element {
+	return Element{e.Value, ir.New(ir.And, c.dynamic, e.Valid)}
+}
+
+// A term is part of a written index, at one index of its step.
+type term struct {
+	value    *ir.Expr
+	fromData bool // data decides its value, or whether it is evaluated at all
+	conditions
+}
+
+// require adds a condition. If data decides it, the term becomes safe, which is the same where the
+// condition holds and harmless elsewhere.
+func (t term) require(holds, safe *ir.Expr) term {
+	if t.fromData {
+		t.value, t.dynamic = safe, ir.New(ir.And, t.dynamic, holds)
+	} else {
+		t.static = ir.New(ir.And, t.static, holds)
+	}
+	return t
+}
+
+// coordinates requires each term to lie within its axis.
+func coordinates(terms []term, shape []*ir.Expr) (index []*ir.Expr, all conditions) {
+	all = unconditional
+	for k, t := range terms {
+		t = t.require(ir.Within(t.value, shape[k]), clamp(t.value, shape[k]))
+		index, all = append(index, t.value), all.and(t.conditions)
+	}
+	return index, all
+}
+
+// lookup returns a table's element as an index.
+func lookup(table *ir.Node, index []*ir.Expr, fromData bool) term {
+	element := At(table, index)
+	t := term{element.Value, fromData || ReadsInput(table), conditions{one, element.Valid}}
+	if table.Type.Scalar == ir.U64 { // the upper half does not fit an index
+		return t.require(ir.New(ir.Ge, t.value, zero), t.value)
+	}
+	return t
+}
+
+// ReadsInput reports whether n is made from an input.
+func ReadsInput(n *ir.Node) bool {
+	if stored, ok := n.Step.(ir.Stored); ok {
+		return !stored.Buffer.IsLiteral()
+	}
+	return slices.ContainsFunc(n.Args, ReadsInput)
+}
+
+func take(n *ir.Node, step ir.Take, index []*ir.Expr) ([]*ir.Expr, conditions) {
+	end := step.Axis + len(n.Args[1].Shape)
+	taken, all := coordinates([]term{lookup(n.Args[1], index[step.Axis:end], false)}, n.Args[0].Shape[step.Axis:])
+	return slices.Concat(index[:step.Axis], taken, index[end:]), all
+}
+
+func pull(n *ir.Node, step ir.Pull, index []*ir.Expr) Element {
+	source, all := pulled(n, step, index)
+	if step.Flat {
+		return all.guard(AtFlat(n.Args[0], source[0]))
+	}
+	return all.guard(At(n.Args[0], source))
+}
+
+func pulled(n *ir.Node, step ir.Pull, index []*ir.Expr) ([]*ir.Expr, conditions) {
+	t := translator{n, index, map[subterm]term{}}
+	shape := n.Args[0].Shape
+	if step.Flat {
+		shape = []*ir.Expr{ir.Product(shape)}
+	}
+	return coordinates(t.all(step.Coords, false), shape)
+}
+
+// Written describes a pull or a take, whose index the program wrote. For each Index within box, the
+// step reads source, and claims that inRange holds. A flat pull has one axis on each side.
+func Written(n *ir.Node) (box, source []*ir.Expr, inRange *ir.Expr, ok bool) {
+	var all conditions
+	switch step := n.Step.(type) {
+	case ir.Take:
+		box = n.Shape
+		source, all = take(n, step, ir.Indices(len(box)))
+	case ir.Pull:
+		if box = n.Shape; step.Flat {
+			box = []*ir.Expr{ir.Product(box)}
+		}
+		source, all = pulled(n, step, ir.Indices(len(box)))
+	}
+	return box, source, all.static, all.static != nil
+}
+
+// A translator puts an index and table elements into a pull's expressions.
+type translator struct {
+	node  *ir.Node
+	index []*ir.Expr
+	done  map[subterm]term
+}
+
+type subterm struct {
+	e       *ir.Expr
+	guarded bool // by a condition on data
+}
+
+func (t translator) all(exprs []*ir.Expr, guarded bool) []term {
+	terms := make([]term, len(exprs))
+	for i, e := range exprs {
+		terms[i] = t.term(e, guarded)
+	}
+	return terms
+}
+
+func (t translator) term(e *ir.Expr, guarded bool) term {
+	switch e.Op {
+	case ir.Index:
+		return term{t.index[e.Int], guarded, unconditional}
+	case ir.Const, ir.Name:
+		return term{e, guarded, unconditional}
+	}
+	result, ok := t.done[subterm{e, guarded}]
+	if !ok {
+		result = t.translate(e, guarded)
+		t.done[subterm{e, guarded}] = result
+	}
+	return result
+}
+
+func (t translator) translate(e *ir.Expr, guarded bool) term {
+	if e.Op == ir.Where || e.Op == ir.And || e.Op == ir.Or {
+		return t.lazy(e, guarded)
+	}
+	args := t.all(e.Args, guarded)
+	fromData := guarded || slices.ContainsFunc(args, func(arg term) bool { return arg.fromData })
+	if e.Op == ir.Operand {
+		table := t.node.Args[e.Int]
+		index, all := coordinates(args, table.Shape)
+		element := lookup(table, index, fromData)
+		element.conditions = all.and(element.conditions)
+		return element
+	}
+	switch right := &args[len(args)-1]; e.Op {
+	case ir.Div, ir.Mod:
+		*right = right.require(ir.New(ir.Ge, right.value, one), ir.New(ir.Max, right.value, one))
+	case ir.Shl, ir.Shr:
+		*right = right.require(ir.New(ir.Ge, right.value, zero), ir.New(ir.Max, right.value, zero))
+	}
+	values, all := make([]*ir.Expr, len(args)), unconditional
+	for i, arg := range args {
+		values[i], all = arg.value, all.and(arg.conditions)
+	}
+	return term{e.WithArgs(values...), fromData, all}
+}
+
+// lazy asks only the chosen branch to be valid.
+func (t translator) lazy(e *ir.Expr, guarded bool) term {
+	test := t.term(e.Args[0], guarded)
+	branches := t.all(e.Args[1:], test.fromData)
+	yes, no := branches[0], branches[len(branches)-1]
+	result := term{fromData: yes.fromData || no.fromData}
+	switch e.Op {
+	case ir.Where:
+		result.value = ir.New(ir.Where, test.value, yes.value, no.value)
+	case ir.And:
+		result.value, no.conditions = ir.New(ir.And, test.value, yes.value), unconditional
+	default:
+		result.value, yes.conditions = ir.New(ir.Or, test.value, no.value), unconditional
+	}
+	result.conditions = test.and(conditions{
+		chooseCondition(test.value, yes.static, no.static), chooseCondition(test.value, yes.dynamic, no.dynamic),
+	})
+	return result
+}
+
+// Box returns the conditions that each Index lies within its axis of shape.
+func Box(shape []*ir.Expr) []*ir.Expr {
+	box := make([]*ir.Expr, len(shape))
+	for k, i := range ir.Indices(len(shape)) {
+		box[k] = ir.Within(i, shape[k])
+	}
+	return box
+}
