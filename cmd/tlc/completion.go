@@ -1,7 +1,7 @@
 package main
 
 import (
-	"os"
+	"fmt"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -20,12 +20,16 @@ func (completionCommand) Help() string {
 	tlc completion fish | source`
 }
 
-func (c completionCommand) Run(parsed *kong.Context) error {
-	// The library prints the script for the shell that this variable names.
-	if err := os.Setenv("SHELL", c.Shell); err != nil {
-		return err
-	}
-	return new(kongplete.InstallCompletions).BeforeApply(parsed)
+// hooks make each shell ask tlc itself for completions, with the line so far in COMP_LINE.
+var hooks = map[string]string{
+	"bash": "complete -o default -C tlc tlc",
+	"zsh":  "(( $+functions[compdef] )) || { autoload -U compinit && compinit }\nautoload -U bashcompinit && bashcompinit\ncomplete -o default -C tlc tlc",
+	"fish": "complete -c tlc -f -a '(env COMP_LINE=(commandline -cp) tlc)'",
+}
+
+func (c completionCommand) Run() error {
+	_, err := fmt.Println(hooks[c.Shell])
+	return err
 }
 
 // answerShell prints completions and exits, if a shell started tlc to ask for them.

@@ -5,19 +5,23 @@ import (
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
+	"github.com/cheggaaa/pb/v3"
 	"golang.org/x/term"
 )
 
-// longRun is how long a run lasts before it gets a progress bar.
-const longRun = 500 * time.Millisecond
+const (
+	longRun = 500 * time.Millisecond // a run that ends sooner shows no bar
+	redraw  = 200 * time.Millisecond
 
-// A progress shows a bar on standard error, if that is a terminal and the run is long. It has no
-// errors to report: a bar that cannot be drawn is no reason to stop.
+	layout pb.ProgressBarTemplate = `{{counters .}} {{bar .}} {{percent . "%.0f%%"}} {{speed . "%s/s" ""}} {{rtime . "ETA %s"}}`
+)
+
+// A progress shows a bar on standard error, if that is a terminal and the run is long.
 type progress struct {
-	mu     sync.Mutex
-	hidden bool
-	bar    *progressbar.ProgressBar
+	mu            sync.Mutex
+	hidden, drawn bool
+	bar           *pb.ProgressBar
+	due           time.Time
 }
 
 func newProgress(quiet bool) *progress {
@@ -27,39 +31,24 @@ func newProgress(quiet bool) *progress {
 func (p *progress) show(done, total int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.hidden {
-		return
+	switch {
+	case p.hidden:
+	case p.bar == nil:
+		p.bar = layout.New(0).SetTotal(total).SetCurrent(done).SetMaxWidth(100)
+		p.bar.Set(pb.Static, true).Set(pb.Bytes, true).Set(pb.CleanOnFinish, true).Start()
+		_ = p.bar.String() // the rate counts from the first rendering
+		p.due = time.Now().Add(longRun)
+	case time.Now().After(p.due):
+		p.bar.SetCurrent(done).Write()
+		p.drawn, p.due = true, time.Now().Add(redraw)
 	}
-	if p.bar == nil {
-		p.bar = progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(lateWriter{time.Now().Add(longRun)}),
-			progressbar.OptionShowBytes(true),
-			progressbar.OptionUseIECUnits(true),
-			progressbar.OptionShowCount(),
-			progressbar.OptionSetPredictTime(true),
-			progressbar.OptionSetWidth(20),
-			progressbar.OptionThrottle(100*time.Millisecond),
-		)
-	}
-	_ = p.bar.Set64(done)
 }
 
 // clear takes the bar away for good.
 func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.hidden = true; p.bar != nil {
-		_ = p.bar.Clear()
+	if p.hidden = true; p.drawn {
+		p.bar.Finish().Write()
 	}
-}
-
-// A lateWriter drops what is written to standard error before a time. The bar runs unseen from the
-// start, so that its rate is right when it appears.
-type lateWriter struct{ from time.Time }
-
-func (w lateWriter) Write(p []byte) (int, error) {
-	if time.Now().Before(w.from) {
-		return len(p), nil
-	}
-	return os.Stderr.Write(p)
 }
