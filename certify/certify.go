@@ -51,11 +51,11 @@ type Result struct {
 
 // A Requirement is a condition on the open sizes.
 type Requirement struct {
+	// Holds is nil if the condition is just that a pull stays in range.
+	Holds  *ir.Expr
 	Text   string
 	Source *ir.Source
 	Pos    ir.Pos
-
-	ofRange bool // it keeps a written index in range
 }
 
 // Verdict returns the worst verdict of any claim: refuted outranks undecided.

@@ -72,10 +72,10 @@ func (w writtenStep) claim(what string) Claim {
 func (s *session) decideRanges() error {
 	for _, g := range s.Graphs {
 		for _, requirement := range g.Requires {
-			s.listRequirement(requirement.Holds.String(), g.Source, requirement.Pos)
+			s.require(Requirement{Holds: requirement.Holds, Text: requirement.Holds.String(), Source: g.Source, Pos: requirement.Pos})
 		}
 	}
-	ofSteps := len(s.given)
+	ofSteps, listed := len(s.given), len(s.Requires)
 	example, err := s.findExample()
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (s *session) decideRanges() error {
 			} else {
 				// No sizes keep every step in range, so the steps are refuted instead.
 				s.given, s.evidence.Ranges = s.given[:ofSteps], make([]certificate.Range, len(s.written))
-				s.Requires = slices.DeleteFunc(s.Requires, func(r Requirement) bool { return r.ofRange })
+				s.Requires = s.Requires[:listed]
 			}
 		}
 	}
@@ -107,12 +107,10 @@ func (s *session) decideRanges() error {
 	return nil
 }
 
-func (s *session) listRequirement(text string, source *ir.Source, pos ir.Pos) *Requirement {
-	i := slices.IndexFunc(s.Requires, func(r Requirement) bool { return r.Text == text })
-	if i < 0 {
-		i, s.Requires = len(s.Requires), append(s.Requires, Requirement{Text: text, Source: source, Pos: pos})
+func (s *session) require(next Requirement) {
+	if !slices.ContainsFunc(s.Requires, func(r Requirement) bool { return r.Holds != nil && r.Text == next.Text }) {
+		s.Requires = append(s.Requires, next)
 	}
-	return &s.Requires[i]
 }
 
 // requireCorners assumes the range condition at each corner where it does not follow already.
@@ -129,8 +127,7 @@ func (s *session) requireCorners(w writtenStep) {
 		if simpler, ok := simplify.Normalise(s.given, &simplify.Budget{Steps: sideSteps}, condition); ok {
 			shown = simpler[0]
 		}
-		listed := len(s.Requires)
-		s.listRequirement(shown.String(), w.source, w.node.Pos).ofRange = len(s.Requires) > listed
+		s.require(Requirement{Holds: condition, Text: shown.String(), Source: w.source, Pos: w.node.Pos})
 		s.given = append(s.given, condition)
 		s.evidence.Ranges[w.number].Corners = append(s.evidence.Ranges[w.number].Corners, corner)
 	}
@@ -151,7 +148,7 @@ func (s *session) decideRange(w writtenStep) {
 		// It fails for some sizes, but its corners do not say which.
 		if proof, exampleErr := search(s.exampleGoal(w, s.Example), claimSteps, nil); exampleErr == nil {
 			evidence.Proof, evidence.Assumed = proof, true
-			s.listRequirement(claim.What, w.source, w.node.Pos)
+			s.require(Requirement{Text: fmt.Sprintf("%s (line %d)", claim.What, claim.Pos.Line), Source: w.source, Pos: claim.Pos})
 			s.obligations = s.obligations[:len(s.obligations)-1]
 			return
 		}

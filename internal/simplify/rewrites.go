@@ -165,7 +165,7 @@ func (s *simplifier) mergeRolls(x, d poly, positive fact) *division {
 
 // unwrap divides x, by having divide divide it with the remainder a replaced by its dividend.
 func (s *simplifier) unwrap(a *atom, x, d poly, divide func(poly) *division) *division {
-	if a.op != ir.Mod || a.division == nil {
+	if a.op != ir.Mod || a.division == nil || a.varies != s.varies(x) {
 		return nil
 	}
 	inner := a.division
@@ -214,7 +214,7 @@ func (s *simplifier) shrinkCoefficients(x, d poly, positive fact) *division {
 	}
 	var whole poly
 	for _, t := range x {
-		if k := exactly(ir.Div, exactly(ir.Add, t.Coef, (divisor-1)/2), divisor); k != 0 && len(t.Atoms) > 0 {
+		if k := exactly(ir.Div, exactly(ir.Add, t.Coef, (divisor-1)/2), divisor); k != 0 && len(t.Atoms) > 0 && s.termVaries(t) == s.varies(x) {
 			whole = append(whole, term{Coef: k, Atoms: t.Atoms})
 		}
 	}
