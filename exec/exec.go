@@ -66,7 +66,8 @@ func New(plan *certify.Plan, o Options) (*Runner, error) {
 }
 
 // Run computes the outputs from the inputs. Each buffer holds exactly its tensor's bytes, and no
-// output overlaps another buffer. If the error is not the context's or a memory fault, nothing was written.
+// output overlaps another buffer. An output that is just an input's bytes may be nil, and is then
+// skipped. If the error is not the context's or a memory fault, nothing was written.
 func (r *Runner) Run(ctx context.Context, outputs, inputs [][]byte) error {
 	if err := r.accept(outputs, inputs); err != nil {
 		return err
@@ -77,6 +78,9 @@ func (r *Runner) Run(ctx context.Context, outputs, inputs [][]byte) error {
 		}
 	}
 	for i, out := range r.outputs {
+		if outputs[i] == nil {
+			continue
+		}
 		if err := out.Run(ctx, outputs[i], inputs); err != nil {
 			return err
 		}
@@ -109,6 +113,11 @@ func (r *Runner) accept(outputs, inputs [][]byte) error {
 	}
 	for i := range r.plan.Outputs {
 		out, elements := &r.plan.Outputs[i], int64(1)
+		if outputs[i] == nil {
+			if _, unmoved := out.Unmoved(); unmoved {
+				continue
+			}
+		}
 		for _, size := range out.Shape {
 			elements *= size
 		}

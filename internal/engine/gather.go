@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -26,8 +27,16 @@ func (c *compiler) run(r read, affine axisSet) (axes axisSet, order []axisSet) {
 	}
 }
 
-// gather reads a tile as rows of columns of runs. A run is consecutive in the buffer. Rows and columns
-// have a table of offsets each, which is less to compute than one for the whole tile.
+// A gather reads a tile as rows of columns of runs. A run is consecutive in the buffer. Rows and
+// columns have a table of offsets each, which is less to compute than one for the whole tile.
+type gather struct {
+	read
+	base            drift
+	rows, columns   value
+	count, runBytes int
+	demand          *demand
+}
+
 func (c *compiler) gather(r read, affine axisSet) value {
 	all := r.index.axes()
 	run, order := c.run(r, affine)
@@ -40,42 +49,60 @@ func (c *compiler) gather(r read, affine axisSet) value {
 		columns |= axis(rows.last())
 		rows &^= columns
 	}
-	within, base, rowOffsets := c.starts(r, rows, columns|run)
+	g := &gather{read: r, count: c.count(rows | columns), runBytes: c.count(run) * r.size}
+	var within sum
+	within, g.base, g.rows = c.starts(r, rows, columns|run)
 	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
-	columnOffsets := c.dense(c.total(within), columns)
+	g.columns = c.dense(c.total(within), columns)
 
-	rowCount, columnCount, runBytes := c.count(rows), c.count(columns), c.count(run)*r.size
-	n := &node{
-		name: fmt.Sprintf("gather %d bytes at a time", runBytes), args: []*node{rowOffsets.node, columnOffsets.node},
-		loops: base.loops, bytes: rowCount * columnCount * runBytes,
-	}
 	// Columns that lie close together are prefetched as one piece, and others one by one.
-	span := within.bounds()
-	if reach := uint64(span.high - span.low); reach/kernel.Line < uint64(columnCount*(runBytes+kernel.Line)/kernel.Line/r.size) {
-		n.demand = c.demand(r, base, rowOffsets, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + runBytes})
-	} else if rows == 0 {
-		n.demand = c.demand(r, base, columnOffsets, pieces{[]int{0}, runBytes})
-		n.demand.shift(rowOffsets)
+	span, touched := within.bounds(), c.count(columns)*(g.runBytes+kernel.Line)
+	if reach := uint64(span.high - span.low); reach < uint64(touched/r.size) {
+		g.demand = r.demand(g.base, g.rows, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + g.runBytes})
+	} else if g.rows.node == c.integer(0).node {
+		g.demand = r.demand(g.base, g.columns, pieces{[]int{0}, g.runBytes})
 	}
 
-	gather := vector.Runs(c.Kernels, r.size, c.count(run))
-	repeats := r.inRange && columnOffsets.loops == 0 && product(c.counts)*n.bytes >= tuning.shuffle
-	n.fill = func(f *frame, dst []byte) {
-		src, first, offsets := r.data(f), base.at(f), f.integers(columnOffsets)[:columnCount]
+	n := g.node(g.count * g.runBytes)
+	copyRuns := vector.Runs(c.Kernels, r.size, c.count(run), r.inRange)
+	repeats := r.inRange && g.columns.loops == 0 && product(c.counts)*n.bytes >= tuning.shuffle
+	n.gather, n.fill = g, func(f *frame, dst []byte) {
+		src, first, offsets := r.data(f), g.base.at(f), f.integers(g.columns)
 		if repeats && !f.warm {
-			f.shuffles[n.id] = c.shuffle(offsets, r.size, runBytes)
+			f.shuffles[n.id] = c.shuffle(offsets, r.size, g.runBytes)
 		}
-		for i, row := range f.integers(rowOffsets)[:rowCount] {
-			if dst := dst[i*columnCount*runBytes:]; f.shuffles[n.id] != nil {
+		for i, row := range f.integers(g.rows) {
+			if dst := dst[i*len(offsets)*g.runBytes:]; f.shuffles[n.id] != nil {
 				f.shuffle(f.shuffles[n.id], dst, src[int(first+row+offsets[0])*r.size:])
 			} else {
-				gather(dst, src, first+row, offsets)
+				copyRuns(dst, src, first+row, offsets)
 			}
 		}
 	}
 	order = append(order, columns, rows)
 	slices.Reverse(order)
 	return value{node: c.add(n), size: r.size, axes: all, strides: c.layout(order...)}
+}
+
+func (g *gather) node(bytes int) *node {
+	return &node{
+		name: fmt.Sprintf("gather %d bytes at a time", g.runBytes), args: []*node{g.rows.node, g.columns.node},
+		loops: g.base.loops, demand: g.demand, bytes: bytes,
+	}
+}
+
+// positions returns the step that moves nothing, but lists the byte at which each run starts.
+func (g *gather) positions() *node {
+	n := g.node(g.count * bits.UintSize / 8)
+	n.fill = func(f *frame, dst []byte) {
+		list, first := vector.Elements[int](dst)[:0], g.base.at(f)
+		for _, row := range f.integers(g.rows) {
+			for _, column := range f.integers(g.columns) {
+				list = append(list, int(first+row+column)*g.size)
+			}
+		}
+	}
+	return n
 }
 
 // shuffle returns a kernel that permutes a row in registers, if its runs lie close enough together to

@@ -7,6 +7,9 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
+// tasksPerWorker lets workers finish together, though they run at different speeds.
+const tasksPerWorker = 16
+
 // A node is one step in computing a tile. It has one of constant, alias and fill.
 type node struct {
 	id     int
@@ -14,6 +17,7 @@ type node struct {
 	args   []*node
 	loops  axisSet // it is repeated only when one of these counters changes
 	demand *demand
+	gather *gather // set if that is what fill does
 
 	constant []byte
 	alias    func(*frame) []byte // finds the result in a buffer
@@ -35,8 +39,9 @@ func (c *compiler) link(v value, target ir.Affine, to sink) *sweep {
 	s := &sweep{grid: c.grid, nodes: c.nodes, result: v.node, position: c.affine(target).drift(), sink: to}
 	s.order(c.loops)
 	s.allocate(c.loops)
-	s.perTask = max(tuning.task/(product(c.tile)*v.size), 1)
-	s.workers = max(min(c.Threads, product(c.counts)/s.perTask), 1)
+	tiles, tileBytes := product(c.counts), product(c.tile)*v.size
+	s.workers = max(min(c.Threads, tiles, tiles/max(tuning.worker/tileBytes, 1)), 1)
+	s.perTask = max(min(tuning.task/tileBytes, tiles/(tasksPerWorker*s.workers)), 1)
 	return s
 }
 
@@ -48,9 +53,13 @@ func (s *sweep) order(loops axisSet) {
 		if !needed[n.id] || n.constant != nil {
 			continue
 		}
-		announced := n.demand != nil && n.loops.last() == loops.last() && !early[n.id]
-		if announced {
+		// An early step comes before the sink, which can only prefetch for the tile after, and only
+		// if that needs no other step.
+		announced := n.demand != nil && n.loops.last() == loops.last()
+		if announced && !early[n.id] {
 			s.demands = append(s.demands, n.demand)
+		} else if announced && n.demand.starts.loops == 0 {
+			s.demands = append(s.demands, n.demand.oneLater(loops.last()))
 		}
 		for _, arg := range n.args {
 			needed[arg.id] = true

@@ -35,7 +35,7 @@ func (c *compiler) read(e *ir.Expr) value {
 		switch {
 		case inner == r.index.axes():
 			return c.window(r)
-		case c.count(inner) >= callLanes && run != inner:
+		case c.count(inner) >= callLanes && run != inner && (c.count(run)*r.size < kernel.Line || run.last() != inner.last()):
 			return c.blocks(r, inner)
 		}
 	}
@@ -64,7 +64,7 @@ func (c *compiler) window(r read) value {
 		first := base.at(f) + f.integers(offset)[0] - v.offset
 		return r.data(f)[int(first)*r.size:][:bytes]
 	}})
-	v.demand = c.demand(r, base, offset, c.pieces(v.strides, r.size, kernel.Line))
+	v.demand = r.demand(base, offset, c.pieces(v.strides, r.size, kernel.Line))
 	return v
 }
 
@@ -81,6 +81,6 @@ func (c *compiler) blocks(r read, inner axisSet) value {
 			f.copy(load, dst[i*blockBytes:], src[int(first+offset)*r.size:][:bytes])
 		}
 	}
-	n.demand = c.demand(r, base, offsets, c.pieces(block.strides, r.size, kernel.Line))
+	n.demand = r.demand(base, offsets, c.pieces(block.strides, r.size, kernel.Line))
 	return value{node: c.add(n), size: r.size, axes: outer | inner}
 }

@@ -1,12 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"unsafe"
 
 	"github.com/tlc/tlc/internal/kernel"
 	"github.com/tlc/tlc/internal/strided"
+	"github.com/tlc/tlc/internal/vector"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -32,130 +32,69 @@ func (c *compiler) store(v value, target ir.Affine) *sweep {
 // stream writes tiles past the cache. While it writes one, it prefetches what the next one reads, so
 // that memory works in both directions as it does in a copy.
 func (c *compiler) stream(v value, target ir.Affine, rows pieces) *sweep {
-	if v = c.dense(v, c.lanes); v.fill == nil {
-		v = c.arrange(v, c.lanes) // The kernel reads a little around its source, which only a frame allows.
-	}
-	starts := make([]int, len(rows.offsets))
-	for i := range starts {
-		starts[i] = i * rows.length
-	}
-	var ahead lookahead
-	runs := c.Kernels.Runs()
-	s := c.link(v, target, sink{
-		name: "stream",
-		take: func(f *frame, tile []byte, at int64) {
-			dst := f.dst[int(at)*v.size:][:rows.offsets[len(starts)-1]+rows.length]
-			b := &f.storing
-			b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = unsafe.Pointer(&dst[0]), unsafe.Pointer(&tile[0]), rows.offsets, starts, rows.length
-			b.Ahead.Start(0, ahead.addresses(f), ahead.length, len(tile))
-			runs.Stream(b)
-		},
-		flush: func(f *frame) {
-			c.Kernels.Fence()
-		},
-	})
-	ahead = newLookahead(s.demands)
-	return s
-}
-
-// pieces are stretches of memory of one length. All is in bytes.
-type pieces struct {
-	offsets []int
-	length  int
-}
-
-// pieces returns what a tile touches with the given strides, joining what lies at most gap apart.
-func (c *compiler) pieces(strides []int64, size, gap int) pieces {
-	var axes []strided.Axis
-	for k, stride := range strides {
-		if stride != 0 && c.lanes.has(k) {
-			axes = append(axes, strided.Axis{Extent: int(c.tile[k]), Src: int(stride) * size})
+	s := &streamer{set: c.Kernels, size: v.size, rows: rows, tails: len(rows.offsets)}
+	to := sink{name: "stream", flush: s.flush}
+	if v = c.dense(v, c.lanes); v.gather != nil && v.gather.runBytes >= kernel.Line && v.gather.inRange && s.tails == 1 {
+		g := v.gather
+		s.rows = pieces{spaced(rows.length/g.runBytes, g.runBytes), g.runBytes}
+		v.node = c.add(g.positions())
+		to.take = func(f *frame, tile []byte, at int64) { s.writeRuns(f, g.data(f), vector.Elements[int](tile), at) }
+	} else {
+		if v.fill == nil {
+			v = c.arrange(v, c.lanes) // The kernel reads a little around its source, which a frame allows.
 		}
+		starts := spaced(len(rows.offsets), rows.length)
+		to.take = func(f *frame, tile []byte, at int64) { s.write(f, tile, starts, at) }
 	}
-	step := func(a strided.Axis) int { return max(a.Src, -a.Src) }
-	slices.SortFunc(axes, func(a, b strided.Axis) int { return cmp.Compare(step(a), step(b)) })
-	p := pieces{[]int{0}, size}
-	for _, a := range axes {
-		if len(p.offsets) == 1 && step(a) <= p.length+gap {
-			p.offsets[0] += min(a.Src, 0) * (a.Extent - 1)
-			p.length += step(a) * (a.Extent - 1)
-			continue
-		}
-		for i := range len(p.offsets) * (a.Extent - 1) {
-			p.offsets = append(p.offsets, p.offsets[i]+a.Src)
-		}
-	}
-	return p
+	sweep := c.link(v, target, to)
+	s.ahead = newLookahead(sweep.demands)
+	return sweep
 }
 
-// A demand is the memory that a node reads for a tile: the same pieces at each of some starts.
-type demand struct {
-	pieces
-	read
-	base   drift
-	starts value
-	count  int
-	scalar value // added to every start, if it has a node
+func spaced(count, step int) []int {
+	offsets := make([]int, count)
+	for i := range offsets {
+		offsets[i] = i * step
+	}
+	return offsets
 }
 
-// demand returns nil for a buffer that stays in the cache anyway.
-func (c *compiler) demand(r read, base drift, starts value, p pieces) *demand {
-	if r.elements*r.size <= tuning.cached {
-		return nil
-	}
-	return &demand{pieces: p, read: r, base: base, starts: starts, count: c.count(starts.axes)}
+// A streamer writes the rows of a tile.
+type streamer struct {
+	set   kernel.Set
+	size  int
+	rows  pieces
+	tails int // the stretches of the target that a tile writes
+	ahead lookahead
 }
 
-func (d *demand) shift(scalar value) {
-	if d != nil {
-		d.scalar = scalar
+// write streams each row from its start in src, to the tile at a position in the target.
+func (s *streamer) write(f *frame, src []byte, starts []int, at int64) {
+	dst := f.dst[int(at)*s.size:][:s.rows.offsets[len(starts)-1]+s.rows.length]
+	if f.tails == nil {
+		f.tails = make(kernel.Tails, s.tails)
+	}
+	b := &f.storing
+	b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), s.rows.offsets, starts, s.rows.length
+	b.Use(f.tails, s.tails == 1)
+	b.Ahead.Start(0, s.ahead.addresses(f), s.ahead.length, len(starts)*s.rows.length)
+	s.set.Runs().Stream(b)
+}
+
+// writeRuns is write straight from an input. It copies instead if a run is so near an end of the input
+// that the kernel would read past it.
+func (s *streamer) writeRuns(f *frame, src []byte, starts []int, at int64) {
+	overrun := s.set.Runs().Overrun
+	if slices.Min(starts) >= overrun && slices.Max(starts)+s.rows.length+overrun <= len(src) {
+		s.write(f, src, starts, at)
+		return
+	}
+	for i, start := range starts {
+		copy(f.dst[int(at)*s.size+s.rows.offsets[i]:], src[start:][:s.rows.length])
 	}
 }
 
-// A lookahead is the demands of a sweep, cut into pieces of one length.
-type lookahead struct {
-	demands []demand
-	length  int
-}
-
-func newLookahead(demands []*demand) (l lookahead) {
-	if len(demands) == 0 {
-		return l
-	}
-	shortest := slices.MinFunc(demands, func(a, b *demand) int { return a.length - b.length })
-	l.length = shortest.length
-	if len(demands) > 1 {
-		l.length = max(l.length, kernel.Line)
-	}
-	for _, d := range demands {
-		cut := *d
-		cut.offsets = nil
-		for _, offset := range d.offsets {
-			for at := 0; at < d.length; at += l.length {
-				cut.offsets = append(cut.offsets, offset+min(at, max(d.length-l.length, 0)))
-			}
-		}
-		l.demands = append(l.demands, cut)
-	}
-	return l
-}
-
-// addresses lists the pieces that f's current tile reads.
-func (l *lookahead) addresses(f *frame) []int {
-	list := f.addresses[:0]
-	for i := range l.demands {
-		d := &l.demands[i]
-		base := d.base.at(f)
-		if d.scalar.node != nil {
-			base += f.integers(d.scalar)[0]
-		}
-		first := int(uintptr(unsafe.Pointer(&d.data(f)[0]))) + int(base)*d.size
-		for _, start := range f.integers(d.starts)[:d.count] {
-			for _, offset := range d.offsets {
-				list = append(list, first+int(start)*d.size+offset)
-			}
-		}
-	}
-	f.addresses = list
-	return list
+func (s *streamer) flush(f *frame) {
+	f.tails.Flush(unsafe.Pointer(&f.dst[0]))
+	s.set.Fence()
 }

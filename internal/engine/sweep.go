@@ -42,10 +42,18 @@ type frame struct {
 	err     error
 
 	loading, storing kernel.Block
+	tails            kernel.Tails
 	addresses        []int
 }
 
-func (f *frame) integers(v value) []int64 { return vector.Elements[int64](f.data[v.id]) }
+// integers returns the lanes of a dense value. A splat has one.
+func (f *frame) integers(v value) []int64 {
+	lanes := vector.Elements[int64](f.data[v.id])
+	if v.axes == 0 {
+		return lanes[:1]
+	}
+	return lanes
+}
 
 func (f *frame) copy(c *strided.Copy, dst, src []byte) {
 	if err := c.Run(context.Background(), dst, src); err != nil {
@@ -75,7 +83,9 @@ func (s *sweep) release(f *frame) {
 			f.data[n.id] = nil
 		}
 	}
-	*f = frame{data: f.data, shuffles: f.shuffles, counters: f.counters, addresses: f.addresses}
+	clear(f.inputs)
+	clear(f.tails)
+	*f = frame{inputs: f.inputs[:0], tails: f.tails, data: f.data, shuffles: f.shuffles, counters: f.counters, addresses: f.addresses}
 	s.frames.Put(f)
 }
 
@@ -84,7 +94,7 @@ func (s *sweep) run(ctx context.Context, dst []byte, inputs [][]byte) (*InvalidI
 	frames := make([]*frame, s.workers)
 	for i := range frames {
 		frames[i] = s.newFrame()
-		frames[i].dst, frames[i].inputs = dst, inputs
+		frames[i].dst, frames[i].inputs = dst, append(frames[i].inputs, inputs...) // so that inputs can stay on the stack
 	}
 	tiles := product(s.counts)
 	err := parallel.Do(ctx, s.workers, (tiles+s.perTask-1)/s.perTask, func(worker, task int) error {

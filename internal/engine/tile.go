@@ -16,6 +16,7 @@ type sizes struct {
 	maxTile   int // a few fit the second
 	run       int // memory is fast enough in pieces this long
 	task      int // what a worker writes before it asks for more
+	worker    int // the least work that repays waking a thread
 	stream    int // outputs this large would only flush the cache
 	cached    int // buffers smaller than this are not prefetched
 	shuffle   int // a gather this large repays working out a shuffle
@@ -23,7 +24,7 @@ type sizes struct {
 	stage     int // the most that a worker holds of a staged view
 }
 
-var tuning = sizes{tile: 8 << 10, maxTile: 128 << 10, run: 512, task: 1 << 20, stream: 8 << 20, cached: 1 << 20, shuffle: 256 << 10, minStaged: 64 << 10, stage: 1 << 20}
+var tuning = sizes{tile: 16 << 10, maxTile: 128 << 10, run: 512, task: 2 << 20, worker: 256 << 10, stream: 8 << 20, cached: 1 << 20, shuffle: 256 << 10, minStaged: 64 << 10, stage: 1 << 20}
 
 const (
 	// maxLanes bounds a tile's elements times its expression's nodes, and with that a worker's memory.
@@ -134,6 +135,9 @@ func newTiler(t ir.Type, target ir.Affine, value *ir.Expr, known *facts) *tiler 
 			streams = append(streams, newStream(e.Buffer.Type.Size, known.about(e.Args[0]).slopes))
 		default:
 			widest = max(widest, e.To.Size())
+			if e.Func != ir.Cast && e.To.IsFloat() {
+				widest = max(widest, 4) // 16-bit floats are computed in f32.
+			}
 		}
 	}, value)
 	most := min(tuning.maxTile/widest, max(maxLanes/nodes, 64))

@@ -14,8 +14,12 @@ type Gather func(dst, src []byte, base int64, offsets []int64)
 // starts at the element limit or later, and reports whether there was one.
 type runsLoop func(dst, src *byte, offsets *int64, count int, base int64, limit uint64, size, bytes int) (skipped bool)
 
-// Runs returns the gather of runs of length elements of size bytes. Both are 1 or more.
-func Runs(set kernel.Set, size, length int) Gather {
+// Runs returns the gather of runs of length elements of size bytes. Both are 1 or more. If inRange,
+// the caller vouches that every run lies inside src.
+func Runs(set kernel.Set, size, length int, inRange bool) Gather {
+	if unchecked := pickers[size]; unchecked != nil && length == 1 && inRange {
+		return unchecked
+	}
 	bytes := size * length
 	whole := generatedRuns(set, bytes)
 	if whole == nil {
@@ -34,6 +38,20 @@ func Runs(set kernel.Set, size, length int) Gather {
 				copy(dst[i*bytes+(first-int(at))*size:], src[first*size:end*size])
 			}
 		}
+	}
+}
+
+var pickers = map[int]Gather{1: pickInRange[uint8], 2: pickInRange[uint16], 4: pickInRange[uint32], 8: pickInRange[uint64]}
+
+func pickInRange[T integer](dst, src []byte, base int64, offsets []int64) {
+	first := unsafe.Pointer(&src[0])
+	at := func(offset int64) T { return *(*T)(unsafe.Add(first, uintptr(base+offset)*unsafe.Sizeof(T(0)))) }
+	d := Elements[T](dst)[:len(offsets)]
+	for ; len(offsets) >= 4 && len(d) >= 4; d, offsets = d[4:], offsets[4:] {
+		d[0], d[1], d[2], d[3] = at(offsets[0]), at(offsets[1]), at(offsets[2]), at(offsets[3])
+	}
+	for i, offset := range offsets {
+		d[i] = at(offset)
 	}
 }
 

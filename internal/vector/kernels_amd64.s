@@ -7,12 +7,13 @@
 // func addU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·addU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -30,12 +31,13 @@ next:
 // func subU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·subU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -53,12 +55,13 @@ next:
 // func mulU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·mulU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBW    (DX), Y0
@@ -89,12 +92,13 @@ GLOBL repeat00020406080a0c0e00020406080a0c0e<>(SB), RODATA|NOPTR, $64
 // func bitandU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitandU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -112,12 +116,13 @@ next:
 // func bitorU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitorU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -135,12 +140,13 @@ next:
 // func bitxorU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitxorU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -158,12 +164,13 @@ next:
 // func shlU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·shlU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD    (DX), Y0
@@ -194,12 +201,13 @@ GLOBL repeat0004080c0004080c0004080c0004080c<>(SB), RODATA|NOPTR, $64
 // func eqU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·eqU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -240,12 +248,13 @@ GLOBL repeat00<>(SB), RODATA|NOPTR, $64
 // func neU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·neU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -266,14 +275,15 @@ next:
 // func whereU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·whereU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -295,12 +305,13 @@ next:
 // func minI8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minI8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -318,12 +329,13 @@ next:
 // func maxI8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxI8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -341,12 +353,13 @@ next:
 // func shrI8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·shrI8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBD    (DX), Y0
@@ -367,12 +380,13 @@ next:
 // func ltI8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltI8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -393,12 +407,13 @@ next:
 // func leI8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leI8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -419,12 +434,13 @@ next:
 // func minU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -442,12 +458,13 @@ next:
 // func maxU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -465,12 +482,13 @@ next:
 // func shrU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·shrU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD    (DX), Y0
@@ -491,12 +509,13 @@ next:
 // func ltU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -530,12 +549,13 @@ GLOBL repeat80<>(SB), RODATA|NOPTR, $64
 // func leU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -559,12 +579,13 @@ next:
 // func addU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·addU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -582,12 +603,13 @@ next:
 // func subU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·subU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -605,12 +627,13 @@ next:
 // func mulU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·mulU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -628,12 +651,13 @@ next:
 // func bitandU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitandU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -651,12 +675,13 @@ next:
 // func bitorU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitorU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -674,12 +699,13 @@ next:
 // func bitxorU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitxorU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -697,12 +723,13 @@ next:
 // func shlU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·shlU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD    (DX), Y0
@@ -733,12 +760,13 @@ GLOBL repeat0001040508090c0d0001040508090c0d<>(SB), RODATA|NOPTR, $64
 // func eqU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·eqU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -779,12 +807,13 @@ GLOBL repeat0000<>(SB), RODATA|NOPTR, $64
 // func neU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·neU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -805,14 +834,15 @@ next:
 // func whereU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·whereU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -834,10 +864,11 @@ next:
 // func swapU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·swapU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -863,12 +894,13 @@ GLOBL repeat010003020504070609080b0a0d0c0f0e<>(SB), RODATA|NOPTR, $64
 // func minI16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minI16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -886,12 +918,13 @@ next:
 // func maxI16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxI16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -909,12 +942,13 @@ next:
 // func shrI16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·shrI16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWD    (DX), Y0
@@ -935,12 +969,13 @@ next:
 // func ltI16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltI16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -961,12 +996,13 @@ next:
 // func leI16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leI16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -987,12 +1023,13 @@ next:
 // func minU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1010,12 +1047,13 @@ next:
 // func maxU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1033,12 +1071,13 @@ next:
 // func shrU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·shrU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD    (DX), Y0
@@ -1059,12 +1098,13 @@ next:
 // func ltU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1098,12 +1138,13 @@ GLOBL repeat0080<>(SB), RODATA|NOPTR, $64
 // func leU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1127,12 +1168,13 @@ next:
 // func addU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·addU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1150,12 +1192,13 @@ next:
 // func subU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·subU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1173,12 +1216,13 @@ next:
 // func mulU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·mulU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1196,12 +1240,13 @@ next:
 // func bitandU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitandU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1219,12 +1264,13 @@ next:
 // func bitorU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitorU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1242,12 +1288,13 @@ next:
 // func bitxorU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitxorU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1265,12 +1312,13 @@ next:
 // func shlU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shlU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1288,12 +1336,13 @@ next:
 // func eqU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·eqU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1334,12 +1383,13 @@ GLOBL repeat00000000<>(SB), RODATA|NOPTR, $64
 // func neU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·neU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1360,14 +1410,15 @@ next:
 // func whereU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·whereU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1389,10 +1440,11 @@ next:
 // func swapU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·swapU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1418,12 +1470,13 @@ GLOBL repeat03020100070605040b0a09080f0e0d0c<>(SB), RODATA|NOPTR, $64
 // func minI32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minI32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1441,12 +1494,13 @@ next:
 // func maxI32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxI32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1464,12 +1518,13 @@ next:
 // func shrI32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrI32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1487,12 +1542,13 @@ next:
 // func ltI32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltI32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1513,12 +1569,13 @@ next:
 // func leI32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leI32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1539,12 +1596,13 @@ next:
 // func minU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1562,12 +1620,13 @@ next:
 // func maxU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1585,12 +1644,13 @@ next:
 // func shrU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1608,12 +1668,13 @@ next:
 // func ltU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1647,12 +1708,13 @@ GLOBL repeat00000080<>(SB), RODATA|NOPTR, $64
 // func leU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1676,12 +1738,13 @@ next:
 // func addU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·addU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1699,12 +1762,13 @@ next:
 // func subU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·subU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1722,12 +1786,13 @@ next:
 // func mulU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·mulU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS  (DX), Y0
@@ -1752,12 +1817,13 @@ next:
 // func bitandU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitandU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1775,12 +1841,13 @@ next:
 // func bitorU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitorU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1798,12 +1865,13 @@ next:
 // func bitxorU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·bitxorU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1821,12 +1889,13 @@ next:
 // func shlU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shlU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1844,12 +1913,13 @@ next:
 // func eqU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·eqU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1890,12 +1960,13 @@ GLOBL repeat0000000000000000<>(SB), RODATA|NOPTR, $64
 // func neU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·neU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1916,14 +1987,15 @@ next:
 // func whereU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·whereU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1945,10 +2017,11 @@ next:
 // func swapU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·swapU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -1974,12 +2047,13 @@ GLOBL repeat07060504030201000f0e0d0c0b0a0908<>(SB), RODATA|NOPTR, $64
 // func minI64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minI64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -1998,12 +2072,13 @@ next:
 // func maxI64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxI64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2022,12 +2097,13 @@ next:
 // func shrI64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrI64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS  (DX), Y0
@@ -2049,12 +2125,13 @@ next:
 // func ltI64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltI64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2075,12 +2152,13 @@ next:
 // func leI64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leI64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2101,12 +2179,13 @@ next:
 // func minU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2138,12 +2217,13 @@ GLOBL repeat0000000000000080<>(SB), RODATA|NOPTR, $64
 // func maxU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2165,12 +2245,13 @@ next:
 // func shrU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2188,12 +2269,13 @@ next:
 // func ltU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2217,12 +2299,13 @@ next:
 // func leU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2246,12 +2329,13 @@ next:
 // func addF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·addF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2269,12 +2353,13 @@ next:
 // func subF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·subF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2292,12 +2377,13 @@ next:
 // func mulF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·mulF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2315,12 +2401,13 @@ next:
 // func ratioF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ratioF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2338,10 +2425,11 @@ next:
 // func sqrtF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·sqrtF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2357,12 +2445,13 @@ next:
 // func minF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2382,12 +2471,13 @@ next:
 // func maxF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2407,12 +2497,13 @@ next:
 // func eqF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·eqF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2443,12 +2534,13 @@ GLOBL repeat0000803f<>(SB), RODATA|NOPTR, $64
 // func neF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·neF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2469,12 +2561,13 @@ next:
 // func ltF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2495,12 +2588,13 @@ next:
 // func leF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2521,12 +2615,13 @@ next:
 // func addF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·addF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2544,12 +2639,13 @@ next:
 // func subF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·subF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2567,12 +2663,13 @@ next:
 // func mulF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·mulF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2590,12 +2687,13 @@ next:
 // func ratioF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ratioF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2613,10 +2711,11 @@ next:
 // func sqrtF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·sqrtF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Y0
@@ -2632,12 +2731,13 @@ next:
 // func minF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·minF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2657,12 +2757,13 @@ next:
 // func maxF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·maxF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2682,12 +2783,13 @@ next:
 // func eqF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·eqF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2718,12 +2820,13 @@ GLOBL repeat000000000000f03f<>(SB), RODATA|NOPTR, $64
 // func neF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·neF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2744,12 +2847,13 @@ next:
 // func ltF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·ltF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2770,12 +2874,13 @@ next:
 // func leF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·leF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2796,10 +2901,11 @@ next:
 // func castF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF16ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VCVTPH2PS (DX), Y0
@@ -2814,10 +2920,11 @@ next:
 // func castF32ToF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToF16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -2832,10 +2939,11 @@ next:
 // func castF64ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF64ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS    (DX), Y0
@@ -2851,10 +2959,11 @@ next:
 // func castF32ToF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VCVTPS2PD (DX), Y0
@@ -2869,10 +2978,11 @@ next:
 // func castBF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castBF16ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Y0
@@ -2902,10 +3012,11 @@ GLOBL repeat00004000<>(SB), RODATA|NOPTR, $64
 // func castF32ToBF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castF32ToBF16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -2956,10 +3067,11 @@ GLOBL repeat0000c07f<>(SB), RODATA|NOPTR, $64
 // func castI8ToU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI8ToU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBW (DX), Y0
@@ -2974,10 +3086,11 @@ next:
 // func castU8ToU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU8ToU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBW (DX), Y0
@@ -2992,10 +3105,11 @@ next:
 // func castU16ToU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castU16ToU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3013,10 +3127,11 @@ next:
 // func castI8ToU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI8ToU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBD (DX), Y0
@@ -3031,10 +3146,11 @@ next:
 // func castU8ToU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU8ToU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD (DX), Y0
@@ -3049,10 +3165,11 @@ next:
 // func castU32ToU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castU32ToU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3070,10 +3187,11 @@ next:
 // func castI8ToU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI8ToU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBQ (DX), Y0
@@ -3088,10 +3206,11 @@ next:
 // func castU8ToU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU8ToU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBQ (DX), Y0
@@ -3106,10 +3225,11 @@ next:
 // func castU64ToU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castU64ToU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3137,10 +3257,11 @@ GLOBL repeat00080008000800080008000800080008<>(SB), RODATA|NOPTR, $64
 // func castI16ToU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI16ToU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWD (DX), Y0
@@ -3155,10 +3276,11 @@ next:
 // func castU16ToU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU16ToU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Y0
@@ -3173,10 +3295,11 @@ next:
 // func castU32ToU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castU32ToU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3194,10 +3317,11 @@ next:
 // func castI16ToU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI16ToU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWQ (DX), Y0
@@ -3212,10 +3336,11 @@ next:
 // func castU16ToU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU16ToU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWQ (DX), Y0
@@ -3230,10 +3355,11 @@ next:
 // func castU64ToU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castU64ToU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3261,10 +3387,11 @@ GLOBL repeat00010809000108090001080900010809<>(SB), RODATA|NOPTR, $64
 // func castI32ToU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI32ToU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXDQ (DX), Y0
@@ -3279,10 +3406,11 @@ next:
 // func castU32ToU64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU32ToU64AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXDQ (DX), Y0
@@ -3297,10 +3425,11 @@ next:
 // func castU64ToU32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castU64ToU32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3328,10 +3457,11 @@ GLOBL repeat0001020308090a0b0001020308090a0b<>(SB), RODATA|NOPTR, $64
 // func castI8ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI8ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBD (DX), Y0
@@ -3347,10 +3477,11 @@ next:
 // func castF32ToI8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castF32ToI8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3396,10 +3527,11 @@ GLOBL repeat000000c3<>(SB), RODATA|NOPTR, $64
 // func castU8ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU8ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD (DX), Y0
@@ -3415,10 +3547,11 @@ next:
 // func castF32ToU8AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castF32ToU8AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3454,10 +3587,11 @@ GLOBL repeat00007f43<>(SB), RODATA|NOPTR, $64
 // func castI16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI16ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWD (DX), Y0
@@ -3473,10 +3607,11 @@ next:
 // func castF32ToI16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castF32ToI16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3522,10 +3657,11 @@ GLOBL repeat000000c7<>(SB), RODATA|NOPTR, $64
 // func castU16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU16ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Y0
@@ -3541,10 +3677,11 @@ next:
 // func castF32ToU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX2
 TEXT ·castF32ToU16AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS      (DX), Y0
@@ -3580,10 +3717,11 @@ GLOBL repeat00ff7f47<>(SB), RODATA|NOPTR, $64
 // func castI32ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castI32ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Y0
@@ -3599,10 +3737,11 @@ next:
 // func castF32ToI32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToI32AVX2(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS    (DX), Y0
@@ -3705,12 +3844,13 @@ skip:
 // func addU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·addU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -3728,12 +3868,13 @@ next:
 // func subU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·subU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -3751,12 +3892,13 @@ next:
 // func mulU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·mulU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBW (DX), Z0
@@ -3774,12 +3916,13 @@ next:
 // func bitandU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitandU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -3797,12 +3940,13 @@ next:
 // func bitorU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitorU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -3820,12 +3964,13 @@ next:
 // func bitxorU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitxorU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -3843,12 +3988,13 @@ next:
 // func shlU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shlU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD (DX), Z0
@@ -3866,12 +4012,13 @@ next:
 // func eqU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·eqU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -3892,12 +4039,13 @@ next:
 // func neU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·neU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -3918,14 +4066,15 @@ next:
 // func whereU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·whereU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -3947,12 +4096,13 @@ next:
 // func minI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minI8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -3970,12 +4120,13 @@ next:
 // func maxI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxI8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -3993,12 +4144,13 @@ next:
 // func shrI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrI8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBD (DX), Z0
@@ -4016,12 +4168,13 @@ next:
 // func ltI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltI8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4042,12 +4195,13 @@ next:
 // func leI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leI8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4068,12 +4222,13 @@ next:
 // func minU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4091,12 +4246,13 @@ next:
 // func maxU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4114,12 +4270,13 @@ next:
 // func shrU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD (DX), Z0
@@ -4137,12 +4294,13 @@ next:
 // func ltU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4163,12 +4321,13 @@ next:
 // func leU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4189,12 +4348,13 @@ next:
 // func addU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·addU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4212,12 +4372,13 @@ next:
 // func subU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·subU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4235,12 +4396,13 @@ next:
 // func mulU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·mulU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4258,12 +4420,13 @@ next:
 // func bitandU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitandU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4281,12 +4444,13 @@ next:
 // func bitorU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitorU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4304,12 +4468,13 @@ next:
 // func bitxorU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitxorU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4327,12 +4492,13 @@ next:
 // func shlU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shlU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Z0
@@ -4350,12 +4516,13 @@ next:
 // func eqU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·eqU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4376,12 +4543,13 @@ next:
 // func neU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·neU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4402,14 +4570,15 @@ next:
 // func whereU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·whereU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4431,10 +4600,11 @@ next:
 // func swapU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·swapU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4450,12 +4620,13 @@ next:
 // func minI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minI16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4473,12 +4644,13 @@ next:
 // func maxI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxI16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4496,12 +4668,13 @@ next:
 // func shrI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrI16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWD (DX), Z0
@@ -4519,12 +4692,13 @@ next:
 // func ltI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltI16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4545,12 +4719,13 @@ next:
 // func leI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leI16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4571,12 +4746,13 @@ next:
 // func minU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4594,12 +4770,13 @@ next:
 // func maxU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4617,12 +4794,13 @@ next:
 // func shrU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·shrU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Z0
@@ -4640,12 +4818,13 @@ next:
 // func ltU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4666,12 +4845,13 @@ next:
 // func leU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4692,12 +4872,13 @@ next:
 // func addU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·addU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4715,12 +4896,13 @@ next:
 // func subU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·subU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4738,12 +4920,13 @@ next:
 // func mulU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·mulU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4761,12 +4944,13 @@ next:
 // func bitandU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitandU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4784,12 +4968,13 @@ next:
 // func bitorU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitorU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4807,12 +4992,13 @@ next:
 // func bitxorU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitxorU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4830,12 +5016,13 @@ next:
 // func shlU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·shlU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4853,12 +5040,13 @@ next:
 // func eqU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·eqU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4879,12 +5067,13 @@ next:
 // func neU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·neU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4905,14 +5094,15 @@ next:
 // func whereU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·whereU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -4934,10 +5124,11 @@ next:
 // func swapU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·swapU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4953,12 +5144,13 @@ next:
 // func minI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minI32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4976,12 +5168,13 @@ next:
 // func maxI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxI32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -4999,12 +5192,13 @@ next:
 // func shrI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·shrI32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5022,12 +5216,13 @@ next:
 // func ltI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltI32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5048,12 +5243,13 @@ next:
 // func leI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leI32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5074,12 +5270,13 @@ next:
 // func minU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5097,12 +5294,13 @@ next:
 // func maxU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5120,12 +5318,13 @@ next:
 // func shrU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·shrU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5143,12 +5342,13 @@ next:
 // func ltU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5169,12 +5369,13 @@ next:
 // func leU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5195,12 +5396,13 @@ next:
 // func addU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·addU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5218,12 +5420,13 @@ next:
 // func subU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·subU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5241,12 +5444,13 @@ next:
 // func mulU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·mulU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5264,12 +5468,13 @@ next:
 // func bitandU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitandU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5287,12 +5492,13 @@ next:
 // func bitorU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitorU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5310,12 +5516,13 @@ next:
 // func bitxorU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·bitxorU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5333,12 +5540,13 @@ next:
 // func shlU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·shlU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5356,12 +5564,13 @@ next:
 // func eqU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·eqU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5382,12 +5591,13 @@ next:
 // func neU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·neU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5408,14 +5618,15 @@ next:
 // func whereU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·whereU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
-	MOVQ c+24(FP), R8
-	MOVQ cStep+56(FP), R9
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	MOVQ    c+24(FP), R8
+	MOVQ    cStep+56(FP), R9
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5437,10 +5648,11 @@ next:
 // func swapU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·swapU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5456,12 +5668,13 @@ next:
 // func minI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minI64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5479,12 +5692,13 @@ next:
 // func maxI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxI64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5502,12 +5716,13 @@ next:
 // func shrI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·shrI64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5525,12 +5740,13 @@ next:
 // func ltI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltI64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5551,12 +5767,13 @@ next:
 // func leI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leI64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5577,12 +5794,13 @@ next:
 // func minU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5600,12 +5818,13 @@ next:
 // func maxU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5623,12 +5842,13 @@ next:
 // func shrU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·shrU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5646,12 +5866,13 @@ next:
 // func ltU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5672,12 +5893,13 @@ next:
 // func leU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5698,12 +5920,13 @@ next:
 // func addF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·addF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5721,12 +5944,13 @@ next:
 // func subF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·subF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5744,12 +5968,13 @@ next:
 // func mulF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·mulF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5767,12 +5992,13 @@ next:
 // func ratioF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ratioF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5790,10 +6016,11 @@ next:
 // func sqrtF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·sqrtF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5809,12 +6036,13 @@ next:
 // func minF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5834,12 +6062,13 @@ next:
 // func maxF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5859,12 +6088,13 @@ next:
 // func eqF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·eqF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5885,12 +6115,13 @@ next:
 // func neF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·neF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5911,12 +6142,13 @@ next:
 // func ltF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5937,12 +6169,13 @@ next:
 // func leF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -5963,12 +6196,13 @@ next:
 // func addF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·addF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -5986,12 +6220,13 @@ next:
 // func subF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·subF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6009,12 +6244,13 @@ next:
 // func mulF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·mulF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6032,12 +6268,13 @@ next:
 // func ratioF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ratioF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6055,10 +6292,11 @@ next:
 // func sqrtF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·sqrtF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6074,12 +6312,13 @@ next:
 // func minF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·minF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6099,12 +6338,13 @@ next:
 // func maxF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·maxF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6124,12 +6364,13 @@ next:
 // func eqF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·eqF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6150,12 +6391,13 @@ next:
 // func neF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·neF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6176,12 +6418,13 @@ next:
 // func ltF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·ltF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6202,12 +6445,13 @@ next:
 // func leF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·leF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
-	MOVQ b+16(FP), SI
-	MOVQ bStep+48(FP), DI
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	MOVQ    b+16(FP), SI
+	MOVQ    bStep+48(FP), DI
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6228,10 +6472,11 @@ next:
 // func castF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castF16ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VCVTPH2PS (DX), Z0
@@ -6246,10 +6491,11 @@ next:
 // func castF32ToF16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToF16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6264,10 +6510,11 @@ next:
 // func castF64ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF64ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6283,10 +6530,11 @@ next:
 // func castF32ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castF32ToF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VCVTPS2PD (DX), Z0
@@ -6301,10 +6549,11 @@ next:
 // func castBF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castBF16ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Z0
@@ -6324,10 +6573,11 @@ next:
 // func castF32ToBF16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToBF16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6355,10 +6605,11 @@ next:
 // func castI8ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI8ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBW (DX), Z0
@@ -6373,10 +6624,11 @@ next:
 // func castU8ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU8ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBW (DX), Z0
@@ -6391,10 +6643,11 @@ next:
 // func castU16ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU16ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6409,10 +6662,11 @@ next:
 // func castI8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI8ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBD (DX), Z0
@@ -6427,10 +6681,11 @@ next:
 // func castU8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU8ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD (DX), Z0
@@ -6445,10 +6700,11 @@ next:
 // func castU32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU32ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6463,10 +6719,11 @@ next:
 // func castI8ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI8ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBQ (DX), Z0
@@ -6481,10 +6738,11 @@ next:
 // func castU8ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU8ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBQ (DX), Z0
@@ -6499,10 +6757,11 @@ next:
 // func castU64ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU64ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6517,10 +6776,11 @@ next:
 // func castI16ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI16ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWD (DX), Z0
@@ -6535,10 +6795,11 @@ next:
 // func castU16ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU16ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Z0
@@ -6553,10 +6814,11 @@ next:
 // func castU32ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU32ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6571,10 +6833,11 @@ next:
 // func castI16ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI16ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWQ (DX), Z0
@@ -6589,10 +6852,11 @@ next:
 // func castU16ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU16ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWQ (DX), Z0
@@ -6607,10 +6871,11 @@ next:
 // func castU64ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU64ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6625,10 +6890,11 @@ next:
 // func castI32ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI32ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXDQ (DX), Z0
@@ -6643,10 +6909,11 @@ next:
 // func castU32ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU32ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXDQ (DX), Z0
@@ -6661,10 +6928,11 @@ next:
 // func castU64ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castU64ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS (DX), Z0
@@ -6679,10 +6947,11 @@ next:
 // func castI8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI8ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXBD (DX), Z0
@@ -6698,10 +6967,11 @@ next:
 // func castF32ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToI8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS    (DX), Z0
@@ -6724,10 +6994,11 @@ next:
 // func castU8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU8ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXBD (DX), Z0
@@ -6743,10 +7014,11 @@ next:
 // func castF32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS    (DX), Z0
@@ -6769,10 +7041,11 @@ next:
 // func castI16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI16ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVSXWD (DX), Z0
@@ -6788,10 +7061,11 @@ next:
 // func castF32ToI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToI16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS    (DX), Z0
@@ -6814,10 +7088,11 @@ next:
 // func castU16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castU16ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VPMOVZXWD (DX), Z0
@@ -6833,10 +7108,11 @@ next:
 // func castF32ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF32ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS    (DX), Z0
@@ -6859,10 +7135,11 @@ next:
 // func castI32ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castI32ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS   (DX), Z0
@@ -6878,10 +7155,11 @@ next:
 // func castF32ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX, AVX512F
 TEXT ·castF32ToI32AVX512(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), AX
-	MOVQ count+32(FP), CX
-	MOVQ a+8(FP), DX
-	MOVQ aStep+40(FP), BX
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
 
 next:
 	VMOVUPS    (DX), Z0

@@ -217,10 +217,27 @@ func TestRunsStayInsideTheSource(t *testing.T) {
 				for _, set := range kernel.Available() {
 					got := b.place(3, len(want))
 					clear(got)
-					Runs(set, size, length)(got, src, base, offsets)
+					Runs(set, size, length, false)(got, src, base, offsets)
 					require.Equal(t, want, got, "%v: runs of %d×%d bytes from %d", set, length, size, elements)
 				}
 			}
+		}
+	}
+}
+
+func TestElementsInRange(t *testing.T) {
+	b := newBench(t)
+	for _, size := range []int{1, 2, 3, 4, 8} {
+		for _, n := range lengths {
+			src, offsets := b.operand(0, ir.U64, size, 64), Elements[int64](b.place(1, 8*n))
+			var want []byte
+			for i := range offsets {
+				at := b.IntN(64)
+				offsets[i], want = int64(at-9), append(want, src[at*size:][:size]...)
+			}
+			got := b.place(3, n*size)
+			Runs(kernel.Portable, size, 1, true)(got, src, 9, offsets)
+			require.Equal(t, want, got)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 )
 
@@ -93,6 +94,8 @@ func (m machine) emit(l loop) {
 		addresses = append(addresses, operand.Mem{Base: source})
 	}
 
+	// A short loop that straddles two cache lines takes twice as long.
+	build.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(64)}})
 	build.Label("next")
 	args := make([]vec, l.arity)
 	for i := range args {
