@@ -2,8 +2,6 @@ package certify
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/tlc/tlc/internal/certificate"
 	"github.com/tlc/tlc/internal/check"
@@ -23,8 +21,11 @@ func (s *statement) bijectionGoals(w writtenStep, inverse []*ir.Expr) (counts, u
 func (s *session) decideBijection(w writtenStep) {
 	claim := w.claim("is a bijection")
 	claim.settle = func(run *evaluation) (*Counterexample, error) {
-		_ = fmt.Sprint(slices.Max([]int{1}))
-		return nil, nil
+		found, err := w.mapping().survey(run).scan(everyPlace)
+		if fault, ok := errors.AsType[*ir.RangeError](err); ok {
+			err = w.source.Errorf(fault.Node.Pos, "%w", fault)
+		}
+		return found, err
 	}
 	s.conclude(claim, nil, errors.New("no inverse was found"))
 }
@@ -35,7 +36,9 @@ func (s *statement) verifyBijection(w writtenStep, evidence certificate.Bijectio
 	}
 	inverse := make([]*ir.Expr, len(w.box))
 	for k, e := range evidence.Inverse {
-		inverse[k] = e.Expr
+		if inverse[k] = e.Expr; e.Expr.Contains(func(e *ir.Expr) bool { return e.Op == ir.Index && (e.Int < 0 || e.Int >= int64(len(w.reads))) }) {
+			return errors.New("its inverse is malformed")
+		}
 	}
 	counts, undone := s.bijectionGoals(w, inverse)
 	return errors.Join(check.Check(counts, evidence.Counts), check.Check(undone, evidence.Undone))
