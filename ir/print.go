@@ -292,6 +292,9 @@ func ElementString(s Scalar, element int64) string {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(x, 'g', -1, 64), "+"))
 	}
+	if x == 0 && math.Signbit(x) {
+		return "-0.0" // -0 is an integer, and has no sign.
+	}
 	// The fewest digits that give the element back.
 	for digits := 0; ; digits++ {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits, 64), 64)

@@ -149,7 +149,7 @@ func (r *resolver) solve(equations []equation, unshaped []*ir.Expr, declared []*
 		switch {
 		case sweep(false) || sweep(true):
 		case len(candidates) == 0:
-			r.failUnsolved(equations[0])
+			r.bindNamesake(equations[0])
 		default:
 			if name := candidates[0]; r.numbers[name] == nil {
 				r.numbers[name] = r.open(r.unusedName(name, declared))
@@ -235,9 +235,17 @@ func (r *resolver) failAxis(q equation, why string) {
 		q.input.Name, ir.ShapeString(q.input.Shape), ir.ShapeString(q.shape), q.axis, q.shape[q.axis], why)
 }
 
-func (r *resolver) failUnsolved(q equation) {
+// bindNamesake is the last resort for an equation that no shape solves, such as h*w = n. Only a
+// setting can give h then, and a setting would give another program's open h the same value.
+func (r *resolver) bindNamesake(q equation) {
 	r.Pos = q.entry.Pos
 	names := r.unbound(nil, q.entry)
+	for _, name := range names {
+		if slices.Contains(r.graph.Sizes, name) {
+			r.numbers[name] = r.open(name)
+			return
+		}
+	}
 	r.failAxis(q, "which does not determine "+strings.Join(names, " and ")+" in "+q.entry.String()+
 		" (make "+names[0]+" a param, or give it with --set "+names[0]+"=N)")
 }

@@ -209,6 +209,7 @@ func TestShapesFromAnotherProgram(t *testing.T) {
 		{"input x: [2*h, 3] output y = x |> reshape(h, 6)", []*ir.Expr{a, b}, "[a // 2, 6]; h = a // 2; a % 2 == 0; b == 3"},
 		{"input x: [b, a] output y = x |> reshape(a, b)", []*ir.Expr{a, b}, "[b, a]; b = a; a = b"},
 		{"input x: [h*d, d] output y = x |> reshape(h, -1)", []*ir.Expr{ir.New(ir.Mul, b, a), a}, "[b, a*a]; h = b; d = a"},
+		{"input x: [a*m] output y = x |> reshape(m, a)", []*ir.Expr{ir.New(ir.Mul, a, b)}, "[b, a]; m = b"},
 		{"input x: [n] input z: [a] output y = concat(0, x, z)", []*ir.Expr{a}, "[a + a_2]; n = a; a = a_2"},
 	} {
 		g, err := resolve.Graph(parse(t, c.text), nil, []resolve.Input{{Shape: c.shape, Shaped: true}})
