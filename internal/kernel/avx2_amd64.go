@@ -10,67 +10,103 @@ func drainAVX2(m *Mover, b *Block)
 
 func fenceAVX2()
 
-func shuffleAVX2(m *Mover, b *Block)
+func shuffle1AVX2(m *Mover, b *Block)
 
-func streamShuffleAVX2(m *Mover, b *Block)
+func alignedShuffle1AVX2(m *Mover, b *Block)
+
+func shuffle2AVX2(m *Mover, b *Block)
+
+func alignedShuffle2AVX2(m *Mover, b *Block)
+
+func shuffle3AVX2(m *Mover, b *Block)
+
+func alignedShuffle3AVX2(m *Mover, b *Block)
+
+func shuffle4AVX2(m *Mover, b *Block)
+
+func alignedShuffle4AVX2(m *Mover, b *Block)
+
+func shuffle6AVX2(m *Mover, b *Block)
+
+func alignedShuffle6AVX2(m *Mover, b *Block)
+
+func shuffle8AVX2(m *Mover, b *Block)
+
+func alignedShuffle8AVX2(m *Mover, b *Block)
+
+func shuffle12AVX2(m *Mover, b *Block)
+
+func alignedShuffle12AVX2(m *Mover, b *Block)
+
+func shuffle16AVX2(m *Mover, b *Block)
+
+func alignedShuffle16AVX2(m *Mover, b *Block)
 
 func transpose1AVX2(m *Mover, b *Block)
 
-func streamTranspose1AVX2(m *Mover, b *Block)
+func stagedTranspose1AVX2(m *Mover, b *Block)
 
-func directTranspose1AVX2(m *Mover, b *Block)
+func alignedTranspose1AVX2(m *Mover, b *Block)
 
 func transpose2AVX2(m *Mover, b *Block)
 
-func streamTranspose2AVX2(m *Mover, b *Block)
+func stagedTranspose2AVX2(m *Mover, b *Block)
 
-func directTranspose2AVX2(m *Mover, b *Block)
+func alignedTranspose2AVX2(m *Mover, b *Block)
 
 func transpose3AVX2(m *Mover, b *Block)
 
-func streamTranspose3AVX2(m *Mover, b *Block)
+func stagedTranspose3AVX2(m *Mover, b *Block)
 
 func transpose4AVX2(m *Mover, b *Block)
 
-func streamTranspose4AVX2(m *Mover, b *Block)
+func stagedTranspose4AVX2(m *Mover, b *Block)
 
-func directTranspose4AVX2(m *Mover, b *Block)
+func alignedTranspose4AVX2(m *Mover, b *Block)
 
 func transpose6AVX2(m *Mover, b *Block)
 
-func streamTranspose6AVX2(m *Mover, b *Block)
+func stagedTranspose6AVX2(m *Mover, b *Block)
 
 func transpose8AVX2(m *Mover, b *Block)
 
-func streamTranspose8AVX2(m *Mover, b *Block)
+func stagedTranspose8AVX2(m *Mover, b *Block)
 
-func directTranspose8AVX2(m *Mover, b *Block)
+func alignedTranspose8AVX2(m *Mover, b *Block)
 
 func transpose12AVX2(m *Mover, b *Block)
 
-func streamTranspose12AVX2(m *Mover, b *Block)
+func stagedTranspose12AVX2(m *Mover, b *Block)
 
 func transpose16AVX2(m *Mover, b *Block)
 
-func streamTranspose16AVX2(m *Mover, b *Block)
+func stagedTranspose16AVX2(m *Mover, b *Block)
 
-func directTranspose16AVX2(m *Mover, b *Block)
+func alignedTranspose16AVX2(m *Mover, b *Block)
 
 var kernelsAVX2 = vectorKernels{
-	stream:        streamAVX2,
-	drain:         drainAVX2,
-	fence:         fenceAVX2,
-	shuffle:       shuffleAVX2,
-	streamShuffle: streamShuffleAVX2,
-	window:        16,
+	stream: streamAVX2,
+	drain:  drainAVX2,
+	fence:  fenceAVX2,
+	window: 16,
+	shuffles: []shuffle{
+		{terms: 1, cached: shuffle1AVX2, aligned: alignedShuffle1AVX2},
+		{terms: 2, cached: shuffle2AVX2, aligned: alignedShuffle2AVX2},
+		{terms: 3, cached: shuffle3AVX2, aligned: alignedShuffle3AVX2},
+		{terms: 4, cached: shuffle4AVX2, aligned: alignedShuffle4AVX2},
+		{terms: 6, cached: shuffle6AVX2, aligned: alignedShuffle6AVX2},
+		{terms: 8, cached: shuffle8AVX2, aligned: alignedShuffle8AVX2},
+		{terms: 12, cached: shuffle12AVX2, aligned: alignedShuffle12AVX2},
+		{terms: 16, cached: shuffle16AVX2, aligned: alignedShuffle16AVX2},
+	},
 	tiles: []tile{
-		{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: streamTranspose1AVX2, direct: directTranspose1AVX2},
-		{size: 2, width: 16, height: 8, cached: transpose2AVX2, streaming: streamTranspose2AVX2, direct: directTranspose2AVX2},
-		{size: 3, width: 8, height: 4, cached: transpose3AVX2, streaming: streamTranspose3AVX2, overrun: 4},
-		{size: 4, width: 8, height: 8, cached: transpose4AVX2, streaming: streamTranspose4AVX2, direct: directTranspose4AVX2},
-		{size: 6, width: 4, height: 2, cached: transpose6AVX2, streaming: streamTranspose6AVX2, overrun: 4},
-		{size: 8, width: 4, height: 4, cached: transpose8AVX2, streaming: streamTranspose8AVX2, direct: directTranspose8AVX2},
-		{size: 12, width: 2, height: 1, cached: transpose12AVX2, streaming: streamTranspose12AVX2, overrun: 4},
-		{size: 16, width: 2, height: 2, cached: transpose16AVX2, streaming: streamTranspose16AVX2, direct: directTranspose16AVX2},
+		{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: stagedTranspose1AVX2, aligned: alignedTranspose1AVX2},
+		{size: 2, width: 16, height: 8, cached: transpose2AVX2, streaming: stagedTranspose2AVX2, aligned: alignedTranspose2AVX2},
+		{size: 3, width: 8, height: 4, cached: transpose3AVX2, streaming: stagedTranspose3AVX2, overrun: 4},
+		{size: 4, width: 8, height: 8, cached: transpose4AVX2, streaming: stagedTranspose4AVX2, aligned: alignedTranspose4AVX2},
+		{size: 6, width: 4, height: 2, cached: transpose6AVX2, streaming: stagedTranspose6AVX2, overrun: 4},
+		{size: 8, width: 4, height: 4, cached: transpose8AVX2, streaming: stagedTranspose8AVX2, aligned: alignedTranspose8AVX2},
+		{size: 12, width: 2, height: 1, cached: transpose12AVX2, streaming: stagedTranspose12AVX2, overrun: 4},
+		{size: 16, width: 2, height: 2, cached: transpose16AVX2, streaming: stagedTranspose16AVX2, aligned: alignedTranspose16AVX2},
 	},
 }

@@ -76,57 +76,27 @@ run4:
 finished9:
 	ADDQ $0x40, R11
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched12
+	JGT  spend10
 
-spend13:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent11:
-	SUBQ $0x00000400, BX
-	JGT  spend13
-
-fetched12:
+fetched11:
 body5:
 	MOVQ DI, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
 	JCC  tail6
 
-whole14:
+whole12:
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched17
+	JGT  spend13
 
-spend18:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun15
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
-	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
-	LEAQ       (DX)(R13*2), DX
-
-spent16:
-	SUBQ $0x00000400, BX
-	JGT  spend18
-
-fetched17:
+fetched14:
 	VMOVUPS  (R11)(R10*1), Y2
 	VMOVUPS  32(R11)(R10*1), Y3
 	VMOVNTDQ Y2, (R11)
 	VMOVNTDQ Y3, 32(R11)
 	ADDQ     $0x40, R11
 	CMPQ     R11, R12
-	JCS      whole14
+	JCS      whole12
 
 tail6:
 	CMPQ    R11, DI
@@ -152,7 +122,7 @@ appended7:
 
 apart2:
 	TESTQ   $0x0000003f, DI
-	JEQ     ended19
+	JEQ     ended15
 	MOVQ    DI, R10
 	ANDQ    $-64, R10
 	CMPQ    R10, tail_start+0(SI)
@@ -164,68 +134,68 @@ apart2:
 	ANDQ    $0x3f, R11
 	LEAQ    tail_line+0(SI)(R11*1), R11
 	CMPQ    DI, $0x20
-	JCS     shorter21
+	JCS     shorter17
 	VMOVDQU (R11), Y0
 	VMOVDQU Y0, (R10)
 	VMOVDQU -32(R11)(DI*1), Y0
 	VMOVDQU Y0, -32(R10)(DI*1)
-	JMP     stored20
+	JMP     stored16
 
-shorter21:
+shorter17:
 	NOP
 	CMPQ    DI, $0x10
-	JCS     shorter22
+	JCS     shorter18
 	VMOVDQU (R11), X0
 	VMOVDQU X0, (R10)
 	VMOVDQU -16(R11)(DI*1), X0
 	VMOVDQU X0, -16(R10)(DI*1)
-	JMP     stored20
+	JMP     stored16
 
-shorter22:
+shorter18:
 	NOP
 	CMPQ DI, $0x08
-	JCS  shorter23
+	JCS  shorter19
 	MOVQ (R11), R12
 	MOVQ R12, (R10)
 	MOVQ -8(R11)(DI*1), R12
 	MOVQ R12, -8(R10)(DI*1)
-	JMP  stored20
+	JMP  stored16
 
-shorter23:
+shorter19:
 	NOP
 	CMPQ DI, $0x04
-	JCS  shorter24
+	JCS  shorter20
 	MOVL (R11), R12
 	MOVL R12, (R10)
 	MOVL -4(R11)(DI*1), R12
 	MOVL R12, -4(R10)(DI*1)
-	JMP  stored20
+	JMP  stored16
 
-shorter24:
+shorter20:
 	NOP
 	CMPQ DI, $0x02
-	JCS  shorter25
+	JCS  shorter21
 	MOVW (R11), R12
 	MOVW R12, (R10)
 	MOVW -2(R11)(DI*1), R12
 	MOVW R12, -2(R10)(DI*1)
-	JMP  stored20
+	JMP  stored16
 
-shorter25:
+shorter21:
 	NOP
 	CMPQ DI, $0x01
-	JCS  shorter26
+	JCS  shorter22
 	MOVB (R11), R12
 	MOVB R12, (R10)
 	MOVB -1(R11)(DI*1), R12
 	MOVB R12, -1(R10)(DI*1)
-	JMP  stored20
+	JMP  stored16
 
-shorter26:
+shorter22:
 	NOP
 
-stored20:
-ended19:
+stored16:
+ended15:
 	MOVQ R9, tail_start+0(SI)
 	MOVQ R9, DI
 	JMP  touching3
@@ -239,70 +209,86 @@ first8:
 	ANDQ    $0x3f, R14
 	LEAQ    tail_line+0(SI)(R14*1), R14
 	CMPQ    R12, $0x20
-	JCS     shorter28
+	JCS     shorter24
 	VMOVDQU (R14), Y0
 	VMOVDQU Y0, (R13)
 	VMOVDQU -32(R14)(R12*1), Y0
 	VMOVDQU Y0, -32(R13)(R12*1)
-	JMP     stored27
+	JMP     stored23
 
-shorter28:
+shorter24:
 	NOP
 	CMPQ    R12, $0x10
-	JCS     shorter29
+	JCS     shorter25
 	VMOVDQU (R14), X0
 	VMOVDQU X0, (R13)
 	VMOVDQU -16(R14)(R12*1), X0
 	VMOVDQU X0, -16(R13)(R12*1)
-	JMP     stored27
+	JMP     stored23
 
-shorter29:
+shorter25:
 	NOP
 	CMPQ R12, $0x08
-	JCS  shorter30
+	JCS  shorter26
 	MOVQ (R14), R15
 	MOVQ R15, (R13)
 	MOVQ -8(R14)(R12*1), R15
 	MOVQ R15, -8(R13)(R12*1)
-	JMP  stored27
+	JMP  stored23
 
-shorter30:
+shorter26:
 	NOP
 	CMPQ R12, $0x04
-	JCS  shorter31
+	JCS  shorter27
 	MOVL (R14), R15
 	MOVL R15, (R13)
 	MOVL -4(R14)(R12*1), R15
 	MOVL R15, -4(R13)(R12*1)
-	JMP  stored27
+	JMP  stored23
 
-shorter31:
+shorter27:
 	NOP
 	CMPQ R12, $0x02
-	JCS  shorter32
+	JCS  shorter28
 	MOVW (R14), R15
 	MOVW R15, (R13)
 	MOVW -2(R14)(R12*1), R15
 	MOVW R15, -2(R13)(R12*1)
-	JMP  stored27
+	JMP  stored23
 
-shorter32:
+shorter28:
 	NOP
 	CMPQ R12, $0x01
-	JCS  shorter33
+	JCS  shorter29
 	MOVB (R14), R15
 	MOVB R15, (R13)
 	MOVB -1(R14)(R12*1), R15
 	MOVB R15, -1(R13)(R12*1)
-	JMP  stored27
+	JMP  stored23
 
-shorter33:
+shorter29:
 	NOP
 
-stored27:
+stored23:
 	JMP finished9
 
-nextRun10:
+spend10:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun30
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent31:
+	SUBQ $0x00000400, BX
+	JLE  fetched11
+	JMP  spend10
+
+nextRun30:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -312,7 +298,7 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted34
+	JGE        exhausted32
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -320,14 +306,30 @@ nextRun10:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	JMP        spent31
 
-exhausted34:
+exhausted32:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched11
 
-nextRun15:
+spend13:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun33
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent34:
+	SUBQ $0x00000400, BX
+	JLE  fetched14
+	JMP  spend13
+
+nextRun33:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R13*1)
@@ -345,12 +347,12 @@ nextRun15:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
 	ADDQ       DX, R13
 	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent16
+	JMP        spent34
 
 exhausted35:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched17
+	JMP  fetched14
 
 // func drainAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -359,73 +361,58 @@ TEXT ·drainAVX2(SB), NOSPLIT, $0-16
 	MOVQ b+8(FP), AX
 	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
 	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	MOVQ Block_Width+0(AX), DI
 	MOVQ Block_tails+0(AX), BX
-	XORL R8, R8
+	XORL DI, DI
 
 row1:
-	MOVQ      Block_DstRows+0(AX), R9
-	MOVQ      (R9)(R8*8), R9
-	ADDQ      Block_Dst+0(AX), R9
-	MOVQ      Block_SrcRows+0(AX), R10
-	MOVQ      (R10)(R8*8), R10
-	ADDQ      Block_Src+0(AX), R10
+	MOVQ      Block_DstRows+0(AX), R8
+	MOVQ      (R8)(DI*8), R8
+	ADDQ      Block_Dst+0(AX), R8
+	MOVQ      Block_SrcRows+0(AX), R9
+	MOVQ      (R9)(DI*8), R9
+	ADDQ      Block_Src+0(AX), R9
 	VMOVUPS   tail_line+0(BX), Y0
 	VMOVUPS   tail_line+32(BX), Y1
-	CMPQ      R9, tail_end+0(BX)
+	CMPQ      R8, tail_end+0(BX)
 	JNE       apart2
-	LEAQ      (R9)(DI*1), SI
+	MOVQ      Block_Width+0(AX), SI
+	ADDQ      R8, SI
 	MOVQ      SI, tail_end+0(BX)
-	MOVQ      R9, R11
-	ANDQ      $0x3f, R11
-	SUBQ      R11, R9
-	SUBQ      R9, R10
-	SUBQ      R11, R10
-	LEAQ      ramp<>+64(SB), R12
-	SUBQ      R11, R12
-	VMOVUPS   (R12), Y2
-	VMOVUPS   32(R12), Y3
-	VPBLENDVB Y2, (R9)(R10*1), Y0, Y5
-	VPBLENDVB Y3, 32(R9)(R10*1), Y1, Y6
+	MOVQ      R8, R10
+	ANDQ      $0x3f, R10
+	SUBQ      R10, R8
+	SUBQ      R8, R9
+	SUBQ      R10, R9
+	LEAQ      ramp<>+64(SB), R11
+	SUBQ      R10, R11
+	VMOVUPS   (R11), Y2
+	VMOVUPS   32(R11), Y3
+	VPBLENDVB Y2, (R8)(R9*1), Y0, Y5
+	VPBLENDVB Y3, 32(R8)(R9*1), Y1, Y6
 
 whole4:
-	VMOVNTDQ Y5, (R9)
-	VMOVNTDQ Y6, 32(R9)
+	VMOVNTDQ Y5, (R8)
+	VMOVNTDQ Y6, 32(R8)
 
 rest3:
-	ADDQ    $0x40, R9
-	VMOVUPS (R9)(R10*1), Y5
-	VMOVUPS 32(R9)(R10*1), Y6
-	LEAQ    64(R9), R11
-	CMPQ    R11, SI
+	ADDQ    $0x40, R8
+	VMOVUPS (R8)(R9*1), Y5
+	VMOVUPS 32(R8)(R9*1), Y6
+	LEAQ    64(R8), R10
+	CMPQ    R10, SI
 	JLS     whole4
 	VMOVUPS Y5, tail_line+0(BX)
 	VMOVUPS Y6, tail_line+32(BX)
-	MOVQ    DI, SI
+	MOVQ    Block_Width+0(AX), SI
 	IMULQ   Block_Ahead+Prefetch_pace+0(AX), SI
 	SHRQ    $0x06, SI
 	ADDQ    SI, DX
-	JLE     fetched7
+	JGT     spend5
 
-spend8:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun5
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
-	LEAQ       (CX)(SI*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
-	LEAQ       (CX)(SI*2), CX
-
-spent6:
-	SUBQ $0x00000400, DX
-	JGT  spend8
-
-fetched7:
+fetched6:
 	ADDQ Block_tailStride+0(AX), BX
-	INCQ R8
-	CMPQ R8, Block_DstRows+8(AX)
+	INCQ DI
+	CMPQ DI, Block_DstRows+8(AX)
 	JLT  row1
 	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
 	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
@@ -435,169 +422,186 @@ fetched7:
 apart2:
 	MOVQ    tail_end+0(BX), SI
 	TESTQ   $0x0000003f, SI
-	JEQ     ended9
-	MOVQ    SI, R11
-	ANDQ    $-64, R11
-	CMPQ    R11, tail_start+0(BX)
-	CMOVQCS tail_start+0(BX), R11
-	SUBQ    R11, SI
+	JEQ     ended7
+	MOVQ    SI, R10
+	ANDQ    $-64, R10
+	CMPQ    R10, tail_start+0(BX)
+	CMOVQCS tail_start+0(BX), R10
+	SUBQ    R10, SI
 	VMOVUPS Y0, tail_line+0(BX)
 	VMOVUPS Y1, tail_line+32(BX)
-	MOVQ    R11, R12
-	ANDQ    $0x3f, R12
-	LEAQ    tail_line+0(BX)(R12*1), R12
+	MOVQ    R10, R11
+	ANDQ    $0x3f, R11
+	LEAQ    tail_line+0(BX)(R11*1), R11
 	CMPQ    SI, $0x20
-	JCS     shorter11
-	VMOVDQU (R12), Y0
-	VMOVDQU Y0, (R11)
-	VMOVDQU -32(R12)(SI*1), Y0
-	VMOVDQU Y0, -32(R11)(SI*1)
-	JMP     stored10
+	JCS     shorter9
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (R10)
+	VMOVDQU -32(R11)(SI*1), Y0
+	VMOVDQU Y0, -32(R10)(SI*1)
+	JMP     stored8
+
+shorter9:
+	NOP
+	CMPQ    SI, $0x10
+	JCS     shorter10
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (R10)
+	VMOVDQU -16(R11)(SI*1), X0
+	VMOVDQU X0, -16(R10)(SI*1)
+	JMP     stored8
+
+shorter10:
+	NOP
+	CMPQ SI, $0x08
+	JCS  shorter11
+	MOVQ (R11), R12
+	MOVQ R12, (R10)
+	MOVQ -8(R11)(SI*1), R12
+	MOVQ R12, -8(R10)(SI*1)
+	JMP  stored8
 
 shorter11:
 	NOP
-	CMPQ    SI, $0x10
-	JCS     shorter12
-	VMOVDQU (R12), X0
-	VMOVDQU X0, (R11)
-	VMOVDQU -16(R12)(SI*1), X0
-	VMOVDQU X0, -16(R11)(SI*1)
-	JMP     stored10
+	CMPQ SI, $0x04
+	JCS  shorter12
+	MOVL (R11), R12
+	MOVL R12, (R10)
+	MOVL -4(R11)(SI*1), R12
+	MOVL R12, -4(R10)(SI*1)
+	JMP  stored8
 
 shorter12:
 	NOP
-	CMPQ SI, $0x08
+	CMPQ SI, $0x02
 	JCS  shorter13
-	MOVQ (R12), R13
-	MOVQ R13, (R11)
-	MOVQ -8(R12)(SI*1), R13
-	MOVQ R13, -8(R11)(SI*1)
-	JMP  stored10
+	MOVW (R11), R12
+	MOVW R12, (R10)
+	MOVW -2(R11)(SI*1), R12
+	MOVW R12, -2(R10)(SI*1)
+	JMP  stored8
 
 shorter13:
 	NOP
-	CMPQ SI, $0x04
+	CMPQ SI, $0x01
 	JCS  shorter14
-	MOVL (R12), R13
-	MOVL R13, (R11)
-	MOVL -4(R12)(SI*1), R13
-	MOVL R13, -4(R11)(SI*1)
-	JMP  stored10
+	MOVB (R11), R12
+	MOVB R12, (R10)
+	MOVB -1(R11)(SI*1), R12
+	MOVB R12, -1(R10)(SI*1)
+	JMP  stored8
 
 shorter14:
 	NOP
-	CMPQ SI, $0x02
-	JCS  shorter15
-	MOVW (R12), R13
-	MOVW R13, (R11)
-	MOVW -2(R12)(SI*1), R13
-	MOVW R13, -2(R11)(SI*1)
-	JMP  stored10
 
-shorter15:
-	NOP
-	CMPQ SI, $0x01
-	JCS  shorter16
-	MOVB (R12), R13
-	MOVB R13, (R11)
-	MOVB -1(R12)(SI*1), R13
-	MOVB R13, -1(R11)(SI*1)
-	JMP  stored10
+stored8:
+ended7:
+	MOVQ      R8, tail_start+0(BX)
+	MOVQ      Block_Width+0(AX), SI
+	ADDQ      R8, SI
+	MOVQ      SI, tail_end+0(BX)
+	MOVQ      R8, R10
+	ANDQ      $0x3f, R10
+	SUBQ      R10, R8
+	SUBQ      R8, R9
+	SUBQ      R10, R9
+	LEAQ      ramp<>+64(SB), R11
+	SUBQ      R10, R11
+	VMOVUPS   (R11), Y2
+	VMOVUPS   32(R11), Y3
+	VPBLENDVB Y2, (R8)(R9*1), Y0, Y5
+	VPBLENDVB Y3, 32(R8)(R9*1), Y1, Y6
+	CMPQ      R8, tail_start+0(BX)
+	JEQ       whole4
+	LEAQ      64(R8), R10
+	MOVQ      tail_start+0(BX), R11
+	SUBQ      R11, R10
+	VMOVUPS   Y5, tail_line+0(BX)
+	VMOVUPS   Y6, tail_line+32(BX)
+	MOVQ      R11, R12
+	ANDQ      $0x3f, R12
+	LEAQ      tail_line+0(BX)(R12*1), R12
+	CMPQ      R10, $0x20
+	JCS       shorter16
+	VMOVDQU   (R12), Y5
+	VMOVDQU   Y5, (R11)
+	VMOVDQU   -32(R12)(R10*1), Y5
+	VMOVDQU   Y5, -32(R11)(R10*1)
+	JMP       stored15
 
 shorter16:
 	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter17
+	VMOVDQU (R12), X5
+	VMOVDQU X5, (R11)
+	VMOVDQU -16(R12)(R10*1), X5
+	VMOVDQU X5, -16(R11)(R10*1)
+	JMP     stored15
 
-stored10:
-ended9:
-	MOVQ      R9, tail_start+0(BX)
-	LEAQ      (R9)(DI*1), SI
-	MOVQ      SI, tail_end+0(BX)
-	MOVQ      R9, R11
-	ANDQ      $0x3f, R11
-	SUBQ      R11, R9
-	SUBQ      R9, R10
-	SUBQ      R11, R10
-	LEAQ      ramp<>+64(SB), R12
-	SUBQ      R11, R12
-	VMOVUPS   (R12), Y2
-	VMOVUPS   32(R12), Y3
-	VPBLENDVB Y2, (R9)(R10*1), Y0, Y5
-	VPBLENDVB Y3, 32(R9)(R10*1), Y1, Y6
-	CMPQ      R9, tail_start+0(BX)
-	JEQ       whole4
-	LEAQ      64(R9), R11
-	MOVQ      tail_start+0(BX), R12
-	SUBQ      R12, R11
-	VMOVUPS   Y5, tail_line+0(BX)
-	VMOVUPS   Y6, tail_line+32(BX)
-	MOVQ      R12, R13
-	ANDQ      $0x3f, R13
-	LEAQ      tail_line+0(BX)(R13*1), R13
-	CMPQ      R11, $0x20
-	JCS       shorter18
-	VMOVDQU   (R13), Y5
-	VMOVDQU   Y5, (R12)
-	VMOVDQU   -32(R13)(R11*1), Y5
-	VMOVDQU   Y5, -32(R12)(R11*1)
-	JMP       stored17
+shorter17:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter18
+	MOVQ (R12), R13
+	MOVQ R13, (R11)
+	MOVQ -8(R12)(R10*1), R13
+	MOVQ R13, -8(R11)(R10*1)
+	JMP  stored15
 
 shorter18:
 	NOP
-	CMPQ    R11, $0x10
-	JCS     shorter19
-	VMOVDQU (R13), X5
-	VMOVDQU X5, (R12)
-	VMOVDQU -16(R13)(R11*1), X5
-	VMOVDQU X5, -16(R12)(R11*1)
-	JMP     stored17
+	CMPQ R10, $0x04
+	JCS  shorter19
+	MOVL (R12), R13
+	MOVL R13, (R11)
+	MOVL -4(R12)(R10*1), R13
+	MOVL R13, -4(R11)(R10*1)
+	JMP  stored15
 
 shorter19:
 	NOP
-	CMPQ R11, $0x08
+	CMPQ R10, $0x02
 	JCS  shorter20
-	MOVQ (R13), R14
-	MOVQ R14, (R12)
-	MOVQ -8(R13)(R11*1), R14
-	MOVQ R14, -8(R12)(R11*1)
-	JMP  stored17
+	MOVW (R12), R13
+	MOVW R13, (R11)
+	MOVW -2(R12)(R10*1), R13
+	MOVW R13, -2(R11)(R10*1)
+	JMP  stored15
 
 shorter20:
 	NOP
-	CMPQ R11, $0x04
+	CMPQ R10, $0x01
 	JCS  shorter21
-	MOVL (R13), R14
-	MOVL R14, (R12)
-	MOVL -4(R13)(R11*1), R14
-	MOVL R14, -4(R12)(R11*1)
-	JMP  stored17
+	MOVB (R12), R13
+	MOVB R13, (R11)
+	MOVB -1(R12)(R10*1), R13
+	MOVB R13, -1(R11)(R10*1)
+	JMP  stored15
 
 shorter21:
 	NOP
-	CMPQ R11, $0x02
-	JCS  shorter22
-	MOVW (R13), R14
-	MOVW R14, (R12)
-	MOVW -2(R13)(R11*1), R14
-	MOVW R14, -2(R12)(R11*1)
-	JMP  stored17
 
-shorter22:
-	NOP
-	CMPQ R11, $0x01
-	JCS  shorter23
-	MOVB (R13), R14
-	MOVB R14, (R12)
-	MOVB -1(R13)(R11*1), R14
-	MOVB R14, -1(R12)(R11*1)
-	JMP  stored17
-
-shorter23:
-	NOP
-
-stored17:
+stored15:
 	JMP rest3
 
-nextRun5:
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun22
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+
+spent23:
+	SUBQ $0x00000400, DX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(SI*1)
@@ -615,12 +619,12 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
 	ADDQ       CX, SI
 	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent6
+	JMP        spent23
 
 exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched7
+	JMP  fetched6
 
 // func fenceAVX2()
 // Requires: MMX+
@@ -628,363 +632,2741 @@ TEXT ·fenceAVX2(SB), NOSPLIT, $0
 	SFENCE
 	RET
 
-// func shuffleAVX2(m *Mover, b *Block)
+// func shuffle1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffleAVX2(SB), NOSPLIT, $0-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
-	XORL SI, SI
+TEXT ·shuffle1AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
 
 row1:
-	MOVQ Block_DstRows+0(CX), DI
-	MOVQ (DI)(SI*8), DI
-	ADDQ Block_Dst+0(CX), DI
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(SI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_Width+0(CX), R9
-	SUBQ Mover_MinWidth+0(AX), R9
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
 
-period2:
-	MOVQ Mover_terms+0(AX), R10
-
-line3:
+line2:
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched6
+	JGT  spend3
 
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun4
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-
-spent5:
-	SUBQ $0x00000400, BX
-	JGT  spend7
-
-fetched6:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-
-term8:
-	MOVQ        term_windows+0(R10), R11
-	VMOVUPS     (R8)(R11*1), X2
-	MOVQ        term_windows+8(R10), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
-	VPSHUFB     term_control+0(R10), Y2, Y2
-	VPOR        Y2, Y0, Y0
-	MOVQ        term_windows+16(R10), R11
-	VMOVUPS     (R8)(R11*1), X2
-	MOVQ        term_windows+24(R10), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
-	VPSHUFB     term_control+32(R10), Y2, Y2
-	VPOR        Y2, Y1, Y1
-	ADDQ        $0x00000080, R10
-	CMPB        term_endsLine-128(R10), $0x00
-	JEQ         term8
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 32(DI)
-	ADDQ        term_advance-128(R10), DI
-	CMPB        term_endsPeriod-128(R10), $0x00
-	JEQ         line3
-	ADDQ        Mover_step+0(AX), R8
-	SUBQ        Mover_MinWidth+0(AX), R9
-	JGE         period2
-	INCQ        SI
-	CMPQ        SI, Block_DstRows+8(CX)
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000080, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
 	JLT         row1
 	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
 	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted9
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R11*8), DX
+	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
-	ADDQ       DX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent5
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
 
-exhausted9:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched6
+	JMP  fetched4
 
-// func streamShuffleAVX2(m *Mover, b *Block)
+// func alignedShuffle1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·streamShuffleAVX2(SB), NOSPLIT, $0-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
-	XORL SI, SI
+TEXT ·alignedShuffle1AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
 
 row1:
-	MOVQ Block_DstRows+0(CX), DI
-	MOVQ (DI)(SI*8), DI
-	ADDQ Block_Dst+0(CX), DI
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(SI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_Width+0(CX), R9
-	SUBQ Mover_MinWidth+0(AX), R9
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
 
-period2:
-	MOVQ Mover_terms+0(AX), R10
-
-line3:
+line2:
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched6
+	JGT  spend3
 
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun4
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-
-spent5:
-	SUBQ $0x00000400, BX
-	JGT  spend7
-
-fetched6:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-
-term8:
-	MOVQ        term_windows+0(R10), R11
-	VMOVUPS     (R8)(R11*1), X2
-	MOVQ        term_windows+8(R10), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
-	VPSHUFB     term_control+0(R10), Y2, Y2
-	VPOR        Y2, Y0, Y0
-	MOVQ        term_windows+16(R10), R11
-	VMOVUPS     (R8)(R11*1), X2
-	MOVQ        term_windows+24(R10), R11
-	VINSERTI128 $0x01, (R8)(R11*1), Y2, Y2
-	VPSHUFB     term_control+32(R10), Y2, Y2
-	VPOR        Y2, Y1, Y1
-	ADDQ        $0x00000080, R10
-	CMPB        term_endsLine-128(R10), $0x00
-	JEQ         term8
-	VMOVNTDQ    Y0, (DI)
-	VMOVNTDQ    Y1, 32(DI)
-	ADDQ        term_advance-128(R10), DI
-	CMPB        term_endsPeriod-128(R10), $0x00
-	JEQ         line3
-	ADDQ        Mover_step+0(AX), R8
-	SUBQ        Mover_MinWidth+0(AX), R9
-	JGE         period2
-	INCQ        SI
-	CMPQ        SI, Block_DstRows+8(CX)
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000080, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
 	JLT         row1
 	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
 	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted9
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R11*8), DX
+	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
-	ADDQ       DX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent5
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
 
-exhausted9:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched6
+	JMP  fetched4
+
+// func shuffle2AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle2AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000100, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle2AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle2AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000100, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle3AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle3AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000180, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle3AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle3AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000180, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle4AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle4AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000200, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle4AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle4AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000200, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle6AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle6AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000300, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle6AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle6AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000300, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle8AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle8AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+768(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+776(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+768(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+784(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+792(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+800(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+896(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+904(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+896(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+912(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+920(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+928(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000400, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle8AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle8AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+768(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+776(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+768(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+784(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+792(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+800(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+896(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+904(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+896(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+912(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+920(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+928(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000400, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle12AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle12AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+768(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+776(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+768(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+784(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+792(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+800(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+896(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+904(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+896(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+912(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+920(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+928(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1024(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1032(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1024(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1040(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1048(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1056(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1152(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1160(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1152(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1168(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1176(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1184(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1280(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1288(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1280(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1296(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1304(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1312(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1408(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1416(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1408(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1424(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1432(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1440(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000600, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle12AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle12AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+768(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+776(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+768(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+784(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+792(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+800(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+896(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+904(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+896(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+912(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+920(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+928(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1024(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1032(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1024(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1040(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1048(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1056(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1152(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1160(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1152(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1168(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1176(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1184(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1280(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1288(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1280(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1296(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1304(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1312(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1408(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1416(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1408(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1424(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1432(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1440(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000600, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle16AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle16AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+768(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+776(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+768(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+784(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+792(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+800(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+896(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+904(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+896(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+912(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+920(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+928(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1024(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1032(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1024(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1040(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1048(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1056(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1152(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1160(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1152(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1168(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1176(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1184(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1280(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1288(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1280(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1296(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1304(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1312(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1408(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1416(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1408(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1424(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1432(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1440(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1536(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1544(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1536(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1552(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1560(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1568(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1664(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1672(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1664(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1680(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1688(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1696(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1792(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1800(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1792(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1808(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1816(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1824(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1920(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1928(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1920(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1936(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1944(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1952(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000800, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle16AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle16AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        term_windows+0(R12), R13
+	VMOVUPS     (R10)(R13*1), X0
+	MOVQ        term_windows+8(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y0, Y0
+	VPSHUFB     term_control+0(R12), Y0, Y0
+	MOVQ        term_windows+16(R12), R13
+	VMOVUPS     (R10)(R13*1), X1
+	MOVQ        term_windows+24(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y1, Y1
+	VPSHUFB     term_control+32(R12), Y1, Y1
+	MOVQ        term_windows+128(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+136(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+128(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+144(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+152(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+160(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+256(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+264(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+256(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+272(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+280(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+288(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+384(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+392(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+384(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+400(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+408(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+416(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+512(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+520(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+512(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+528(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+536(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+544(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+640(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+648(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+640(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+656(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+664(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+672(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+768(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+776(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+768(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+784(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+792(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+800(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+896(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+904(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+896(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+912(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+920(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+928(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1024(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1032(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1024(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1040(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1048(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1056(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1152(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1160(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1152(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1168(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1176(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1184(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1280(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1288(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1280(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1296(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1304(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1312(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1408(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1416(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1408(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1424(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1432(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1440(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1536(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1544(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1536(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1552(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1560(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1568(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1664(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1672(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1664(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1680(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1688(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1696(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1792(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1800(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1792(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1808(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1816(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1824(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	MOVQ        term_windows+1920(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1928(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1920(R12), Y2, Y2
+	VPOR        Y2, Y0, Y0
+	MOVQ        term_windows+1936(R12), R13
+	VMOVUPS     (R10)(R13*1), X2
+	MOVQ        term_windows+1944(R12), R13
+	VINSERTI128 $0x01, (R10)(R13*1), Y2, Y2
+	VPSHUFB     term_control+1952(R12), Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VMOVNTDQ    Y0, (R9)
+	VMOVNTDQ    Y1, 32(R9)
+	ADDQ        term_dstStep+0(R12), R9
+	ADDQ        $0x00000800, R12
+	CMPQ        R12, DI
+	JNE         line2
+	MOVQ        SI, R12
+	ADDQ        Mover_step+0(AX), R10
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        R8
+	CMPQ        R8, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
 
 // func transpose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose1AVX2(SB), NOSPLIT, $24-16
+TEXT ·transpose1AVX2(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x01, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    64(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x20, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x01, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ        8(SP), R9
-	SUBQ        $0x20, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	IMUL3Q      $0x01, R9, R10
-	ADDQ        Block_Dst+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        128(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        128(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        136(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	VPUNPCKLBW  Y1, Y0, Y0
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        144(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        152(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	VPUNPCKLBW  Y2, Y1, Y1
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        160(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        168(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	VPUNPCKLBW  Y3, Y2, Y2
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        176(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        56(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        184(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	VPUNPCKLBW  Y4, Y3, Y3
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
 
 fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        136(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	VPUNPCKLBW  Y1, Y0, Y0
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        144(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        152(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	VPUNPCKLBW  Y2, Y1, Y1
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        160(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        168(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	VPUNPCKLBW  Y3, Y2, Y2
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        176(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        56(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        184(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	VPUNPCKLBW  Y4, Y3, Y3
-	MOVQ        64(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        192(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        72(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        200(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        64(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        192(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        72(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        200(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
 	VPUNPCKLBW  Y5, Y4, Y4
-	MOVQ        80(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        208(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	MOVQ        88(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        216(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        80(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        208(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        88(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        216(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
 	VPUNPCKLBW  Y6, Y5, Y5
-	MOVQ        96(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        224(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
-	MOVQ        104(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        232(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	MOVQ        96(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        224(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	MOVQ        104(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        232(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
 	VPUNPCKLBW  Y7, Y6, Y6
-	MOVQ        112(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        240(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
-	MOVQ        120(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        248(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        112(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        240(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
+	MOVQ        120(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        248(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
 	VPUNPCKLBW  Y8, Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
@@ -1010,133 +3392,103 @@ fetched10:
 	VPUNPCKHWD  Y0, Y8, Y0
 	VPUNPCKLWD  Y7, Y6, Y8
 	VPUNPCKHWD  Y7, Y6, Y7
-	MOVQ        (DI), R11
-	VMOVUPS     Y5, (R10)(R11*1)
-	MOVQ        8(DI), R11
-	VMOVUPS     Y4, (R10)(R11*1)
-	MOVQ        16(DI), R11
-	VMOVUPS     Y3, (R10)(R11*1)
-	MOVQ        24(DI), R11
-	VMOVUPS     Y2, (R10)(R11*1)
-	MOVQ        32(DI), R11
-	VMOVUPS     Y1, (R10)(R11*1)
-	MOVQ        40(DI), R11
-	VMOVUPS     Y0, (R10)(R11*1)
-	MOVQ        48(DI), R11
-	VMOVUPS     Y8, (R10)(R11*1)
-	MOVQ        56(DI), R11
-	VMOVUPS     Y7, (R10)(R11*1)
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        128(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched14
+	MOVQ        (R8), R12
+	VMOVUPS     Y5, (R9)(R12*1)
+	MOVQ        8(R8), R12
+	VMOVUPS     Y4, (R9)(R12*1)
+	MOVQ        16(R8), R12
+	VMOVUPS     Y3, (R9)(R12*1)
+	MOVQ        24(R8), R12
+	VMOVUPS     Y2, (R9)(R12*1)
+	MOVQ        32(R8), R12
+	VMOVUPS     Y1, (R9)(R12*1)
+	MOVQ        40(R8), R12
+	VMOVUPS     Y0, (R9)(R12*1)
+	MOVQ        48(R8), R12
+	VMOVUPS     Y8, (R9)(R12*1)
+	MOVQ        56(R8), R12
+	VMOVUPS     Y7, (R9)(R12*1)
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        136(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+fetched8:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        128(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        136(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
 	VPUNPCKHBW  Y8, Y7, Y7
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        144(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        152(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        144(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        152(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
 	VPUNPCKHBW  Y0, Y8, Y8
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        160(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        168(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        160(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        168(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y0
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        176(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        56(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        184(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        176(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        56(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        184(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	MOVQ        64(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        192(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched18
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend9
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ        72(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        200(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+fetched10:
+	MOVQ        64(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        192(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        72(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        200(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
 	VPUNPCKHBW  Y3, Y2, Y2
-	MOVQ        80(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        208(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        88(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        216(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        80(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        208(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        88(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        216(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
 	VPUNPCKHBW  Y4, Y3, Y3
-	MOVQ        96(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        224(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	MOVQ        104(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        232(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        96(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        224(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        104(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        232(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
 	VPUNPCKHBW  Y5, Y4, Y4
-	MOVQ        112(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        240(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	MOVQ        120(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        248(R8), R8
-	VINSERTI128 $0x01, (BX)(R8*1), Y6, Y6
+	MOVQ        112(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        240(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        120(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        248(R11), R11
+	VINSERTI128 $0x01, (SI)(R11*1), Y6, Y6
 	VPUNPCKHBW  Y6, Y5, Y5
 	VPUNPCKLWD  Y2, Y7, Y6
 	VPUNPCKHWD  Y2, Y7, Y2
@@ -1162,289 +3514,306 @@ fetched18:
 	VPUNPCKHWD  Y7, Y6, Y7
 	VPUNPCKLWD  Y5, Y4, Y6
 	VPUNPCKHWD  Y5, Y4, Y5
-	MOVQ        64(DI), R8
-	VMOVUPS     Y3, (R10)(R8*1)
-	MOVQ        72(DI), R8
-	VMOVUPS     Y2, (R10)(R8*1)
-	MOVQ        80(DI), R8
-	VMOVUPS     Y1, (R10)(R8*1)
-	MOVQ        88(DI), R8
-	VMOVUPS     Y0, (R10)(R8*1)
-	MOVQ        96(DI), R8
-	VMOVUPS     Y8, (R10)(R8*1)
-	MOVQ        104(DI), R8
-	VMOVUPS     Y7, (R10)(R8*1)
-	MOVQ        112(DI), R8
-	VMOVUPS     Y6, (R10)(R8*1)
-	MOVQ        120(DI), R8
-	VMOVUPS     Y5, (R10)(R8*1)
-	LEAQ        32(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	LEAQ        16(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	MOVQ        64(R8), R11
+	VMOVUPS     Y3, (R9)(R11*1)
+	MOVQ        72(R8), R11
+	VMOVUPS     Y2, (R9)(R11*1)
+	MOVQ        80(R8), R11
+	VMOVUPS     Y1, (R9)(R11*1)
+	MOVQ        88(R8), R11
+	VMOVUPS     Y0, (R9)(R11*1)
+	MOVQ        96(R8), R11
+	VMOVUPS     Y8, (R9)(R11*1)
+	MOVQ        104(R8), R11
+	VMOVUPS     Y7, (R9)(R11*1)
+	MOVQ        112(R8), R11
+	VMOVUPS     Y6, (R9)(R11*1)
+	MOVQ        120(R8), R11
+	VMOVUPS     Y5, (R9)(R11*1)
+	LEAQ        32(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        8(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        16(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
+
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
 exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
 
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-// func streamTranspose1AVX2(m *Mover, b *Block)
+// func stagedTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose1AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose1AVX2(SB), NOSPLIT, $8-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x01, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    64(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x20, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x01, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ        8(SP), R9
-	SUBQ        $0x20, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	MOVQ        R9, R10
-	SUBQ        (SP), R10
-	IMUL3Q      $0x01, R10, R10
-	ADDQ        Block_Stage+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (DI)(R11*1), X0
-	MOVQ        128(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (R8)(R12*1), X0
+	MOVQ        128(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y0, Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (R8)(R12*1), X1
+	MOVQ        136(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y1, Y1
+	VPUNPCKLBW  Y1, Y0, Y0
+	MOVQ        16(R11), R12
+	VMOVUPS     (R8)(R12*1), X1
+	MOVQ        144(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y1, Y1
+	MOVQ        24(R11), R12
+	VMOVUPS     (R8)(R12*1), X2
+	MOVQ        152(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y2, Y2
+	VPUNPCKLBW  Y2, Y1, Y1
+	MOVQ        32(R11), R12
+	VMOVUPS     (R8)(R12*1), X2
+	MOVQ        160(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y2, Y2
+	MOVQ        40(R11), R12
+	VMOVUPS     (R8)(R12*1), X3
+	MOVQ        168(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y3, Y3
+	VPUNPCKLBW  Y3, Y2, Y2
+	MOVQ        48(R11), R12
+	VMOVUPS     (R8)(R12*1), X3
+	MOVQ        176(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y3, Y3
+	MOVQ        56(R11), R12
+	VMOVUPS     (R8)(R12*1), X4
+	MOVQ        184(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y4, Y4
+	VPUNPCKLBW  Y4, Y3, Y3
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
 
 fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (DI)(R11*1), X1
-	MOVQ        136(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
-	VPUNPCKLBW  Y1, Y0, Y0
-	MOVQ        16(R8), R11
-	VMOVUPS     (DI)(R11*1), X1
-	MOVQ        144(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
-	MOVQ        24(R8), R11
-	VMOVUPS     (DI)(R11*1), X2
-	MOVQ        152(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
-	VPUNPCKLBW  Y2, Y1, Y1
-	MOVQ        32(R8), R11
-	VMOVUPS     (DI)(R11*1), X2
-	MOVQ        160(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
-	MOVQ        40(R8), R11
-	VMOVUPS     (DI)(R11*1), X3
-	MOVQ        168(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
-	VPUNPCKLBW  Y3, Y2, Y2
-	MOVQ        48(R8), R11
-	VMOVUPS     (DI)(R11*1), X3
-	MOVQ        176(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
-	MOVQ        56(R8), R11
-	VMOVUPS     (DI)(R11*1), X4
-	MOVQ        184(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
-	VPUNPCKLBW  Y4, Y3, Y3
-	MOVQ        64(R8), R11
-	VMOVUPS     (DI)(R11*1), X4
-	MOVQ        192(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        72(R8), R11
-	VMOVUPS     (DI)(R11*1), X5
-	MOVQ        200(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
+	MOVQ        64(R11), R12
+	VMOVUPS     (R8)(R12*1), X4
+	MOVQ        192(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y4, Y4
+	MOVQ        72(R11), R12
+	VMOVUPS     (R8)(R12*1), X5
+	MOVQ        200(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y5, Y5
 	VPUNPCKLBW  Y5, Y4, Y4
-	MOVQ        80(R8), R11
-	VMOVUPS     (DI)(R11*1), X5
-	MOVQ        208(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
-	MOVQ        88(R8), R11
-	VMOVUPS     (DI)(R11*1), X6
-	MOVQ        216(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y6, Y6
+	MOVQ        80(R11), R12
+	VMOVUPS     (R8)(R12*1), X5
+	MOVQ        208(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y5, Y5
+	MOVQ        88(R11), R12
+	VMOVUPS     (R8)(R12*1), X6
+	MOVQ        216(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y6, Y6
 	VPUNPCKLBW  Y6, Y5, Y5
-	MOVQ        96(R8), R11
-	VMOVUPS     (DI)(R11*1), X6
-	MOVQ        224(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y6, Y6
-	MOVQ        104(R8), R11
-	VMOVUPS     (DI)(R11*1), X7
-	MOVQ        232(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y7, Y7
+	MOVQ        96(R11), R12
+	VMOVUPS     (R8)(R12*1), X6
+	MOVQ        224(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y6, Y6
+	MOVQ        104(R11), R12
+	VMOVUPS     (R8)(R12*1), X7
+	MOVQ        232(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y7, Y7
 	VPUNPCKLBW  Y7, Y6, Y6
-	MOVQ        112(R8), R11
-	VMOVUPS     (DI)(R11*1), X7
-	MOVQ        240(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y7, Y7
-	MOVQ        120(R8), R11
-	VMOVUPS     (DI)(R11*1), X8
-	MOVQ        248(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y8, Y8
+	MOVQ        112(R11), R12
+	VMOVUPS     (R8)(R12*1), X7
+	MOVQ        240(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y7, Y7
+	MOVQ        120(R11), R12
+	VMOVUPS     (R8)(R12*1), X8
+	MOVQ        248(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y8, Y8
 	VPUNPCKLBW  Y8, Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
@@ -1470,125 +3839,95 @@ fetched10:
 	VPUNPCKHWD  Y0, Y8, Y0
 	VPUNPCKLWD  Y7, Y6, Y8
 	VPUNPCKHWD  Y7, Y6, Y7
-	VMOVUPS     Y5, (R10)
-	VMOVUPS     Y4, 1216(R10)
-	VMOVUPS     Y3, 2432(R10)
-	VMOVUPS     Y2, 3648(R10)
-	VMOVUPS     Y1, 4864(R10)
-	VMOVUPS     Y0, 6080(R10)
-	VMOVUPS     Y8, 7296(R10)
-	VMOVUPS     Y7, 8512(R10)
-	MOVQ        (R8), R11
-	VMOVUPS     (DI)(R11*1), X7
-	MOVQ        128(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y7, Y7
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched14
+	VMOVUPS     Y5, (R9)
+	VMOVUPS     Y4, 1216(R9)
+	VMOVUPS     Y3, 2432(R9)
+	VMOVUPS     Y2, 3648(R9)
+	VMOVUPS     Y1, 4864(R9)
+	VMOVUPS     Y0, 6080(R9)
+	VMOVUPS     Y8, 7296(R9)
+	VMOVUPS     Y7, 8512(R9)
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ        8(R8), R11
-	VMOVUPS     (DI)(R11*1), X8
-	MOVQ        136(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y8, Y8
+fetched8:
+	MOVQ        (R11), R12
+	VMOVUPS     (R8)(R12*1), X7
+	MOVQ        128(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y7, Y7
+	MOVQ        8(R11), R12
+	VMOVUPS     (R8)(R12*1), X8
+	MOVQ        136(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y8, Y8
 	VPUNPCKHBW  Y8, Y7, Y7
-	MOVQ        16(R8), R11
-	VMOVUPS     (DI)(R11*1), X8
-	MOVQ        144(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y8, Y8
-	MOVQ        24(R8), R11
-	VMOVUPS     (DI)(R11*1), X0
-	MOVQ        152(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
+	MOVQ        16(R11), R12
+	VMOVUPS     (R8)(R12*1), X8
+	MOVQ        144(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y8, Y8
+	MOVQ        24(R11), R12
+	VMOVUPS     (R8)(R12*1), X0
+	MOVQ        152(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y0, Y0
 	VPUNPCKHBW  Y0, Y8, Y8
-	MOVQ        32(R8), R11
-	VMOVUPS     (DI)(R11*1), X0
-	MOVQ        160(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
-	MOVQ        40(R8), R11
-	VMOVUPS     (DI)(R11*1), X1
-	MOVQ        168(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
+	MOVQ        32(R11), R12
+	VMOVUPS     (R8)(R12*1), X0
+	MOVQ        160(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y0, Y0
+	MOVQ        40(R11), R12
+	VMOVUPS     (R8)(R12*1), X1
+	MOVQ        168(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y0
-	MOVQ        48(R8), R11
-	VMOVUPS     (DI)(R11*1), X1
-	MOVQ        176(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
-	MOVQ        56(R8), R11
-	VMOVUPS     (DI)(R11*1), X2
-	MOVQ        184(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
+	MOVQ        48(R11), R12
+	VMOVUPS     (R8)(R12*1), X1
+	MOVQ        176(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y1, Y1
+	MOVQ        56(R11), R12
+	VMOVUPS     (R8)(R12*1), X2
+	MOVQ        184(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	MOVQ        64(R8), R11
-	VMOVUPS     (DI)(R11*1), X2
-	MOVQ        192(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched18
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend9
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ        72(R8), R11
-	VMOVUPS     (DI)(R11*1), X3
-	MOVQ        200(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
+fetched10:
+	MOVQ        64(R11), R12
+	VMOVUPS     (R8)(R12*1), X2
+	MOVQ        192(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y2, Y2
+	MOVQ        72(R11), R12
+	VMOVUPS     (R8)(R12*1), X3
+	MOVQ        200(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y3, Y3
 	VPUNPCKHBW  Y3, Y2, Y2
-	MOVQ        80(R8), R11
-	VMOVUPS     (DI)(R11*1), X3
-	MOVQ        208(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
-	MOVQ        88(R8), R11
-	VMOVUPS     (DI)(R11*1), X4
-	MOVQ        216(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
+	MOVQ        80(R11), R12
+	VMOVUPS     (R8)(R12*1), X3
+	MOVQ        208(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y3, Y3
+	MOVQ        88(R11), R12
+	VMOVUPS     (R8)(R12*1), X4
+	MOVQ        216(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y4, Y4
 	VPUNPCKHBW  Y4, Y3, Y3
-	MOVQ        96(R8), R11
-	VMOVUPS     (DI)(R11*1), X4
-	MOVQ        224(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
-	MOVQ        104(R8), R11
-	VMOVUPS     (DI)(R11*1), X5
-	MOVQ        232(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
+	MOVQ        96(R11), R12
+	VMOVUPS     (R8)(R12*1), X4
+	MOVQ        224(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y4, Y4
+	MOVQ        104(R11), R12
+	VMOVUPS     (R8)(R12*1), X5
+	MOVQ        232(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y5, Y5
 	VPUNPCKHBW  Y5, Y4, Y4
-	MOVQ        112(R8), R11
-	VMOVUPS     (DI)(R11*1), X5
-	MOVQ        240(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
-	MOVQ        120(R8), R11
-	VMOVUPS     (DI)(R11*1), X6
-	MOVQ        248(R8), R8
-	VINSERTI128 $0x01, (DI)(R8*1), Y6, Y6
+	MOVQ        112(R11), R12
+	VMOVUPS     (R8)(R12*1), X5
+	MOVQ        240(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y5, Y5
+	MOVQ        120(R11), R12
+	VMOVUPS     (R8)(R12*1), X6
+	MOVQ        248(R11), R11
+	VINSERTI128 $0x01, (R8)(R11*1), Y6, Y6
 	VPUNPCKHBW  Y6, Y5, Y5
 	VPUNPCKLWD  Y2, Y7, Y6
 	VPUNPCKHWD  Y2, Y7, Y2
@@ -1614,43 +3953,42 @@ fetched18:
 	VPUNPCKHWD  Y7, Y6, Y7
 	VPUNPCKLWD  Y5, Y4, Y6
 	VPUNPCKHWD  Y5, Y4, Y5
-	VMOVUPS     Y3, 9728(R10)
-	VMOVUPS     Y2, 10944(R10)
-	VMOVUPS     Y1, 12160(R10)
-	VMOVUPS     Y0, 13376(R10)
-	VMOVUPS     Y8, 14592(R10)
-	VMOVUPS     Y7, 15808(R10)
-	VMOVUPS     Y6, 17024(R10)
-	VMOVUPS     Y5, 18240(R10)
-	LEAQ        32(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	MOVQ        BX, DI
-	MOVQ        8(SP), R8
-	SUBQ        SI, DI
-	IMUL3Q      $0x000004c0, DI, DI
-	ADDQ        Block_Stage+0(AX), DI
-	SUBQ        (SP), R8
-	IMUL3Q      $0x01, R8, R8
-	MOVQ        BX, R9
-	IMULQ       Block_tailStride+0(AX), R9
-	ADDQ        Block_tails+0(AX), R9
-	ADDQ        $0x10, SI
+	VMOVUPS     Y3, 9728(R9)
+	VMOVUPS     Y2, 10944(R9)
+	VMOVUPS     Y1, 12160(R9)
+	VMOVUPS     Y0, 13376(R9)
+	VMOVUPS     Y8, 14592(R9)
+	VMOVUPS     Y7, 15808(R9)
+	VMOVUPS     Y6, 17024(R9)
+	VMOVUPS     Y5, 18240(R9)
+	LEAQ        32(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	MOVQ        SI, R8
+	SUBQ        DI, R8
+	IMUL3Q      $0x000004c0, R8, R8
+	ADDQ        Block_Stage+0(CX), R8
+	IMUL3Q      $0x01, Block_Width+0(CX), R9
+	MOVQ        R9, Block_run+0(CX)
+	MOVQ        SI, R9
+	IMULQ       Block_tailStride+0(CX), R9
+	ADDQ        Block_tails+0(CX), R9
 
-row20:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row11:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y5
 	VMOVUPS   tail_line+32(R9), Y6
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart21
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart12
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -1660,162 +3998,208 @@ row20:
 	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
 	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
 
-whole23:
+whole14:
 	VMOVNTDQ Y1, (R11)
 	VMOVNTDQ Y2, 32(R11)
 
-rest22:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y1
 	VMOVUPS 32(R11)(R12*1), Y2
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole23
+	JLS     whole14
 	VMOVUPS Y1, tail_line+0(R9)
 	VMOVUPS Y2, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched26
+	ADDQ    R10, BX
+	JGT     spend15
 
-spend27:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun24
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent25:
-	SUBQ $0x00000400, DX
-	JGT  spend27
-
-fetched26:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row20
-	SUBQ $0x10, SI
-	LEAQ 16(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched16:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 16(DI), R10
+	CMPQ SI, R10
+	JLT  row11
+	LEAQ 16(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted28
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted28:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun23
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted29:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent24:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
+
+nextRun23:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted25
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent24
+
+exhausted25:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun26
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent27:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun26:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted28
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent27
+
+exhausted28:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted31
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted31:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-apart21:
+apart12:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended32
+	JEQ     ended29
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -1827,75 +4211,76 @@ apart21:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter34
+	JCS     shorter31
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored33
+	JMP     stored30
 
-shorter34:
+shorter31:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter35
+	JCS     shorter32
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored33
+	JMP     stored30
 
-shorter35:
+shorter32:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter36
+	JCS  shorter33
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored33
+	JMP  stored30
 
-shorter36:
+shorter33:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter37
+	JCS  shorter34
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored33
+	JMP  stored30
 
-shorter37:
+shorter34:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter38
+	JCS  shorter35
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored33
+	JMP  stored30
 
-shorter38:
+shorter35:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter39
+	JCS  shorter36
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored33
+	JMP  stored30
 
-shorter39:
+shorter36:
 	NOP
 
-stored33:
-ended32:
+stored30:
+ended29:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -1905,7 +4290,7 @@ ended32:
 	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
 	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole23
+	JEQ       whole14
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -1915,247 +4300,221 @@ ended32:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter41
+	JCS       shorter38
 	VMOVDQU   (R15), Y1
 	VMOVDQU   Y1, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y1
 	VMOVDQU   Y1, -32(R14)(R13*1)
-	JMP       stored40
+	JMP       stored37
 
-shorter41:
+shorter38:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter42
+	JCS     shorter39
 	VMOVDQU (R15), X1
 	VMOVDQU X1, (R14)
 	VMOVDQU -16(R15)(R13*1), X1
 	VMOVDQU X1, -16(R14)(R13*1)
-	JMP     stored40
+	JMP     stored37
 
-shorter42:
+shorter39:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter43
+	JCS  shorter40
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored40
+	JMP  stored37
 
-shorter43:
+shorter40:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter44
+	JCS  shorter41
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored40
+	JMP  stored37
 
-shorter44:
+shorter41:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter45
+	JCS  shorter42
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored40
+	JMP  stored37
 
-shorter45:
+shorter42:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter46
+	JCS  shorter43
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored40
+	JMP  stored37
 
-shorter46:
+shorter43:
 	NOP
 
-stored40:
-	JMP rest22
+stored37:
+	JMP rest13
 
-nextRun24:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted47
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent25
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun44
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted47:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched26
+spent45:
+	SUBQ $0x00000400, BX
+	JLE  fetched16
+	JMP  spend15
 
-// func directTranspose1AVX2(m *Mover, b *Block)
+nextRun44:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted46
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent45
+
+exhausted46:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched16
+
+// func alignedTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·directTranspose1AVX2(SB), NOSPLIT, $536-16
+TEXT ·alignedTranspose1AVX2(SB), NOSPLIT, $512-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, 512(SP)
-	IMUL3Q  $0x01, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 528(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    64(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 520(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    512(SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x40, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x01, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ        520(SP), R9
-	SUBQ        $0x40, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	IMUL3Q      $0x01, R9, R10
-	ADDQ        Block_Dst+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        128(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        128(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        136(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	VPUNPCKLBW  Y1, Y0, Y0
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        144(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        152(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	VPUNPCKLBW  Y2, Y1, Y1
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        160(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        168(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	VPUNPCKLBW  Y3, Y2, Y2
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        176(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        56(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        184(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	VPUNPCKLBW  Y4, Y3, Y3
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
 
 fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        136(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	VPUNPCKLBW  Y1, Y0, Y0
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        144(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        152(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	VPUNPCKLBW  Y2, Y1, Y1
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        160(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        168(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	VPUNPCKLBW  Y3, Y2, Y2
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        176(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        56(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        184(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	VPUNPCKLBW  Y4, Y3, Y3
-	MOVQ        64(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        192(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        72(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        200(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        64(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        192(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        72(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        200(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
 	VPUNPCKLBW  Y5, Y4, Y4
-	MOVQ        80(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        208(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	MOVQ        88(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        216(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        80(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        208(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        88(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        216(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
 	VPUNPCKLBW  Y6, Y5, Y5
-	MOVQ        96(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        224(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
-	MOVQ        104(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        232(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	MOVQ        96(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        224(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	MOVQ        104(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        232(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
 	VPUNPCKLBW  Y7, Y6, Y6
-	MOVQ        112(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        240(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
-	MOVQ        120(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        248(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        112(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        240(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
+	MOVQ        120(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        248(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
 	VPUNPCKLBW  Y8, Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
@@ -2189,117 +4548,87 @@ fetched10:
 	VMOVUPS     Y0, 160(SP)
 	VMOVUPS     Y8, 192(SP)
 	VMOVUPS     Y7, 224(SP)
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        128(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched14
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        136(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+fetched8:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        128(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        136(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
 	VPUNPCKHBW  Y8, Y7, Y7
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        144(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        152(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        144(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        152(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
 	VPUNPCKHBW  Y0, Y8, Y8
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        160(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        168(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        160(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        168(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y0
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        176(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        56(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        184(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        176(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        56(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        184(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	MOVQ        64(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        192(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched18
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend9
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ        72(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        200(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+fetched10:
+	MOVQ        64(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        192(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        72(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        200(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
 	VPUNPCKHBW  Y3, Y2, Y2
-	MOVQ        80(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        208(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        88(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        216(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        80(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        208(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        88(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        216(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
 	VPUNPCKHBW  Y4, Y3, Y3
-	MOVQ        96(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        224(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	MOVQ        104(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        232(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        96(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        224(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        104(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        232(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
 	VPUNPCKHBW  Y5, Y4, Y4
-	MOVQ        112(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        240(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	MOVQ        120(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        248(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        112(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        240(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        120(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        248(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
 	VPUNPCKHBW  Y6, Y5, Y5
 	VPUNPCKLWD  Y2, Y7, Y6
 	VPUNPCKHWD  Y2, Y7, Y2
@@ -2333,117 +4662,87 @@ fetched18:
 	VMOVUPS     Y7, 416(SP)
 	VMOVUPS     Y6, 448(SP)
 	VMOVUPS     Y5, 480(SP)
-	MOVQ        256(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        384(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched22
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend11
 
-spend23:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun20
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent21:
-	SUBQ $0x00000400, DX
-	JGT  spend23
-
-fetched22:
-	MOVQ        264(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        392(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+fetched12:
+	MOVQ        256(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        384(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        264(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        392(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
 	VPUNPCKLBW  Y6, Y5, Y5
-	MOVQ        272(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        400(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
-	MOVQ        280(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        408(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	MOVQ        272(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        400(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	MOVQ        280(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        408(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
 	VPUNPCKLBW  Y7, Y6, Y6
-	MOVQ        288(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        416(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
-	MOVQ        296(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        424(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+	MOVQ        288(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        416(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
+	MOVQ        296(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        424(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
 	VPUNPCKLBW  Y8, Y7, Y7
-	MOVQ        304(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        432(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
-	MOVQ        312(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        440(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        304(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        432(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
+	MOVQ        312(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        440(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
 	VPUNPCKLBW  Y0, Y8, Y8
-	MOVQ        320(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        448(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched26
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend13
 
-spend27:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun24
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent25:
-	SUBQ $0x00000400, DX
-	JGT  spend27
-
-fetched26:
-	MOVQ        328(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        456(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+fetched14:
+	MOVQ        320(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        448(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        328(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        456(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
 	VPUNPCKLBW  Y1, Y0, Y0
-	MOVQ        336(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        464(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        344(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        472(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
+	MOVQ        336(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        464(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        344(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        472(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
 	VPUNPCKLBW  Y2, Y1, Y1
-	MOVQ        352(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        480(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	MOVQ        360(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        488(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
+	MOVQ        352(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        480(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        360(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        488(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
 	VPUNPCKLBW  Y3, Y2, Y2
-	MOVQ        368(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        496(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        376(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        504(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+	MOVQ        368(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        496(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        376(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        504(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
 	VPUNPCKLBW  Y4, Y3, Y3
 	VPUNPCKLWD  Y0, Y5, Y4
 	VPUNPCKHWD  Y0, Y5, Y0
@@ -2469,149 +4768,119 @@ fetched26:
 	VPUNPCKHWD  Y5, Y4, Y5
 	VPUNPCKLWD  Y3, Y2, Y4
 	VPUNPCKHWD  Y3, Y2, Y3
-	MOVQ        (DI), R11
+	MOVQ        (R8), R12
 	VMOVUPS     (SP), Y2
-	VMOVNTDQ    Y2, (R10)(R11*1)
-	VMOVNTDQ    Y1, 32(R10)(R11*1)
-	MOVQ        8(DI), R11
+	VMOVNTDQ    Y2, (R9)(R12*1)
+	VMOVNTDQ    Y1, 32(R9)(R12*1)
+	MOVQ        8(R8), R12
 	VMOVUPS     32(SP), Y1
-	VMOVNTDQ    Y1, (R10)(R11*1)
-	VMOVNTDQ    Y0, 32(R10)(R11*1)
-	MOVQ        16(DI), R11
+	VMOVNTDQ    Y1, (R9)(R12*1)
+	VMOVNTDQ    Y0, 32(R9)(R12*1)
+	MOVQ        16(R8), R12
 	VMOVUPS     64(SP), Y0
-	VMOVNTDQ    Y0, (R10)(R11*1)
-	VMOVNTDQ    Y8, 32(R10)(R11*1)
-	MOVQ        24(DI), R11
+	VMOVNTDQ    Y0, (R9)(R12*1)
+	VMOVNTDQ    Y8, 32(R9)(R12*1)
+	MOVQ        24(R8), R12
 	VMOVUPS     96(SP), Y8
-	VMOVNTDQ    Y8, (R10)(R11*1)
-	VMOVNTDQ    Y7, 32(R10)(R11*1)
-	MOVQ        32(DI), R11
+	VMOVNTDQ    Y8, (R9)(R12*1)
+	VMOVNTDQ    Y7, 32(R9)(R12*1)
+	MOVQ        32(R8), R12
 	VMOVUPS     128(SP), Y7
-	VMOVNTDQ    Y7, (R10)(R11*1)
-	VMOVNTDQ    Y6, 32(R10)(R11*1)
-	MOVQ        40(DI), R11
+	VMOVNTDQ    Y7, (R9)(R12*1)
+	VMOVNTDQ    Y6, 32(R9)(R12*1)
+	MOVQ        40(R8), R12
 	VMOVUPS     160(SP), Y6
-	VMOVNTDQ    Y6, (R10)(R11*1)
-	VMOVNTDQ    Y5, 32(R10)(R11*1)
-	MOVQ        48(DI), R11
+	VMOVNTDQ    Y6, (R9)(R12*1)
+	VMOVNTDQ    Y5, 32(R9)(R12*1)
+	MOVQ        48(R8), R12
 	VMOVUPS     192(SP), Y5
-	VMOVNTDQ    Y5, (R10)(R11*1)
-	VMOVNTDQ    Y4, 32(R10)(R11*1)
-	MOVQ        56(DI), R11
+	VMOVNTDQ    Y5, (R9)(R12*1)
+	VMOVNTDQ    Y4, 32(R9)(R12*1)
+	MOVQ        56(R8), R12
 	VMOVUPS     224(SP), Y4
-	VMOVNTDQ    Y4, (R10)(R11*1)
-	VMOVNTDQ    Y3, 32(R10)(R11*1)
-	MOVQ        256(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        384(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched30
+	VMOVNTDQ    Y4, (R9)(R12*1)
+	VMOVNTDQ    Y3, 32(R9)(R12*1)
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend15
 
-spend31:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun28
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent29:
-	SUBQ $0x00000400, DX
-	JGT  spend31
-
-fetched30:
-	MOVQ        264(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        392(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
+fetched16:
+	MOVQ        256(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        384(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        264(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        392(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
 	VPUNPCKHBW  Y4, Y3, Y3
-	MOVQ        272(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        400(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	MOVQ        280(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        408(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
+	MOVQ        272(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        400(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        280(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        408(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
 	VPUNPCKHBW  Y5, Y4, Y4
-	MOVQ        288(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        416(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	MOVQ        296(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        424(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
+	MOVQ        288(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        416(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        296(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        424(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
 	VPUNPCKHBW  Y6, Y5, Y5
-	MOVQ        304(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        432(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
-	MOVQ        312(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        440(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+	MOVQ        304(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        432(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	MOVQ        312(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        440(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
 	VPUNPCKHBW  Y7, Y6, Y6
-	MOVQ        320(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        448(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched34
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend17
 
-spend35:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun32
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent33:
-	SUBQ $0x00000400, DX
-	JGT  spend35
-
-fetched34:
-	MOVQ        328(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        456(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
+fetched18:
+	MOVQ        320(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        448(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
+	MOVQ        328(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        456(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
 	VPUNPCKHBW  Y8, Y7, Y7
-	MOVQ        336(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        464(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
-	MOVQ        344(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        472(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
+	MOVQ        336(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        464(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
+	MOVQ        344(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        472(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
 	VPUNPCKHBW  Y0, Y8, Y8
-	MOVQ        352(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        480(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	MOVQ        360(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        488(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
+	MOVQ        352(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        480(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        360(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        488(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y0
-	MOVQ        368(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        496(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        376(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        504(R8), R8
-	VINSERTI128 $0x01, (BX)(R8*1), Y2, Y2
+	MOVQ        368(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        496(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        376(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        504(R11), R11
+	VINSERTI128 $0x01, (SI)(R11*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
 	VPUNPCKLWD  Y7, Y3, Y2
 	VPUNPCKHWD  Y7, Y3, Y7
@@ -2637,346 +4906,444 @@ fetched34:
 	VPUNPCKHWD  Y3, Y2, Y3
 	VPUNPCKLWD  Y1, Y0, Y2
 	VPUNPCKHWD  Y1, Y0, Y1
-	MOVQ        64(DI), R8
+	MOVQ        64(R8), R11
 	VMOVUPS     256(SP), Y0
-	VMOVNTDQ    Y0, (R10)(R8*1)
-	VMOVNTDQ    Y8, 32(R10)(R8*1)
-	MOVQ        72(DI), R8
+	VMOVNTDQ    Y0, (R9)(R11*1)
+	VMOVNTDQ    Y8, 32(R9)(R11*1)
+	MOVQ        72(R8), R11
 	VMOVUPS     288(SP), Y8
-	VMOVNTDQ    Y8, (R10)(R8*1)
-	VMOVNTDQ    Y7, 32(R10)(R8*1)
-	MOVQ        80(DI), R8
+	VMOVNTDQ    Y8, (R9)(R11*1)
+	VMOVNTDQ    Y7, 32(R9)(R11*1)
+	MOVQ        80(R8), R11
 	VMOVUPS     320(SP), Y7
-	VMOVNTDQ    Y7, (R10)(R8*1)
-	VMOVNTDQ    Y6, 32(R10)(R8*1)
-	MOVQ        88(DI), R8
+	VMOVNTDQ    Y7, (R9)(R11*1)
+	VMOVNTDQ    Y6, 32(R9)(R11*1)
+	MOVQ        88(R8), R11
 	VMOVUPS     352(SP), Y6
-	VMOVNTDQ    Y6, (R10)(R8*1)
-	VMOVNTDQ    Y5, 32(R10)(R8*1)
-	MOVQ        96(DI), R8
+	VMOVNTDQ    Y6, (R9)(R11*1)
+	VMOVNTDQ    Y5, 32(R9)(R11*1)
+	MOVQ        96(R8), R11
 	VMOVUPS     384(SP), Y5
-	VMOVNTDQ    Y5, (R10)(R8*1)
-	VMOVNTDQ    Y4, 32(R10)(R8*1)
-	MOVQ        104(DI), R8
+	VMOVNTDQ    Y5, (R9)(R11*1)
+	VMOVNTDQ    Y4, 32(R9)(R11*1)
+	MOVQ        104(R8), R11
 	VMOVUPS     416(SP), Y4
-	VMOVNTDQ    Y4, (R10)(R8*1)
-	VMOVNTDQ    Y3, 32(R10)(R8*1)
-	MOVQ        112(DI), R8
+	VMOVNTDQ    Y4, (R9)(R11*1)
+	VMOVNTDQ    Y3, 32(R9)(R11*1)
+	MOVQ        112(R8), R11
 	VMOVUPS     448(SP), Y3
-	VMOVNTDQ    Y3, (R10)(R8*1)
-	VMOVNTDQ    Y2, 32(R10)(R8*1)
-	MOVQ        120(DI), R8
+	VMOVNTDQ    Y3, (R9)(R11*1)
+	VMOVNTDQ    Y2, 32(R9)(R11*1)
+	MOVQ        120(R8), R11
 	VMOVUPS     480(SP), Y2
-	VMOVNTDQ    Y2, (R10)(R8*1)
-	VMOVNTDQ    Y1, 32(R10)(R8*1)
-	LEAQ        64(R9), R8
-	CMPQ        R8, 520(SP)
-	JLT         step3
-	LEAQ        16(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	VMOVNTDQ    Y2, (R9)(R11*1)
+	VMOVNTDQ    Y1, 32(R9)(R11*1)
+	LEAQ        64(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        520(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        16(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted36
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun19
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted36:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent20:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun19:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted21
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent20
+
+exhausted21:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted37
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun25
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted37:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent26:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted38
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+nextRun25:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted27
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent26
 
-exhausted38:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+exhausted27:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
 
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted39
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun28
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted39:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted40
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent21
-
-exhausted40:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched22
-
-nextRun24:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted41
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent25
-
-exhausted41:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched26
+spent29:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
 nextRun28:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted42
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted30
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
 	JMP        spent29
 
+exhausted30:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun31
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent32:
+	SUBQ $0x00000400, BX
+	JLE  fetched12
+	JMP  spend11
+
+nextRun31:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted33
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent32
+
+exhausted33:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+spend13:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun34
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent35:
+	SUBQ $0x00000400, BX
+	JLE  fetched14
+	JMP  spend13
+
+nextRun34:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted36
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent35
+
+exhausted36:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched14
+
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun37
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent38:
+	SUBQ $0x00000400, BX
+	JLE  fetched16
+	JMP  spend15
+
+nextRun37:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted39
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent38
+
+exhausted39:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched16
+
+spend17:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun40
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent41:
+	SUBQ $0x00000400, BX
+	JLE  fetched18
+	JMP  spend17
+
+nextRun40:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted42
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent41
+
 exhausted42:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched30
-
-nextRun32:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted43
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent33
-
-exhausted43:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched34
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched18
 
 // func transpose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose2AVX2(SB), NOSPLIT, $24-16
+TEXT ·transpose2AVX2(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x02, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    32(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x02, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ        8(SP), R9
-	SUBQ        $0x10, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	IMUL3Q      $0x02, R9, R10
-	ADDQ        Block_Dst+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        64(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        72(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        80(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        88(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        96(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        104(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        112(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
-	MOVQ        56(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        120(R8), R8
-	VINSERTI128 $0x01, (BX)(R8*1), Y7, Y7
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        64(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        72(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        80(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        88(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        96(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        104(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        112(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	MOVQ        56(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        120(R11), R11
+	VINSERTI128 $0x01, (SI)(R11*1), Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
 	VPUNPCKLWD  Y5, Y1, Y0
@@ -3001,155 +5368,139 @@ fetched6:
 	VPUNPCKHWD  Y0, Y8, Y0
 	VPUNPCKLWD  Y7, Y6, Y8
 	VPUNPCKHWD  Y7, Y6, Y7
-	MOVQ        (DI), R8
-	VMOVUPS     Y5, (R10)(R8*1)
-	MOVQ        8(DI), R8
-	VMOVUPS     Y4, (R10)(R8*1)
-	MOVQ        16(DI), R8
-	VMOVUPS     Y3, (R10)(R8*1)
-	MOVQ        24(DI), R8
-	VMOVUPS     Y2, (R10)(R8*1)
-	MOVQ        32(DI), R8
-	VMOVUPS     Y1, (R10)(R8*1)
-	MOVQ        40(DI), R8
-	VMOVUPS     Y0, (R10)(R8*1)
-	MOVQ        48(DI), R8
-	VMOVUPS     Y8, (R10)(R8*1)
-	MOVQ        56(DI), R8
-	VMOVUPS     Y7, (R10)(R8*1)
-	LEAQ        16(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	LEAQ        8(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	MOVQ        (R8), R11
+	VMOVUPS     Y5, (R9)(R11*1)
+	MOVQ        8(R8), R11
+	VMOVUPS     Y4, (R9)(R11*1)
+	MOVQ        16(R8), R11
+	VMOVUPS     Y3, (R9)(R11*1)
+	MOVQ        24(R8), R11
+	VMOVUPS     Y2, (R9)(R11*1)
+	MOVQ        32(R8), R11
+	VMOVUPS     Y1, (R9)(R11*1)
+	MOVQ        40(R8), R11
+	VMOVUPS     Y0, (R9)(R11*1)
+	MOVQ        48(R8), R11
+	VMOVUPS     Y8, (R9)(R11*1)
+	MOVQ        56(R8), R11
+	VMOVUPS     Y7, (R9)(R11*1)
+	LEAQ        16(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        8(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        8(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-// func streamTranspose2AVX2(m *Mover, b *Block)
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func stagedTranspose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose2AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose2AVX2(SB), NOSPLIT, $8-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x02, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    32(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x02, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ        8(SP), R9
-	SUBQ        $0x10, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	MOVQ        R9, R10
-	SUBQ        (SP), R10
-	IMUL3Q      $0x02, R10, R10
-	ADDQ        Block_Stage+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (DI)(R11*1), X0
-	MOVQ        64(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (DI)(R11*1), X1
-	MOVQ        72(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y1, Y1
-	MOVQ        16(R8), R11
-	VMOVUPS     (DI)(R11*1), X2
-	MOVQ        80(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
-	MOVQ        24(R8), R11
-	VMOVUPS     (DI)(R11*1), X3
-	MOVQ        88(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
-	MOVQ        32(R8), R11
-	VMOVUPS     (DI)(R11*1), X4
-	MOVQ        96(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y4, Y4
-	MOVQ        40(R8), R11
-	VMOVUPS     (DI)(R11*1), X5
-	MOVQ        104(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y5, Y5
-	MOVQ        48(R8), R11
-	VMOVUPS     (DI)(R11*1), X6
-	MOVQ        112(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y6, Y6
-	MOVQ        56(R8), R11
-	VMOVUPS     (DI)(R11*1), X7
-	MOVQ        120(R8), R8
-	VINSERTI128 $0x01, (DI)(R8*1), Y7, Y7
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (R8)(R12*1), X0
+	MOVQ        64(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y0, Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (R8)(R12*1), X1
+	MOVQ        72(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y1, Y1
+	MOVQ        16(R11), R12
+	VMOVUPS     (R8)(R12*1), X2
+	MOVQ        80(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y2, Y2
+	MOVQ        24(R11), R12
+	VMOVUPS     (R8)(R12*1), X3
+	MOVQ        88(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y3, Y3
+	MOVQ        32(R11), R12
+	VMOVUPS     (R8)(R12*1), X4
+	MOVQ        96(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y4, Y4
+	MOVQ        40(R11), R12
+	VMOVUPS     (R8)(R12*1), X5
+	MOVQ        104(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y5, Y5
+	MOVQ        48(R11), R12
+	VMOVUPS     (R8)(R12*1), X6
+	MOVQ        112(R11), R12
+	VINSERTI128 $0x01, (R8)(R12*1), Y6, Y6
+	MOVQ        56(R11), R12
+	VMOVUPS     (R8)(R12*1), X7
+	MOVQ        120(R11), R11
+	VINSERTI128 $0x01, (R8)(R11*1), Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
 	VPUNPCKLWD  Y5, Y1, Y0
@@ -3174,43 +5525,42 @@ fetched6:
 	VPUNPCKHWD  Y0, Y8, Y0
 	VPUNPCKLWD  Y7, Y6, Y8
 	VPUNPCKHWD  Y7, Y6, Y7
-	VMOVUPS     Y5, (R10)
-	VMOVUPS     Y4, 1216(R10)
-	VMOVUPS     Y3, 2432(R10)
-	VMOVUPS     Y2, 3648(R10)
-	VMOVUPS     Y1, 4864(R10)
-	VMOVUPS     Y0, 6080(R10)
-	VMOVUPS     Y8, 7296(R10)
-	VMOVUPS     Y7, 8512(R10)
-	LEAQ        16(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	MOVQ        BX, DI
-	MOVQ        8(SP), R8
-	SUBQ        SI, DI
-	IMUL3Q      $0x000004c0, DI, DI
-	ADDQ        Block_Stage+0(AX), DI
-	SUBQ        (SP), R8
-	IMUL3Q      $0x02, R8, R8
-	MOVQ        BX, R9
-	IMULQ       Block_tailStride+0(AX), R9
-	ADDQ        Block_tails+0(AX), R9
-	ADDQ        $0x08, SI
+	VMOVUPS     Y5, (R9)
+	VMOVUPS     Y4, 1216(R9)
+	VMOVUPS     Y3, 2432(R9)
+	VMOVUPS     Y2, 3648(R9)
+	VMOVUPS     Y1, 4864(R9)
+	VMOVUPS     Y0, 6080(R9)
+	VMOVUPS     Y8, 7296(R9)
+	VMOVUPS     Y7, 8512(R9)
+	LEAQ        16(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	MOVQ        SI, R8
+	SUBQ        DI, R8
+	IMUL3Q      $0x000004c0, R8, R8
+	ADDQ        Block_Stage+0(CX), R8
+	IMUL3Q      $0x02, Block_Width+0(CX), R9
+	MOVQ        R9, Block_run+0(CX)
+	MOVQ        SI, R9
+	IMULQ       Block_tailStride+0(CX), R9
+	ADDQ        Block_tails+0(CX), R9
 
-row8:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row5:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y7
 	VMOVUPS   tail_line+32(R9), Y8
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart9
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart6
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -3220,87 +5570,85 @@ row8:
 	VPBLENDVB Y0, (R11)(R12*1), Y7, Y3
 	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y4
 
-whole11:
+whole8:
 	VMOVNTDQ Y3, (R11)
 	VMOVNTDQ Y4, 32(R11)
 
-rest10:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y3
 	VMOVUPS 32(R11)(R12*1), Y4
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole11
+	JLS     whole8
 	VMOVUPS Y3, tail_line+0(R9)
 	VMOVUPS Y4, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched14
+	ADDQ    R10, BX
+	JGT     spend9
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row8
-	SUBQ $0x08, SI
-	LEAQ 8(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched10:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 8(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 8(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-apart9:
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended17
+	JEQ     ended14
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -3312,75 +5660,76 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter19
+	JCS     shorter16
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter19:
+shorter16:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter20
+	JCS     shorter17
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter20:
+shorter17:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter21
+	JCS  shorter18
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter21:
+shorter18:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter22
+	JCS  shorter19
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter22:
+shorter19:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter23
+	JCS  shorter20
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter23:
+shorter20:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter24
+	JCS  shorter21
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter24:
+shorter21:
 	NOP
 
-stored18:
-ended17:
+stored15:
+ended14:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -3390,7 +5739,7 @@ ended17:
 	VPBLENDVB Y0, (R11)(R12*1), Y7, Y3
 	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y4
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole11
+	JEQ       whole8
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -3400,188 +5749,177 @@ ended17:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter26
+	JCS       shorter23
 	VMOVDQU   (R15), Y3
 	VMOVDQU   Y3, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y3
 	VMOVDQU   Y3, -32(R14)(R13*1)
-	JMP       stored25
+	JMP       stored22
 
-shorter26:
+shorter23:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter27
+	JCS     shorter24
 	VMOVDQU (R15), X3
 	VMOVDQU X3, (R14)
 	VMOVDQU -16(R15)(R13*1), X3
 	VMOVDQU X3, -16(R14)(R13*1)
-	JMP     stored25
+	JMP     stored22
 
-shorter27:
+shorter24:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter28
+	JCS  shorter25
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter28:
+shorter25:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter29
+	JCS  shorter26
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter29:
+shorter26:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter30
+	JCS  shorter27
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter30:
+shorter27:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter31
+	JCS  shorter28
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter31:
+shorter28:
 	NOP
 
-stored25:
-	JMP rest10
+stored22:
+	JMP rest7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun29
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+spent30:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
-// func directTranspose2AVX2(m *Mover, b *Block)
+nextRun29:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent30
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+// func alignedTranspose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·directTranspose2AVX2(SB), NOSPLIT, $280-16
+TEXT ·alignedTranspose2AVX2(SB), NOSPLIT, $256-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, 256(SP)
-	IMUL3Q  $0x02, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 272(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    32(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 264(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    256(SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x20, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x02, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ        264(SP), R9
-	SUBQ        $0x20, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	IMUL3Q      $0x02, R9, R10
-	ADDQ        Block_Dst+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        64(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        72(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        80(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        88(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        96(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        104(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y5, Y5
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), X6
-	MOVQ        112(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y6, Y6
-	MOVQ        56(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        120(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        64(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        72(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        80(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        88(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        96(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        104(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), X6
+	MOVQ        112(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	MOVQ        56(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        120(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
 	VPUNPCKLWD  Y4, Y0, Y8
 	VPUNPCKHWD  Y4, Y0, Y4
 	VPUNPCKLWD  Y5, Y1, Y0
@@ -3614,58 +5952,43 @@ fetched6:
 	VMOVUPS     Y0, 160(SP)
 	VMOVUPS     Y8, 192(SP)
 	VMOVUPS     Y7, 224(SP)
-	MOVQ        128(R8), R11
-	VMOVUPS     (BX)(R11*1), X7
-	MOVQ        192(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y7, Y7
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        136(R8), R11
-	VMOVUPS     (BX)(R11*1), X8
-	MOVQ        200(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y8, Y8
-	MOVQ        144(R8), R11
-	VMOVUPS     (BX)(R11*1), X0
-	MOVQ        208(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y0, Y0
-	MOVQ        152(R8), R11
-	VMOVUPS     (BX)(R11*1), X1
-	MOVQ        216(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y1, Y1
-	MOVQ        160(R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        224(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	MOVQ        168(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        232(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	MOVQ        176(R8), R11
-	VMOVUPS     (BX)(R11*1), X4
-	MOVQ        240(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y4, Y4
-	MOVQ        184(R8), R11
-	VMOVUPS     (BX)(R11*1), X5
-	MOVQ        248(R8), R8
-	VINSERTI128 $0x01, (BX)(R8*1), Y5, Y5
+fetched6:
+	MOVQ        128(R11), R12
+	VMOVUPS     (SI)(R12*1), X7
+	MOVQ        192(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
+	MOVQ        136(R11), R12
+	VMOVUPS     (SI)(R12*1), X8
+	MOVQ        200(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y8, Y8
+	MOVQ        144(R11), R12
+	VMOVUPS     (SI)(R12*1), X0
+	MOVQ        208(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
+	MOVQ        152(R11), R12
+	VMOVUPS     (SI)(R12*1), X1
+	MOVQ        216(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y1, Y1
+	MOVQ        160(R11), R12
+	VMOVUPS     (SI)(R12*1), X2
+	MOVQ        224(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
+	MOVQ        168(R11), R12
+	VMOVUPS     (SI)(R12*1), X3
+	MOVQ        232(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y3, Y3
+	MOVQ        176(R11), R12
+	VMOVUPS     (SI)(R12*1), X4
+	MOVQ        240(R11), R12
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	MOVQ        184(R11), R12
+	VMOVUPS     (SI)(R12*1), X5
+	MOVQ        248(R11), R11
+	VINSERTI128 $0x01, (SI)(R11*1), Y5, Y5
 	VPUNPCKLWD  Y2, Y7, Y6
 	VPUNPCKHWD  Y2, Y7, Y2
 	VPUNPCKLWD  Y3, Y8, Y7
@@ -3690,185 +6013,187 @@ fetched10:
 	VPUNPCKHWD  Y7, Y6, Y7
 	VPUNPCKLWD  Y5, Y4, Y6
 	VPUNPCKHWD  Y5, Y4, Y5
-	MOVQ        (DI), R8
+	MOVQ        (R8), R11
 	VMOVUPS     (SP), Y4
-	VMOVNTDQ    Y4, (R10)(R8*1)
-	VMOVNTDQ    Y3, 32(R10)(R8*1)
-	MOVQ        8(DI), R8
+	VMOVNTDQ    Y4, (R9)(R11*1)
+	VMOVNTDQ    Y3, 32(R9)(R11*1)
+	MOVQ        8(R8), R11
 	VMOVUPS     32(SP), Y3
-	VMOVNTDQ    Y3, (R10)(R8*1)
-	VMOVNTDQ    Y2, 32(R10)(R8*1)
-	MOVQ        16(DI), R8
+	VMOVNTDQ    Y3, (R9)(R11*1)
+	VMOVNTDQ    Y2, 32(R9)(R11*1)
+	MOVQ        16(R8), R11
 	VMOVUPS     64(SP), Y2
-	VMOVNTDQ    Y2, (R10)(R8*1)
-	VMOVNTDQ    Y1, 32(R10)(R8*1)
-	MOVQ        24(DI), R8
+	VMOVNTDQ    Y2, (R9)(R11*1)
+	VMOVNTDQ    Y1, 32(R9)(R11*1)
+	MOVQ        24(R8), R11
 	VMOVUPS     96(SP), Y1
-	VMOVNTDQ    Y1, (R10)(R8*1)
-	VMOVNTDQ    Y0, 32(R10)(R8*1)
-	MOVQ        32(DI), R8
+	VMOVNTDQ    Y1, (R9)(R11*1)
+	VMOVNTDQ    Y0, 32(R9)(R11*1)
+	MOVQ        32(R8), R11
 	VMOVUPS     128(SP), Y0
-	VMOVNTDQ    Y0, (R10)(R8*1)
-	VMOVNTDQ    Y8, 32(R10)(R8*1)
-	MOVQ        40(DI), R8
+	VMOVNTDQ    Y0, (R9)(R11*1)
+	VMOVNTDQ    Y8, 32(R9)(R11*1)
+	MOVQ        40(R8), R11
 	VMOVUPS     160(SP), Y8
-	VMOVNTDQ    Y8, (R10)(R8*1)
-	VMOVNTDQ    Y7, 32(R10)(R8*1)
-	MOVQ        48(DI), R8
+	VMOVNTDQ    Y8, (R9)(R11*1)
+	VMOVNTDQ    Y7, 32(R9)(R11*1)
+	MOVQ        48(R8), R11
 	VMOVUPS     192(SP), Y7
-	VMOVNTDQ    Y7, (R10)(R8*1)
-	VMOVNTDQ    Y6, 32(R10)(R8*1)
-	MOVQ        56(DI), R8
+	VMOVNTDQ    Y7, (R9)(R11*1)
+	VMOVNTDQ    Y6, 32(R9)(R11*1)
+	MOVQ        56(R8), R11
 	VMOVUPS     224(SP), Y6
-	VMOVNTDQ    Y6, (R10)(R8*1)
-	VMOVNTDQ    Y5, 32(R10)(R8*1)
-	LEAQ        32(R9), R8
-	CMPQ        R8, 264(SP)
-	JLT         step3
-	LEAQ        8(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	VMOVNTDQ    Y6, (R9)(R11*1)
+	VMOVNTDQ    Y5, 32(R9)(R11*1)
+	LEAQ        32(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        264(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        8(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun7
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent8:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun7:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent8
+
+exhausted9:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
-
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
 
 // func transpose3AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose3AVX2(SB), NOSPLIT, $24-16
+TEXT ·transpose3AVX2(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
 	VMOVUPS transpose3Spread<>+0(SB), Y0
 	VMOVUPS transpose3Pack<>+0(SB), Y1
-	XORL    BX, BX
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x03, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    22(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x03, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ        8(SP), R9
-	SUBQ        $0x08, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	IMUL3Q      $0x03, R9, R10
-	ADDQ        Block_Dst+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), X2
-	MOVQ        32(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y2, Y2
-	VPSHUFB     Y0, Y2, Y2
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), X3
-	MOVQ        40(R8), R11
-	VINSERTI128 $0x01, (BX)(R11*1), Y3, Y3
-	VPSHUFB     Y0, Y3, Y3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ         16(R8), R11
-	VMOVUPS      (BX)(R11*1), X4
-	MOVQ         48(R8), R11
-	VINSERTI128  $0x01, (BX)(R11*1), Y4, Y4
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), X2
+	MOVQ         32(R11), R12
+	VINSERTI128  $0x01, (SI)(R12*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), X3
+	MOVQ         40(R11), R12
+	VINSERTI128  $0x01, (SI)(R12*1), Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	MOVQ         16(R11), R12
+	VMOVUPS      (SI)(R12*1), X4
+	MOVQ         48(R11), R12
+	VINSERTI128  $0x01, (SI)(R12*1), Y4, Y4
 	VPSHUFB      Y0, Y4, Y4
-	MOVQ         24(R8), R11
-	VMOVUPS      (BX)(R11*1), X5
-	MOVQ         56(R8), R8
-	VINSERTI128  $0x01, (BX)(R8*1), Y5, Y5
+	MOVQ         24(R11), R12
+	VMOVUPS      (SI)(R12*1), X5
+	MOVQ         56(R11), R11
+	VINSERTI128  $0x01, (SI)(R11*1), Y5, Y5
 	VPSHUFB      Y0, Y5, Y5
 	VPUNPCKLDQ   Y4, Y2, Y6
 	VPUNPCKHDQ   Y4, Y2, Y4
@@ -3878,60 +6203,73 @@ fetched6:
 	VPUNPCKHDQ   Y2, Y6, Y2
 	VPUNPCKLDQ   Y5, Y4, Y6
 	VPUNPCKHDQ   Y5, Y4, Y5
-	MOVQ         (DI), R8
+	MOVQ         (R8), R11
 	VPSHUFB      Y1, Y3, Y3
-	VMOVUPS      X3, (R10)(R8*1)
-	VEXTRACTI128 $0x01, Y3, 12(R10)(R8*1)
-	MOVQ         8(DI), R8
+	VMOVUPS      X3, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y3, 12(R9)(R11*1)
+	MOVQ         8(R8), R11
 	VPSHUFB      Y1, Y2, Y2
-	VMOVUPS      X2, (R10)(R8*1)
-	VEXTRACTI128 $0x01, Y2, 12(R10)(R8*1)
-	MOVQ         16(DI), R8
+	VMOVUPS      X2, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y2, 12(R9)(R11*1)
+	MOVQ         16(R8), R11
 	VPSHUFB      Y1, Y6, Y6
-	VMOVUPS      X6, (R10)(R8*1)
-	VEXTRACTI128 $0x01, Y6, 12(R10)(R8*1)
-	MOVQ         24(DI), R8
+	VMOVUPS      X6, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y6, 12(R9)(R11*1)
+	MOVQ         24(R8), R11
 	VPSHUFB      Y1, Y5, Y5
-	VMOVUPS      X5, (R10)(R8*1)
-	VEXTRACTI128 $0x01, Y5, 12(R10)(R8*1)
-	LEAQ         8(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	LEAQ         4(SI), BX
-	CMPQ         BX, Block_DstRows+8(AX)
+	VMOVUPS      X5, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y5, 12(R9)(R11*1)
+	LEAQ         8(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
-	MOVQ         8(SP), BX
-	CMPQ         BX, Block_Width+0(AX)
-	JLT          band1
-	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ         4(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
 
 DATA transpose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA transpose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -3945,89 +6283,59 @@ DATA transpose3Pack<>+16(SB)/8, $0x0908060504020100
 DATA transpose3Pack<>+24(SB)/8, $0x040201000e0d0c0a
 GLOBL transpose3Pack<>(SB), RODATA|NOPTR, $32
 
-// func streamTranspose3AVX2(m *Mover, b *Block)
+// func stagedTranspose3AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose3AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose3AVX2(SB), NOSPLIT, $8-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
-	VMOVUPS streamTranspose3Spread<>+0(SB), Y0
-	VMOVUPS streamTranspose3Pack<>+0(SB), Y1
-	XORL    BX, BX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose3Spread<>+0(SB), Y0
+	VMOVUPS stagedTranspose3Pack<>+0(SB), Y1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x03, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    22(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x03, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ        8(SP), R9
-	SUBQ        $0x08, R9
-	CMPQ        R8, R9
-	CMOVQLT     R8, R9
-	MOVQ        Block_cols+0(AX), R8
-	LEAQ        (R8)(R9*8), R8
-	MOVQ        R9, R10
-	SUBQ        (SP), R10
-	IMUL3Q      $0x03, R10, R10
-	ADDQ        Block_Stage+0(AX), R10
-	MOVQ        (R8), R11
-	VMOVUPS     (DI)(R11*1), X2
-	MOVQ        32(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
-	VPSHUFB     Y0, Y2, Y2
-	MOVQ        8(R8), R11
-	VMOVUPS     (DI)(R11*1), X3
-	MOVQ        40(R8), R11
-	VINSERTI128 $0x01, (DI)(R11*1), Y3, Y3
-	VPSHUFB     Y0, Y3, Y3
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ         16(R8), R11
-	VMOVUPS      (DI)(R11*1), X4
-	MOVQ         48(R8), R11
-	VINSERTI128  $0x01, (DI)(R11*1), Y4, Y4
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*1), X2
+	MOVQ         32(R11), R12
+	VINSERTI128  $0x01, (R8)(R12*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*1), X3
+	MOVQ         40(R11), R12
+	VINSERTI128  $0x01, (R8)(R12*1), Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	MOVQ         16(R11), R12
+	VMOVUPS      (R8)(R12*1), X4
+	MOVQ         48(R11), R12
+	VINSERTI128  $0x01, (R8)(R12*1), Y4, Y4
 	VPSHUFB      Y0, Y4, Y4
-	MOVQ         24(R8), R11
-	VMOVUPS      (DI)(R11*1), X5
-	MOVQ         56(R8), R8
-	VINSERTI128  $0x01, (DI)(R8*1), Y5, Y5
+	MOVQ         24(R11), R12
+	VMOVUPS      (R8)(R12*1), X5
+	MOVQ         56(R11), R11
+	VINSERTI128  $0x01, (R8)(R11*1), Y5, Y5
 	VPSHUFB      Y0, Y5, Y5
 	VPUNPCKLDQ   Y4, Y2, Y6
 	VPUNPCKHDQ   Y4, Y2, Y4
@@ -4038,46 +6346,45 @@ fetched6:
 	VPUNPCKLDQ   Y5, Y4, Y6
 	VPUNPCKHDQ   Y5, Y4, Y5
 	VPSHUFB      Y1, Y3, Y3
-	VMOVUPS      X3, (R10)
-	VEXTRACTI128 $0x01, Y3, 12(R10)
+	VMOVUPS      X3, (R9)
+	VEXTRACTI128 $0x01, Y3, 12(R9)
 	VPSHUFB      Y1, Y2, Y2
-	VMOVUPS      X2, 1216(R10)
-	VEXTRACTI128 $0x01, Y2, 1228(R10)
+	VMOVUPS      X2, 1216(R9)
+	VEXTRACTI128 $0x01, Y2, 1228(R9)
 	VPSHUFB      Y1, Y6, Y6
-	VMOVUPS      X6, 2432(R10)
-	VEXTRACTI128 $0x01, Y6, 2444(R10)
+	VMOVUPS      X6, 2432(R9)
+	VEXTRACTI128 $0x01, Y6, 2444(R9)
 	VPSHUFB      Y1, Y5, Y5
-	VMOVUPS      X5, 3648(R10)
-	VEXTRACTI128 $0x01, Y5, 3660(R10)
-	LEAQ         8(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	MOVQ         BX, DI
-	MOVQ         8(SP), R8
-	SUBQ         SI, DI
-	IMUL3Q       $0x000004c0, DI, DI
-	ADDQ         Block_Stage+0(AX), DI
-	SUBQ         (SP), R8
-	IMUL3Q       $0x03, R8, R8
-	MOVQ         BX, R9
-	IMULQ        Block_tailStride+0(AX), R9
-	ADDQ         Block_tails+0(AX), R9
-	ADDQ         $0x04, SI
+	VMOVUPS      X5, 3648(R9)
+	VEXTRACTI128 $0x01, Y5, 3660(R9)
+	LEAQ         8(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	MOVQ         SI, R8
+	SUBQ         DI, R8
+	IMUL3Q       $0x000004c0, R8, R8
+	ADDQ         Block_Stage+0(CX), R8
+	IMUL3Q       $0x03, Block_Width+0(CX), R9
+	MOVQ         R9, Block_run+0(CX)
+	MOVQ         SI, R9
+	IMULQ        Block_tailStride+0(CX), R9
+	ADDQ         Block_tails+0(CX), R9
 
-row8:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row5:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y5
 	VMOVUPS   tail_line+32(R9), Y6
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart9
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart6
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -4087,87 +6394,85 @@ row8:
 	VPBLENDVB Y2, (R11)(R12*1), Y5, Y7
 	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y8
 
-whole11:
+whole8:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest10:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole11
+	JLS     whole8
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched14
+	ADDQ    R10, BX
+	JGT     spend9
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row8
-	SUBQ $0x04, SI
-	LEAQ 4(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched10:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 4(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 4(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-apart9:
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended17
+	JEQ     ended14
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -4179,75 +6484,76 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter19
+	JCS     shorter16
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter19:
+shorter16:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter20
+	JCS     shorter17
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter20:
+shorter17:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter21
+	JCS  shorter18
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter21:
+shorter18:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter22
+	JCS  shorter19
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter22:
+shorter19:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter23
+	JCS  shorter20
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter23:
+shorter20:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter24
+	JCS  shorter21
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter24:
+shorter21:
 	NOP
 
-stored18:
-ended17:
+stored15:
+ended14:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -4257,7 +6563,7 @@ ended17:
 	VPBLENDVB Y2, (R11)(R12*1), Y5, Y7
 	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y8
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole11
+	JEQ       whole8
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -4267,176 +6573,165 @@ ended17:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter26
+	JCS       shorter23
 	VMOVDQU   (R15), Y7
 	VMOVDQU   Y7, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y7
 	VMOVDQU   Y7, -32(R14)(R13*1)
-	JMP       stored25
+	JMP       stored22
 
-shorter26:
+shorter23:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter27
+	JCS     shorter24
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored25
+	JMP     stored22
 
-shorter27:
+shorter24:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter28
+	JCS  shorter25
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter28:
+shorter25:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter29
+	JCS  shorter26
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter29:
+shorter26:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter30
+	JCS  shorter27
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter30:
+shorter27:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter31
+	JCS  shorter28
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter31:
+shorter28:
 	NOP
 
-stored25:
-	JMP rest10
+stored22:
+	JMP rest7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun29
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+spent30:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
-DATA streamTranspose3Spread<>+0(SB)/8, $0x0605040303020100
-DATA streamTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
-DATA streamTranspose3Spread<>+16(SB)/8, $0x0605040303020100
-DATA streamTranspose3Spread<>+24(SB)/8, $0x0c0b0a0909080706
-GLOBL streamTranspose3Spread<>(SB), RODATA|NOPTR, $32
+nextRun29:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent30
 
-DATA streamTranspose3Pack<>+0(SB)/8, $0x0908060504020100
-DATA streamTranspose3Pack<>+8(SB)/8, $0x040201000e0d0c0a
-DATA streamTranspose3Pack<>+16(SB)/8, $0x0908060504020100
-DATA streamTranspose3Pack<>+24(SB)/8, $0x040201000e0d0c0a
-GLOBL streamTranspose3Pack<>(SB), RODATA|NOPTR, $32
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+DATA stagedTranspose3Spread<>+0(SB)/8, $0x0605040303020100
+DATA stagedTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
+DATA stagedTranspose3Spread<>+16(SB)/8, $0x0605040303020100
+DATA stagedTranspose3Spread<>+24(SB)/8, $0x0c0b0a0909080706
+GLOBL stagedTranspose3Spread<>(SB), RODATA|NOPTR, $32
+
+DATA stagedTranspose3Pack<>+0(SB)/8, $0x0908060504020100
+DATA stagedTranspose3Pack<>+8(SB)/8, $0x040201000e0d0c0a
+DATA stagedTranspose3Pack<>+16(SB)/8, $0x0908060504020100
+DATA stagedTranspose3Pack<>+24(SB)/8, $0x040201000e0d0c0a
+GLOBL stagedTranspose3Pack<>(SB), RODATA|NOPTR, $32
 
 // func transpose4AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose4AVX2(SB), NOSPLIT, $24-16
+TEXT ·transpose4AVX2(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x04, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    16(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x04, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x08, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x04, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (BX)(R11*1), Y0
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVUPS    (BX)(R11*1), Y1
-	MOVQ       16(R8), R11
-	VMOVUPS    (BX)(R11*1), Y2
-	MOVQ       24(R8), R11
-	VMOVUPS    (BX)(R11*1), Y3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Y0
+	MOVQ       8(R11), R12
+	VMOVUPS    (SI)(R12*1), Y1
+	MOVQ       16(R11), R12
+	VMOVUPS    (SI)(R12*1), Y2
+	MOVQ       24(R11), R12
+	VMOVUPS    (SI)(R12*1), Y3
 	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
@@ -4445,14 +6740,14 @@ fetched6:
 	VPUNPCKHDQ Y0, Y4, Y0
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y3
-	MOVQ       32(R8), R11
-	VMOVUPS    (BX)(R11*1), Y2
-	MOVQ       40(R8), R11
-	VMOVUPS    (BX)(R11*1), Y5
-	MOVQ       48(R8), R11
-	VMOVUPS    (BX)(R11*1), Y6
-	MOVQ       56(R8), R8
-	VMOVUPS    (BX)(R8*1), Y7
+	MOVQ       32(R11), R12
+	VMOVUPS    (SI)(R12*1), Y2
+	MOVQ       40(R11), R12
+	VMOVUPS    (SI)(R12*1), Y5
+	MOVQ       48(R11), R12
+	VMOVUPS    (SI)(R12*1), Y6
+	MOVQ       56(R11), R11
+	VMOVUPS    (SI)(R11*1), Y7
 	VPUNPCKLDQ Y6, Y2, Y8
 	VPUNPCKHDQ Y6, Y2, Y6
 	VPUNPCKLDQ Y7, Y5, Y2
@@ -4469,131 +6764,115 @@ fetched6:
 	VPERM2I128 $0x31, Y8, Y4, Y8
 	VPERM2I128 $0x20, Y7, Y3, Y4
 	VPERM2I128 $0x31, Y7, Y3, Y7
-	MOVQ       (DI), R8
-	VMOVUPS    Y6, (R10)(R8*1)
-	MOVQ       8(DI), R8
-	VMOVUPS    Y1, (R10)(R8*1)
-	MOVQ       16(DI), R8
-	VMOVUPS    Y0, (R10)(R8*1)
-	MOVQ       24(DI), R8
-	VMOVUPS    Y4, (R10)(R8*1)
-	MOVQ       32(DI), R8
-	VMOVUPS    Y5, (R10)(R8*1)
-	MOVQ       40(DI), R8
-	VMOVUPS    Y2, (R10)(R8*1)
-	MOVQ       48(DI), R8
-	VMOVUPS    Y8, (R10)(R8*1)
-	MOVQ       56(DI), R8
-	VMOVUPS    Y7, (R10)(R8*1)
-	LEAQ       8(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       8(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	MOVQ       (R8), R11
+	VMOVUPS    Y6, (R9)(R11*1)
+	MOVQ       8(R8), R11
+	VMOVUPS    Y1, (R9)(R11*1)
+	MOVQ       16(R8), R11
+	VMOVUPS    Y0, (R9)(R11*1)
+	MOVQ       24(R8), R11
+	VMOVUPS    Y4, (R9)(R11*1)
+	MOVQ       32(R8), R11
+	VMOVUPS    Y5, (R9)(R11*1)
+	MOVQ       40(R8), R11
+	VMOVUPS    Y2, (R9)(R11*1)
+	MOVQ       48(R8), R11
+	VMOVUPS    Y8, (R9)(R11*1)
+	MOVQ       56(R8), R11
+	VMOVUPS    Y7, (R9)(R11*1)
+	LEAQ       8(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       8(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-// func streamTranspose4AVX2(m *Mover, b *Block)
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func stagedTranspose4AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose4AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose4AVX2(SB), NOSPLIT, $8-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x04, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    16(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x04, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x08, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x04, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (DI)(R11*1), Y0
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVUPS    (DI)(R11*1), Y1
-	MOVQ       16(R8), R11
-	VMOVUPS    (DI)(R11*1), Y2
-	MOVQ       24(R8), R11
-	VMOVUPS    (DI)(R11*1), Y3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (R8)(R12*1), Y0
+	MOVQ       8(R11), R12
+	VMOVUPS    (R8)(R12*1), Y1
+	MOVQ       16(R11), R12
+	VMOVUPS    (R8)(R12*1), Y2
+	MOVQ       24(R11), R12
+	VMOVUPS    (R8)(R12*1), Y3
 	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
@@ -4602,14 +6881,14 @@ fetched6:
 	VPUNPCKHDQ Y0, Y4, Y0
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y3
-	MOVQ       32(R8), R11
-	VMOVUPS    (DI)(R11*1), Y2
-	MOVQ       40(R8), R11
-	VMOVUPS    (DI)(R11*1), Y5
-	MOVQ       48(R8), R11
-	VMOVUPS    (DI)(R11*1), Y6
-	MOVQ       56(R8), R8
-	VMOVUPS    (DI)(R8*1), Y7
+	MOVQ       32(R11), R12
+	VMOVUPS    (R8)(R12*1), Y2
+	MOVQ       40(R11), R12
+	VMOVUPS    (R8)(R12*1), Y5
+	MOVQ       48(R11), R12
+	VMOVUPS    (R8)(R12*1), Y6
+	MOVQ       56(R11), R11
+	VMOVUPS    (R8)(R11*1), Y7
 	VPUNPCKLDQ Y6, Y2, Y8
 	VPUNPCKHDQ Y6, Y2, Y6
 	VPUNPCKLDQ Y7, Y5, Y2
@@ -4626,43 +6905,42 @@ fetched6:
 	VPERM2I128 $0x31, Y8, Y4, Y8
 	VPERM2I128 $0x20, Y7, Y3, Y4
 	VPERM2I128 $0x31, Y7, Y3, Y7
-	VMOVUPS    Y6, (R10)
-	VMOVUPS    Y1, 1216(R10)
-	VMOVUPS    Y0, 2432(R10)
-	VMOVUPS    Y4, 3648(R10)
-	VMOVUPS    Y5, 4864(R10)
-	VMOVUPS    Y2, 6080(R10)
-	VMOVUPS    Y8, 7296(R10)
-	VMOVUPS    Y7, 8512(R10)
-	LEAQ       8(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	MOVQ       BX, DI
-	MOVQ       8(SP), R8
-	SUBQ       SI, DI
-	IMUL3Q     $0x000004c0, DI, DI
-	ADDQ       Block_Stage+0(AX), DI
-	SUBQ       (SP), R8
-	IMUL3Q     $0x04, R8, R8
-	MOVQ       BX, R9
-	IMULQ      Block_tailStride+0(AX), R9
-	ADDQ       Block_tails+0(AX), R9
-	ADDQ       $0x08, SI
+	VMOVUPS    Y6, (R9)
+	VMOVUPS    Y1, 1216(R9)
+	VMOVUPS    Y0, 2432(R9)
+	VMOVUPS    Y4, 3648(R9)
+	VMOVUPS    Y5, 4864(R9)
+	VMOVUPS    Y2, 6080(R9)
+	VMOVUPS    Y8, 7296(R9)
+	VMOVUPS    Y7, 8512(R9)
+	LEAQ       8(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
+	JLT        step2
+	MOVQ       SI, R8
+	SUBQ       DI, R8
+	IMUL3Q     $0x000004c0, R8, R8
+	ADDQ       Block_Stage+0(CX), R8
+	IMUL3Q     $0x04, Block_Width+0(CX), R9
+	MOVQ       R9, Block_run+0(CX)
+	MOVQ       SI, R9
+	IMULQ      Block_tailStride+0(CX), R9
+	ADDQ       Block_tails+0(CX), R9
 
-row8:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row5:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y7
 	VMOVUPS   tail_line+32(R9), Y8
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart9
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart6
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -4672,87 +6950,85 @@ row8:
 	VPBLENDVB Y2, (R11)(R12*1), Y7, Y0
 	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y1
 
-whole11:
+whole8:
 	VMOVNTDQ Y0, (R11)
 	VMOVNTDQ Y1, 32(R11)
 
-rest10:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y0
 	VMOVUPS 32(R11)(R12*1), Y1
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole11
+	JLS     whole8
 	VMOVUPS Y0, tail_line+0(R9)
 	VMOVUPS Y1, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched14
+	ADDQ    R10, BX
+	JGT     spend9
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row8
-	SUBQ $0x08, SI
-	LEAQ 8(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched10:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 8(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 8(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-apart9:
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended17
+	JEQ     ended14
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -4764,75 +7040,76 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter19
+	JCS     shorter16
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter19:
+shorter16:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter20
+	JCS     shorter17
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter20:
+shorter17:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter21
+	JCS  shorter18
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter21:
+shorter18:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter22
+	JCS  shorter19
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter22:
+shorter19:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter23
+	JCS  shorter20
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter23:
+shorter20:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter24
+	JCS  shorter21
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter24:
+shorter21:
 	NOP
 
-stored18:
-ended17:
+stored15:
+ended14:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -4842,7 +7119,7 @@ ended17:
 	VPBLENDVB Y2, (R11)(R12*1), Y7, Y0
 	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y1
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole11
+	JEQ       whole8
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -4852,164 +7129,153 @@ ended17:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter26
+	JCS       shorter23
 	VMOVDQU   (R15), Y0
 	VMOVDQU   Y0, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y0
 	VMOVDQU   Y0, -32(R14)(R13*1)
-	JMP       stored25
+	JMP       stored22
 
-shorter26:
+shorter23:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter27
+	JCS     shorter24
 	VMOVDQU (R15), X0
 	VMOVDQU X0, (R14)
 	VMOVDQU -16(R15)(R13*1), X0
 	VMOVDQU X0, -16(R14)(R13*1)
-	JMP     stored25
+	JMP     stored22
 
-shorter27:
+shorter24:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter28
+	JCS  shorter25
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter28:
+shorter25:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter29
+	JCS  shorter26
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter29:
+shorter26:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter30
+	JCS  shorter27
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter30:
+shorter27:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter31
+	JCS  shorter28
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter31:
+shorter28:
 	NOP
 
-stored25:
-	JMP rest10
+stored22:
+	JMP rest7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun29
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+spent30:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
-// func directTranspose4AVX2(m *Mover, b *Block)
+nextRun29:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent30
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+// func alignedTranspose4AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·directTranspose4AVX2(SB), NOSPLIT, $280-16
+TEXT ·alignedTranspose4AVX2(SB), NOSPLIT, $256-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, 256(SP)
-	IMUL3Q  $0x04, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 272(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    16(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 264(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    256(SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x04, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    264(SP), R9
-	SUBQ    $0x10, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x04, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (BX)(R11*1), Y0
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVUPS    (BX)(R11*1), Y1
-	MOVQ       16(R8), R11
-	VMOVUPS    (BX)(R11*1), Y2
-	MOVQ       24(R8), R11
-	VMOVUPS    (BX)(R11*1), Y3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Y0
+	MOVQ       8(R11), R12
+	VMOVUPS    (SI)(R12*1), Y1
+	MOVQ       16(R11), R12
+	VMOVUPS    (SI)(R12*1), Y2
+	MOVQ       24(R11), R12
+	VMOVUPS    (SI)(R12*1), Y3
 	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
@@ -5018,14 +7284,14 @@ fetched6:
 	VPUNPCKHDQ Y0, Y4, Y0
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y3
-	MOVQ       32(R8), R11
-	VMOVUPS    (BX)(R11*1), Y2
-	MOVQ       40(R8), R11
-	VMOVUPS    (BX)(R11*1), Y5
-	MOVQ       48(R8), R11
-	VMOVUPS    (BX)(R11*1), Y6
-	MOVQ       56(R8), R11
-	VMOVUPS    (BX)(R11*1), Y7
+	MOVQ       32(R11), R12
+	VMOVUPS    (SI)(R12*1), Y2
+	MOVQ       40(R11), R12
+	VMOVUPS    (SI)(R12*1), Y5
+	MOVQ       48(R11), R12
+	VMOVUPS    (SI)(R12*1), Y6
+	MOVQ       56(R11), R12
+	VMOVUPS    (SI)(R12*1), Y7
 	VPUNPCKLDQ Y6, Y2, Y8
 	VPUNPCKHDQ Y6, Y2, Y6
 	VPUNPCKLDQ Y7, Y5, Y2
@@ -5050,34 +7316,19 @@ fetched6:
 	VMOVUPS    Y2, 160(SP)
 	VMOVUPS    Y8, 192(SP)
 	VMOVUPS    Y7, 224(SP)
-	MOVQ       64(R8), R11
-	VMOVUPS    (BX)(R11*1), Y7
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched10
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ       72(R8), R11
-	VMOVUPS    (BX)(R11*1), Y8
-	MOVQ       80(R8), R11
-	VMOVUPS    (BX)(R11*1), Y2
-	MOVQ       88(R8), R11
-	VMOVUPS    (BX)(R11*1), Y5
+fetched6:
+	MOVQ       64(R11), R12
+	VMOVUPS    (SI)(R12*1), Y7
+	MOVQ       72(R11), R12
+	VMOVUPS    (SI)(R12*1), Y8
+	MOVQ       80(R11), R12
+	VMOVUPS    (SI)(R12*1), Y2
+	MOVQ       88(R11), R12
+	VMOVUPS    (SI)(R12*1), Y5
 	VPUNPCKLDQ Y2, Y7, Y4
 	VPUNPCKHDQ Y2, Y7, Y2
 	VPUNPCKLDQ Y5, Y8, Y7
@@ -5086,14 +7337,14 @@ fetched10:
 	VPUNPCKHDQ Y7, Y4, Y7
 	VPUNPCKLDQ Y5, Y2, Y4
 	VPUNPCKHDQ Y5, Y2, Y5
-	MOVQ       96(R8), R11
-	VMOVUPS    (BX)(R11*1), Y2
-	MOVQ       104(R8), R11
-	VMOVUPS    (BX)(R11*1), Y0
-	MOVQ       112(R8), R11
-	VMOVUPS    (BX)(R11*1), Y1
-	MOVQ       120(R8), R8
-	VMOVUPS    (BX)(R8*1), Y6
+	MOVQ       96(R11), R12
+	VMOVUPS    (SI)(R12*1), Y2
+	MOVQ       104(R11), R12
+	VMOVUPS    (SI)(R12*1), Y0
+	MOVQ       112(R11), R12
+	VMOVUPS    (SI)(R12*1), Y1
+	MOVQ       120(R11), R11
+	VMOVUPS    (SI)(R11*1), Y6
 	VPUNPCKLDQ Y1, Y2, Y3
 	VPUNPCKHDQ Y1, Y2, Y1
 	VPUNPCKLDQ Y6, Y0, Y2
@@ -5110,179 +7361,238 @@ fetched10:
 	VPERM2I128 $0x31, Y3, Y4, Y3
 	VPERM2I128 $0x20, Y6, Y5, Y4
 	VPERM2I128 $0x31, Y6, Y5, Y6
-	MOVQ       (DI), R8
+	MOVQ       (R8), R11
 	VMOVUPS    (SP), Y5
-	VMOVNTDQ   Y5, (R10)(R8*1)
-	VMOVNTDQ   Y1, 32(R10)(R8*1)
-	MOVQ       8(DI), R8
+	VMOVNTDQ   Y5, (R9)(R11*1)
+	VMOVNTDQ   Y1, 32(R9)(R11*1)
+	MOVQ       8(R8), R11
 	VMOVUPS    32(SP), Y1
-	VMOVNTDQ   Y1, (R10)(R8*1)
-	VMOVNTDQ   Y8, 32(R10)(R8*1)
-	MOVQ       16(DI), R8
+	VMOVNTDQ   Y1, (R9)(R11*1)
+	VMOVNTDQ   Y8, 32(R9)(R11*1)
+	MOVQ       16(R8), R11
 	VMOVUPS    64(SP), Y8
-	VMOVNTDQ   Y8, (R10)(R8*1)
-	VMOVNTDQ   Y7, 32(R10)(R8*1)
-	MOVQ       24(DI), R8
+	VMOVNTDQ   Y8, (R9)(R11*1)
+	VMOVNTDQ   Y7, 32(R9)(R11*1)
+	MOVQ       24(R8), R11
 	VMOVUPS    96(SP), Y7
-	VMOVNTDQ   Y7, (R10)(R8*1)
-	VMOVNTDQ   Y4, 32(R10)(R8*1)
-	MOVQ       32(DI), R8
+	VMOVNTDQ   Y7, (R9)(R11*1)
+	VMOVNTDQ   Y4, 32(R9)(R11*1)
+	MOVQ       32(R8), R11
 	VMOVUPS    128(SP), Y4
-	VMOVNTDQ   Y4, (R10)(R8*1)
-	VMOVNTDQ   Y0, 32(R10)(R8*1)
-	MOVQ       40(DI), R8
+	VMOVNTDQ   Y4, (R9)(R11*1)
+	VMOVNTDQ   Y0, 32(R9)(R11*1)
+	MOVQ       40(R8), R11
 	VMOVUPS    160(SP), Y0
-	VMOVNTDQ   Y0, (R10)(R8*1)
-	VMOVNTDQ   Y2, 32(R10)(R8*1)
-	MOVQ       48(DI), R8
+	VMOVNTDQ   Y0, (R9)(R11*1)
+	VMOVNTDQ   Y2, 32(R9)(R11*1)
+	MOVQ       48(R8), R11
 	VMOVUPS    192(SP), Y2
-	VMOVNTDQ   Y2, (R10)(R8*1)
-	VMOVNTDQ   Y3, 32(R10)(R8*1)
-	MOVQ       56(DI), R8
+	VMOVNTDQ   Y2, (R9)(R11*1)
+	VMOVNTDQ   Y3, 32(R9)(R11*1)
+	MOVQ       56(R8), R11
 	VMOVUPS    224(SP), Y3
-	VMOVNTDQ   Y3, (R10)(R8*1)
-	VMOVNTDQ   Y6, 32(R10)(R8*1)
-	LEAQ       16(R9), R8
-	CMPQ       R8, 264(SP)
-	JLT        step3
-	LEAQ       8(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	VMOVNTDQ   Y3, (R9)(R11*1)
+	VMOVNTDQ   Y6, 32(R9)(R11*1)
+	LEAQ       16(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       264(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       8(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun7
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent8:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun7:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent8
+
+exhausted9:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
-
 // func transpose6AVX2(m *Mover, b *Block)
-// Requires: AVX, AVX2, CMOV
-TEXT ·transpose6AVX2(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·transpose6AVX2(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
 	VMOVUPS transpose6Spread<>+0(SB), Y0
 	VMOVUPS transpose6Pack<>+0(SB), Y1
-	XORL    BX, BX
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x06, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    11(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x02, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x06, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ         8(SP), R9
-	SUBQ         $0x04, R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVQ         Block_cols+0(AX), R8
-	LEAQ         (R8)(R9*8), R8
-	IMUL3Q       $0x06, R9, R10
-	ADDQ         Block_Dst+0(AX), R10
-	MOVQ         (R8), R11
-	VMOVUPS      (BX)(R11*1), X2
-	MOVQ         16(R8), R11
-	VINSERTI128  $0x01, (BX)(R11*1), Y2, Y2
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), X2
+	MOVQ         16(R11), R12
+	VINSERTI128  $0x01, (SI)(R12*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
-	MOVQ         8(R8), R11
-	VMOVUPS      (BX)(R11*1), X3
-	MOVQ         24(R8), R8
-	VINSERTI128  $0x01, (BX)(R8*1), Y3, Y3
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), X3
+	MOVQ         24(R11), R11
+	VINSERTI128  $0x01, (SI)(R11*1), Y3, Y3
 	VPSHUFB      Y0, Y3, Y3
 	VPUNPCKLQDQ  Y3, Y2, Y4
 	VPUNPCKHQDQ  Y3, Y2, Y3
-	MOVQ         (DI), R8
+	MOVQ         (R8), R11
 	VPSHUFB      Y1, Y4, Y4
-	VMOVUPS      X4, (R10)(R8*1)
-	VEXTRACTI128 $0x01, Y4, 12(R10)(R8*1)
-	MOVQ         8(DI), R8
+	VMOVUPS      X4, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y4, 12(R9)(R11*1)
+	MOVQ         8(R8), R11
 	VPSHUFB      Y1, Y3, Y3
-	VMOVUPS      X3, (R10)(R8*1)
-	VEXTRACTI128 $0x01, Y3, 12(R10)(R8*1)
-	LEAQ         4(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	LEAQ         2(SI), BX
-	CMPQ         BX, Block_DstRows+8(AX)
+	VMOVUPS      X3, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y3, 12(R9)(R11*1)
+	LEAQ         4(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
-	MOVQ         8(SP), BX
-	CMPQ         BX, Block_Width+0(AX)
-	JLT          band1
-	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ         2(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
 
 DATA transpose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -5296,97 +7606,86 @@ DATA transpose6Pack<>+16(SB)/8, $0x0908050403020100
 DATA transpose6Pack<>+24(SB)/8, $0x030201000d0c0b0a
 GLOBL transpose6Pack<>(SB), RODATA|NOPTR, $32
 
-// func streamTranspose6AVX2(m *Mover, b *Block)
+// func stagedTranspose6AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose6AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose6AVX2(SB), NOSPLIT, $8-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
-	VMOVUPS streamTranspose6Spread<>+0(SB), Y0
-	VMOVUPS streamTranspose6Pack<>+0(SB), Y1
-	XORL    BX, BX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose6Spread<>+0(SB), Y0
+	VMOVUPS stagedTranspose6Pack<>+0(SB), Y1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x06, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    11(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x02, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x06, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ         8(SP), R9
-	SUBQ         $0x04, R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVQ         Block_cols+0(AX), R8
-	LEAQ         (R8)(R9*8), R8
-	MOVQ         R9, R10
-	SUBQ         (SP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         Block_Stage+0(AX), R10
-	MOVQ         (R8), R11
-	VMOVUPS      (DI)(R11*1), X2
-	MOVQ         16(R8), R11
-	VINSERTI128  $0x01, (DI)(R11*1), Y2, Y2
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*1), X2
+	MOVQ         16(R11), R12
+	VINSERTI128  $0x01, (R8)(R12*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
-	MOVQ         8(R8), R11
-	VMOVUPS      (DI)(R11*1), X3
-	MOVQ         24(R8), R8
-	VINSERTI128  $0x01, (DI)(R8*1), Y3, Y3
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*1), X3
+	MOVQ         24(R11), R11
+	VINSERTI128  $0x01, (R8)(R11*1), Y3, Y3
 	VPSHUFB      Y0, Y3, Y3
 	VPUNPCKLQDQ  Y3, Y2, Y4
 	VPUNPCKHQDQ  Y3, Y2, Y3
 	VPSHUFB      Y1, Y4, Y4
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, 12(R10)
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, 12(R9)
 	VPSHUFB      Y1, Y3, Y3
-	VMOVUPS      X3, 1216(R10)
-	VEXTRACTI128 $0x01, Y3, 1228(R10)
-	LEAQ         4(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	MOVQ         BX, DI
-	MOVQ         8(SP), R8
-	SUBQ         SI, DI
-	IMUL3Q       $0x000004c0, DI, DI
-	ADDQ         Block_Stage+0(AX), DI
-	SUBQ         (SP), R8
-	IMUL3Q       $0x06, R8, R8
-	MOVQ         BX, R9
-	IMULQ        Block_tailStride+0(AX), R9
-	ADDQ         Block_tails+0(AX), R9
-	ADDQ         $0x02, SI
+	VMOVUPS      X3, 1216(R9)
+	VEXTRACTI128 $0x01, Y3, 1228(R9)
+	LEAQ         4(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	MOVQ         SI, R8
+	SUBQ         DI, R8
+	IMUL3Q       $0x000004c0, R8, R8
+	ADDQ         Block_Stage+0(CX), R8
+	IMUL3Q       $0x06, Block_Width+0(CX), R9
+	MOVQ         R9, Block_run+0(CX)
+	MOVQ         SI, R9
+	IMULQ        Block_tailStride+0(CX), R9
+	ADDQ         Block_tails+0(CX), R9
 
-row4:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row5:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y3
 	VMOVUPS   tail_line+32(R9), Y4
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart5
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart6
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -5396,62 +7695,85 @@ row4:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
 
-whole7:
+whole8:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest6:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole7
+	JLS     whole8
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
+	ADDQ    R10, BX
+	JGT     spend9
 
 fetched10:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row4
-	SUBQ $0x02, SI
-	LEAQ 2(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 2(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 2(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-apart5:
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended12
+	JEQ     ended14
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5463,75 +7785,76 @@ apart5:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter14
+	JCS     shorter16
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored13
+	JMP     stored15
 
-shorter14:
+shorter16:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter15
+	JCS     shorter17
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored13
+	JMP     stored15
 
-shorter15:
+shorter17:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter16
+	JCS  shorter18
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter17
+	JCS  shorter19
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter18
+	JCS  shorter20
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter19
+	JCS  shorter21
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter19:
+shorter21:
 	NOP
 
-stored13:
-ended12:
+stored15:
+ended14:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -5541,7 +7864,7 @@ ended12:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole7
+	JEQ       whole8
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -5551,342 +7874,313 @@ ended12:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter21
+	JCS       shorter23
 	VMOVDQU   (R15), Y7
 	VMOVDQU   Y7, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y7
 	VMOVDQU   Y7, -32(R14)(R13*1)
-	JMP       stored20
+	JMP       stored22
 
-shorter21:
+shorter23:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter22
+	JCS     shorter24
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored20
+	JMP     stored22
 
-shorter22:
+shorter24:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter23
+	JCS  shorter25
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter23:
+shorter25:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter24
+	JCS  shorter26
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter25
+	JCS  shorter27
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter26
+	JCS  shorter28
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter26:
+shorter28:
 	NOP
 
-stored20:
-	JMP rest6
+stored22:
+	JMP rest7
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun29
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent30:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun29:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent30
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
 
-DATA streamTranspose6Spread<>+0(SB)/8, $0x0706050403020100
-DATA streamTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
-DATA streamTranspose6Spread<>+16(SB)/8, $0x0706050403020100
-DATA streamTranspose6Spread<>+24(SB)/8, $0x0d0c0b0a09080706
-GLOBL streamTranspose6Spread<>(SB), RODATA|NOPTR, $32
+DATA stagedTranspose6Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
+DATA stagedTranspose6Spread<>+16(SB)/8, $0x0706050403020100
+DATA stagedTranspose6Spread<>+24(SB)/8, $0x0d0c0b0a09080706
+GLOBL stagedTranspose6Spread<>(SB), RODATA|NOPTR, $32
 
-DATA streamTranspose6Pack<>+0(SB)/8, $0x0908050403020100
-DATA streamTranspose6Pack<>+8(SB)/8, $0x030201000d0c0b0a
-DATA streamTranspose6Pack<>+16(SB)/8, $0x0908050403020100
-DATA streamTranspose6Pack<>+24(SB)/8, $0x030201000d0c0b0a
-GLOBL streamTranspose6Pack<>(SB), RODATA|NOPTR, $32
+DATA stagedTranspose6Pack<>+0(SB)/8, $0x0908050403020100
+DATA stagedTranspose6Pack<>+8(SB)/8, $0x030201000d0c0b0a
+DATA stagedTranspose6Pack<>+16(SB)/8, $0x0908050403020100
+DATA stagedTranspose6Pack<>+24(SB)/8, $0x030201000d0c0b0a
+GLOBL stagedTranspose6Pack<>(SB), RODATA|NOPTR, $32
 
 // func transpose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose8AVX2(SB), NOSPLIT, $24-16
+TEXT ·transpose8AVX2(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x08, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    8(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x08, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x04, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x08, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (BX)(R11*1), Y0
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), Y1
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y1
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), Y0
-	MOVQ        24(R8), R8
-	VMOVUPS     (BX)(R8*1), Y3
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), Y0
+	MOVQ        24(R11), R11
+	VMOVUPS     (SI)(R11*1), Y3
 	VPUNPCKLQDQ Y3, Y0, Y4
 	VPUNPCKHQDQ Y3, Y0, Y3
 	VPERM2I128  $0x20, Y4, Y2, Y0
 	VPERM2I128  $0x31, Y4, Y2, Y4
 	VPERM2I128  $0x20, Y3, Y1, Y2
 	VPERM2I128  $0x31, Y3, Y1, Y3
-	MOVQ        (DI), R8
-	VMOVUPS     Y0, (R10)(R8*1)
-	MOVQ        8(DI), R8
-	VMOVUPS     Y2, (R10)(R8*1)
-	MOVQ        16(DI), R8
-	VMOVUPS     Y4, (R10)(R8*1)
-	MOVQ        24(DI), R8
-	VMOVUPS     Y3, (R10)(R8*1)
-	LEAQ        4(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	LEAQ        4(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	MOVQ        (R8), R11
+	VMOVUPS     Y0, (R9)(R11*1)
+	MOVQ        8(R8), R11
+	VMOVUPS     Y2, (R9)(R11*1)
+	MOVQ        16(R8), R11
+	VMOVUPS     Y4, (R9)(R11*1)
+	MOVQ        24(R8), R11
+	VMOVUPS     Y3, (R9)(R11*1)
+	LEAQ        4(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        8(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        4(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-// func streamTranspose8AVX2(m *Mover, b *Block)
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func stagedTranspose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose8AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose8AVX2(SB), NOSPLIT, $8-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x08, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    8(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x08, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x04, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x08, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (DI)(R11*1), Y0
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (DI)(R11*1), Y1
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (R8)(R12*1), Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (R8)(R12*1), Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y1
-	MOVQ        16(R8), R11
-	VMOVUPS     (DI)(R11*1), Y0
-	MOVQ        24(R8), R8
-	VMOVUPS     (DI)(R8*1), Y3
+	MOVQ        16(R11), R12
+	VMOVUPS     (R8)(R12*1), Y0
+	MOVQ        24(R11), R11
+	VMOVUPS     (R8)(R11*1), Y3
 	VPUNPCKLQDQ Y3, Y0, Y4
 	VPUNPCKHQDQ Y3, Y0, Y3
 	VPERM2I128  $0x20, Y4, Y2, Y0
 	VPERM2I128  $0x31, Y4, Y2, Y4
 	VPERM2I128  $0x20, Y3, Y1, Y2
 	VPERM2I128  $0x31, Y3, Y1, Y3
-	VMOVUPS     Y0, (R10)
-	VMOVUPS     Y2, 1216(R10)
-	VMOVUPS     Y4, 2432(R10)
-	VMOVUPS     Y3, 3648(R10)
-	LEAQ        4(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	MOVQ        BX, DI
-	MOVQ        8(SP), R8
-	SUBQ        SI, DI
-	IMUL3Q      $0x000004c0, DI, DI
-	ADDQ        Block_Stage+0(AX), DI
-	SUBQ        (SP), R8
-	IMUL3Q      $0x08, R8, R8
-	MOVQ        BX, R9
-	IMULQ       Block_tailStride+0(AX), R9
-	ADDQ        Block_tails+0(AX), R9
-	ADDQ        $0x04, SI
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y2, 1216(R9)
+	VMOVUPS     Y4, 2432(R9)
+	VMOVUPS     Y3, 3648(R9)
+	LEAQ        4(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	MOVQ        SI, R8
+	SUBQ        DI, R8
+	IMUL3Q      $0x000004c0, R8, R8
+	ADDQ        Block_Stage+0(CX), R8
+	IMUL3Q      $0x08, Block_Width+0(CX), R9
+	MOVQ        R9, Block_run+0(CX)
+	MOVQ        SI, R9
+	IMULQ       Block_tailStride+0(CX), R9
+	ADDQ        Block_tails+0(CX), R9
 
-row8:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row5:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y3
 	VMOVUPS   tail_line+32(R9), Y4
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart9
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart6
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -5896,87 +8190,85 @@ row8:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y5
 	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y6
 
-whole11:
+whole8:
 	VMOVNTDQ Y5, (R11)
 	VMOVNTDQ Y6, 32(R11)
 
-rest10:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y5
 	VMOVUPS 32(R11)(R12*1), Y6
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole11
+	JLS     whole8
 	VMOVUPS Y5, tail_line+0(R9)
 	VMOVUPS Y6, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched14
+	ADDQ    R10, BX
+	JGT     spend9
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row8
-	SUBQ $0x04, SI
-	LEAQ 4(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched10:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 4(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 4(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-apart9:
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended17
+	JEQ     ended14
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5988,75 +8280,76 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter19
+	JCS     shorter16
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter19:
+shorter16:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter20
+	JCS     shorter17
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter20:
+shorter17:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter21
+	JCS  shorter18
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter21:
+shorter18:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter22
+	JCS  shorter19
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter22:
+shorter19:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter23
+	JCS  shorter20
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter23:
+shorter20:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter24
+	JCS  shorter21
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter24:
+shorter21:
 	NOP
 
-stored18:
-ended17:
+stored15:
+ended14:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -6066,7 +8359,7 @@ ended17:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y5
 	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y6
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole11
+	JEQ       whole8
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -6076,166 +8369,155 @@ ended17:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter26
+	JCS       shorter23
 	VMOVDQU   (R15), Y5
 	VMOVDQU   Y5, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y5
 	VMOVDQU   Y5, -32(R14)(R13*1)
-	JMP       stored25
+	JMP       stored22
 
-shorter26:
+shorter23:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter27
+	JCS     shorter24
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored25
+	JMP     stored22
 
-shorter27:
+shorter24:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter28
+	JCS  shorter25
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter28:
+shorter25:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter29
+	JCS  shorter26
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter29:
+shorter26:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter30
+	JCS  shorter27
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter30:
+shorter27:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter31
+	JCS  shorter28
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter31:
+shorter28:
 	NOP
 
-stored25:
-	JMP rest10
+stored22:
+	JMP rest7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun29
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+spent30:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
-// func directTranspose8AVX2(m *Mover, b *Block)
+nextRun29:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent30
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+// func alignedTranspose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·directTranspose8AVX2(SB), NOSPLIT, $152-16
+TEXT ·alignedTranspose8AVX2(SB), NOSPLIT, $128-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, 128(SP)
-	IMUL3Q  $0x08, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 144(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    8(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 136(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    128(SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x08, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    136(SP), R9
-	SUBQ    $0x08, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x08, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (BX)(R11*1), Y0
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), Y1
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), Y0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y1
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), Y0
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), Y3
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), Y0
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), Y3
 	VPUNPCKLQDQ Y3, Y0, Y4
 	VPUNPCKHQDQ Y3, Y0, Y3
 	VPERM2I128  $0x20, Y4, Y2, Y0
@@ -6246,188 +8528,232 @@ fetched6:
 	VMOVUPS     Y2, 32(SP)
 	VMOVUPS     Y4, 64(SP)
 	VMOVUPS     Y3, 96(SP)
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), Y3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), Y4
+fetched6:
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), Y3
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), Y4
 	VPUNPCKLQDQ Y4, Y3, Y2
 	VPUNPCKHQDQ Y4, Y3, Y4
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), Y3
-	MOVQ        56(R8), R8
-	VMOVUPS     (BX)(R8*1), Y0
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), Y3
+	MOVQ        56(R11), R11
+	VMOVUPS     (SI)(R11*1), Y0
 	VPUNPCKLQDQ Y0, Y3, Y1
 	VPUNPCKHQDQ Y0, Y3, Y0
 	VPERM2I128  $0x20, Y1, Y2, Y3
 	VPERM2I128  $0x31, Y1, Y2, Y1
 	VPERM2I128  $0x20, Y0, Y4, Y2
 	VPERM2I128  $0x31, Y0, Y4, Y0
-	MOVQ        (DI), R8
+	MOVQ        (R8), R11
 	VMOVUPS     (SP), Y4
-	VMOVNTDQ    Y4, (R10)(R8*1)
-	VMOVNTDQ    Y3, 32(R10)(R8*1)
-	MOVQ        8(DI), R8
+	VMOVNTDQ    Y4, (R9)(R11*1)
+	VMOVNTDQ    Y3, 32(R9)(R11*1)
+	MOVQ        8(R8), R11
 	VMOVUPS     32(SP), Y3
-	VMOVNTDQ    Y3, (R10)(R8*1)
-	VMOVNTDQ    Y2, 32(R10)(R8*1)
-	MOVQ        16(DI), R8
+	VMOVNTDQ    Y3, (R9)(R11*1)
+	VMOVNTDQ    Y2, 32(R9)(R11*1)
+	MOVQ        16(R8), R11
 	VMOVUPS     64(SP), Y2
-	VMOVNTDQ    Y2, (R10)(R8*1)
-	VMOVNTDQ    Y1, 32(R10)(R8*1)
-	MOVQ        24(DI), R8
+	VMOVNTDQ    Y2, (R9)(R11*1)
+	VMOVNTDQ    Y1, 32(R9)(R11*1)
+	MOVQ        24(R8), R11
 	VMOVUPS     96(SP), Y1
-	VMOVNTDQ    Y1, (R10)(R8*1)
-	VMOVNTDQ    Y0, 32(R10)(R8*1)
-	LEAQ        8(R9), R8
-	CMPQ        R8, 136(SP)
-	JLT         step3
-	LEAQ        4(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	VMOVNTDQ    Y1, (R9)(R11*1)
+	VMOVNTDQ    Y0, 32(R9)(R11*1)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        136(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        4(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun7
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent8:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun7:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent8
+
+exhausted9:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
-
 // func transpose12AVX2(m *Mover, b *Block)
-// Requires: AVX, AVX2, CMOV
-TEXT ·transpose12AVX2(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·transpose12AVX2(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
 	VMOVUPS transpose12Spread<>+0(SB), Y0
 	VMOVUPS transpose12Pack<>+0(SB), Y1
-	XORL    BX, BX
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x0c, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    6(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x01, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x01, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x02, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x0c, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ         8(SP), R9
-	SUBQ         $0x02, R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVQ         Block_cols+0(AX), R8
-	LEAQ         (R8)(R9*8), R8
-	IMUL3Q       $0x0c, R9, R10
-	ADDQ         Block_Dst+0(AX), R10
-	MOVQ         (R8), R11
-	VMOVUPS      (BX)(R11*1), X2
-	MOVQ         8(R8), R8
-	VINSERTI128  $0x01, (BX)(R8*1), Y2, Y2
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), X2
+	MOVQ         8(R11), R11
+	VINSERTI128  $0x01, (SI)(R11*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
-	MOVQ         (DI), R8
+	MOVQ         (R8), R11
 	VPSHUFB      Y1, Y2, Y2
-	VMOVUPS      X2, (R10)(R8*1)
-	VEXTRACTI128 $0x01, Y2, 12(R10)(R8*1)
-	LEAQ         2(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	LEAQ         1(SI), BX
-	CMPQ         BX, Block_DstRows+8(AX)
+	VMOVUPS      X2, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y2, 12(R9)(R11*1)
+	LEAQ         2(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
-	MOVQ         8(SP), BX
-	CMPQ         BX, Block_Width+0(AX)
-	JLT          band1
-	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ         1(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
 
 DATA transpose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -6441,87 +8767,76 @@ DATA transpose12Pack<>+16(SB)/8, $0x0706050403020100
 DATA transpose12Pack<>+24(SB)/8, $0x030201000b0a0908
 GLOBL transpose12Pack<>(SB), RODATA|NOPTR, $32
 
-// func streamTranspose12AVX2(m *Mover, b *Block)
+// func stagedTranspose12AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose12AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose12AVX2(SB), NOSPLIT, $8-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
-	VMOVUPS streamTranspose12Spread<>+0(SB), Y0
-	VMOVUPS streamTranspose12Pack<>+0(SB), Y1
-	XORL    BX, BX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose12Spread<>+0(SB), Y0
+	VMOVUPS stagedTranspose12Pack<>+0(SB), Y1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x0c, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    6(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x01, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x01, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x02, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x0c, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ         8(SP), R9
-	SUBQ         $0x02, R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVQ         Block_cols+0(AX), R8
-	LEAQ         (R8)(R9*8), R8
-	MOVQ         R9, R10
-	SUBQ         (SP), R10
-	IMUL3Q       $0x0c, R10, R10
-	ADDQ         Block_Stage+0(AX), R10
-	MOVQ         (R8), R11
-	VMOVUPS      (DI)(R11*1), X2
-	MOVQ         8(R8), R8
-	VINSERTI128  $0x01, (DI)(R8*1), Y2, Y2
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*1), X2
+	MOVQ         8(R11), R11
+	VINSERTI128  $0x01, (R8)(R11*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y1, Y2, Y2
-	VMOVUPS      X2, (R10)
-	VEXTRACTI128 $0x01, Y2, 12(R10)
-	LEAQ         2(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	MOVQ         BX, DI
-	MOVQ         8(SP), R8
-	SUBQ         SI, DI
-	IMUL3Q       $0x000004c0, DI, DI
-	ADDQ         Block_Stage+0(AX), DI
-	SUBQ         (SP), R8
-	IMUL3Q       $0x0c, R8, R8
-	MOVQ         BX, R9
-	IMULQ        Block_tailStride+0(AX), R9
-	ADDQ         Block_tails+0(AX), R9
-	ADDQ         $0x01, SI
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, 12(R9)
+	LEAQ         2(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	MOVQ         SI, R8
+	SUBQ         DI, R8
+	IMUL3Q       $0x000004c0, R8, R8
+	ADDQ         Block_Stage+0(CX), R8
+	IMUL3Q       $0x0c, Block_Width+0(CX), R9
+	MOVQ         R9, Block_run+0(CX)
+	MOVQ         SI, R9
+	IMULQ        Block_tailStride+0(CX), R9
+	ADDQ         Block_tails+0(CX), R9
 
-row4:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row5:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y2
 	VMOVUPS   tail_line+32(R9), Y3
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart5
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart6
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -6531,62 +8846,85 @@ row4:
 	VPBLENDVB Y4, (R11)(R12*1), Y2, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y8
 
-whole7:
+whole8:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest6:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole7
+	JLS     whole8
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
+	ADDQ    R10, BX
+	JGT     spend9
 
 fetched10:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row4
-	SUBQ $0x01, SI
-	LEAQ 1(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 1(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 1(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-apart5:
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended12
+	JEQ     ended14
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -6598,75 +8936,76 @@ apart5:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter14
+	JCS     shorter16
 	VMOVDQU (R13), Y2
 	VMOVDQU Y2, (R12)
 	VMOVDQU -32(R13)(R10*1), Y2
 	VMOVDQU Y2, -32(R12)(R10*1)
-	JMP     stored13
+	JMP     stored15
 
-shorter14:
+shorter16:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter15
+	JCS     shorter17
 	VMOVDQU (R13), X2
 	VMOVDQU X2, (R12)
 	VMOVDQU -16(R13)(R10*1), X2
 	VMOVDQU X2, -16(R12)(R10*1)
-	JMP     stored13
+	JMP     stored15
 
-shorter15:
+shorter17:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter16
+	JCS  shorter18
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter17
+	JCS  shorter19
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter18
+	JCS  shorter20
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter19
+	JCS  shorter21
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored13
+	JMP  stored15
 
-shorter19:
+shorter21:
 	NOP
 
-stored13:
-ended12:
+stored15:
+ended14:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -6676,7 +9015,7 @@ ended12:
 	VPBLENDVB Y4, (R11)(R12*1), Y2, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y8
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole7
+	JEQ       whole8
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -6686,316 +9025,286 @@ ended12:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter21
+	JCS       shorter23
 	VMOVDQU   (R15), Y7
 	VMOVDQU   Y7, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y7
 	VMOVDQU   Y7, -32(R14)(R13*1)
-	JMP       stored20
+	JMP       stored22
 
-shorter21:
+shorter23:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter22
+	JCS     shorter24
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored20
+	JMP     stored22
 
-shorter22:
+shorter24:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter23
+	JCS  shorter25
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter23:
+shorter25:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter24
+	JCS  shorter26
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter25
+	JCS  shorter27
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter26
+	JCS  shorter28
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored20
+	JMP  stored22
 
-shorter26:
+shorter28:
 	NOP
 
-stored20:
-	JMP rest6
+stored22:
+	JMP rest7
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun29
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent30:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun29:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent30
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
 
-DATA streamTranspose12Spread<>+0(SB)/8, $0x0706050403020100
-DATA streamTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-DATA streamTranspose12Spread<>+16(SB)/8, $0x0706050403020100
-DATA streamTranspose12Spread<>+24(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL streamTranspose12Spread<>(SB), RODATA|NOPTR, $32
+DATA stagedTranspose12Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA stagedTranspose12Spread<>+16(SB)/8, $0x0706050403020100
+DATA stagedTranspose12Spread<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL stagedTranspose12Spread<>(SB), RODATA|NOPTR, $32
 
-DATA streamTranspose12Pack<>+0(SB)/8, $0x0706050403020100
-DATA streamTranspose12Pack<>+8(SB)/8, $0x030201000b0a0908
-DATA streamTranspose12Pack<>+16(SB)/8, $0x0706050403020100
-DATA streamTranspose12Pack<>+24(SB)/8, $0x030201000b0a0908
-GLOBL streamTranspose12Pack<>(SB), RODATA|NOPTR, $32
+DATA stagedTranspose12Pack<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose12Pack<>+8(SB)/8, $0x030201000b0a0908
+DATA stagedTranspose12Pack<>+16(SB)/8, $0x0706050403020100
+DATA stagedTranspose12Pack<>+24(SB)/8, $0x030201000b0a0908
+GLOBL stagedTranspose12Pack<>(SB), RODATA|NOPTR, $32
 
 // func transpose16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·transpose16AVX2(SB), NOSPLIT, $24-16
+TEXT ·transpose16AVX2(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x10, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    4(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x02, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x02, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x10, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x02, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x10, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (BX)(R11*1), Y0
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R8
-	VMOVUPS    (BX)(R8*1), Y1
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Y0
+	MOVQ       8(R11), R11
+	VMOVUPS    (SI)(R11*1), Y1
 	VPERM2I128 $0x20, Y1, Y0, Y2
 	VPERM2I128 $0x31, Y1, Y0, Y1
-	MOVQ       (DI), R8
-	VMOVUPS    Y2, (R10)(R8*1)
-	MOVQ       8(DI), R8
-	VMOVUPS    Y1, (R10)(R8*1)
-	LEAQ       2(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       2(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	MOVQ       (R8), R11
+	VMOVUPS    Y2, (R9)(R11*1)
+	MOVQ       8(R8), R11
+	VMOVUPS    Y1, (R9)(R11*1)
+	LEAQ       2(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       2(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-// func streamTranspose16AVX2(m *Mover, b *Block)
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func stagedTranspose16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·streamTranspose16AVX2(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose16AVX2(SB), NOSPLIT, $8-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x10, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    4(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x02, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x02, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x10, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x02, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x10, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (DI)(R11*1), Y0
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R8
-	VMOVUPS    (DI)(R8*1), Y1
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (R8)(R12*1), Y0
+	MOVQ       8(R11), R11
+	VMOVUPS    (R8)(R11*1), Y1
 	VPERM2I128 $0x20, Y1, Y0, Y2
 	VPERM2I128 $0x31, Y1, Y0, Y1
-	VMOVUPS    Y2, (R10)
-	VMOVUPS    Y1, 1216(R10)
-	LEAQ       2(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	MOVQ       BX, DI
-	MOVQ       8(SP), R8
-	SUBQ       SI, DI
-	IMUL3Q     $0x000004c0, DI, DI
-	ADDQ       Block_Stage+0(AX), DI
-	SUBQ       (SP), R8
-	IMUL3Q     $0x10, R8, R8
-	MOVQ       BX, R9
-	IMULQ      Block_tailStride+0(AX), R9
-	ADDQ       Block_tails+0(AX), R9
-	ADDQ       $0x02, SI
+	VMOVUPS    Y2, (R9)
+	VMOVUPS    Y1, 1216(R9)
+	LEAQ       2(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
+	JLT        step2
+	MOVQ       SI, R8
+	SUBQ       DI, R8
+	IMUL3Q     $0x000004c0, R8, R8
+	ADDQ       Block_Stage+0(CX), R8
+	IMUL3Q     $0x10, Block_Width+0(CX), R9
+	MOVQ       R9, Block_run+0(CX)
+	MOVQ       SI, R9
+	IMULQ      Block_tailStride+0(CX), R9
+	ADDQ       Block_tails+0(CX), R9
 
-row8:
-	MOVQ      Block_DstRows+0(AX), R11
-	MOVQ      (R11)(BX*8), R11
-	ADDQ      16(SP), R11
+row5:
+	MOVQ      Block_DstRows+0(CX), R11
+	MOVQ      (R11)(SI*8), R11
+	ADDQ      Block_Dst+0(CX), R11
 	VMOVUPS   tail_line+0(R9), Y1
 	VMOVUPS   tail_line+32(R9), Y2
 	CMPQ      R11, tail_end+0(R9)
-	JNE       apart9
-	LEAQ      (R11)(R8*1), R10
+	JNE       apart6
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -7005,87 +9314,85 @@ row8:
 	VPBLENDVB Y0, (R11)(R12*1), Y1, Y5
 	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y6
 
-whole11:
+whole8:
 	VMOVNTDQ Y5, (R11)
 	VMOVNTDQ Y6, 32(R11)
 
-rest10:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y5
 	VMOVUPS 32(R11)(R12*1), Y6
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole11
+	JLS     whole8
 	VMOVUPS Y5, tail_line+0(R9)
 	VMOVUPS Y6, tail_line+32(R9)
-	MOVQ    R8, R10
-	IMULQ   Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
-	ADDQ    R10, DX
-	JLE     fetched14
+	ADDQ    R10, BX
+	JGT     spend9
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row8
-	SUBQ $0x02, SI
-	LEAQ 2(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched10:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 2(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 2(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-apart9:
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ    tail_end+0(R9), R10
 	TESTQ   $0x0000003f, R10
-	JEQ     ended17
+	JEQ     ended14
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -7097,75 +9404,76 @@ apart9:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter19
+	JCS     shorter16
 	VMOVDQU (R13), Y1
 	VMOVDQU Y1, (R12)
 	VMOVDQU -32(R13)(R10*1), Y1
 	VMOVDQU Y1, -32(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter19:
+shorter16:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter20
+	JCS     shorter17
 	VMOVDQU (R13), X1
 	VMOVDQU X1, (R12)
 	VMOVDQU -16(R13)(R10*1), X1
 	VMOVDQU X1, -16(R12)(R10*1)
-	JMP     stored18
+	JMP     stored15
 
-shorter20:
+shorter17:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter21
+	JCS  shorter18
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter21:
+shorter18:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter22
+	JCS  shorter19
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter22:
+shorter19:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter23
+	JCS  shorter20
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter23:
+shorter20:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter24
+	JCS  shorter21
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored18
+	JMP  stored15
 
-shorter24:
+shorter21:
 	NOP
 
-stored18:
-ended17:
+stored15:
+ended14:
 	MOVQ      R11, tail_start+0(R9)
-	LEAQ      (R11)(R8*1), R10
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
 	MOVQ      R11, R13
 	ANDQ      $0x3f, R13
 	SUBQ      R13, R11
-	MOVQ      DI, R12
+	MOVQ      R8, R12
 	SUBQ      R11, R12
 	SUBQ      R13, R12
 	LEAQ      ramp<>+64(SB), R14
@@ -7175,7 +9483,7 @@ ended17:
 	VPBLENDVB Y0, (R11)(R12*1), Y1, Y5
 	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y6
 	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole11
+	JEQ       whole8
 	LEAQ      64(R11), R13
 	MOVQ      tail_start+0(R9), R14
 	SUBQ      R14, R13
@@ -7185,258 +9493,259 @@ ended17:
 	ANDQ      $0x3f, R15
 	LEAQ      tail_line+0(R9)(R15*1), R15
 	CMPQ      R13, $0x20
-	JCS       shorter26
+	JCS       shorter23
 	VMOVDQU   (R15), Y5
 	VMOVDQU   Y5, (R14)
 	VMOVDQU   -32(R15)(R13*1), Y5
 	VMOVDQU   Y5, -32(R14)(R13*1)
-	JMP       stored25
+	JMP       stored22
 
-shorter26:
+shorter23:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter27
+	JCS     shorter24
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored25
+	JMP     stored22
 
-shorter27:
+shorter24:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter28
+	JCS  shorter25
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter28:
+shorter25:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter29
+	JCS  shorter26
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter29:
+shorter26:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter30
+	JCS  shorter27
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter30:
+shorter27:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter31
+	JCS  shorter28
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored25
+	JMP  stored22
 
-shorter31:
+shorter28:
 	NOP
 
-stored25:
-	JMP rest10
+stored22:
+	JMP rest7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted32
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun29
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted32:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+spent30:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
-// func directTranspose16AVX2(m *Mover, b *Block)
+nextRun29:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted31
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent30
+
+exhausted31:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+// func alignedTranspose16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·directTranspose16AVX2(SB), NOSPLIT, $88-16
+TEXT ·alignedTranspose16AVX2(SB), NOSPLIT, $64-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, 64(SP)
-	IMUL3Q  $0x10, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 80(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    4(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 72(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x02, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    64(SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x10, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
 
-step3:
-	MOVQ    72(SP), R9
-	SUBQ    $0x04, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x10, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	MOVQ    (R8), R11
-	VMOVUPS (BX)(R11*1), Y0
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVUPS    (BX)(R11*1), Y1
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Y0
+	MOVQ       8(R11), R12
+	VMOVUPS    (SI)(R12*1), Y1
 	VPERM2I128 $0x20, Y1, Y0, Y2
 	VPERM2I128 $0x31, Y1, Y0, Y1
 	VMOVUPS    Y2, (SP)
 	VMOVUPS    Y1, 32(SP)
-	MOVQ       16(R8), R11
-	VMOVUPS    (BX)(R11*1), Y1
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched10
+	ADDQ       Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT        spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ       24(R8), R8
-	VMOVUPS    (BX)(R8*1), Y2
+fetched6:
+	MOVQ       16(R11), R12
+	VMOVUPS    (SI)(R12*1), Y1
+	MOVQ       24(R11), R11
+	VMOVUPS    (SI)(R11*1), Y2
 	VPERM2I128 $0x20, Y2, Y1, Y0
 	VPERM2I128 $0x31, Y2, Y1, Y2
-	MOVQ       (DI), R8
+	MOVQ       (R8), R11
 	VMOVUPS    (SP), Y1
-	VMOVNTDQ   Y1, (R10)(R8*1)
-	VMOVNTDQ   Y0, 32(R10)(R8*1)
-	MOVQ       8(DI), R8
+	VMOVNTDQ   Y1, (R9)(R11*1)
+	VMOVNTDQ   Y0, 32(R9)(R11*1)
+	MOVQ       8(R8), R11
 	VMOVUPS    32(SP), Y0
-	VMOVNTDQ   Y0, (R10)(R8*1)
-	VMOVNTDQ   Y2, 32(R10)(R8*1)
-	LEAQ       4(R9), R8
-	CMPQ       R8, 72(SP)
-	JLT        step3
-	LEAQ       2(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	VMOVNTDQ   Y0, (R9)(R11*1)
+	VMOVNTDQ   Y2, 32(R9)(R11*1)
+	LEAQ       4(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       72(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       2(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun7
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent8:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun7:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent8
+
+exhausted9:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
-
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10

@@ -10,67 +10,103 @@ func drainAVX512(m *Mover, b *Block)
 
 func fenceAVX512()
 
-func shuffleAVX512(m *Mover, b *Block)
+func shuffle1AVX512(m *Mover, b *Block)
 
-func streamShuffleAVX512(m *Mover, b *Block)
+func alignedShuffle1AVX512(m *Mover, b *Block)
+
+func shuffle2AVX512(m *Mover, b *Block)
+
+func alignedShuffle2AVX512(m *Mover, b *Block)
+
+func shuffle3AVX512(m *Mover, b *Block)
+
+func alignedShuffle3AVX512(m *Mover, b *Block)
+
+func shuffle4AVX512(m *Mover, b *Block)
+
+func alignedShuffle4AVX512(m *Mover, b *Block)
+
+func shuffle6AVX512(m *Mover, b *Block)
+
+func alignedShuffle6AVX512(m *Mover, b *Block)
+
+func shuffle8AVX512(m *Mover, b *Block)
+
+func alignedShuffle8AVX512(m *Mover, b *Block)
+
+func shuffle12AVX512(m *Mover, b *Block)
+
+func alignedShuffle12AVX512(m *Mover, b *Block)
+
+func shuffle16AVX512(m *Mover, b *Block)
+
+func alignedShuffle16AVX512(m *Mover, b *Block)
 
 func transpose1AVX512(m *Mover, b *Block)
 
-func streamTranspose1AVX512(m *Mover, b *Block)
+func stagedTranspose1AVX512(m *Mover, b *Block)
 
-func directTranspose1AVX512(m *Mover, b *Block)
+func alignedTranspose1AVX512(m *Mover, b *Block)
 
 func transpose2AVX512(m *Mover, b *Block)
 
-func streamTranspose2AVX512(m *Mover, b *Block)
+func stagedTranspose2AVX512(m *Mover, b *Block)
 
-func directTranspose2AVX512(m *Mover, b *Block)
+func alignedTranspose2AVX512(m *Mover, b *Block)
 
 func transpose3AVX512(m *Mover, b *Block)
 
-func streamTranspose3AVX512(m *Mover, b *Block)
+func stagedTranspose3AVX512(m *Mover, b *Block)
 
 func transpose4AVX512(m *Mover, b *Block)
 
-func streamTranspose4AVX512(m *Mover, b *Block)
+func stagedTranspose4AVX512(m *Mover, b *Block)
 
-func directTranspose4AVX512(m *Mover, b *Block)
+func alignedTranspose4AVX512(m *Mover, b *Block)
 
 func transpose6AVX512(m *Mover, b *Block)
 
-func streamTranspose6AVX512(m *Mover, b *Block)
+func stagedTranspose6AVX512(m *Mover, b *Block)
 
 func transpose8AVX512(m *Mover, b *Block)
 
-func streamTranspose8AVX512(m *Mover, b *Block)
+func stagedTranspose8AVX512(m *Mover, b *Block)
 
-func directTranspose8AVX512(m *Mover, b *Block)
+func alignedTranspose8AVX512(m *Mover, b *Block)
 
 func transpose12AVX512(m *Mover, b *Block)
 
-func streamTranspose12AVX512(m *Mover, b *Block)
+func stagedTranspose12AVX512(m *Mover, b *Block)
 
 func transpose16AVX512(m *Mover, b *Block)
 
-func streamTranspose16AVX512(m *Mover, b *Block)
+func stagedTranspose16AVX512(m *Mover, b *Block)
 
-func directTranspose16AVX512(m *Mover, b *Block)
+func alignedTranspose16AVX512(m *Mover, b *Block)
 
 var kernelsAVX512 = vectorKernels{
-	stream:        streamAVX512,
-	drain:         drainAVX512,
-	fence:         fenceAVX512,
-	shuffle:       shuffleAVX512,
-	streamShuffle: streamShuffleAVX512,
-	window:        64,
+	stream: streamAVX512,
+	drain:  drainAVX512,
+	fence:  fenceAVX512,
+	window: 64,
+	shuffles: []shuffle{
+		{terms: 1, cached: shuffle1AVX512, aligned: alignedShuffle1AVX512},
+		{terms: 2, cached: shuffle2AVX512, aligned: alignedShuffle2AVX512},
+		{terms: 3, cached: shuffle3AVX512, aligned: alignedShuffle3AVX512},
+		{terms: 4, cached: shuffle4AVX512, aligned: alignedShuffle4AVX512},
+		{terms: 6, cached: shuffle6AVX512, aligned: alignedShuffle6AVX512},
+		{terms: 8, cached: shuffle8AVX512, aligned: alignedShuffle8AVX512},
+		{terms: 12, cached: shuffle12AVX512, aligned: alignedShuffle12AVX512},
+		{terms: 16, cached: shuffle16AVX512, aligned: alignedShuffle16AVX512},
+	},
 	tiles: []tile{
-		{size: 1, width: 64, height: 16, cached: transpose1AVX512, streaming: streamTranspose1AVX512, direct: directTranspose1AVX512},
-		{size: 2, width: 32, height: 16, cached: transpose2AVX512, streaming: streamTranspose2AVX512, direct: directTranspose2AVX512},
-		{size: 3, width: 16, height: 16, cached: transpose3AVX512, streaming: streamTranspose3AVX512},
-		{size: 4, width: 16, height: 16, cached: transpose4AVX512, streaming: streamTranspose4AVX512, direct: directTranspose4AVX512},
-		{size: 6, width: 8, height: 8, cached: transpose6AVX512, streaming: streamTranspose6AVX512},
-		{size: 8, width: 8, height: 8, cached: transpose8AVX512, streaming: streamTranspose8AVX512, direct: directTranspose8AVX512},
-		{size: 12, width: 4, height: 4, cached: transpose12AVX512, streaming: streamTranspose12AVX512},
-		{size: 16, width: 4, height: 4, cached: transpose16AVX512, streaming: streamTranspose16AVX512, direct: directTranspose16AVX512},
+		{size: 1, width: 64, height: 16, cached: transpose1AVX512, streaming: stagedTranspose1AVX512, aligned: alignedTranspose1AVX512},
+		{size: 2, width: 32, height: 16, cached: transpose2AVX512, streaming: stagedTranspose2AVX512, aligned: alignedTranspose2AVX512},
+		{size: 3, width: 16, height: 16, cached: transpose3AVX512, streaming: stagedTranspose3AVX512},
+		{size: 4, width: 16, height: 16, cached: transpose4AVX512, streaming: stagedTranspose4AVX512, aligned: alignedTranspose4AVX512},
+		{size: 6, width: 8, height: 8, cached: transpose6AVX512, streaming: stagedTranspose6AVX512},
+		{size: 8, width: 8, height: 8, cached: transpose8AVX512, streaming: stagedTranspose8AVX512, aligned: alignedTranspose8AVX512},
+		{size: 12, width: 4, height: 4, cached: transpose12AVX512, streaming: stagedTranspose12AVX512},
+		{size: 16, width: 4, height: 4, cached: transpose16AVX512, streaming: stagedTranspose16AVX512, aligned: alignedTranspose16AVX512},
 	},
 }

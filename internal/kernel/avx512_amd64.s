@@ -73,55 +73,25 @@ run4:
 finished9:
 	ADDQ $0x40, R11
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched12
+	JGT  spend10
 
-spend13:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent11:
-	SUBQ $0x00000400, BX
-	JGT  spend13
-
-fetched12:
+fetched11:
 body5:
 	MOVQ DI, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
 	JCC  tail6
 
-whole14:
+whole12:
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched17
+	JGT  spend13
 
-spend18:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun15
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
-	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
-	LEAQ       (DX)(R13*2), DX
-
-spent16:
-	SUBQ $0x00000400, BX
-	JGT  spend18
-
-fetched17:
+fetched14:
 	VMOVUPS  (R11)(R10*1), Z1
 	VMOVNTDQ Z1, (R11)
 	ADDQ     $0x40, R11
 	CMPQ     R11, R12
-	JCS      whole14
+	JCS      whole12
 
 tail6:
 	CMPQ    R11, DI
@@ -145,7 +115,7 @@ appended7:
 
 apart2:
 	TESTQ    $0x0000003f, DI
-	JEQ      ended19
+	JEQ      ended15
 	MOVQ     DI, R10
 	ANDQ     $-64, R10
 	CMPQ     R10, tail_start+0(SI)
@@ -158,7 +128,7 @@ apart2:
 	ANDQ     $-64, R10
 	VMOVDQU8 Z0, K1, (R10)
 
-ended19:
+ended15:
 	MOVQ R9, tail_start+0(SI)
 	MOVQ R9, DI
 	JMP  touching3
@@ -174,7 +144,23 @@ first8:
 	VMOVDQU8 Z0, K1, (R13)
 	JMP      finished9
 
-nextRun10:
+spend10:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun16
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent17:
+	SUBQ $0x00000400, BX
+	JLE  fetched11
+	JMP  spend10
+
+nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -184,7 +170,7 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted20
+	JGE        exhausted18
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -192,14 +178,30 @@ nextRun10:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	JMP        spent17
 
-exhausted20:
+exhausted18:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched11
 
-nextRun15:
+spend13:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun19
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent20:
+	SUBQ $0x00000400, BX
+	JLE  fetched14
+	JMP  spend13
+
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R13*1)
@@ -217,12 +219,12 @@ nextRun15:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
 	ADDQ       DX, R13
 	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent16
+	JMP        spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched17
+	JMP  fetched14
 
 // func drainAVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
@@ -231,71 +233,56 @@ TEXT ·drainAVX512(SB), NOSPLIT, $0-16
 	MOVQ b+8(FP), AX
 	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
 	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	MOVQ Block_Width+0(AX), DI
 	MOVQ Block_tails+0(AX), BX
-	XORL R8, R8
+	XORL DI, DI
 
 row1:
-	MOVQ     Block_DstRows+0(AX), R9
-	MOVQ     (R9)(R8*8), R9
-	ADDQ     Block_Dst+0(AX), R9
-	MOVQ     Block_SrcRows+0(AX), R10
-	MOVQ     (R10)(R8*8), R10
-	ADDQ     Block_Src+0(AX), R10
+	MOVQ     Block_DstRows+0(AX), R8
+	MOVQ     (R8)(DI*8), R8
+	ADDQ     Block_Dst+0(AX), R8
+	MOVQ     Block_SrcRows+0(AX), R9
+	MOVQ     (R9)(DI*8), R9
+	ADDQ     Block_Src+0(AX), R9
 	VMOVUPS  tail_line+0(BX), Z0
-	CMPQ     R9, tail_end+0(BX)
+	CMPQ     R8, tail_end+0(BX)
 	JNE      apart2
-	LEAQ     (R9)(DI*1), SI
+	MOVQ     Block_Width+0(AX), SI
+	ADDQ     R8, SI
 	MOVQ     SI, tail_end+0(BX)
-	MOVQ     R9, R11
-	ANDQ     $0x3f, R11
-	SUBQ     R11, R9
-	SUBQ     R9, R10
-	LEAQ     ramp<>+64(SB), R12
-	SUBQ     R11, R12
-	VMOVUPS  (R12), Z2
+	MOVQ     R8, R10
+	ANDQ     $0x3f, R10
+	SUBQ     R10, R8
+	SUBQ     R8, R9
+	LEAQ     ramp<>+64(SB), R11
+	SUBQ     R10, R11
+	VMOVUPS  (R11), Z2
 	VPMOVB2M Z2, K1
 	VMOVUPS  Z0, Z3
-	VPERMB   (R9)(R10*1), Z2, Z0
+	VPERMB   (R8)(R9*1), Z2, Z0
 	VMOVDQU8 Z0, K1, Z3
 
 whole4:
-	VMOVNTDQ Z3, (R9)
+	VMOVNTDQ Z3, (R8)
 
 rest3:
-	ADDQ     $0x40, R9
+	ADDQ     $0x40, R8
 	VMOVUPS  Z0, Z3
-	VPERMB   (R9)(R10*1), Z2, Z0
+	VPERMB   (R8)(R9*1), Z2, Z0
 	VMOVDQU8 Z0, K1, Z3
-	LEAQ     64(R9), R11
-	CMPQ     R11, SI
+	LEAQ     64(R8), R10
+	CMPQ     R10, SI
 	JLS      whole4
 	VMOVUPS  Z3, tail_line+0(BX)
-	MOVQ     DI, SI
+	MOVQ     Block_Width+0(AX), SI
 	IMULQ    Block_Ahead+Prefetch_pace+0(AX), SI
 	SHRQ     $0x06, SI
 	ADDQ     SI, DX
-	JLE      fetched7
+	JGT      spend5
 
-spend8:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun5
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
-	LEAQ       (CX)(SI*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
-	LEAQ       (CX)(SI*2), CX
-
-spent6:
-	SUBQ $0x00000400, DX
-	JGT  spend8
-
-fetched7:
+fetched6:
 	ADDQ Block_tailStride+0(AX), BX
-	INCQ R8
-	CMPQ R8, Block_DstRows+8(AX)
+	INCQ DI
+	CMPQ DI, Block_DstRows+8(AX)
 	JLT  row1
 	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
 	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
@@ -305,48 +292,65 @@ fetched7:
 apart2:
 	MOVQ     tail_end+0(BX), SI
 	TESTQ    $0x0000003f, SI
-	JEQ      ended9
-	MOVQ     SI, R11
-	ANDQ     $-64, R11
-	CMPQ     R11, tail_start+0(BX)
-	CMOVQCS  tail_start+0(BX), R11
-	SUBQ     R11, SI
-	MOVQ     $-1, R12
-	BZHIQ    SI, R12, R12
-	SHLXQ    R11, R12, R12
-	KMOVQ    R12, K1
-	ANDQ     $-64, R11
-	VMOVDQU8 Z0, K1, (R11)
+	JEQ      ended7
+	MOVQ     SI, R10
+	ANDQ     $-64, R10
+	CMPQ     R10, tail_start+0(BX)
+	CMOVQCS  tail_start+0(BX), R10
+	SUBQ     R10, SI
+	MOVQ     $-1, R11
+	BZHIQ    SI, R11, R11
+	SHLXQ    R10, R11, R11
+	KMOVQ    R11, K1
+	ANDQ     $-64, R10
+	VMOVDQU8 Z0, K1, (R10)
 
-ended9:
-	MOVQ     R9, tail_start+0(BX)
-	LEAQ     (R9)(DI*1), SI
+ended7:
+	MOVQ     R8, tail_start+0(BX)
+	MOVQ     Block_Width+0(AX), SI
+	ADDQ     R8, SI
 	MOVQ     SI, tail_end+0(BX)
-	MOVQ     R9, R11
-	ANDQ     $0x3f, R11
-	SUBQ     R11, R9
-	SUBQ     R9, R10
-	LEAQ     ramp<>+64(SB), R12
-	SUBQ     R11, R12
-	VMOVUPS  (R12), Z2
+	MOVQ     R8, R10
+	ANDQ     $0x3f, R10
+	SUBQ     R10, R8
+	SUBQ     R8, R9
+	LEAQ     ramp<>+64(SB), R11
+	SUBQ     R10, R11
+	VMOVUPS  (R11), Z2
 	VPMOVB2M Z2, K1
 	VMOVUPS  Z0, Z3
-	VPERMB   (R9)(R10*1), Z2, Z0
+	VPERMB   (R8)(R9*1), Z2, Z0
 	VMOVDQU8 Z0, K1, Z3
-	CMPQ     R9, tail_start+0(BX)
+	CMPQ     R8, tail_start+0(BX)
 	JEQ      whole4
-	LEAQ     64(R9), R11
-	MOVQ     tail_start+0(BX), R12
-	SUBQ     R12, R11
-	MOVQ     $-1, R13
-	BZHIQ    R11, R13, R13
-	SHLXQ    R12, R13, R13
-	KMOVQ    R13, K2
-	ANDQ     $-64, R12
-	VMOVDQU8 Z3, K2, (R12)
+	LEAQ     64(R8), R10
+	MOVQ     tail_start+0(BX), R11
+	SUBQ     R11, R10
+	MOVQ     $-1, R12
+	BZHIQ    R10, R12, R12
+	SHLXQ    R11, R12, R12
+	KMOVQ    R12, K2
+	ANDQ     $-64, R11
+	VMOVDQU8 Z3, K2, (R11)
 	JMP      rest3
 
-nextRun5:
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun8
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(SI*1)
+	LEAQ       (CX)(SI*2), CX
+
+spent9:
+	SUBQ $0x00000400, DX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun8:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(SI*1)
@@ -364,12 +368,12 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
 	ADDQ       CX, SI
 	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent6
+	JMP        spent9
 
 exhausted10:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched7
+	JMP  fetched6
 
 // func fenceAVX512()
 // Requires: MMX+
@@ -377,445 +381,1928 @@ TEXT ·fenceAVX512(SB), NOSPLIT, $0
 	SFENCE
 	RET
 
-// func shuffleAVX512(m *Mover, b *Block)
+// func shuffle1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffleAVX512(SB), NOSPLIT, $0-16
-	MOVQ  m+0(FP), AX
-	MOVQ  b+8(FP), CX
-	MOVQ  Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ  Block_Ahead+Prefetch_credit+0(CX), BX
-	KMOVQ Mover_readable+0(AX), K1
-	XORL  SI, SI
+TEXT ·shuffle1AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
 
 row1:
-	MOVQ Block_DstRows+0(CX), DI
-	MOVQ (DI)(SI*8), DI
-	ADDQ Block_Dst+0(CX), DI
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(SI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_Width+0(CX), R9
-	SUBQ Mover_MinWidth+0(AX), R9
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
 
-period2:
-	MOVQ Mover_terms+0(AX), R10
-
-line3:
+line2:
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched6
+	JGT  spend3
 
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun4
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-
-spent5:
-	SUBQ $0x00000400, BX
-	JGT  spend7
-
-fetched6:
-	VXORPS  X0, X0, X0
-	VMOVUPS term_control+0(R10), Z1
-
-term8:
-	KMOVQ      term_chosen+0(R10), K2
-	MOVQ       term_windows+0(R10), R11
-	VMOVDQU8.Z (R8)(R11*1), K1, Z2
-	VPERMB     Z2, Z1, K2, Z0
-	ADDQ       $0x00000080, R10
-	CMPB       term_endsLine-128(R10), $0x00
-	JEQ        term8
-	KMOVQ      term_written-128(R10), K2
-	VMOVDQU8   Z0, K2, (DI)
-	ADDQ       term_advance-128(R10), DI
-	CMPB       term_endsPeriod-128(R10), $0x00
-	JEQ        line3
-	ADDQ       Mover_step+0(AX), R8
-	SUBQ       Mover_MinWidth+0(AX), R9
-	JGE        period2
-	INCQ       SI
-	CMPQ       SI, Block_DstRows+8(CX)
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000080, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
 	JLT        row1
 	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
 	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted9
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R11*8), DX
+	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
-	ADDQ       DX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent5
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
 
-exhausted9:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched6
+	JMP  fetched4
 
-// func streamShuffleAVX512(m *Mover, b *Block)
+// func alignedShuffle1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·streamShuffleAVX512(SB), NOSPLIT, $0-16
-	MOVQ  m+0(FP), AX
-	MOVQ  b+8(FP), CX
-	MOVQ  Block_Ahead+Prefetch_at+0(CX), DX
-	MOVQ  Block_Ahead+Prefetch_credit+0(CX), BX
-	KMOVQ Mover_readable+0(AX), K1
-	XORL  SI, SI
+TEXT ·alignedShuffle1AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
 
 row1:
-	MOVQ Block_DstRows+0(CX), DI
-	MOVQ (DI)(SI*8), DI
-	ADDQ Block_Dst+0(CX), DI
-	MOVQ Block_SrcRows+0(CX), R8
-	MOVQ (R8)(SI*8), R8
-	ADDQ Block_Src+0(CX), R8
-	MOVQ Block_Width+0(CX), R9
-	SUBQ Mover_MinWidth+0(AX), R9
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
 
-period2:
-	MOVQ Mover_terms+0(AX), R10
-
-line3:
+line2:
 	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
-	JLE  fetched6
+	JGT  spend3
 
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun4
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-
-spent5:
-	SUBQ $0x00000400, BX
-	JGT  spend7
-
-fetched6:
-	VXORPS  X0, X0, X0
-	VMOVUPS term_control+0(R10), Z1
-
-term8:
-	KMOVQ      term_chosen+0(R10), K2
-	MOVQ       term_windows+0(R10), R11
-	VMOVDQU8.Z (R8)(R11*1), K1, Z2
-	VPERMB     Z2, Z1, K2, Z0
-	ADDQ       $0x00000080, R10
-	CMPB       term_endsLine-128(R10), $0x00
-	JEQ        term8
-	VMOVNTDQ   Z0, (DI)
-	ADDQ       term_advance-128(R10), DI
-	CMPB       term_endsPeriod-128(R10), $0x00
-	JEQ        line3
-	ADDQ       Mover_step+0(AX), R8
-	SUBQ       Mover_MinWidth+0(AX), R9
-	JGE        period2
-	INCQ       SI
-	CMPQ       SI, Block_DstRows+8(CX)
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000080, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
 	JLT        row1
 	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
 	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
 	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R11*1)
-	LEAQ       (DX)(R11*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted9
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R11*8), DX
+	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R11
-	ADDQ       DX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent5
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
 
-exhausted9:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched6
+	JMP  fetched4
+
+// func shuffle2AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·shuffle2AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000100, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle2AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·alignedShuffle2AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000100, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle3AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·shuffle3AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000180, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle3AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·alignedShuffle3AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000180, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle4AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·shuffle4AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000200, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle4AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·alignedShuffle4AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000200, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle6AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·shuffle6AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000300, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle6AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·alignedShuffle6AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000300, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle8AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·shuffle8AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+768(R12), K2
+	MOVQ       term_windows+768(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+896(R12), K2
+	MOVQ       term_windows+896(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000400, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle8AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·alignedShuffle8AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+768(R12), K2
+	MOVQ       term_windows+768(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+896(R12), K2
+	MOVQ       term_windows+896(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000400, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle12AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·shuffle12AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+768(R12), K2
+	MOVQ       term_windows+768(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+896(R12), K2
+	MOVQ       term_windows+896(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1024(R12), K2
+	MOVQ       term_windows+1024(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1152(R12), K2
+	MOVQ       term_windows+1152(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1280(R12), K2
+	MOVQ       term_windows+1280(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1408(R12), K2
+	MOVQ       term_windows+1408(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000600, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle12AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·alignedShuffle12AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+768(R12), K2
+	MOVQ       term_windows+768(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+896(R12), K2
+	MOVQ       term_windows+896(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1024(R12), K2
+	MOVQ       term_windows+1024(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1152(R12), K2
+	MOVQ       term_windows+1152(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1280(R12), K2
+	MOVQ       term_windows+1280(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1408(R12), K2
+	MOVQ       term_windows+1408(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000600, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle16AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·shuffle16AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+768(R12), K2
+	MOVQ       term_windows+768(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+896(R12), K2
+	MOVQ       term_windows+896(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1024(R12), K2
+	MOVQ       term_windows+1024(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1152(R12), K2
+	MOVQ       term_windows+1152(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1280(R12), K2
+	MOVQ       term_windows+1280(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1408(R12), K2
+	MOVQ       term_windows+1408(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1536(R12), K2
+	MOVQ       term_windows+1536(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1664(R12), K2
+	MOVQ       term_windows+1664(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1792(R12), K2
+	MOVQ       term_windows+1792(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1920(R12), K2
+	MOVQ       term_windows+1920(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_written+0(R12), K2
+	VMOVDQU8   Z0, K2, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000800, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle16AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
+TEXT ·alignedShuffle16AVX512(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	KMOVQ  Mover_readable+0(AX), K1
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	VMOVUPS    term_control+0(R12), Z1
+	MOVQ       term_windows+0(R12), R13
+	VMOVDQU8.Z (R10)(R13*1), K1, Z2
+	VPERMB     Z2, Z1, Z0
+	KMOVQ      term_chosen+128(R12), K2
+	MOVQ       term_windows+128(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+256(R12), K2
+	MOVQ       term_windows+256(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+384(R12), K2
+	MOVQ       term_windows+384(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+512(R12), K2
+	MOVQ       term_windows+512(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+640(R12), K2
+	MOVQ       term_windows+640(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+768(R12), K2
+	MOVQ       term_windows+768(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+896(R12), K2
+	MOVQ       term_windows+896(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1024(R12), K2
+	MOVQ       term_windows+1024(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1152(R12), K2
+	MOVQ       term_windows+1152(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1280(R12), K2
+	MOVQ       term_windows+1280(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1408(R12), K2
+	MOVQ       term_windows+1408(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1536(R12), K2
+	MOVQ       term_windows+1536(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1664(R12), K2
+	MOVQ       term_windows+1664(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1792(R12), K2
+	MOVQ       term_windows+1792(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	KMOVQ      term_chosen+1920(R12), K2
+	MOVQ       term_windows+1920(R12), R13
+	VPERMB     (R10)(R13*1), Z1, K2, Z0
+	VMOVNTDQ   Z0, (R9)
+	ADDQ       term_dstStep+0(R12), R9
+	ADDQ       $0x00000800, R12
+	CMPQ       R12, DI
+	JNE        line2
+	MOVQ       SI, R12
+	ADDQ       Mover_step+0(AX), R10
+	SUBQ       Mover_MinWidth+0(AX), R11
+	JGE        line2
+	INCQ       R8
+	CMPQ       R8, Block_DstRows+8(CX)
+	JLT        row1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ       DX, R13
+	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
 
 // func transpose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·transpose1AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose1AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x01, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    64(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x40, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x01, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x40, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x01, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), X0
+	MOVQ         128(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z0, Z0
+	MOVQ         256(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z0, Z0
+	MOVQ         384(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z0, Z0
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), X1
+	MOVQ         136(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z1, Z1
+	MOVQ         264(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z1, Z1
+	MOVQ         392(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z1, Z1
+	MOVQ         16(R11), R12
+	VMOVUPS      (SI)(R12*1), X2
+	MOVQ         144(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z2, Z2
+	MOVQ         272(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z2, Z2
+	MOVQ         400(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z2, Z2
+	MOVQ         24(R11), R12
+	VMOVUPS      (SI)(R12*1), X3
+	MOVQ         152(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z3, Z3
+	MOVQ         280(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z3, Z3
+	MOVQ         408(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend5
 
 fetched6:
-	MOVQ         (R8), R11
-	VMOVUPS      (BX)(R11*1), X0
-	MOVQ         128(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z0, Z0
-	MOVQ         256(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z0, Z0
-	MOVQ         384(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z0, Z0
-	MOVQ         8(R8), R11
-	VMOVUPS      (BX)(R11*1), X1
-	MOVQ         136(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z1, Z1
-	MOVQ         264(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z1, Z1
-	MOVQ         392(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z1, Z1
-	MOVQ         16(R8), R11
-	VMOVUPS      (BX)(R11*1), X2
-	MOVQ         144(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z2, Z2
-	MOVQ         272(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z2, Z2
-	MOVQ         400(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z2, Z2
-	MOVQ         24(R8), R11
-	VMOVUPS      (BX)(R11*1), X3
-	MOVQ         152(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z3, Z3
-	MOVQ         280(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z3, Z3
-	MOVQ         408(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched10
+	MOVQ         32(R11), R12
+	VMOVUPS      (SI)(R12*1), X4
+	MOVQ         160(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z4, Z4
+	MOVQ         288(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z4, Z4
+	MOVQ         416(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z4, Z4
+	MOVQ         40(R11), R12
+	VMOVUPS      (SI)(R12*1), X5
+	MOVQ         168(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z5, Z5
+	MOVQ         296(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z5, Z5
+	MOVQ         424(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z5, Z5
+	MOVQ         48(R11), R12
+	VMOVUPS      (SI)(R12*1), X6
+	MOVQ         176(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z6, Z6
+	MOVQ         304(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z6, Z6
+	MOVQ         432(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z6, Z6
+	MOVQ         56(R11), R12
+	VMOVUPS      (SI)(R12*1), X7
+	MOVQ         184(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z7, Z7
+	MOVQ         312(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z7, Z7
+	MOVQ         440(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z7, Z7
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend7
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
+fetched8:
+	MOVQ         64(R11), R12
+	VMOVUPS      (SI)(R12*1), X8
+	MOVQ         192(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z8, Z8
+	MOVQ         320(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z8, Z8
+	MOVQ         448(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z8, Z8
+	MOVQ         72(R11), R12
+	VMOVUPS      (SI)(R12*1), X9
+	MOVQ         200(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z9, Z9
+	MOVQ         328(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z9, Z9
+	MOVQ         456(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z9, Z9
+	MOVQ         80(R11), R12
+	VMOVUPS      (SI)(R12*1), X10
+	MOVQ         208(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z10, Z10
+	MOVQ         336(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z10, Z10
+	MOVQ         464(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z10, Z10
+	MOVQ         88(R11), R12
+	VMOVUPS      (SI)(R12*1), X11
+	MOVQ         216(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z11, Z11
+	MOVQ         344(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z11, Z11
+	MOVQ         472(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend9
 
 fetched10:
-	MOVQ         32(R8), R11
-	VMOVUPS      (BX)(R11*1), X4
-	MOVQ         160(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z4, Z4
-	MOVQ         288(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z4, Z4
-	MOVQ         416(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z4, Z4
-	MOVQ         40(R8), R11
-	VMOVUPS      (BX)(R11*1), X5
-	MOVQ         168(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z5, Z5
-	MOVQ         296(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z5, Z5
-	MOVQ         424(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z5, Z5
-	MOVQ         48(R8), R11
-	VMOVUPS      (BX)(R11*1), X6
-	MOVQ         176(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z6, Z6
-	MOVQ         304(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z6, Z6
-	MOVQ         432(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z6, Z6
-	MOVQ         56(R8), R11
-	VMOVUPS      (BX)(R11*1), X7
-	MOVQ         184(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z7, Z7
-	MOVQ         312(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z7, Z7
-	MOVQ         440(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z7, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched14
-
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ         64(R8), R11
-	VMOVUPS      (BX)(R11*1), X8
-	MOVQ         192(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z8, Z8
-	MOVQ         320(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z8, Z8
-	MOVQ         448(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z8, Z8
-	MOVQ         72(R8), R11
-	VMOVUPS      (BX)(R11*1), X9
-	MOVQ         200(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z9, Z9
-	MOVQ         328(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z9, Z9
-	MOVQ         456(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z9, Z9
-	MOVQ         80(R8), R11
-	VMOVUPS      (BX)(R11*1), X10
-	MOVQ         208(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z10, Z10
-	MOVQ         336(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z10, Z10
-	MOVQ         464(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z10, Z10
-	MOVQ         88(R8), R11
-	VMOVUPS      (BX)(R11*1), X11
-	MOVQ         216(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z11, Z11
-	MOVQ         344(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z11, Z11
-	MOVQ         472(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched18
-
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ         96(R8), R11
-	VMOVUPS      (BX)(R11*1), X12
-	MOVQ         224(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z12, Z12
-	MOVQ         352(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z12, Z12
-	MOVQ         480(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z12, Z12
-	MOVQ         104(R8), R11
-	VMOVUPS      (BX)(R11*1), X13
-	MOVQ         232(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z13, Z13
-	MOVQ         360(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z13, Z13
-	MOVQ         488(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z13, Z13
-	MOVQ         112(R8), R11
-	VMOVUPS      (BX)(R11*1), X14
-	MOVQ         240(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z14, Z14
-	MOVQ         368(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z14, Z14
-	MOVQ         496(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z14, Z14
-	MOVQ         120(R8), R11
-	VMOVUPS      (BX)(R11*1), X15
-	MOVQ         248(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z15, Z15
-	MOVQ         376(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z15, Z15
-	MOVQ         504(R8), R8
-	VINSERTI32X4 $0x03, (BX)(R8*1), Z15, Z15
+	MOVQ         96(R11), R12
+	VMOVUPS      (SI)(R12*1), X12
+	MOVQ         224(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z12, Z12
+	MOVQ         352(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z12, Z12
+	MOVQ         480(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z12, Z12
+	MOVQ         104(R11), R12
+	VMOVUPS      (SI)(R12*1), X13
+	MOVQ         232(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z13, Z13
+	MOVQ         360(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z13, Z13
+	MOVQ         488(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z13, Z13
+	MOVQ         112(R11), R12
+	VMOVUPS      (SI)(R12*1), X14
+	MOVQ         240(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z14, Z14
+	MOVQ         368(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z14, Z14
+	MOVQ         496(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z14, Z14
+	MOVQ         120(R11), R12
+	VMOVUPS      (SI)(R12*1), X15
+	MOVQ         248(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z15, Z15
+	MOVQ         376(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z15, Z15
+	MOVQ         504(R11), R11
+	VINSERTI32X4 $0x03, (SI)(R11*1), Z15, Z15
 	VPUNPCKLBW   Z8, Z0, Z16
 	VPUNPCKHBW   Z8, Z0, Z8
 	VPUNPCKLBW   Z9, Z1, Z0
@@ -880,402 +2367,389 @@ fetched18:
 	VPUNPCKHBW   Z0, Z16, Z0
 	VPUNPCKLBW   Z15, Z14, Z16
 	VPUNPCKHBW   Z15, Z14, Z15
-	MOVQ         (DI), R8
-	VMOVUPS      Z13, (R10)(R8*1)
-	MOVQ         8(DI), R8
-	VMOVUPS      Z12, (R10)(R8*1)
-	MOVQ         16(DI), R8
-	VMOVUPS      Z11, (R10)(R8*1)
-	MOVQ         24(DI), R8
-	VMOVUPS      Z10, (R10)(R8*1)
-	MOVQ         32(DI), R8
-	VMOVUPS      Z9, (R10)(R8*1)
-	MOVQ         40(DI), R8
-	VMOVUPS      Z8, (R10)(R8*1)
-	MOVQ         48(DI), R8
-	VMOVUPS      Z7, (R10)(R8*1)
-	MOVQ         56(DI), R8
-	VMOVUPS      Z6, (R10)(R8*1)
-	MOVQ         64(DI), R8
-	VMOVUPS      Z5, (R10)(R8*1)
-	MOVQ         72(DI), R8
-	VMOVUPS      Z4, (R10)(R8*1)
-	MOVQ         80(DI), R8
-	VMOVUPS      Z3, (R10)(R8*1)
-	MOVQ         88(DI), R8
-	VMOVUPS      Z2, (R10)(R8*1)
-	MOVQ         96(DI), R8
-	VMOVUPS      Z1, (R10)(R8*1)
-	MOVQ         104(DI), R8
-	VMOVUPS      Z0, (R10)(R8*1)
-	MOVQ         112(DI), R8
-	VMOVUPS      Z16, (R10)(R8*1)
-	MOVQ         120(DI), R8
-	VMOVUPS      Z15, (R10)(R8*1)
-	LEAQ         64(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	LEAQ         16(SI), BX
-	CMPQ         BX, Block_DstRows+8(AX)
+	MOVQ         (R8), R11
+	VMOVUPS      Z13, (R9)(R11*1)
+	MOVQ         8(R8), R11
+	VMOVUPS      Z12, (R9)(R11*1)
+	MOVQ         16(R8), R11
+	VMOVUPS      Z11, (R9)(R11*1)
+	MOVQ         24(R8), R11
+	VMOVUPS      Z10, (R9)(R11*1)
+	MOVQ         32(R8), R11
+	VMOVUPS      Z9, (R9)(R11*1)
+	MOVQ         40(R8), R11
+	VMOVUPS      Z8, (R9)(R11*1)
+	MOVQ         48(R8), R11
+	VMOVUPS      Z7, (R9)(R11*1)
+	MOVQ         56(R8), R11
+	VMOVUPS      Z6, (R9)(R11*1)
+	MOVQ         64(R8), R11
+	VMOVUPS      Z5, (R9)(R11*1)
+	MOVQ         72(R8), R11
+	VMOVUPS      Z4, (R9)(R11*1)
+	MOVQ         80(R8), R11
+	VMOVUPS      Z3, (R9)(R11*1)
+	MOVQ         88(R8), R11
+	VMOVUPS      Z2, (R9)(R11*1)
+	MOVQ         96(R8), R11
+	VMOVUPS      Z1, (R9)(R11*1)
+	MOVQ         104(R8), R11
+	VMOVUPS      Z0, (R9)(R11*1)
+	MOVQ         112(R8), R11
+	VMOVUPS      Z16, (R9)(R11*1)
+	MOVQ         120(R8), R11
+	VMOVUPS      Z15, (R9)(R11*1)
+	LEAQ         64(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
-	MOVQ         8(SP), BX
-	CMPQ         BX, Block_Width+0(AX)
-	JLT          band1
-	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ         16(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
+
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
 exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
 
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-// func streamTranspose1AVX512(m *Mover, b *Block)
+// func stagedTranspose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose1AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose1AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x01, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    64(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x40, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x01, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x40, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x01, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*1), X0
+	MOVQ         128(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z0, Z0
+	MOVQ         256(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z0, Z0
+	MOVQ         384(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z0, Z0
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*1), X1
+	MOVQ         136(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z1, Z1
+	MOVQ         264(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z1, Z1
+	MOVQ         392(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z1, Z1
+	MOVQ         16(R11), R12
+	VMOVUPS      (R8)(R12*1), X2
+	MOVQ         144(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z2, Z2
+	MOVQ         272(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z2, Z2
+	MOVQ         400(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z2, Z2
+	MOVQ         24(R11), R12
+	VMOVUPS      (R8)(R12*1), X3
+	MOVQ         152(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z3, Z3
+	MOVQ         280(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z3, Z3
+	MOVQ         408(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z3, Z3
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend5
 
 fetched6:
-	MOVQ         (R8), R11
-	VMOVUPS      (DI)(R11*1), X0
-	MOVQ         128(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z0, Z0
-	MOVQ         256(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z0, Z0
-	MOVQ         384(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z0, Z0
-	MOVQ         8(R8), R11
-	VMOVUPS      (DI)(R11*1), X1
-	MOVQ         136(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z1, Z1
-	MOVQ         264(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z1, Z1
-	MOVQ         392(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z1, Z1
-	MOVQ         16(R8), R11
-	VMOVUPS      (DI)(R11*1), X2
-	MOVQ         144(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z2, Z2
-	MOVQ         272(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z2, Z2
-	MOVQ         400(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z2, Z2
-	MOVQ         24(R8), R11
-	VMOVUPS      (DI)(R11*1), X3
-	MOVQ         152(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z3, Z3
-	MOVQ         280(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z3, Z3
-	MOVQ         408(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z3, Z3
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched10
+	MOVQ         32(R11), R12
+	VMOVUPS      (R8)(R12*1), X4
+	MOVQ         160(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z4, Z4
+	MOVQ         288(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z4, Z4
+	MOVQ         416(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z4, Z4
+	MOVQ         40(R11), R12
+	VMOVUPS      (R8)(R12*1), X5
+	MOVQ         168(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z5, Z5
+	MOVQ         296(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z5, Z5
+	MOVQ         424(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z5, Z5
+	MOVQ         48(R11), R12
+	VMOVUPS      (R8)(R12*1), X6
+	MOVQ         176(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z6, Z6
+	MOVQ         304(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z6, Z6
+	MOVQ         432(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z6, Z6
+	MOVQ         56(R11), R12
+	VMOVUPS      (R8)(R12*1), X7
+	MOVQ         184(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z7, Z7
+	MOVQ         312(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z7, Z7
+	MOVQ         440(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z7, Z7
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend7
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
+fetched8:
+	MOVQ         64(R11), R12
+	VMOVUPS      (R8)(R12*1), X8
+	MOVQ         192(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z8, Z8
+	MOVQ         320(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z8, Z8
+	MOVQ         448(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z8, Z8
+	MOVQ         72(R11), R12
+	VMOVUPS      (R8)(R12*1), X9
+	MOVQ         200(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z9, Z9
+	MOVQ         328(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z9, Z9
+	MOVQ         456(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z9, Z9
+	MOVQ         80(R11), R12
+	VMOVUPS      (R8)(R12*1), X10
+	MOVQ         208(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z10, Z10
+	MOVQ         336(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z10, Z10
+	MOVQ         464(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z10, Z10
+	MOVQ         88(R11), R12
+	VMOVUPS      (R8)(R12*1), X11
+	MOVQ         216(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z11, Z11
+	MOVQ         344(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z11, Z11
+	MOVQ         472(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z11, Z11
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend9
 
 fetched10:
-	MOVQ         32(R8), R11
-	VMOVUPS      (DI)(R11*1), X4
-	MOVQ         160(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z4, Z4
-	MOVQ         288(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z4, Z4
-	MOVQ         416(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z4, Z4
-	MOVQ         40(R8), R11
-	VMOVUPS      (DI)(R11*1), X5
-	MOVQ         168(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z5, Z5
-	MOVQ         296(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z5, Z5
-	MOVQ         424(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z5, Z5
-	MOVQ         48(R8), R11
-	VMOVUPS      (DI)(R11*1), X6
-	MOVQ         176(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z6, Z6
-	MOVQ         304(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z6, Z6
-	MOVQ         432(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z6, Z6
-	MOVQ         56(R8), R11
-	VMOVUPS      (DI)(R11*1), X7
-	MOVQ         184(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z7, Z7
-	MOVQ         312(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z7, Z7
-	MOVQ         440(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z7, Z7
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched14
-
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ         64(R8), R11
-	VMOVUPS      (DI)(R11*1), X8
-	MOVQ         192(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z8, Z8
-	MOVQ         320(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z8, Z8
-	MOVQ         448(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z8, Z8
-	MOVQ         72(R8), R11
-	VMOVUPS      (DI)(R11*1), X9
-	MOVQ         200(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z9, Z9
-	MOVQ         328(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z9, Z9
-	MOVQ         456(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z9, Z9
-	MOVQ         80(R8), R11
-	VMOVUPS      (DI)(R11*1), X10
-	MOVQ         208(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z10, Z10
-	MOVQ         336(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z10, Z10
-	MOVQ         464(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z10, Z10
-	MOVQ         88(R8), R11
-	VMOVUPS      (DI)(R11*1), X11
-	MOVQ         216(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z11, Z11
-	MOVQ         344(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z11, Z11
-	MOVQ         472(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z11, Z11
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched18
-
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ         96(R8), R11
-	VMOVUPS      (DI)(R11*1), X12
-	MOVQ         224(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z12, Z12
-	MOVQ         352(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z12, Z12
-	MOVQ         480(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z12, Z12
-	MOVQ         104(R8), R11
-	VMOVUPS      (DI)(R11*1), X13
-	MOVQ         232(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z13, Z13
-	MOVQ         360(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z13, Z13
-	MOVQ         488(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z13, Z13
-	MOVQ         112(R8), R11
-	VMOVUPS      (DI)(R11*1), X14
-	MOVQ         240(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z14, Z14
-	MOVQ         368(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z14, Z14
-	MOVQ         496(R8), R11
-	VINSERTI32X4 $0x03, (DI)(R11*1), Z14, Z14
-	MOVQ         120(R8), R11
-	VMOVUPS      (DI)(R11*1), X15
-	MOVQ         248(R8), R11
-	VINSERTI32X4 $0x01, (DI)(R11*1), Z15, Z15
-	MOVQ         376(R8), R11
-	VINSERTI32X4 $0x02, (DI)(R11*1), Z15, Z15
-	MOVQ         504(R8), R8
-	VINSERTI32X4 $0x03, (DI)(R8*1), Z15, Z15
+	MOVQ         96(R11), R12
+	VMOVUPS      (R8)(R12*1), X12
+	MOVQ         224(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z12, Z12
+	MOVQ         352(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z12, Z12
+	MOVQ         480(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z12, Z12
+	MOVQ         104(R11), R12
+	VMOVUPS      (R8)(R12*1), X13
+	MOVQ         232(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z13, Z13
+	MOVQ         360(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z13, Z13
+	MOVQ         488(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z13, Z13
+	MOVQ         112(R11), R12
+	VMOVUPS      (R8)(R12*1), X14
+	MOVQ         240(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z14, Z14
+	MOVQ         368(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z14, Z14
+	MOVQ         496(R11), R12
+	VINSERTI32X4 $0x03, (R8)(R12*1), Z14, Z14
+	MOVQ         120(R11), R12
+	VMOVUPS      (R8)(R12*1), X15
+	MOVQ         248(R11), R12
+	VINSERTI32X4 $0x01, (R8)(R12*1), Z15, Z15
+	MOVQ         376(R11), R12
+	VINSERTI32X4 $0x02, (R8)(R12*1), Z15, Z15
+	MOVQ         504(R11), R11
+	VINSERTI32X4 $0x03, (R8)(R11*1), Z15, Z15
 	VPUNPCKLBW   Z8, Z0, Z16
 	VPUNPCKHBW   Z8, Z0, Z8
 	VPUNPCKLBW   Z9, Z1, Z0
@@ -1340,50 +2814,49 @@ fetched18:
 	VPUNPCKHBW   Z0, Z16, Z0
 	VPUNPCKLBW   Z15, Z14, Z16
 	VPUNPCKHBW   Z15, Z14, Z15
-	VMOVUPS      Z13, (R10)
-	VMOVUPS      Z12, 1216(R10)
-	VMOVUPS      Z11, 2432(R10)
-	VMOVUPS      Z10, 3648(R10)
-	VMOVUPS      Z9, 4864(R10)
-	VMOVUPS      Z8, 6080(R10)
-	VMOVUPS      Z7, 7296(R10)
-	VMOVUPS      Z6, 8512(R10)
-	VMOVUPS      Z5, 9728(R10)
-	VMOVUPS      Z4, 10944(R10)
-	VMOVUPS      Z3, 12160(R10)
-	VMOVUPS      Z2, 13376(R10)
-	VMOVUPS      Z1, 14592(R10)
-	VMOVUPS      Z0, 15808(R10)
-	VMOVUPS      Z16, 17024(R10)
-	VMOVUPS      Z15, 18240(R10)
-	LEAQ         64(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	MOVQ         BX, DI
-	MOVQ         8(SP), R8
-	SUBQ         SI, DI
-	IMUL3Q       $0x000004c0, DI, DI
-	ADDQ         Block_Stage+0(AX), DI
-	SUBQ         (SP), R8
-	IMUL3Q       $0x01, R8, R8
-	MOVQ         BX, R9
-	IMULQ        Block_tailStride+0(AX), R9
-	ADDQ         Block_tails+0(AX), R9
-	ADDQ         $0x10, SI
+	VMOVUPS      Z13, (R9)
+	VMOVUPS      Z12, 1216(R9)
+	VMOVUPS      Z11, 2432(R9)
+	VMOVUPS      Z10, 3648(R9)
+	VMOVUPS      Z9, 4864(R9)
+	VMOVUPS      Z8, 6080(R9)
+	VMOVUPS      Z7, 7296(R9)
+	VMOVUPS      Z6, 8512(R9)
+	VMOVUPS      Z5, 9728(R9)
+	VMOVUPS      Z4, 10944(R9)
+	VMOVUPS      Z3, 12160(R9)
+	VMOVUPS      Z2, 13376(R9)
+	VMOVUPS      Z1, 14592(R9)
+	VMOVUPS      Z0, 15808(R9)
+	VMOVUPS      Z16, 17024(R9)
+	VMOVUPS      Z15, 18240(R9)
+	LEAQ         64(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	MOVQ         SI, R8
+	SUBQ         DI, R8
+	IMUL3Q       $0x000004c0, R8, R8
+	ADDQ         Block_Stage+0(CX), R8
+	IMUL3Q       $0x01, Block_Width+0(CX), R9
+	MOVQ         R9, Block_run+0(CX)
+	MOVQ         SI, R9
+	IMULQ        Block_tailStride+0(CX), R9
+	ADDQ         Block_tails+0(CX), R9
 
-row20:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row11:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z15
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart21
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart12
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -1393,161 +2866,207 @@ row20:
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
 
-whole23:
+whole14:
 	VMOVNTDQ Z1, (R11)
 
-rest22:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z1
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole23
+	JLS      whole14
 	VMOVUPS  Z1, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched26
+	ADDQ     R10, BX
+	JGT      spend15
 
-spend27:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun24
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent25:
-	SUBQ $0x00000400, DX
-	JGT  spend27
-
-fetched26:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row20
-	SUBQ $0x10, SI
-	LEAQ 16(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched16:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 16(DI), R10
+	CMPQ SI, R10
+	JLT  row11
+	LEAQ 16(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted28
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted28:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun23
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted29:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent24:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
+
+nextRun23:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted25
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent24
+
+exhausted25:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun26
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent27:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun26:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted28
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent27
+
+exhausted28:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted31
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted31:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-apart21:
+apart12:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended32
+	JEQ      ended29
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -1560,14 +3079,15 @@ apart21:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended32:
+ended29:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -1577,7 +3097,7 @@ ended32:
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole23
+	JEQ      whole14
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -1587,283 +3107,227 @@ ended32:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z1, K2, (R14)
-	JMP      rest22
-
-nextRun24:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted33
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent25
-
-exhausted33:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched26
-
-// func directTranspose1AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·directTranspose1AVX512(SB), NOSPLIT, $24-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
-
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x01, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    64(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
-
-step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
-
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x40, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x01, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ         (R8), R11
-	VMOVUPS      (BX)(R11*1), X0
-	MOVQ         128(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z0, Z0
-	MOVQ         256(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z0, Z0
-	MOVQ         384(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z0, Z0
-	MOVQ         8(R8), R11
-	VMOVUPS      (BX)(R11*1), X1
-	MOVQ         136(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z1, Z1
-	MOVQ         264(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z1, Z1
-	MOVQ         392(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z1, Z1
-	MOVQ         16(R8), R11
-	VMOVUPS      (BX)(R11*1), X2
-	MOVQ         144(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z2, Z2
-	MOVQ         272(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z2, Z2
-	MOVQ         400(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z2, Z2
-	MOVQ         24(R8), R11
-	VMOVUPS      (BX)(R11*1), X3
-	MOVQ         152(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z3, Z3
-	MOVQ         280(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z3, Z3
-	MOVQ         408(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ         32(R8), R11
-	VMOVUPS      (BX)(R11*1), X4
-	MOVQ         160(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z4, Z4
-	MOVQ         288(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z4, Z4
-	MOVQ         416(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z4, Z4
-	MOVQ         40(R8), R11
-	VMOVUPS      (BX)(R11*1), X5
-	MOVQ         168(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z5, Z5
-	MOVQ         296(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z5, Z5
-	MOVQ         424(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z5, Z5
-	MOVQ         48(R8), R11
-	VMOVUPS      (BX)(R11*1), X6
-	MOVQ         176(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z6, Z6
-	MOVQ         304(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z6, Z6
-	MOVQ         432(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z6, Z6
-	MOVQ         56(R8), R11
-	VMOVUPS      (BX)(R11*1), X7
-	MOVQ         184(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z7, Z7
-	MOVQ         312(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z7, Z7
-	MOVQ         440(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z7, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched14
+	JMP      rest13
 
 spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun30
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
+spent31:
+	SUBQ $0x00000400, BX
+	JLE  fetched16
+	JMP  spend15
 
-fetched14:
-	MOVQ         64(R8), R11
-	VMOVUPS      (BX)(R11*1), X8
-	MOVQ         192(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z8, Z8
-	MOVQ         320(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z8, Z8
-	MOVQ         448(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z8, Z8
-	MOVQ         72(R8), R11
-	VMOVUPS      (BX)(R11*1), X9
-	MOVQ         200(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z9, Z9
-	MOVQ         328(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z9, Z9
-	MOVQ         456(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z9, Z9
-	MOVQ         80(R8), R11
-	VMOVUPS      (BX)(R11*1), X10
-	MOVQ         208(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z10, Z10
-	MOVQ         336(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z10, Z10
-	MOVQ         464(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z10, Z10
-	MOVQ         88(R8), R11
-	VMOVUPS      (BX)(R11*1), X11
-	MOVQ         216(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z11, Z11
-	MOVQ         344(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z11, Z11
-	MOVQ         472(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched18
+nextRun30:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent31
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched16
 
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
+// func alignedTranspose1AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·alignedTranspose1AVX512(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-fetched18:
-	MOVQ         96(R8), R11
-	VMOVUPS      (BX)(R11*1), X12
-	MOVQ         224(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z12, Z12
-	MOVQ         352(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z12, Z12
-	MOVQ         480(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z12, Z12
-	MOVQ         104(R8), R11
-	VMOVUPS      (BX)(R11*1), X13
-	MOVQ         232(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z13, Z13
-	MOVQ         360(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z13, Z13
-	MOVQ         488(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z13, Z13
-	MOVQ         112(R8), R11
-	VMOVUPS      (BX)(R11*1), X14
-	MOVQ         240(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z14, Z14
-	MOVQ         368(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z14, Z14
-	MOVQ         496(R8), R11
-	VINSERTI32X4 $0x03, (BX)(R11*1), Z14, Z14
-	MOVQ         120(R8), R11
-	VMOVUPS      (BX)(R11*1), X15
-	MOVQ         248(R8), R11
-	VINSERTI32X4 $0x01, (BX)(R11*1), Z15, Z15
-	MOVQ         376(R8), R11
-	VINSERTI32X4 $0x02, (BX)(R11*1), Z15, Z15
-	MOVQ         504(R8), R8
-	VINSERTI32X4 $0x03, (BX)(R8*1), Z15, Z15
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x40, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x01, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
+
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), X0
+	MOVQ         128(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z0, Z0
+	MOVQ         256(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z0, Z0
+	MOVQ         384(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z0, Z0
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), X1
+	MOVQ         136(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z1, Z1
+	MOVQ         264(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z1, Z1
+	MOVQ         392(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z1, Z1
+	MOVQ         16(R11), R12
+	VMOVUPS      (SI)(R12*1), X2
+	MOVQ         144(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z2, Z2
+	MOVQ         272(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z2, Z2
+	MOVQ         400(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z2, Z2
+	MOVQ         24(R11), R12
+	VMOVUPS      (SI)(R12*1), X3
+	MOVQ         152(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z3, Z3
+	MOVQ         280(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z3, Z3
+	MOVQ         408(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend5
+
+fetched6:
+	MOVQ         32(R11), R12
+	VMOVUPS      (SI)(R12*1), X4
+	MOVQ         160(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z4, Z4
+	MOVQ         288(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z4, Z4
+	MOVQ         416(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z4, Z4
+	MOVQ         40(R11), R12
+	VMOVUPS      (SI)(R12*1), X5
+	MOVQ         168(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z5, Z5
+	MOVQ         296(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z5, Z5
+	MOVQ         424(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z5, Z5
+	MOVQ         48(R11), R12
+	VMOVUPS      (SI)(R12*1), X6
+	MOVQ         176(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z6, Z6
+	MOVQ         304(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z6, Z6
+	MOVQ         432(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z6, Z6
+	MOVQ         56(R11), R12
+	VMOVUPS      (SI)(R12*1), X7
+	MOVQ         184(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z7, Z7
+	MOVQ         312(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z7, Z7
+	MOVQ         440(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z7, Z7
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend7
+
+fetched8:
+	MOVQ         64(R11), R12
+	VMOVUPS      (SI)(R12*1), X8
+	MOVQ         192(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z8, Z8
+	MOVQ         320(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z8, Z8
+	MOVQ         448(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z8, Z8
+	MOVQ         72(R11), R12
+	VMOVUPS      (SI)(R12*1), X9
+	MOVQ         200(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z9, Z9
+	MOVQ         328(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z9, Z9
+	MOVQ         456(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z9, Z9
+	MOVQ         80(R11), R12
+	VMOVUPS      (SI)(R12*1), X10
+	MOVQ         208(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z10, Z10
+	MOVQ         336(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z10, Z10
+	MOVQ         464(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z10, Z10
+	MOVQ         88(R11), R12
+	VMOVUPS      (SI)(R12*1), X11
+	MOVQ         216(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z11, Z11
+	MOVQ         344(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z11, Z11
+	MOVQ         472(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend9
+
+fetched10:
+	MOVQ         96(R11), R12
+	VMOVUPS      (SI)(R12*1), X12
+	MOVQ         224(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z12, Z12
+	MOVQ         352(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z12, Z12
+	MOVQ         480(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z12, Z12
+	MOVQ         104(R11), R12
+	VMOVUPS      (SI)(R12*1), X13
+	MOVQ         232(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z13, Z13
+	MOVQ         360(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z13, Z13
+	MOVQ         488(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z13, Z13
+	MOVQ         112(R11), R12
+	VMOVUPS      (SI)(R12*1), X14
+	MOVQ         240(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z14, Z14
+	MOVQ         368(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z14, Z14
+	MOVQ         496(R11), R12
+	VINSERTI32X4 $0x03, (SI)(R12*1), Z14, Z14
+	MOVQ         120(R11), R12
+	VMOVUPS      (SI)(R12*1), X15
+	MOVQ         248(R11), R12
+	VINSERTI32X4 $0x01, (SI)(R12*1), Z15, Z15
+	MOVQ         376(R11), R12
+	VINSERTI32X4 $0x02, (SI)(R12*1), Z15, Z15
+	MOVQ         504(R11), R11
+	VINSERTI32X4 $0x03, (SI)(R11*1), Z15, Z15
 	VPUNPCKLBW   Z8, Z0, Z16
 	VPUNPCKHBW   Z8, Z0, Z8
 	VPUNPCKLBW   Z9, Z1, Z0
@@ -1928,266 +3392,285 @@ fetched18:
 	VPUNPCKHBW   Z0, Z16, Z0
 	VPUNPCKLBW   Z15, Z14, Z16
 	VPUNPCKHBW   Z15, Z14, Z15
-	MOVQ         (DI), R8
-	VMOVNTDQ     Z13, (R10)(R8*1)
-	MOVQ         8(DI), R8
-	VMOVNTDQ     Z12, (R10)(R8*1)
-	MOVQ         16(DI), R8
-	VMOVNTDQ     Z11, (R10)(R8*1)
-	MOVQ         24(DI), R8
-	VMOVNTDQ     Z10, (R10)(R8*1)
-	MOVQ         32(DI), R8
-	VMOVNTDQ     Z9, (R10)(R8*1)
-	MOVQ         40(DI), R8
-	VMOVNTDQ     Z8, (R10)(R8*1)
-	MOVQ         48(DI), R8
-	VMOVNTDQ     Z7, (R10)(R8*1)
-	MOVQ         56(DI), R8
-	VMOVNTDQ     Z6, (R10)(R8*1)
-	MOVQ         64(DI), R8
-	VMOVNTDQ     Z5, (R10)(R8*1)
-	MOVQ         72(DI), R8
-	VMOVNTDQ     Z4, (R10)(R8*1)
-	MOVQ         80(DI), R8
-	VMOVNTDQ     Z3, (R10)(R8*1)
-	MOVQ         88(DI), R8
-	VMOVNTDQ     Z2, (R10)(R8*1)
-	MOVQ         96(DI), R8
-	VMOVNTDQ     Z1, (R10)(R8*1)
-	MOVQ         104(DI), R8
-	VMOVNTDQ     Z0, (R10)(R8*1)
-	MOVQ         112(DI), R8
-	VMOVNTDQ     Z16, (R10)(R8*1)
-	MOVQ         120(DI), R8
-	VMOVNTDQ     Z15, (R10)(R8*1)
-	LEAQ         64(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	LEAQ         16(SI), BX
-	CMPQ         BX, Block_DstRows+8(AX)
+	MOVQ         (R8), R11
+	VMOVNTDQ     Z13, (R9)(R11*1)
+	MOVQ         8(R8), R11
+	VMOVNTDQ     Z12, (R9)(R11*1)
+	MOVQ         16(R8), R11
+	VMOVNTDQ     Z11, (R9)(R11*1)
+	MOVQ         24(R8), R11
+	VMOVNTDQ     Z10, (R9)(R11*1)
+	MOVQ         32(R8), R11
+	VMOVNTDQ     Z9, (R9)(R11*1)
+	MOVQ         40(R8), R11
+	VMOVNTDQ     Z8, (R9)(R11*1)
+	MOVQ         48(R8), R11
+	VMOVNTDQ     Z7, (R9)(R11*1)
+	MOVQ         56(R8), R11
+	VMOVNTDQ     Z6, (R9)(R11*1)
+	MOVQ         64(R8), R11
+	VMOVNTDQ     Z5, (R9)(R11*1)
+	MOVQ         72(R8), R11
+	VMOVNTDQ     Z4, (R9)(R11*1)
+	MOVQ         80(R8), R11
+	VMOVNTDQ     Z3, (R9)(R11*1)
+	MOVQ         88(R8), R11
+	VMOVNTDQ     Z2, (R9)(R11*1)
+	MOVQ         96(R8), R11
+	VMOVNTDQ     Z1, (R9)(R11*1)
+	MOVQ         104(R8), R11
+	VMOVNTDQ     Z0, (R9)(R11*1)
+	MOVQ         112(R8), R11
+	VMOVNTDQ     Z16, (R9)(R11*1)
+	MOVQ         120(R8), R11
+	VMOVNTDQ     Z15, (R9)(R11*1)
+	LEAQ         64(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
-	MOVQ         8(SP), BX
-	CMPQ         BX, Block_Width+0(AX)
-	JLT          band1
-	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ         16(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
+
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
 exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
 
 // func transpose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·transpose2AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose2AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x02, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    32(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x20, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x02, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x20, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x02, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), Y0
+	MOVQ         64(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z0, Z0
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), Y1
+	MOVQ         72(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z1, Z1
+	MOVQ         16(R11), R12
+	VMOVUPS      (SI)(R12*1), Y2
+	MOVQ         80(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z2, Z2
+	MOVQ         24(R11), R12
+	VMOVUPS      (SI)(R12*1), Y3
+	MOVQ         88(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend5
 
 fetched6:
-	MOVQ         (R8), R11
-	VMOVUPS      (BX)(R11*1), Y0
-	MOVQ         64(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z0, Z0
-	MOVQ         8(R8), R11
-	VMOVUPS      (BX)(R11*1), Y1
-	MOVQ         72(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z1, Z1
-	MOVQ         16(R8), R11
-	VMOVUPS      (BX)(R11*1), Y2
-	MOVQ         80(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z2, Z2
-	MOVQ         24(R8), R11
-	VMOVUPS      (BX)(R11*1), Y3
-	MOVQ         88(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ         32(R8), R11
-	VMOVUPS      (BX)(R11*1), Y4
-	MOVQ         96(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z4, Z4
-	MOVQ         40(R8), R11
-	VMOVUPS      (BX)(R11*1), Y5
-	MOVQ         104(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z5, Z5
-	MOVQ         48(R8), R11
-	VMOVUPS      (BX)(R11*1), Y6
-	MOVQ         112(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
-	MOVQ         56(R8), R11
-	VMOVUPS      (BX)(R11*1), Y7
-	MOVQ         120(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z7, Z7
+	MOVQ         32(R11), R12
+	VMOVUPS      (SI)(R12*1), Y4
+	MOVQ         96(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z4, Z4
+	MOVQ         40(R11), R12
+	VMOVUPS      (SI)(R12*1), Y5
+	MOVQ         104(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z5, Z5
+	MOVQ         48(R11), R12
+	VMOVUPS      (SI)(R12*1), Y6
+	MOVQ         112(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z6, Z6
+	MOVQ         56(R11), R12
+	VMOVUPS      (SI)(R12*1), Y7
+	MOVQ         120(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z7, Z7
 	VPUNPCKLWD   Z4, Z0, Z8
 	VPUNPCKHWD   Z4, Z0, Z4
 	VPUNPCKLWD   Z5, Z1, Z0
@@ -2212,78 +3695,48 @@ fetched10:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched14
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
+fetched8:
+	MOVQ         128(R11), R12
+	VMOVUPS      (SI)(R12*1), Y6
+	MOVQ         192(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z6, Z6
+	MOVQ         136(R11), R12
+	VMOVUPS      (SI)(R12*1), Y9
+	MOVQ         200(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z9, Z9
+	MOVQ         144(R11), R12
+	VMOVUPS      (SI)(R12*1), Y10
+	MOVQ         208(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z10, Z10
+	MOVQ         152(R11), R12
+	VMOVUPS      (SI)(R12*1), Y11
+	MOVQ         216(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend9
 
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ         128(R8), R11
-	VMOVUPS      (BX)(R11*1), Y6
-	MOVQ         192(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
-	MOVQ         136(R8), R11
-	VMOVUPS      (BX)(R11*1), Y9
-	MOVQ         200(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z9, Z9
-	MOVQ         144(R8), R11
-	VMOVUPS      (BX)(R11*1), Y10
-	MOVQ         208(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z10, Z10
-	MOVQ         152(R8), R11
-	VMOVUPS      (BX)(R11*1), Y11
-	MOVQ         216(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched18
-
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ         160(R8), R11
-	VMOVUPS      (BX)(R11*1), Y12
-	MOVQ         224(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z12, Z12
-	MOVQ         168(R8), R11
-	VMOVUPS      (BX)(R11*1), Y13
-	MOVQ         232(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z13, Z13
-	MOVQ         176(R8), R11
-	VMOVUPS      (BX)(R11*1), Y14
-	MOVQ         240(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z14, Z14
-	MOVQ         184(R8), R11
-	VMOVUPS      (BX)(R11*1), Y15
-	MOVQ         248(R8), R8
-	VINSERTI64X4 $0x01, (BX)(R8*1), Z15, Z15
+fetched10:
+	MOVQ         160(R11), R12
+	VMOVUPS      (SI)(R12*1), Y12
+	MOVQ         224(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z12, Z12
+	MOVQ         168(R11), R12
+	VMOVUPS      (SI)(R12*1), Y13
+	MOVQ         232(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z13, Z13
+	MOVQ         176(R11), R12
+	VMOVUPS      (SI)(R12*1), Y14
+	MOVQ         240(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z14, Z14
+	MOVQ         184(R11), R12
+	VMOVUPS      (SI)(R12*1), Y15
+	MOVQ         248(R11), R11
+	VINSERTI64X4 $0x01, (SI)(R11*1), Z15, Z15
 	VPUNPCKLWD   Z12, Z6, Z16
 	VPUNPCKHWD   Z12, Z6, Z12
 	VPUNPCKLWD   Z13, Z9, Z6
@@ -2324,266 +3777,283 @@ fetched18:
 	VSHUFI64X2   $0xdd, Z16, Z8, Z16
 	VSHUFI64X2   $0x88, Z15, Z7, Z8
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	MOVQ         (DI), R8
-	VMOVUPS      Z14, (R10)(R8*1)
-	MOVQ         8(DI), R8
-	VMOVUPS      Z5, (R10)(R8*1)
-	MOVQ         16(DI), R8
-	VMOVUPS      Z4, (R10)(R8*1)
-	MOVQ         24(DI), R8
-	VMOVUPS      Z3, (R10)(R8*1)
-	MOVQ         32(DI), R8
-	VMOVUPS      Z2, (R10)(R8*1)
-	MOVQ         40(DI), R8
-	VMOVUPS      Z1, (R10)(R8*1)
-	MOVQ         48(DI), R8
-	VMOVUPS      Z0, (R10)(R8*1)
-	MOVQ         56(DI), R8
-	VMOVUPS      Z8, (R10)(R8*1)
-	MOVQ         64(DI), R8
-	VMOVUPS      Z13, (R10)(R8*1)
-	MOVQ         72(DI), R8
-	VMOVUPS      Z12, (R10)(R8*1)
-	MOVQ         80(DI), R8
-	VMOVUPS      Z11, (R10)(R8*1)
-	MOVQ         88(DI), R8
-	VMOVUPS      Z10, (R10)(R8*1)
-	MOVQ         96(DI), R8
-	VMOVUPS      Z9, (R10)(R8*1)
-	MOVQ         104(DI), R8
-	VMOVUPS      Z6, (R10)(R8*1)
-	MOVQ         112(DI), R8
-	VMOVUPS      Z16, (R10)(R8*1)
-	MOVQ         120(DI), R8
-	VMOVUPS      Z15, (R10)(R8*1)
-	LEAQ         32(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	LEAQ         16(SI), BX
-	CMPQ         BX, Block_DstRows+8(AX)
+	MOVQ         (R8), R11
+	VMOVUPS      Z14, (R9)(R11*1)
+	MOVQ         8(R8), R11
+	VMOVUPS      Z5, (R9)(R11*1)
+	MOVQ         16(R8), R11
+	VMOVUPS      Z4, (R9)(R11*1)
+	MOVQ         24(R8), R11
+	VMOVUPS      Z3, (R9)(R11*1)
+	MOVQ         32(R8), R11
+	VMOVUPS      Z2, (R9)(R11*1)
+	MOVQ         40(R8), R11
+	VMOVUPS      Z1, (R9)(R11*1)
+	MOVQ         48(R8), R11
+	VMOVUPS      Z0, (R9)(R11*1)
+	MOVQ         56(R8), R11
+	VMOVUPS      Z8, (R9)(R11*1)
+	MOVQ         64(R8), R11
+	VMOVUPS      Z13, (R9)(R11*1)
+	MOVQ         72(R8), R11
+	VMOVUPS      Z12, (R9)(R11*1)
+	MOVQ         80(R8), R11
+	VMOVUPS      Z11, (R9)(R11*1)
+	MOVQ         88(R8), R11
+	VMOVUPS      Z10, (R9)(R11*1)
+	MOVQ         96(R8), R11
+	VMOVUPS      Z9, (R9)(R11*1)
+	MOVQ         104(R8), R11
+	VMOVUPS      Z6, (R9)(R11*1)
+	MOVQ         112(R8), R11
+	VMOVUPS      Z16, (R9)(R11*1)
+	MOVQ         120(R8), R11
+	VMOVUPS      Z15, (R9)(R11*1)
+	LEAQ         32(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
-	MOVQ         8(SP), BX
-	CMPQ         BX, Block_Width+0(AX)
-	JLT          band1
-	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ         16(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
+
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
 exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
 
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-// func streamTranspose2AVX512(m *Mover, b *Block)
+// func stagedTranspose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose2AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose2AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x02, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    32(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x20, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x02, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x20, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x02, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*1), Y0
+	MOVQ         64(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z0, Z0
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*1), Y1
+	MOVQ         72(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z1, Z1
+	MOVQ         16(R11), R12
+	VMOVUPS      (R8)(R12*1), Y2
+	MOVQ         80(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z2, Z2
+	MOVQ         24(R11), R12
+	VMOVUPS      (R8)(R12*1), Y3
+	MOVQ         88(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z3, Z3
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend5
 
 fetched6:
-	MOVQ         (R8), R11
-	VMOVUPS      (DI)(R11*1), Y0
-	MOVQ         64(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z0, Z0
-	MOVQ         8(R8), R11
-	VMOVUPS      (DI)(R11*1), Y1
-	MOVQ         72(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z1, Z1
-	MOVQ         16(R8), R11
-	VMOVUPS      (DI)(R11*1), Y2
-	MOVQ         80(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z2, Z2
-	MOVQ         24(R8), R11
-	VMOVUPS      (DI)(R11*1), Y3
-	MOVQ         88(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z3, Z3
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ         32(R8), R11
-	VMOVUPS      (DI)(R11*1), Y4
-	MOVQ         96(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z4, Z4
-	MOVQ         40(R8), R11
-	VMOVUPS      (DI)(R11*1), Y5
-	MOVQ         104(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z5, Z5
-	MOVQ         48(R8), R11
-	VMOVUPS      (DI)(R11*1), Y6
-	MOVQ         112(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z6, Z6
-	MOVQ         56(R8), R11
-	VMOVUPS      (DI)(R11*1), Y7
-	MOVQ         120(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z7, Z7
+	MOVQ         32(R11), R12
+	VMOVUPS      (R8)(R12*1), Y4
+	MOVQ         96(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z4, Z4
+	MOVQ         40(R11), R12
+	VMOVUPS      (R8)(R12*1), Y5
+	MOVQ         104(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z5, Z5
+	MOVQ         48(R11), R12
+	VMOVUPS      (R8)(R12*1), Y6
+	MOVQ         112(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z6, Z6
+	MOVQ         56(R11), R12
+	VMOVUPS      (R8)(R12*1), Y7
+	MOVQ         120(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z7, Z7
 	VPUNPCKLWD   Z4, Z0, Z8
 	VPUNPCKHWD   Z4, Z0, Z4
 	VPUNPCKLWD   Z5, Z1, Z0
@@ -2608,78 +4078,48 @@ fetched10:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched14
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
+fetched8:
+	MOVQ         128(R11), R12
+	VMOVUPS      (R8)(R12*1), Y6
+	MOVQ         192(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z6, Z6
+	MOVQ         136(R11), R12
+	VMOVUPS      (R8)(R12*1), Y9
+	MOVQ         200(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z9, Z9
+	MOVQ         144(R11), R12
+	VMOVUPS      (R8)(R12*1), Y10
+	MOVQ         208(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z10, Z10
+	MOVQ         152(R11), R12
+	VMOVUPS      (R8)(R12*1), Y11
+	MOVQ         216(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z11, Z11
+	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend9
 
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ         128(R8), R11
-	VMOVUPS      (DI)(R11*1), Y6
-	MOVQ         192(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z6, Z6
-	MOVQ         136(R8), R11
-	VMOVUPS      (DI)(R11*1), Y9
-	MOVQ         200(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z9, Z9
-	MOVQ         144(R8), R11
-	VMOVUPS      (DI)(R11*1), Y10
-	MOVQ         208(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z10, Z10
-	MOVQ         152(R8), R11
-	VMOVUPS      (DI)(R11*1), Y11
-	MOVQ         216(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z11, Z11
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched18
-
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ         160(R8), R11
-	VMOVUPS      (DI)(R11*1), Y12
-	MOVQ         224(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z12, Z12
-	MOVQ         168(R8), R11
-	VMOVUPS      (DI)(R11*1), Y13
-	MOVQ         232(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z13, Z13
-	MOVQ         176(R8), R11
-	VMOVUPS      (DI)(R11*1), Y14
-	MOVQ         240(R8), R11
-	VINSERTI64X4 $0x01, (DI)(R11*1), Z14, Z14
-	MOVQ         184(R8), R11
-	VMOVUPS      (DI)(R11*1), Y15
-	MOVQ         248(R8), R8
-	VINSERTI64X4 $0x01, (DI)(R8*1), Z15, Z15
+fetched10:
+	MOVQ         160(R11), R12
+	VMOVUPS      (R8)(R12*1), Y12
+	MOVQ         224(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z12, Z12
+	MOVQ         168(R11), R12
+	VMOVUPS      (R8)(R12*1), Y13
+	MOVQ         232(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z13, Z13
+	MOVQ         176(R11), R12
+	VMOVUPS      (R8)(R12*1), Y14
+	MOVQ         240(R11), R12
+	VINSERTI64X4 $0x01, (R8)(R12*1), Z14, Z14
+	MOVQ         184(R11), R12
+	VMOVUPS      (R8)(R12*1), Y15
+	MOVQ         248(R11), R11
+	VINSERTI64X4 $0x01, (R8)(R11*1), Z15, Z15
 	VPUNPCKLWD   Z12, Z6, Z16
 	VPUNPCKHWD   Z12, Z6, Z12
 	VPUNPCKLWD   Z13, Z9, Z6
@@ -2720,50 +4160,49 @@ fetched18:
 	VSHUFI64X2   $0xdd, Z16, Z8, Z16
 	VSHUFI64X2   $0x88, Z15, Z7, Z8
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	VMOVUPS      Z14, (R10)
-	VMOVUPS      Z5, 1216(R10)
-	VMOVUPS      Z4, 2432(R10)
-	VMOVUPS      Z3, 3648(R10)
-	VMOVUPS      Z2, 4864(R10)
-	VMOVUPS      Z1, 6080(R10)
-	VMOVUPS      Z0, 7296(R10)
-	VMOVUPS      Z8, 8512(R10)
-	VMOVUPS      Z13, 9728(R10)
-	VMOVUPS      Z12, 10944(R10)
-	VMOVUPS      Z11, 12160(R10)
-	VMOVUPS      Z10, 13376(R10)
-	VMOVUPS      Z9, 14592(R10)
-	VMOVUPS      Z6, 15808(R10)
-	VMOVUPS      Z16, 17024(R10)
-	VMOVUPS      Z15, 18240(R10)
-	LEAQ         32(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	MOVQ         BX, DI
-	MOVQ         8(SP), R8
-	SUBQ         SI, DI
-	IMUL3Q       $0x000004c0, DI, DI
-	ADDQ         Block_Stage+0(AX), DI
-	SUBQ         (SP), R8
-	IMUL3Q       $0x02, R8, R8
-	MOVQ         BX, R9
-	IMULQ        Block_tailStride+0(AX), R9
-	ADDQ         Block_tails+0(AX), R9
-	ADDQ         $0x10, SI
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      Z5, 1216(R9)
+	VMOVUPS      Z4, 2432(R9)
+	VMOVUPS      Z3, 3648(R9)
+	VMOVUPS      Z2, 4864(R9)
+	VMOVUPS      Z1, 6080(R9)
+	VMOVUPS      Z0, 7296(R9)
+	VMOVUPS      Z8, 8512(R9)
+	VMOVUPS      Z13, 9728(R9)
+	VMOVUPS      Z12, 10944(R9)
+	VMOVUPS      Z11, 12160(R9)
+	VMOVUPS      Z10, 13376(R9)
+	VMOVUPS      Z9, 14592(R9)
+	VMOVUPS      Z6, 15808(R9)
+	VMOVUPS      Z16, 17024(R9)
+	VMOVUPS      Z15, 18240(R9)
+	LEAQ         32(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	MOVQ         SI, R8
+	SUBQ         DI, R8
+	IMUL3Q       $0x000004c0, R8, R8
+	ADDQ         Block_Stage+0(CX), R8
+	IMUL3Q       $0x02, Block_Width+0(CX), R9
+	MOVQ         R9, Block_run+0(CX)
+	MOVQ         SI, R9
+	IMULQ        Block_tailStride+0(CX), R9
+	ADDQ         Block_tails+0(CX), R9
 
-row20:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row11:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z15
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart21
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart12
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -2773,161 +4212,207 @@ row20:
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
 
-whole23:
+whole14:
 	VMOVNTDQ Z9, (R11)
 
-rest22:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z9
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole23
+	JLS      whole14
 	VMOVUPS  Z9, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched26
+	ADDQ     R10, BX
+	JGT      spend15
 
-spend27:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun24
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent25:
-	SUBQ $0x00000400, DX
-	JGT  spend27
-
-fetched26:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row20
-	SUBQ $0x10, SI
-	LEAQ 16(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched16:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 16(DI), R10
+	CMPQ SI, R10
+	JLT  row11
+	LEAQ 16(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted28
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted28:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun23
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted29:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent24:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
+
+nextRun23:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted25
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent24
+
+exhausted25:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun26
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent27:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun26:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted28
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent27
+
+exhausted28:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted31
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted31:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-apart21:
+apart12:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended32
+	JEQ      ended29
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -2940,14 +4425,15 @@ apart21:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended32:
+ended29:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -2957,7 +4443,7 @@ ended32:
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole23
+	JEQ      whole14
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -2967,147 +4453,121 @@ ended32:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z9, K2, (R14)
-	JMP      rest22
+	JMP      rest13
 
-nextRun24:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted33
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent25
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun30
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted33:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched26
+spent31:
+	SUBQ $0x00000400, BX
+	JLE  fetched16
+	JMP  spend15
 
-// func directTranspose2AVX512(m *Mover, b *Block)
+nextRun30:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent31
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched16
+
+// func alignedTranspose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·directTranspose2AVX512(SB), NOSPLIT, $24-16
+TEXT ·alignedTranspose2AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x02, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    32(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x20, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x02, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x20, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x02, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), Y0
+	MOVQ         64(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z0, Z0
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), Y1
+	MOVQ         72(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z1, Z1
+	MOVQ         16(R11), R12
+	VMOVUPS      (SI)(R12*1), Y2
+	MOVQ         80(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z2, Z2
+	MOVQ         24(R11), R12
+	VMOVUPS      (SI)(R12*1), Y3
+	MOVQ         88(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z3, Z3
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend5
 
 fetched6:
-	MOVQ         (R8), R11
-	VMOVUPS      (BX)(R11*1), Y0
-	MOVQ         64(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z0, Z0
-	MOVQ         8(R8), R11
-	VMOVUPS      (BX)(R11*1), Y1
-	MOVQ         72(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z1, Z1
-	MOVQ         16(R8), R11
-	VMOVUPS      (BX)(R11*1), Y2
-	MOVQ         80(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z2, Z2
-	MOVQ         24(R8), R11
-	VMOVUPS      (BX)(R11*1), Y3
-	MOVQ         88(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ         32(R8), R11
-	VMOVUPS      (BX)(R11*1), Y4
-	MOVQ         96(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z4, Z4
-	MOVQ         40(R8), R11
-	VMOVUPS      (BX)(R11*1), Y5
-	MOVQ         104(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z5, Z5
-	MOVQ         48(R8), R11
-	VMOVUPS      (BX)(R11*1), Y6
-	MOVQ         112(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
-	MOVQ         56(R8), R11
-	VMOVUPS      (BX)(R11*1), Y7
-	MOVQ         120(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z7, Z7
+	MOVQ         32(R11), R12
+	VMOVUPS      (SI)(R12*1), Y4
+	MOVQ         96(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z4, Z4
+	MOVQ         40(R11), R12
+	VMOVUPS      (SI)(R12*1), Y5
+	MOVQ         104(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z5, Z5
+	MOVQ         48(R11), R12
+	VMOVUPS      (SI)(R12*1), Y6
+	MOVQ         112(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z6, Z6
+	MOVQ         56(R11), R12
+	VMOVUPS      (SI)(R12*1), Y7
+	MOVQ         120(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z7, Z7
 	VPUNPCKLWD   Z4, Z0, Z8
 	VPUNPCKHWD   Z4, Z0, Z4
 	VPUNPCKLWD   Z5, Z1, Z0
@@ -3132,78 +4592,48 @@ fetched10:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched14
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
+fetched8:
+	MOVQ         128(R11), R12
+	VMOVUPS      (SI)(R12*1), Y6
+	MOVQ         192(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z6, Z6
+	MOVQ         136(R11), R12
+	VMOVUPS      (SI)(R12*1), Y9
+	MOVQ         200(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z9, Z9
+	MOVQ         144(R11), R12
+	VMOVUPS      (SI)(R12*1), Y10
+	MOVQ         208(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z10, Z10
+	MOVQ         152(R11), R12
+	VMOVUPS      (SI)(R12*1), Y11
+	MOVQ         216(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z11, Z11
+	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ         R12, BX
+	JGT          spend9
 
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ         128(R8), R11
-	VMOVUPS      (BX)(R11*1), Y6
-	MOVQ         192(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z6, Z6
-	MOVQ         136(R8), R11
-	VMOVUPS      (BX)(R11*1), Y9
-	MOVQ         200(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z9, Z9
-	MOVQ         144(R8), R11
-	VMOVUPS      (BX)(R11*1), Y10
-	MOVQ         208(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z10, Z10
-	MOVQ         152(R8), R11
-	VMOVUPS      (BX)(R11*1), Y11
-	MOVQ         216(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ         R11, DX
-	JLE          fetched18
-
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ         160(R8), R11
-	VMOVUPS      (BX)(R11*1), Y12
-	MOVQ         224(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z12, Z12
-	MOVQ         168(R8), R11
-	VMOVUPS      (BX)(R11*1), Y13
-	MOVQ         232(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z13, Z13
-	MOVQ         176(R8), R11
-	VMOVUPS      (BX)(R11*1), Y14
-	MOVQ         240(R8), R11
-	VINSERTI64X4 $0x01, (BX)(R11*1), Z14, Z14
-	MOVQ         184(R8), R11
-	VMOVUPS      (BX)(R11*1), Y15
-	MOVQ         248(R8), R8
-	VINSERTI64X4 $0x01, (BX)(R8*1), Z15, Z15
+fetched10:
+	MOVQ         160(R11), R12
+	VMOVUPS      (SI)(R12*1), Y12
+	MOVQ         224(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z12, Z12
+	MOVQ         168(R11), R12
+	VMOVUPS      (SI)(R12*1), Y13
+	MOVQ         232(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z13, Z13
+	MOVQ         176(R11), R12
+	VMOVUPS      (SI)(R12*1), Y14
+	MOVQ         240(R11), R12
+	VINSERTI64X4 $0x01, (SI)(R12*1), Z14, Z14
+	MOVQ         184(R11), R12
+	VMOVUPS      (SI)(R12*1), Y15
+	MOVQ         248(R11), R11
+	VINSERTI64X4 $0x01, (SI)(R11*1), Z15, Z15
 	VPUNPCKLWD   Z12, Z6, Z16
 	VPUNPCKHWD   Z12, Z6, Z12
 	VPUNPCKLWD   Z13, Z9, Z6
@@ -3244,229 +4674,263 @@ fetched18:
 	VSHUFI64X2   $0xdd, Z16, Z8, Z16
 	VSHUFI64X2   $0x88, Z15, Z7, Z8
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	MOVQ         (DI), R8
-	VMOVNTDQ     Z14, (R10)(R8*1)
-	MOVQ         8(DI), R8
-	VMOVNTDQ     Z5, (R10)(R8*1)
-	MOVQ         16(DI), R8
-	VMOVNTDQ     Z4, (R10)(R8*1)
-	MOVQ         24(DI), R8
-	VMOVNTDQ     Z3, (R10)(R8*1)
-	MOVQ         32(DI), R8
-	VMOVNTDQ     Z2, (R10)(R8*1)
-	MOVQ         40(DI), R8
-	VMOVNTDQ     Z1, (R10)(R8*1)
-	MOVQ         48(DI), R8
-	VMOVNTDQ     Z0, (R10)(R8*1)
-	MOVQ         56(DI), R8
-	VMOVNTDQ     Z8, (R10)(R8*1)
-	MOVQ         64(DI), R8
-	VMOVNTDQ     Z13, (R10)(R8*1)
-	MOVQ         72(DI), R8
-	VMOVNTDQ     Z12, (R10)(R8*1)
-	MOVQ         80(DI), R8
-	VMOVNTDQ     Z11, (R10)(R8*1)
-	MOVQ         88(DI), R8
-	VMOVNTDQ     Z10, (R10)(R8*1)
-	MOVQ         96(DI), R8
-	VMOVNTDQ     Z9, (R10)(R8*1)
-	MOVQ         104(DI), R8
-	VMOVNTDQ     Z6, (R10)(R8*1)
-	MOVQ         112(DI), R8
-	VMOVNTDQ     Z16, (R10)(R8*1)
-	MOVQ         120(DI), R8
-	VMOVNTDQ     Z15, (R10)(R8*1)
-	LEAQ         32(R9), R8
-	CMPQ         R8, 8(SP)
-	JLT          step3
-	LEAQ         16(SI), BX
-	CMPQ         BX, Block_DstRows+8(AX)
+	MOVQ         (R8), R11
+	VMOVNTDQ     Z14, (R9)(R11*1)
+	MOVQ         8(R8), R11
+	VMOVNTDQ     Z5, (R9)(R11*1)
+	MOVQ         16(R8), R11
+	VMOVNTDQ     Z4, (R9)(R11*1)
+	MOVQ         24(R8), R11
+	VMOVNTDQ     Z3, (R9)(R11*1)
+	MOVQ         32(R8), R11
+	VMOVNTDQ     Z2, (R9)(R11*1)
+	MOVQ         40(R8), R11
+	VMOVNTDQ     Z1, (R9)(R11*1)
+	MOVQ         48(R8), R11
+	VMOVNTDQ     Z0, (R9)(R11*1)
+	MOVQ         56(R8), R11
+	VMOVNTDQ     Z8, (R9)(R11*1)
+	MOVQ         64(R8), R11
+	VMOVNTDQ     Z13, (R9)(R11*1)
+	MOVQ         72(R8), R11
+	VMOVNTDQ     Z12, (R9)(R11*1)
+	MOVQ         80(R8), R11
+	VMOVNTDQ     Z11, (R9)(R11*1)
+	MOVQ         88(R8), R11
+	VMOVNTDQ     Z10, (R9)(R11*1)
+	MOVQ         96(R8), R11
+	VMOVNTDQ     Z9, (R9)(R11*1)
+	MOVQ         104(R8), R11
+	VMOVNTDQ     Z6, (R9)(R11*1)
+	MOVQ         112(R8), R11
+	VMOVNTDQ     Z16, (R9)(R11*1)
+	MOVQ         120(R8), R11
+	VMOVNTDQ     Z15, (R9)(R11*1)
+	LEAQ         32(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
-	MOVQ         8(SP), BX
-	CMPQ         BX, Block_Width+0(AX)
-	JLT          band1
-	MOVQ         CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ         DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ         16(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
+
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
 exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
 
 // func transpose3AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
-TEXT ·transpose3AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose3AVX512(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
 	VMOVUPS transpose3Spread<>+0(SB), Z0
 	VMOVUPS transpose3Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, BX
-	KMOVQ   BX, K1
-	XORL    BX, BX
+	MOVQ    $0x0000ffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x03, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    22(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x03, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ       8(SP), R9
-	SUBQ       $0x10, R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       Block_cols+0(AX), R8
-	LEAQ       (R8)(R9*8), R8
-	IMUL3Q     $0x03, R9, R10
-	ADDQ       Block_Dst+0(AX), R10
-	MOVQ       (R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z2
+fetched4:
+	MOVQ       (R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z2
 	VPERMB     Z2, Z0, Z2
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z3
+	MOVQ       8(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z3
 	VPERMB     Z3, Z0, Z3
-	MOVQ       16(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z4
+	MOVQ       16(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       24(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z5
+	MOVQ       24(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z5
 	VPERMB     Z5, Z0, Z5
 	VPUNPCKLDQ Z4, Z2, Z6
 	VPUNPCKHDQ Z4, Z2, Z4
@@ -3476,37 +4940,22 @@ fetched6:
 	VPUNPCKHDQ Z2, Z6, Z2
 	VPUNPCKLDQ Z5, Z4, Z6
 	VPUNPCKHDQ Z5, Z4, Z5
-	MOVQ       32(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z4
+	IMUL3Q     $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend5
+
+fetched6:
+	MOVQ       32(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       40(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z7
+	MOVQ       40(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z7
 	VPERMB     Z7, Z0, Z7
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ       48(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z8
+	MOVQ       48(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
-	MOVQ       56(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z9
+	MOVQ       56(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z9
 	VPERMB     Z9, Z0, Z9
 	VPUNPCKLDQ Z8, Z4, Z10
 	VPUNPCKHDQ Z8, Z4, Z8
@@ -3516,37 +4965,22 @@ fetched10:
 	VPUNPCKHDQ Z4, Z10, Z4
 	VPUNPCKLDQ Z9, Z8, Z10
 	VPUNPCKHDQ Z9, Z8, Z9
-	MOVQ       64(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z8
+	IMUL3Q     $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend7
+
+fetched8:
+	MOVQ       64(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
-	MOVQ       72(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z11
+	MOVQ       72(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z11
 	VPERMB     Z11, Z0, Z11
-	MOVQ       80(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z12
+	MOVQ       80(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched14
-
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ       88(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z13
+	MOVQ       88(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z13
 	VPERMB     Z13, Z0, Z13
 	VPUNPCKLDQ Z12, Z8, Z14
 	VPUNPCKHDQ Z12, Z8, Z12
@@ -3556,17 +4990,22 @@ fetched14:
 	VPUNPCKHDQ Z8, Z14, Z8
 	VPUNPCKLDQ Z13, Z12, Z14
 	VPUNPCKHDQ Z13, Z12, Z13
-	MOVQ       96(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z12
+	IMUL3Q     $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend9
+
+fetched10:
+	MOVQ       96(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
-	MOVQ       104(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z15
+	MOVQ       104(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z15
 	VPERMB     Z15, Z0, Z15
-	MOVQ       112(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z16
+	MOVQ       112(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z16
 	VPERMB     Z16, Z0, Z16
-	MOVQ       120(R8), R8
-	VMOVDQU8.Z (BX)(R8*1), K1, Z17
+	MOVQ       120(R11), R11
+	VMOVDQU8.Z (SI)(R11*1), K1, Z17
 	VPERMB     Z17, Z0, Z17
 	VPUNPCKLDQ Z16, Z12, Z18
 	VPUNPCKHDQ Z16, Z12, Z16
@@ -3608,142 +5047,228 @@ fetched14:
 	VSHUFI64X2 $0xdd, Z5, Z10, Z5
 	VSHUFI64X2 $0x88, Z17, Z9, Z10
 	VSHUFI64X2 $0xdd, Z17, Z9, Z17
-	MOVQ       (DI), R8
+	MOVQ       (R8), R11
 	VPERMB     Z11, Z1, Z11
-	VMOVDQU8   Z11, K1, (R10)(R8*1)
-	MOVQ       8(DI), R8
+	VMOVDQU8   Z11, K1, (R9)(R11*1)
+	MOVQ       8(R8), R11
 	VPERMB     Z8, Z1, Z8
-	VMOVDQU8   Z8, K1, (R10)(R8*1)
-	MOVQ       16(DI), R8
+	VMOVDQU8   Z8, K1, (R9)(R11*1)
+	MOVQ       16(R8), R11
 	VPERMB     Z14, Z1, Z14
-	VMOVDQU8   Z14, K1, (R10)(R8*1)
-	MOVQ       24(DI), R8
+	VMOVDQU8   Z14, K1, (R9)(R11*1)
+	MOVQ       24(R8), R11
 	VPERMB     Z13, Z1, Z13
-	VMOVDQU8   Z13, K1, (R10)(R8*1)
-	MOVQ       32(DI), R8
+	VMOVDQU8   Z13, K1, (R9)(R11*1)
+	MOVQ       32(R8), R11
 	VPERMB     Z16, Z1, Z16
-	VMOVDQU8   Z16, K1, (R10)(R8*1)
-	MOVQ       40(DI), R8
+	VMOVDQU8   Z16, K1, (R9)(R11*1)
+	MOVQ       40(R8), R11
 	VPERMB     Z7, Z1, Z7
-	VMOVDQU8   Z7, K1, (R10)(R8*1)
-	MOVQ       48(DI), R8
+	VMOVDQU8   Z7, K1, (R9)(R11*1)
+	MOVQ       48(R8), R11
 	VPERMB     Z4, Z1, Z4
-	VMOVDQU8   Z4, K1, (R10)(R8*1)
-	MOVQ       56(DI), R8
+	VMOVDQU8   Z4, K1, (R9)(R11*1)
+	MOVQ       56(R8), R11
 	VPERMB     Z10, Z1, Z10
-	VMOVDQU8   Z10, K1, (R10)(R8*1)
-	MOVQ       64(DI), R8
+	VMOVDQU8   Z10, K1, (R9)(R11*1)
+	MOVQ       64(R8), R11
 	VPERMB     Z3, Z1, Z3
-	VMOVDQU8   Z3, K1, (R10)(R8*1)
-	MOVQ       72(DI), R8
+	VMOVDQU8   Z3, K1, (R9)(R11*1)
+	MOVQ       72(R8), R11
 	VPERMB     Z2, Z1, Z2
-	VMOVDQU8   Z2, K1, (R10)(R8*1)
-	MOVQ       80(DI), R8
+	VMOVDQU8   Z2, K1, (R9)(R11*1)
+	MOVQ       80(R8), R11
 	VPERMB     Z6, Z1, Z6
-	VMOVDQU8   Z6, K1, (R10)(R8*1)
-	MOVQ       88(DI), R8
+	VMOVDQU8   Z6, K1, (R9)(R11*1)
+	MOVQ       88(R8), R11
 	VPERMB     Z5, Z1, Z5
-	VMOVDQU8   Z5, K1, (R10)(R8*1)
-	MOVQ       96(DI), R8
+	VMOVDQU8   Z5, K1, (R9)(R11*1)
+	MOVQ       96(R8), R11
 	VPERMB     Z15, Z1, Z15
-	VMOVDQU8   Z15, K1, (R10)(R8*1)
-	MOVQ       104(DI), R8
+	VMOVDQU8   Z15, K1, (R9)(R11*1)
+	MOVQ       104(R8), R11
 	VPERMB     Z12, Z1, Z12
-	VMOVDQU8   Z12, K1, (R10)(R8*1)
-	MOVQ       112(DI), R8
+	VMOVDQU8   Z12, K1, (R9)(R11*1)
+	MOVQ       112(R8), R11
 	VPERMB     Z18, Z1, Z18
-	VMOVDQU8   Z18, K1, (R10)(R8*1)
-	MOVQ       120(DI), R8
+	VMOVDQU8   Z18, K1, (R9)(R11*1)
+	MOVQ       120(R8), R11
 	VPERMB     Z17, Z1, Z17
-	VMOVDQU8   Z17, K1, (R10)(R8*1)
-	LEAQ       16(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       16(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	VMOVDQU8   Z17, K1, (R9)(R11*1)
+	LEAQ       16(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       16(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
 
 exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted17
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted17:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
-
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
-
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
 
 DATA transpose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA transpose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -3765,83 +5290,54 @@ DATA transpose3Pack<>+48(SB)/8, $0x0908060504020100
 DATA transpose3Pack<>+56(SB)/8, $0x141211100e0d0c0a
 GLOBL transpose3Pack<>(SB), RODATA|NOPTR, $64
 
-// func streamTranspose3AVX512(m *Mover, b *Block)
+// func stagedTranspose3AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose3AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose3AVX512(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
-	VMOVUPS streamTranspose3Spread<>+0(SB), Z0
-	VMOVUPS streamTranspose3Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, BX
-	KMOVQ   BX, K1
-	XORL    BX, BX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose3Spread<>+0(SB), Z0
+	VMOVUPS stagedTranspose3Pack<>+0(SB), Z1
+	MOVQ    $0x0000ffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x03, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    22(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x03, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ       8(SP), R9
-	SUBQ       $0x10, R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       Block_cols+0(AX), R8
-	LEAQ       (R8)(R9*8), R8
-	MOVQ       R9, R10
-	SUBQ       (SP), R10
-	IMUL3Q     $0x03, R10, R10
-	ADDQ       Block_Stage+0(AX), R10
-	MOVQ       (R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z2
+fetched4:
+	MOVQ       (R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z2
 	VPERMB     Z2, Z0, Z2
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z3
+	MOVQ       8(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z3
 	VPERMB     Z3, Z0, Z3
-	MOVQ       16(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z4
+	MOVQ       16(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       24(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z5
+	MOVQ       24(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z5
 	VPERMB     Z5, Z0, Z5
 	VPUNPCKLDQ Z4, Z2, Z6
 	VPUNPCKHDQ Z4, Z2, Z4
@@ -3851,37 +5347,22 @@ fetched6:
 	VPUNPCKHDQ Z2, Z6, Z2
 	VPUNPCKLDQ Z5, Z4, Z6
 	VPUNPCKHDQ Z5, Z4, Z5
-	MOVQ       32(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z4
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend5
+
+fetched6:
+	MOVQ       32(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       40(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z7
+	MOVQ       40(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z7
 	VPERMB     Z7, Z0, Z7
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ       48(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z8
+	MOVQ       48(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
-	MOVQ       56(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z9
+	MOVQ       56(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z9
 	VPERMB     Z9, Z0, Z9
 	VPUNPCKLDQ Z8, Z4, Z10
 	VPUNPCKHDQ Z8, Z4, Z8
@@ -3891,37 +5372,22 @@ fetched10:
 	VPUNPCKHDQ Z4, Z10, Z4
 	VPUNPCKLDQ Z9, Z8, Z10
 	VPUNPCKHDQ Z9, Z8, Z9
-	MOVQ       64(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z8
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend7
+
+fetched8:
+	MOVQ       64(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
-	MOVQ       72(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z11
+	MOVQ       72(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z11
 	VPERMB     Z11, Z0, Z11
-	MOVQ       80(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z12
+	MOVQ       80(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched14
-
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ       88(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z13
+	MOVQ       88(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z13
 	VPERMB     Z13, Z0, Z13
 	VPUNPCKLDQ Z12, Z8, Z14
 	VPUNPCKHDQ Z12, Z8, Z12
@@ -3931,17 +5397,22 @@ fetched14:
 	VPUNPCKHDQ Z8, Z14, Z8
 	VPUNPCKLDQ Z13, Z12, Z14
 	VPUNPCKHDQ Z13, Z12, Z13
-	MOVQ       96(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z12
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend9
+
+fetched10:
+	MOVQ       96(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
-	MOVQ       104(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z15
+	MOVQ       104(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z15
 	VPERMB     Z15, Z0, Z15
-	MOVQ       112(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z16
+	MOVQ       112(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z16
 	VPERMB     Z16, Z0, Z16
-	MOVQ       120(R8), R8
-	VMOVDQU8.Z (DI)(R8*1), K1, Z17
+	MOVQ       120(R11), R11
+	VMOVDQU8.Z (R8)(R11*1), K1, Z17
 	VPERMB     Z17, Z0, Z17
 	VPUNPCKLDQ Z16, Z12, Z18
 	VPUNPCKHDQ Z16, Z12, Z16
@@ -3984,65 +5455,64 @@ fetched14:
 	VSHUFI64X2 $0x88, Z17, Z9, Z10
 	VSHUFI64X2 $0xdd, Z17, Z9, Z17
 	VPERMB     Z11, Z1, Z11
-	VMOVDQU8   Z11, K1, (R10)
+	VMOVDQU8   Z11, K1, (R9)
 	VPERMB     Z8, Z1, Z8
-	VMOVDQU8   Z8, K1, 1216(R10)
+	VMOVDQU8   Z8, K1, 1216(R9)
 	VPERMB     Z14, Z1, Z14
-	VMOVDQU8   Z14, K1, 2432(R10)
+	VMOVDQU8   Z14, K1, 2432(R9)
 	VPERMB     Z13, Z1, Z13
-	VMOVDQU8   Z13, K1, 3648(R10)
+	VMOVDQU8   Z13, K1, 3648(R9)
 	VPERMB     Z16, Z1, Z16
-	VMOVDQU8   Z16, K1, 4864(R10)
+	VMOVDQU8   Z16, K1, 4864(R9)
 	VPERMB     Z7, Z1, Z7
-	VMOVDQU8   Z7, K1, 6080(R10)
+	VMOVDQU8   Z7, K1, 6080(R9)
 	VPERMB     Z4, Z1, Z4
-	VMOVDQU8   Z4, K1, 7296(R10)
+	VMOVDQU8   Z4, K1, 7296(R9)
 	VPERMB     Z10, Z1, Z10
-	VMOVDQU8   Z10, K1, 8512(R10)
+	VMOVDQU8   Z10, K1, 8512(R9)
 	VPERMB     Z3, Z1, Z3
-	VMOVDQU8   Z3, K1, 9728(R10)
+	VMOVDQU8   Z3, K1, 9728(R9)
 	VPERMB     Z2, Z1, Z2
-	VMOVDQU8   Z2, K1, 10944(R10)
+	VMOVDQU8   Z2, K1, 10944(R9)
 	VPERMB     Z6, Z1, Z6
-	VMOVDQU8   Z6, K1, 12160(R10)
+	VMOVDQU8   Z6, K1, 12160(R9)
 	VPERMB     Z5, Z1, Z5
-	VMOVDQU8   Z5, K1, 13376(R10)
+	VMOVDQU8   Z5, K1, 13376(R9)
 	VPERMB     Z15, Z1, Z15
-	VMOVDQU8   Z15, K1, 14592(R10)
+	VMOVDQU8   Z15, K1, 14592(R9)
 	VPERMB     Z12, Z1, Z12
-	VMOVDQU8   Z12, K1, 15808(R10)
+	VMOVDQU8   Z12, K1, 15808(R9)
 	VPERMB     Z18, Z1, Z18
-	VMOVDQU8   Z18, K1, 17024(R10)
+	VMOVDQU8   Z18, K1, 17024(R9)
 	VPERMB     Z17, Z1, Z17
-	VMOVDQU8   Z17, K1, 18240(R10)
-	LEAQ       16(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	MOVQ       BX, DI
-	MOVQ       8(SP), R8
-	SUBQ       SI, DI
-	IMUL3Q     $0x000004c0, DI, DI
-	ADDQ       Block_Stage+0(AX), DI
-	SUBQ       (SP), R8
-	IMUL3Q     $0x03, R8, R8
-	MOVQ       BX, R9
-	IMULQ      Block_tailStride+0(AX), R9
-	ADDQ       Block_tails+0(AX), R9
-	ADDQ       $0x10, SI
+	VMOVDQU8   Z17, K1, 18240(R9)
+	LEAQ       16(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
+	JLT        step2
+	MOVQ       SI, R8
+	SUBQ       DI, R8
+	IMUL3Q     $0x000004c0, R8, R8
+	ADDQ       Block_Stage+0(CX), R8
+	IMUL3Q     $0x03, Block_Width+0(CX), R9
+	MOVQ       R9, Block_run+0(CX)
+	MOVQ       SI, R9
+	IMULQ      Block_tailStride+0(CX), R9
+	ADDQ       Block_tails+0(CX), R9
 
-row16:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row11:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z17
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart17
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart12
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -4052,136 +5522,207 @@ row16:
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
 
-whole19:
+whole14:
 	VMOVNTDQ Z15, (R11)
 
-rest18:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z17, Z15
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole19
+	JLS      whole14
 	VMOVUPS  Z15, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched22
+	ADDQ     R10, BX
+	JGT      spend15
 
-spend23:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun20
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent21:
-	SUBQ $0x00000400, DX
-	JGT  spend23
-
-fetched22:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row16
-	SUBQ $0x10, SI
-	LEAQ 16(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched16:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 16(DI), R10
+	CMPQ SI, R10
+	JLT  row11
+	LEAQ 16(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted24
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted24:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun23
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent24:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
+
+nextRun23:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted25
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent24
 
 exhausted25:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun26
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent27:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun26:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted28
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent27
+
+exhausted28:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted26
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
-
-exhausted26:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-apart17:
+apart12:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended27
+	JEQ      ended29
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -4194,14 +5735,15 @@ apart17:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z17, K2, (R12)
 
-ended27:
+ended29:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -4211,7 +5753,7 @@ ended27:
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole19
+	JEQ      whole14
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -4221,123 +5763,112 @@ ended27:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z15, K3, (R14)
-	JMP      rest18
+	JMP      rest13
 
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted28
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent21
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun30
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted28:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched22
+spent31:
+	SUBQ $0x00000400, BX
+	JLE  fetched16
+	JMP  spend15
 
-DATA streamTranspose3Spread<>+0(SB)/8, $0x0605040303020100
-DATA streamTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
-DATA streamTranspose3Spread<>+16(SB)/8, $0x1211100f0f0e0d0c
-DATA streamTranspose3Spread<>+24(SB)/8, $0x1817161515141312
-DATA streamTranspose3Spread<>+32(SB)/8, $0x1e1d1c1b1b1a1918
-DATA streamTranspose3Spread<>+40(SB)/8, $0x2423222121201f1e
-DATA streamTranspose3Spread<>+48(SB)/8, $0x2a29282727262524
-DATA streamTranspose3Spread<>+56(SB)/8, $0x302f2e2d2d2c2b2a
-GLOBL streamTranspose3Spread<>(SB), RODATA|NOPTR, $64
+nextRun30:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent31
 
-DATA streamTranspose3Pack<>+0(SB)/8, $0x0908060504020100
-DATA streamTranspose3Pack<>+8(SB)/8, $0x141211100e0d0c0a
-DATA streamTranspose3Pack<>+16(SB)/8, $0x1e1d1c1a19181615
-DATA streamTranspose3Pack<>+24(SB)/8, $0x2928262524222120
-DATA streamTranspose3Pack<>+32(SB)/8, $0x343231302e2d2c2a
-DATA streamTranspose3Pack<>+40(SB)/8, $0x3e3d3c3a39383635
-DATA streamTranspose3Pack<>+48(SB)/8, $0x0908060504020100
-DATA streamTranspose3Pack<>+56(SB)/8, $0x141211100e0d0c0a
-GLOBL streamTranspose3Pack<>(SB), RODATA|NOPTR, $64
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched16
+
+DATA stagedTranspose3Spread<>+0(SB)/8, $0x0605040303020100
+DATA stagedTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
+DATA stagedTranspose3Spread<>+16(SB)/8, $0x1211100f0f0e0d0c
+DATA stagedTranspose3Spread<>+24(SB)/8, $0x1817161515141312
+DATA stagedTranspose3Spread<>+32(SB)/8, $0x1e1d1c1b1b1a1918
+DATA stagedTranspose3Spread<>+40(SB)/8, $0x2423222121201f1e
+DATA stagedTranspose3Spread<>+48(SB)/8, $0x2a29282727262524
+DATA stagedTranspose3Spread<>+56(SB)/8, $0x302f2e2d2d2c2b2a
+GLOBL stagedTranspose3Spread<>(SB), RODATA|NOPTR, $64
+
+DATA stagedTranspose3Pack<>+0(SB)/8, $0x0908060504020100
+DATA stagedTranspose3Pack<>+8(SB)/8, $0x141211100e0d0c0a
+DATA stagedTranspose3Pack<>+16(SB)/8, $0x1e1d1c1a19181615
+DATA stagedTranspose3Pack<>+24(SB)/8, $0x2928262524222120
+DATA stagedTranspose3Pack<>+32(SB)/8, $0x343231302e2d2c2a
+DATA stagedTranspose3Pack<>+40(SB)/8, $0x3e3d3c3a39383635
+DATA stagedTranspose3Pack<>+48(SB)/8, $0x0908060504020100
+DATA stagedTranspose3Pack<>+56(SB)/8, $0x141211100e0d0c0a
+GLOBL stagedTranspose3Pack<>(SB), RODATA|NOPTR, $64
 
 // func transpose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose4AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose4AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x04, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    16(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x04, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x10, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x04, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       (R8), R11
-	VMOVUPS    (BX)(R11*1), Z0
-	MOVQ       8(R8), R11
-	VMOVUPS    (BX)(R11*1), Z1
-	MOVQ       16(R8), R11
-	VMOVUPS    (BX)(R11*1), Z2
-	MOVQ       24(R8), R11
-	VMOVUPS    (BX)(R11*1), Z3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Z0
+	MOVQ       8(R11), R12
+	VMOVUPS    (SI)(R12*1), Z1
+	MOVQ       16(R11), R12
+	VMOVUPS    (SI)(R12*1), Z2
+	MOVQ       24(R11), R12
+	VMOVUPS    (SI)(R12*1), Z3
 	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
@@ -4346,34 +5877,19 @@ fetched6:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched10
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ       32(R8), R11
-	VMOVUPS    (BX)(R11*1), Z2
-	MOVQ       40(R8), R11
-	VMOVUPS    (BX)(R11*1), Z5
-	MOVQ       48(R8), R11
-	VMOVUPS    (BX)(R11*1), Z6
-	MOVQ       56(R8), R11
-	VMOVUPS    (BX)(R11*1), Z7
+fetched6:
+	MOVQ       32(R11), R12
+	VMOVUPS    (SI)(R12*1), Z2
+	MOVQ       40(R11), R12
+	VMOVUPS    (SI)(R12*1), Z5
+	MOVQ       48(R11), R12
+	VMOVUPS    (SI)(R12*1), Z6
+	MOVQ       56(R11), R12
+	VMOVUPS    (SI)(R12*1), Z7
 	VPUNPCKLDQ Z6, Z2, Z8
 	VPUNPCKHDQ Z6, Z2, Z6
 	VPUNPCKLDQ Z7, Z5, Z2
@@ -4382,34 +5898,19 @@ fetched10:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched14
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ       64(R8), R11
-	VMOVUPS    (BX)(R11*1), Z6
-	MOVQ       72(R8), R11
-	VMOVUPS    (BX)(R11*1), Z9
-	MOVQ       80(R8), R11
-	VMOVUPS    (BX)(R11*1), Z10
-	MOVQ       88(R8), R11
-	VMOVUPS    (BX)(R11*1), Z11
+fetched8:
+	MOVQ       64(R11), R12
+	VMOVUPS    (SI)(R12*1), Z6
+	MOVQ       72(R11), R12
+	VMOVUPS    (SI)(R12*1), Z9
+	MOVQ       80(R11), R12
+	VMOVUPS    (SI)(R12*1), Z10
+	MOVQ       88(R11), R12
+	VMOVUPS    (SI)(R12*1), Z11
 	VPUNPCKLDQ Z10, Z6, Z12
 	VPUNPCKHDQ Z10, Z6, Z10
 	VPUNPCKLDQ Z11, Z9, Z6
@@ -4418,34 +5919,19 @@ fetched14:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched18
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend9
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ       96(R8), R11
-	VMOVUPS    (BX)(R11*1), Z10
-	MOVQ       104(R8), R11
-	VMOVUPS    (BX)(R11*1), Z13
-	MOVQ       112(R8), R11
-	VMOVUPS    (BX)(R11*1), Z14
-	MOVQ       120(R8), R8
-	VMOVUPS    (BX)(R8*1), Z15
+fetched10:
+	MOVQ       96(R11), R12
+	VMOVUPS    (SI)(R12*1), Z10
+	MOVQ       104(R11), R12
+	VMOVUPS    (SI)(R12*1), Z13
+	MOVQ       112(R11), R12
+	VMOVUPS    (SI)(R12*1), Z14
+	MOVQ       120(R11), R11
+	VMOVUPS    (SI)(R11*1), Z15
 	VPUNPCKLDQ Z14, Z10, Z16
 	VPUNPCKHDQ Z14, Z10, Z14
 	VPUNPCKLDQ Z15, Z13, Z10
@@ -4486,222 +5972,254 @@ fetched18:
 	VSHUFI64X2 $0xdd, Z3, Z8, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z8
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	MOVQ       (DI), R8
-	VMOVUPS    Z9, (R10)(R8*1)
-	MOVQ       8(DI), R8
-	VMOVUPS    Z6, (R10)(R8*1)
-	MOVQ       16(DI), R8
-	VMOVUPS    Z12, (R10)(R8*1)
-	MOVQ       24(DI), R8
-	VMOVUPS    Z11, (R10)(R8*1)
-	MOVQ       32(DI), R8
-	VMOVUPS    Z14, (R10)(R8*1)
-	MOVQ       40(DI), R8
-	VMOVUPS    Z5, (R10)(R8*1)
-	MOVQ       48(DI), R8
-	VMOVUPS    Z2, (R10)(R8*1)
-	MOVQ       56(DI), R8
-	VMOVUPS    Z8, (R10)(R8*1)
-	MOVQ       64(DI), R8
-	VMOVUPS    Z1, (R10)(R8*1)
-	MOVQ       72(DI), R8
-	VMOVUPS    Z0, (R10)(R8*1)
-	MOVQ       80(DI), R8
-	VMOVUPS    Z4, (R10)(R8*1)
-	MOVQ       88(DI), R8
-	VMOVUPS    Z3, (R10)(R8*1)
-	MOVQ       96(DI), R8
-	VMOVUPS    Z13, (R10)(R8*1)
-	MOVQ       104(DI), R8
-	VMOVUPS    Z10, (R10)(R8*1)
-	MOVQ       112(DI), R8
-	VMOVUPS    Z16, (R10)(R8*1)
-	MOVQ       120(DI), R8
-	VMOVUPS    Z15, (R10)(R8*1)
-	LEAQ       16(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       16(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	MOVQ       (R8), R11
+	VMOVUPS    Z9, (R9)(R11*1)
+	MOVQ       8(R8), R11
+	VMOVUPS    Z6, (R9)(R11*1)
+	MOVQ       16(R8), R11
+	VMOVUPS    Z12, (R9)(R11*1)
+	MOVQ       24(R8), R11
+	VMOVUPS    Z11, (R9)(R11*1)
+	MOVQ       32(R8), R11
+	VMOVUPS    Z14, (R9)(R11*1)
+	MOVQ       40(R8), R11
+	VMOVUPS    Z5, (R9)(R11*1)
+	MOVQ       48(R8), R11
+	VMOVUPS    Z2, (R9)(R11*1)
+	MOVQ       56(R8), R11
+	VMOVUPS    Z8, (R9)(R11*1)
+	MOVQ       64(R8), R11
+	VMOVUPS    Z1, (R9)(R11*1)
+	MOVQ       72(R8), R11
+	VMOVUPS    Z0, (R9)(R11*1)
+	MOVQ       80(R8), R11
+	VMOVUPS    Z4, (R9)(R11*1)
+	MOVQ       88(R8), R11
+	VMOVUPS    Z3, (R9)(R11*1)
+	MOVQ       96(R8), R11
+	VMOVUPS    Z13, (R9)(R11*1)
+	MOVQ       104(R8), R11
+	VMOVUPS    Z10, (R9)(R11*1)
+	MOVQ       112(R8), R11
+	VMOVUPS    Z16, (R9)(R11*1)
+	MOVQ       120(R8), R11
+	VMOVUPS    Z15, (R9)(R11*1)
+	LEAQ       16(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       16(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
+
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
 exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
 
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-// func streamTranspose4AVX512(m *Mover, b *Block)
+// func stagedTranspose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose4AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose4AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x04, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    16(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x04, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x10, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x04, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       (R8), R11
-	VMOVUPS    (DI)(R11*1), Z0
-	MOVQ       8(R8), R11
-	VMOVUPS    (DI)(R11*1), Z1
-	MOVQ       16(R8), R11
-	VMOVUPS    (DI)(R11*1), Z2
-	MOVQ       24(R8), R11
-	VMOVUPS    (DI)(R11*1), Z3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (R8)(R12*1), Z0
+	MOVQ       8(R11), R12
+	VMOVUPS    (R8)(R12*1), Z1
+	MOVQ       16(R11), R12
+	VMOVUPS    (R8)(R12*1), Z2
+	MOVQ       24(R11), R12
+	VMOVUPS    (R8)(R12*1), Z3
 	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
@@ -4710,34 +6228,19 @@ fetched6:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched10
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ       32(R8), R11
-	VMOVUPS    (DI)(R11*1), Z2
-	MOVQ       40(R8), R11
-	VMOVUPS    (DI)(R11*1), Z5
-	MOVQ       48(R8), R11
-	VMOVUPS    (DI)(R11*1), Z6
-	MOVQ       56(R8), R11
-	VMOVUPS    (DI)(R11*1), Z7
+fetched6:
+	MOVQ       32(R11), R12
+	VMOVUPS    (R8)(R12*1), Z2
+	MOVQ       40(R11), R12
+	VMOVUPS    (R8)(R12*1), Z5
+	MOVQ       48(R11), R12
+	VMOVUPS    (R8)(R12*1), Z6
+	MOVQ       56(R11), R12
+	VMOVUPS    (R8)(R12*1), Z7
 	VPUNPCKLDQ Z6, Z2, Z8
 	VPUNPCKHDQ Z6, Z2, Z6
 	VPUNPCKLDQ Z7, Z5, Z2
@@ -4746,34 +6249,19 @@ fetched10:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched14
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ       64(R8), R11
-	VMOVUPS    (DI)(R11*1), Z6
-	MOVQ       72(R8), R11
-	VMOVUPS    (DI)(R11*1), Z9
-	MOVQ       80(R8), R11
-	VMOVUPS    (DI)(R11*1), Z10
-	MOVQ       88(R8), R11
-	VMOVUPS    (DI)(R11*1), Z11
+fetched8:
+	MOVQ       64(R11), R12
+	VMOVUPS    (R8)(R12*1), Z6
+	MOVQ       72(R11), R12
+	VMOVUPS    (R8)(R12*1), Z9
+	MOVQ       80(R11), R12
+	VMOVUPS    (R8)(R12*1), Z10
+	MOVQ       88(R11), R12
+	VMOVUPS    (R8)(R12*1), Z11
 	VPUNPCKLDQ Z10, Z6, Z12
 	VPUNPCKHDQ Z10, Z6, Z10
 	VPUNPCKLDQ Z11, Z9, Z6
@@ -4782,34 +6270,19 @@ fetched14:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched18
+	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend9
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ       96(R8), R11
-	VMOVUPS    (DI)(R11*1), Z10
-	MOVQ       104(R8), R11
-	VMOVUPS    (DI)(R11*1), Z13
-	MOVQ       112(R8), R11
-	VMOVUPS    (DI)(R11*1), Z14
-	MOVQ       120(R8), R8
-	VMOVUPS    (DI)(R8*1), Z15
+fetched10:
+	MOVQ       96(R11), R12
+	VMOVUPS    (R8)(R12*1), Z10
+	MOVQ       104(R11), R12
+	VMOVUPS    (R8)(R12*1), Z13
+	MOVQ       112(R11), R12
+	VMOVUPS    (R8)(R12*1), Z14
+	MOVQ       120(R11), R11
+	VMOVUPS    (R8)(R11*1), Z15
 	VPUNPCKLDQ Z14, Z10, Z16
 	VPUNPCKHDQ Z14, Z10, Z14
 	VPUNPCKLDQ Z15, Z13, Z10
@@ -4850,50 +6323,49 @@ fetched18:
 	VSHUFI64X2 $0xdd, Z3, Z8, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z8
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	VMOVUPS    Z9, (R10)
-	VMOVUPS    Z6, 1216(R10)
-	VMOVUPS    Z12, 2432(R10)
-	VMOVUPS    Z11, 3648(R10)
-	VMOVUPS    Z14, 4864(R10)
-	VMOVUPS    Z5, 6080(R10)
-	VMOVUPS    Z2, 7296(R10)
-	VMOVUPS    Z8, 8512(R10)
-	VMOVUPS    Z1, 9728(R10)
-	VMOVUPS    Z0, 10944(R10)
-	VMOVUPS    Z4, 12160(R10)
-	VMOVUPS    Z3, 13376(R10)
-	VMOVUPS    Z13, 14592(R10)
-	VMOVUPS    Z10, 15808(R10)
-	VMOVUPS    Z16, 17024(R10)
-	VMOVUPS    Z15, 18240(R10)
-	LEAQ       16(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	MOVQ       BX, DI
-	MOVQ       8(SP), R8
-	SUBQ       SI, DI
-	IMUL3Q     $0x000004c0, DI, DI
-	ADDQ       Block_Stage+0(AX), DI
-	SUBQ       (SP), R8
-	IMUL3Q     $0x04, R8, R8
-	MOVQ       BX, R9
-	IMULQ      Block_tailStride+0(AX), R9
-	ADDQ       Block_tails+0(AX), R9
-	ADDQ       $0x10, SI
+	VMOVUPS    Z9, (R9)
+	VMOVUPS    Z6, 1216(R9)
+	VMOVUPS    Z12, 2432(R9)
+	VMOVUPS    Z11, 3648(R9)
+	VMOVUPS    Z14, 4864(R9)
+	VMOVUPS    Z5, 6080(R9)
+	VMOVUPS    Z2, 7296(R9)
+	VMOVUPS    Z8, 8512(R9)
+	VMOVUPS    Z1, 9728(R9)
+	VMOVUPS    Z0, 10944(R9)
+	VMOVUPS    Z4, 12160(R9)
+	VMOVUPS    Z3, 13376(R9)
+	VMOVUPS    Z13, 14592(R9)
+	VMOVUPS    Z10, 15808(R9)
+	VMOVUPS    Z16, 17024(R9)
+	VMOVUPS    Z15, 18240(R9)
+	LEAQ       16(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
+	JLT        step2
+	MOVQ       SI, R8
+	SUBQ       DI, R8
+	IMUL3Q     $0x000004c0, R8, R8
+	ADDQ       Block_Stage+0(CX), R8
+	IMUL3Q     $0x04, Block_Width+0(CX), R9
+	MOVQ       R9, Block_run+0(CX)
+	MOVQ       SI, R9
+	IMULQ      Block_tailStride+0(CX), R9
+	ADDQ       Block_tails+0(CX), R9
 
-row20:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row11:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z15
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart21
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart12
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -4903,161 +6375,207 @@ row20:
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
 
-whole23:
+whole14:
 	VMOVNTDQ Z13, (R11)
 
-rest22:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z13
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole23
+	JLS      whole14
 	VMOVUPS  Z13, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched26
+	ADDQ     R10, BX
+	JGT      spend15
 
-spend27:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun24
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent25:
-	SUBQ $0x00000400, DX
-	JGT  spend27
-
-fetched26:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row20
-	SUBQ $0x10, SI
-	LEAQ 16(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched16:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 16(DI), R10
+	CMPQ SI, R10
+	JLT  row11
+	LEAQ 16(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted28
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted28:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted29
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun23
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted29:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent24:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
+
+nextRun23:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted25
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent24
+
+exhausted25:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun26
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent27:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun26:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted28
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent27
+
+exhausted28:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched10
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted31
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted31:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-apart21:
+apart12:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended32
+	JEQ      ended29
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -5070,14 +6588,15 @@ apart21:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended32:
+ended29:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -5087,7 +6606,7 @@ ended32:
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole23
+	JEQ      whole14
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -5097,103 +6616,92 @@ ended32:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z13, K2, (R14)
-	JMP      rest22
+	JMP      rest13
 
-nextRun24:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted33
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent25
+spend15:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun30
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted33:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched26
+spent31:
+	SUBQ $0x00000400, BX
+	JLE  fetched16
+	JMP  spend15
 
-// func directTranspose4AVX512(m *Mover, b *Block)
+nextRun30:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted32
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent31
+
+exhausted32:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched16
+
+// func alignedTranspose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·directTranspose4AVX512(SB), NOSPLIT, $24-16
+TEXT ·alignedTranspose4AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x04, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    16(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x10, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x10, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x10, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x04, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x10, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x04, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       (R8), R11
-	VMOVUPS    (BX)(R11*1), Z0
-	MOVQ       8(R8), R11
-	VMOVUPS    (BX)(R11*1), Z1
-	MOVQ       16(R8), R11
-	VMOVUPS    (BX)(R11*1), Z2
-	MOVQ       24(R8), R11
-	VMOVUPS    (BX)(R11*1), Z3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Z0
+	MOVQ       8(R11), R12
+	VMOVUPS    (SI)(R12*1), Z1
+	MOVQ       16(R11), R12
+	VMOVUPS    (SI)(R12*1), Z2
+	MOVQ       24(R11), R12
+	VMOVUPS    (SI)(R12*1), Z3
 	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
@@ -5202,34 +6710,19 @@ fetched6:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched10
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ       32(R8), R11
-	VMOVUPS    (BX)(R11*1), Z2
-	MOVQ       40(R8), R11
-	VMOVUPS    (BX)(R11*1), Z5
-	MOVQ       48(R8), R11
-	VMOVUPS    (BX)(R11*1), Z6
-	MOVQ       56(R8), R11
-	VMOVUPS    (BX)(R11*1), Z7
+fetched6:
+	MOVQ       32(R11), R12
+	VMOVUPS    (SI)(R12*1), Z2
+	MOVQ       40(R11), R12
+	VMOVUPS    (SI)(R12*1), Z5
+	MOVQ       48(R11), R12
+	VMOVUPS    (SI)(R12*1), Z6
+	MOVQ       56(R11), R12
+	VMOVUPS    (SI)(R12*1), Z7
 	VPUNPCKLDQ Z6, Z2, Z8
 	VPUNPCKHDQ Z6, Z2, Z6
 	VPUNPCKLDQ Z7, Z5, Z2
@@ -5238,34 +6731,19 @@ fetched10:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched14
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend7
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	MOVQ       64(R8), R11
-	VMOVUPS    (BX)(R11*1), Z6
-	MOVQ       72(R8), R11
-	VMOVUPS    (BX)(R11*1), Z9
-	MOVQ       80(R8), R11
-	VMOVUPS    (BX)(R11*1), Z10
-	MOVQ       88(R8), R11
-	VMOVUPS    (BX)(R11*1), Z11
+fetched8:
+	MOVQ       64(R11), R12
+	VMOVUPS    (SI)(R12*1), Z6
+	MOVQ       72(R11), R12
+	VMOVUPS    (SI)(R12*1), Z9
+	MOVQ       80(R11), R12
+	VMOVUPS    (SI)(R12*1), Z10
+	MOVQ       88(R11), R12
+	VMOVUPS    (SI)(R12*1), Z11
 	VPUNPCKLDQ Z10, Z6, Z12
 	VPUNPCKHDQ Z10, Z6, Z10
 	VPUNPCKLDQ Z11, Z9, Z6
@@ -5274,34 +6752,19 @@ fetched14:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched18
+	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ       R12, BX
+	JGT        spend9
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	MOVQ       96(R8), R11
-	VMOVUPS    (BX)(R11*1), Z10
-	MOVQ       104(R8), R11
-	VMOVUPS    (BX)(R11*1), Z13
-	MOVQ       112(R8), R11
-	VMOVUPS    (BX)(R11*1), Z14
-	MOVQ       120(R8), R8
-	VMOVUPS    (BX)(R8*1), Z15
+fetched10:
+	MOVQ       96(R11), R12
+	VMOVUPS    (SI)(R12*1), Z10
+	MOVQ       104(R11), R12
+	VMOVUPS    (SI)(R12*1), Z13
+	MOVQ       112(R11), R12
+	VMOVUPS    (SI)(R12*1), Z14
+	MOVQ       120(R11), R11
+	VMOVUPS    (SI)(R11*1), Z15
 	VPUNPCKLDQ Z14, Z10, Z16
 	VPUNPCKHDQ Z14, Z10, Z14
 	VPUNPCKLDQ Z15, Z13, Z10
@@ -5342,267 +6805,286 @@ fetched18:
 	VSHUFI64X2 $0xdd, Z3, Z8, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z8
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	MOVQ       (DI), R8
-	VMOVNTDQ   Z9, (R10)(R8*1)
-	MOVQ       8(DI), R8
-	VMOVNTDQ   Z6, (R10)(R8*1)
-	MOVQ       16(DI), R8
-	VMOVNTDQ   Z12, (R10)(R8*1)
-	MOVQ       24(DI), R8
-	VMOVNTDQ   Z11, (R10)(R8*1)
-	MOVQ       32(DI), R8
-	VMOVNTDQ   Z14, (R10)(R8*1)
-	MOVQ       40(DI), R8
-	VMOVNTDQ   Z5, (R10)(R8*1)
-	MOVQ       48(DI), R8
-	VMOVNTDQ   Z2, (R10)(R8*1)
-	MOVQ       56(DI), R8
-	VMOVNTDQ   Z8, (R10)(R8*1)
-	MOVQ       64(DI), R8
-	VMOVNTDQ   Z1, (R10)(R8*1)
-	MOVQ       72(DI), R8
-	VMOVNTDQ   Z0, (R10)(R8*1)
-	MOVQ       80(DI), R8
-	VMOVNTDQ   Z4, (R10)(R8*1)
-	MOVQ       88(DI), R8
-	VMOVNTDQ   Z3, (R10)(R8*1)
-	MOVQ       96(DI), R8
-	VMOVNTDQ   Z13, (R10)(R8*1)
-	MOVQ       104(DI), R8
-	VMOVNTDQ   Z10, (R10)(R8*1)
-	MOVQ       112(DI), R8
-	VMOVNTDQ   Z16, (R10)(R8*1)
-	MOVQ       120(DI), R8
-	VMOVNTDQ   Z15, (R10)(R8*1)
-	LEAQ       16(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       16(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	MOVQ       (R8), R11
+	VMOVNTDQ   Z9, (R9)(R11*1)
+	MOVQ       8(R8), R11
+	VMOVNTDQ   Z6, (R9)(R11*1)
+	MOVQ       16(R8), R11
+	VMOVNTDQ   Z12, (R9)(R11*1)
+	MOVQ       24(R8), R11
+	VMOVNTDQ   Z11, (R9)(R11*1)
+	MOVQ       32(R8), R11
+	VMOVNTDQ   Z14, (R9)(R11*1)
+	MOVQ       40(R8), R11
+	VMOVNTDQ   Z5, (R9)(R11*1)
+	MOVQ       48(R8), R11
+	VMOVNTDQ   Z2, (R9)(R11*1)
+	MOVQ       56(R8), R11
+	VMOVNTDQ   Z8, (R9)(R11*1)
+	MOVQ       64(R8), R11
+	VMOVNTDQ   Z1, (R9)(R11*1)
+	MOVQ       72(R8), R11
+	VMOVNTDQ   Z0, (R9)(R11*1)
+	MOVQ       80(R8), R11
+	VMOVNTDQ   Z4, (R9)(R11*1)
+	MOVQ       88(R8), R11
+	VMOVNTDQ   Z3, (R9)(R11*1)
+	MOVQ       96(R8), R11
+	VMOVNTDQ   Z13, (R9)(R11*1)
+	MOVQ       104(R8), R11
+	VMOVNTDQ   Z10, (R9)(R11*1)
+	MOVQ       112(R8), R11
+	VMOVNTDQ   Z16, (R9)(R11*1)
+	MOVQ       120(R8), R11
+	VMOVNTDQ   Z15, (R9)(R11*1)
+	LEAQ       16(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       16(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun14
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent15:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun14:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted16
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent15
+
+exhausted16:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+spend7:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched8
+	JMP  spend7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched8
+
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
 exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
 
 // func transpose6AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
-TEXT ·transpose6AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose6AVX512(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
 	VMOVUPS transpose6Spread<>+0(SB), Z0
 	VMOVUPS transpose6Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, BX
-	KMOVQ   BX, K1
-	XORL    BX, BX
+	MOVQ    $0x0000ffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x06, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    11(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x06, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ       8(SP), R9
-	SUBQ       $0x08, R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       Block_cols+0(AX), R8
-	LEAQ       (R8)(R9*8), R8
-	IMUL3Q     $0x06, R9, R10
-	ADDQ       Block_Dst+0(AX), R10
-	MOVQ       (R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z2
-	VPERMB     Z2, Z0, Z2
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVDQU8.Z  (BX)(R11*1), K1, Z3
+fetched4:
+	MOVQ        (R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        8(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z3
 	VPERMB      Z3, Z0, Z3
 	VPUNPCKLQDQ Z3, Z2, Z4
 	VPUNPCKHQDQ Z3, Z2, Z3
-	MOVQ        16(R8), R11
-	VMOVDQU8.Z  (BX)(R11*1), K1, Z2
+	MOVQ        16(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        24(R8), R11
-	VMOVDQU8.Z  (BX)(R11*1), K1, Z5
+	MOVQ        24(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z5
 	VPERMB      Z5, Z0, Z5
 	VPUNPCKLQDQ Z5, Z2, Z6
 	VPUNPCKHQDQ Z5, Z2, Z5
-	MOVQ        32(R8), R11
-	VMOVDQU8.Z  (BX)(R11*1), K1, Z2
+	IMUL3Q      $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
+
+fetched6:
+	MOVQ        32(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        40(R8), R11
-	VMOVDQU8.Z  (BX)(R11*1), K1, Z7
+	MOVQ        40(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z7
 	VPERMB      Z7, Z0, Z7
 	VPUNPCKLQDQ Z7, Z2, Z8
 	VPUNPCKHQDQ Z7, Z2, Z7
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        48(R8), R11
-	VMOVDQU8.Z  (BX)(R11*1), K1, Z2
+	MOVQ        48(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        56(R8), R8
-	VMOVDQU8.Z  (BX)(R8*1), K1, Z9
+	MOVQ        56(R11), R11
+	VMOVDQU8.Z  (SI)(R11*1), K1, Z9
 	VPERMB      Z9, Z0, Z9
 	VPUNPCKLQDQ Z9, Z2, Z10
 	VPUNPCKHQDQ Z9, Z2, Z9
@@ -5622,93 +7104,122 @@ fetched10:
 	VSHUFI64X2  $0xdd, Z3, Z6, Z3
 	VSHUFI64X2  $0x88, Z9, Z5, Z6
 	VSHUFI64X2  $0xdd, Z9, Z5, Z9
-	MOVQ        (DI), R8
+	MOVQ        (R8), R11
 	VPERMB      Z8, Z1, Z8
-	VMOVDQU8    Z8, K1, (R10)(R8*1)
-	MOVQ        8(DI), R8
+	VMOVDQU8    Z8, K1, (R9)(R11*1)
+	MOVQ        8(R8), R11
 	VPERMB      Z7, Z1, Z7
-	VMOVDQU8    Z7, K1, (R10)(R8*1)
-	MOVQ        16(DI), R8
+	VMOVDQU8    Z7, K1, (R9)(R11*1)
+	MOVQ        16(R8), R11
 	VPERMB      Z2, Z1, Z2
-	VMOVDQU8    Z2, K1, (R10)(R8*1)
-	MOVQ        24(DI), R8
+	VMOVDQU8    Z2, K1, (R9)(R11*1)
+	MOVQ        24(R8), R11
 	VPERMB      Z6, Z1, Z6
-	VMOVDQU8    Z6, K1, (R10)(R8*1)
-	MOVQ        32(DI), R8
+	VMOVDQU8    Z6, K1, (R9)(R11*1)
+	MOVQ        32(R8), R11
 	VPERMB      Z4, Z1, Z4
-	VMOVDQU8    Z4, K1, (R10)(R8*1)
-	MOVQ        40(DI), R8
+	VMOVDQU8    Z4, K1, (R9)(R11*1)
+	MOVQ        40(R8), R11
 	VPERMB      Z3, Z1, Z3
-	VMOVDQU8    Z3, K1, (R10)(R8*1)
-	MOVQ        48(DI), R8
+	VMOVDQU8    Z3, K1, (R9)(R11*1)
+	MOVQ        48(R8), R11
 	VPERMB      Z10, Z1, Z10
-	VMOVDQU8    Z10, K1, (R10)(R8*1)
-	MOVQ        56(DI), R8
+	VMOVDQU8    Z10, K1, (R9)(R11*1)
+	MOVQ        56(R8), R11
 	VPERMB      Z9, Z1, Z9
-	VMOVDQU8    Z9, K1, (R10)(R8*1)
-	LEAQ        8(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	LEAQ        8(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	VMOVDQU8    Z9, K1, (R9)(R11*1)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        8(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        8(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun7
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent8:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun7:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent8
+
+exhausted9:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
-
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
 
 DATA transpose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -5730,121 +7241,77 @@ DATA transpose6Pack<>+48(SB)/8, $0x0908050403020100
 DATA transpose6Pack<>+56(SB)/8, $0x131211100d0c0b0a
 GLOBL transpose6Pack<>(SB), RODATA|NOPTR, $64
 
-// func streamTranspose6AVX512(m *Mover, b *Block)
+// func stagedTranspose6AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose6AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose6AVX512(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
-	VMOVUPS streamTranspose6Spread<>+0(SB), Z0
-	VMOVUPS streamTranspose6Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, BX
-	KMOVQ   BX, K1
-	XORL    BX, BX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose6Spread<>+0(SB), Z0
+	VMOVUPS stagedTranspose6Pack<>+0(SB), Z1
+	MOVQ    $0x0000ffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x06, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    11(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x06, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ       8(SP), R9
-	SUBQ       $0x08, R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       Block_cols+0(AX), R8
-	LEAQ       (R8)(R9*8), R8
-	MOVQ       R9, R10
-	SUBQ       (SP), R10
-	IMUL3Q     $0x06, R10, R10
-	ADDQ       Block_Stage+0(AX), R10
-	MOVQ       (R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z2
-	VPERMB     Z2, Z0, Z2
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        8(R8), R11
-	VMOVDQU8.Z  (DI)(R11*1), K1, Z3
+fetched4:
+	MOVQ        (R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        8(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z3
 	VPERMB      Z3, Z0, Z3
 	VPUNPCKLQDQ Z3, Z2, Z4
 	VPUNPCKHQDQ Z3, Z2, Z3
-	MOVQ        16(R8), R11
-	VMOVDQU8.Z  (DI)(R11*1), K1, Z2
+	MOVQ        16(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        24(R8), R11
-	VMOVDQU8.Z  (DI)(R11*1), K1, Z5
+	MOVQ        24(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z5
 	VPERMB      Z5, Z0, Z5
 	VPUNPCKLQDQ Z5, Z2, Z6
 	VPUNPCKHQDQ Z5, Z2, Z5
-	MOVQ        32(R8), R11
-	VMOVDQU8.Z  (DI)(R11*1), K1, Z2
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
+
+fetched6:
+	MOVQ        32(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        40(R8), R11
-	VMOVDQU8.Z  (DI)(R11*1), K1, Z7
+	MOVQ        40(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z7
 	VPERMB      Z7, Z0, Z7
 	VPUNPCKLQDQ Z7, Z2, Z8
 	VPUNPCKHQDQ Z7, Z2, Z7
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        48(R8), R11
-	VMOVDQU8.Z  (DI)(R11*1), K1, Z2
+	MOVQ        48(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
-	MOVQ        56(R8), R8
-	VMOVDQU8.Z  (DI)(R8*1), K1, Z9
+	MOVQ        56(R11), R11
+	VMOVDQU8.Z  (R8)(R11*1), K1, Z9
 	VPERMB      Z9, Z0, Z9
 	VPUNPCKLQDQ Z9, Z2, Z10
 	VPUNPCKHQDQ Z9, Z2, Z9
@@ -5865,49 +7332,48 @@ fetched10:
 	VSHUFI64X2  $0x88, Z9, Z5, Z6
 	VSHUFI64X2  $0xdd, Z9, Z5, Z9
 	VPERMB      Z8, Z1, Z8
-	VMOVDQU8    Z8, K1, (R10)
+	VMOVDQU8    Z8, K1, (R9)
 	VPERMB      Z7, Z1, Z7
-	VMOVDQU8    Z7, K1, 1216(R10)
+	VMOVDQU8    Z7, K1, 1216(R9)
 	VPERMB      Z2, Z1, Z2
-	VMOVDQU8    Z2, K1, 2432(R10)
+	VMOVDQU8    Z2, K1, 2432(R9)
 	VPERMB      Z6, Z1, Z6
-	VMOVDQU8    Z6, K1, 3648(R10)
+	VMOVDQU8    Z6, K1, 3648(R9)
 	VPERMB      Z4, Z1, Z4
-	VMOVDQU8    Z4, K1, 4864(R10)
+	VMOVDQU8    Z4, K1, 4864(R9)
 	VPERMB      Z3, Z1, Z3
-	VMOVDQU8    Z3, K1, 6080(R10)
+	VMOVDQU8    Z3, K1, 6080(R9)
 	VPERMB      Z10, Z1, Z10
-	VMOVDQU8    Z10, K1, 7296(R10)
+	VMOVDQU8    Z10, K1, 7296(R9)
 	VPERMB      Z9, Z1, Z9
-	VMOVDQU8    Z9, K1, 8512(R10)
-	LEAQ        8(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	MOVQ        BX, DI
-	MOVQ        8(SP), R8
-	SUBQ        SI, DI
-	IMUL3Q      $0x000004c0, DI, DI
-	ADDQ        Block_Stage+0(AX), DI
-	SUBQ        (SP), R8
-	IMUL3Q      $0x06, R8, R8
-	MOVQ        BX, R9
-	IMULQ       Block_tailStride+0(AX), R9
-	ADDQ        Block_tails+0(AX), R9
-	ADDQ        $0x08, SI
+	VMOVDQU8    Z9, K1, 8512(R9)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	MOVQ        SI, R8
+	SUBQ        DI, R8
+	IMUL3Q      $0x000004c0, R8, R8
+	ADDQ        Block_Stage+0(CX), R8
+	IMUL3Q      $0x06, Block_Width+0(CX), R9
+	MOVQ        R9, Block_run+0(CX)
+	MOVQ        SI, R9
+	IMULQ       Block_tailStride+0(CX), R9
+	ADDQ        Block_tails+0(CX), R9
 
-row12:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row7:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z9
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart13
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart8
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -5917,111 +7383,125 @@ row12:
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 
-whole15:
+whole10:
 	VMOVNTDQ Z4, (R11)
 
-rest14:
+rest9:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z9, Z4
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole15
+	JLS      whole10
 	VMOVUPS  Z4, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched18
+	ADDQ     R10, BX
+	JGT      spend11
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row12
-	SUBQ $0x08, SI
-	LEAQ 8(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched12:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 8(DI), R10
+	CMPQ SI, R10
+	JLT  row7
+	LEAQ 8(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun13
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent14:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted15
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent14
+
+exhausted15:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun16
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent17:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent17
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
-
-apart13:
+apart8:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended22
+	JEQ      ended19
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6034,14 +7514,15 @@ apart13:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended22:
+ended19:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -6051,7 +7532,7 @@ ended22:
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole15
+	JEQ      whole10
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -6061,157 +7542,131 @@ ended22:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z4, K3, (R14)
-	JMP      rest14
+	JMP      rest9
 
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched12
+	JMP  spend11
 
-DATA streamTranspose6Spread<>+0(SB)/8, $0x0706050403020100
-DATA streamTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
-DATA streamTranspose6Spread<>+16(SB)/8, $0x131211100f0e0d0c
-DATA streamTranspose6Spread<>+24(SB)/8, $0x1918171615141312
-DATA streamTranspose6Spread<>+32(SB)/8, $0x1f1e1d1c1b1a1918
-DATA streamTranspose6Spread<>+40(SB)/8, $0x2524232221201f1e
-DATA streamTranspose6Spread<>+48(SB)/8, $0x2b2a292827262524
-DATA streamTranspose6Spread<>+56(SB)/8, $0x31302f2e2d2c2b2a
-GLOBL streamTranspose6Spread<>(SB), RODATA|NOPTR, $64
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
 
-DATA streamTranspose6Pack<>+0(SB)/8, $0x0908050403020100
-DATA streamTranspose6Pack<>+8(SB)/8, $0x131211100d0c0b0a
-DATA streamTranspose6Pack<>+16(SB)/8, $0x1d1c1b1a19181514
-DATA streamTranspose6Pack<>+24(SB)/8, $0x2928252423222120
-DATA streamTranspose6Pack<>+32(SB)/8, $0x333231302d2c2b2a
-DATA streamTranspose6Pack<>+40(SB)/8, $0x3d3c3b3a39383534
-DATA streamTranspose6Pack<>+48(SB)/8, $0x0908050403020100
-DATA streamTranspose6Pack<>+56(SB)/8, $0x131211100d0c0b0a
-GLOBL streamTranspose6Pack<>(SB), RODATA|NOPTR, $64
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+DATA stagedTranspose6Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
+DATA stagedTranspose6Spread<>+16(SB)/8, $0x131211100f0e0d0c
+DATA stagedTranspose6Spread<>+24(SB)/8, $0x1918171615141312
+DATA stagedTranspose6Spread<>+32(SB)/8, $0x1f1e1d1c1b1a1918
+DATA stagedTranspose6Spread<>+40(SB)/8, $0x2524232221201f1e
+DATA stagedTranspose6Spread<>+48(SB)/8, $0x2b2a292827262524
+DATA stagedTranspose6Spread<>+56(SB)/8, $0x31302f2e2d2c2b2a
+GLOBL stagedTranspose6Spread<>(SB), RODATA|NOPTR, $64
+
+DATA stagedTranspose6Pack<>+0(SB)/8, $0x0908050403020100
+DATA stagedTranspose6Pack<>+8(SB)/8, $0x131211100d0c0b0a
+DATA stagedTranspose6Pack<>+16(SB)/8, $0x1d1c1b1a19181514
+DATA stagedTranspose6Pack<>+24(SB)/8, $0x2928252423222120
+DATA stagedTranspose6Pack<>+32(SB)/8, $0x333231302d2c2b2a
+DATA stagedTranspose6Pack<>+40(SB)/8, $0x3d3c3b3a39383534
+DATA stagedTranspose6Pack<>+48(SB)/8, $0x0908050403020100
+DATA stagedTranspose6Pack<>+56(SB)/8, $0x131211100d0c0b0a
+GLOBL stagedTranspose6Pack<>(SB), RODATA|NOPTR, $64
 
 // func transpose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose8AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose8AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x08, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    8(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x08, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x08, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x08, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), Z1
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
 	VPUNPCKHQDQ Z1, Z0, Z1
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), Z3
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), Z5
+fetched6:
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), Z5
 	VPUNPCKLQDQ Z5, Z0, Z6
 	VPUNPCKHQDQ Z5, Z0, Z5
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        56(R8), R8
-	VMOVUPS     (BX)(R8*1), Z7
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        56(R11), R11
+	VMOVUPS     (SI)(R11*1), Z7
 	VPUNPCKLQDQ Z7, Z0, Z8
 	VPUNPCKHQDQ Z7, Z0, Z7
 	VSHUFI64X2  $0x88, Z4, Z2, Z0
@@ -6230,190 +7685,175 @@ fetched10:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	MOVQ        (DI), R8
-	VMOVUPS     Z6, (R10)(R8*1)
-	MOVQ        8(DI), R8
-	VMOVUPS     Z5, (R10)(R8*1)
-	MOVQ        16(DI), R8
-	VMOVUPS     Z0, (R10)(R8*1)
-	MOVQ        24(DI), R8
-	VMOVUPS     Z4, (R10)(R8*1)
-	MOVQ        32(DI), R8
-	VMOVUPS     Z2, (R10)(R8*1)
-	MOVQ        40(DI), R8
-	VMOVUPS     Z1, (R10)(R8*1)
-	MOVQ        48(DI), R8
-	VMOVUPS     Z8, (R10)(R8*1)
-	MOVQ        56(DI), R8
-	VMOVUPS     Z7, (R10)(R8*1)
-	LEAQ        8(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	LEAQ        8(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	MOVQ        (R8), R11
+	VMOVUPS     Z6, (R9)(R11*1)
+	MOVQ        8(R8), R11
+	VMOVUPS     Z5, (R9)(R11*1)
+	MOVQ        16(R8), R11
+	VMOVUPS     Z0, (R9)(R11*1)
+	MOVQ        24(R8), R11
+	VMOVUPS     Z4, (R9)(R11*1)
+	MOVQ        32(R8), R11
+	VMOVUPS     Z2, (R9)(R11*1)
+	MOVQ        40(R8), R11
+	VMOVUPS     Z1, (R9)(R11*1)
+	MOVQ        48(R8), R11
+	VMOVUPS     Z8, (R9)(R11*1)
+	MOVQ        56(R8), R11
+	VMOVUPS     Z7, (R9)(R11*1)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        8(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        8(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun7
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent8:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun7:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent8
+
+exhausted9:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
-
-// func streamTranspose8AVX512(m *Mover, b *Block)
+// func stagedTranspose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose8AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose8AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x08, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    8(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x08, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x08, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x08, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        (R8), R11
-	VMOVUPS     (DI)(R11*1), Z0
-	MOVQ        8(R8), R11
-	VMOVUPS     (DI)(R11*1), Z1
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (R8)(R12*1), Z0
+	MOVQ        8(R11), R12
+	VMOVUPS     (R8)(R12*1), Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
 	VPUNPCKHQDQ Z1, Z0, Z1
-	MOVQ        16(R8), R11
-	VMOVUPS     (DI)(R11*1), Z0
-	MOVQ        24(R8), R11
-	VMOVUPS     (DI)(R11*1), Z3
+	MOVQ        16(R11), R12
+	VMOVUPS     (R8)(R12*1), Z0
+	MOVQ        24(R11), R12
+	VMOVUPS     (R8)(R12*1), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
+	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
 
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
-
-fetched10:
-	MOVQ        32(R8), R11
-	VMOVUPS     (DI)(R11*1), Z0
-	MOVQ        40(R8), R11
-	VMOVUPS     (DI)(R11*1), Z5
+fetched6:
+	MOVQ        32(R11), R12
+	VMOVUPS     (R8)(R12*1), Z0
+	MOVQ        40(R11), R12
+	VMOVUPS     (R8)(R12*1), Z5
 	VPUNPCKLQDQ Z5, Z0, Z6
 	VPUNPCKHQDQ Z5, Z0, Z5
-	MOVQ        48(R8), R11
-	VMOVUPS     (DI)(R11*1), Z0
-	MOVQ        56(R8), R8
-	VMOVUPS     (DI)(R8*1), Z7
+	MOVQ        48(R11), R12
+	VMOVUPS     (R8)(R12*1), Z0
+	MOVQ        56(R11), R11
+	VMOVUPS     (R8)(R11*1), Z7
 	VPUNPCKLQDQ Z7, Z0, Z8
 	VPUNPCKHQDQ Z7, Z0, Z7
 	VSHUFI64X2  $0x88, Z4, Z2, Z0
@@ -6432,42 +7872,41 @@ fetched10:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	VMOVUPS     Z6, (R10)
-	VMOVUPS     Z5, 1216(R10)
-	VMOVUPS     Z0, 2432(R10)
-	VMOVUPS     Z4, 3648(R10)
-	VMOVUPS     Z2, 4864(R10)
-	VMOVUPS     Z1, 6080(R10)
-	VMOVUPS     Z8, 7296(R10)
-	VMOVUPS     Z7, 8512(R10)
-	LEAQ        8(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	MOVQ        BX, DI
-	MOVQ        8(SP), R8
-	SUBQ        SI, DI
-	IMUL3Q      $0x000004c0, DI, DI
-	ADDQ        Block_Stage+0(AX), DI
-	SUBQ        (SP), R8
-	IMUL3Q      $0x08, R8, R8
-	MOVQ        BX, R9
-	IMULQ       Block_tailStride+0(AX), R9
-	ADDQ        Block_tails+0(AX), R9
-	ADDQ        $0x08, SI
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z5, 1216(R9)
+	VMOVUPS     Z0, 2432(R9)
+	VMOVUPS     Z4, 3648(R9)
+	VMOVUPS     Z2, 4864(R9)
+	VMOVUPS     Z1, 6080(R9)
+	VMOVUPS     Z8, 7296(R9)
+	VMOVUPS     Z7, 8512(R9)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	MOVQ        SI, R8
+	SUBQ        DI, R8
+	IMUL3Q      $0x000004c0, R8, R8
+	ADDQ        Block_Stage+0(CX), R8
+	IMUL3Q      $0x08, Block_Width+0(CX), R9
+	MOVQ        R9, Block_run+0(CX)
+	MOVQ        SI, R9
+	IMULQ       Block_tailStride+0(CX), R9
+	ADDQ        Block_tails+0(CX), R9
 
-row12:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row7:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z7
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart13
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart8
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -6477,111 +7916,125 @@ row12:
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
 
-whole15:
+whole10:
 	VMOVNTDQ Z2, (R11)
 
-rest14:
+rest9:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z7, Z2
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole15
+	JLS      whole10
 	VMOVUPS  Z2, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched18
+	ADDQ     R10, BX
+	JGT      spend11
 
-spend19:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun16
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent17:
-	SUBQ $0x00000400, DX
-	JGT  spend19
-
-fetched18:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row12
-	SUBQ $0x08, SI
-	LEAQ 8(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched12:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 8(DI), R10
+	CMPQ SI, R10
+	JLT  row7
+	LEAQ 8(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun13
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+spent14:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted15
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent14
+
+exhausted15:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun16
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent17:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun16:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted18
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent17
+
+exhausted18:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
 
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted21
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted21:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
-
-apart13:
+apart8:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended22
+	JEQ      ended19
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6594,14 +8047,15 @@ apart13:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z7, K1, (R12)
 
-ended22:
+ended19:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -6611,7 +8065,7 @@ ended22:
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole15
+	JEQ      whole10
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -6621,137 +8075,111 @@ ended22:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z2, K2, (R14)
-	JMP      rest14
-
-nextRun16:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted23
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent17
-
-exhausted23:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched18
-
-// func directTranspose8AVX512(m *Mover, b *Block)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·directTranspose8AVX512(SB), NOSPLIT, $24-16
-	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
-
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x08, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    8(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
-
-step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x08, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
-
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x08, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x08, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ        (R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        8(R8), R11
-	VMOVUPS     (BX)(R11*1), Z1
-	VPUNPCKLQDQ Z1, Z0, Z2
-	VPUNPCKHQDQ Z1, Z0, Z1
-	MOVQ        16(R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        24(R8), R11
-	VMOVUPS     (BX)(R11*1), Z3
-	VPUNPCKLQDQ Z3, Z0, Z4
-	VPUNPCKHQDQ Z3, Z0, Z3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ        R11, DX
-	JLE         fetched10
+	JMP      rest9
 
 spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun20
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-spent9:
-	SUBQ $0x00000400, DX
-	JGT  spend11
+spent21:
+	SUBQ $0x00000400, BX
+	JLE  fetched12
+	JMP  spend11
 
-fetched10:
-	MOVQ        32(R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        40(R8), R11
-	VMOVUPS     (BX)(R11*1), Z5
+nextRun20:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted22
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent21
+
+exhausted22:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+// func alignedTranspose8AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·alignedTranspose8AVX512(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x08, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
+
+fetched4:
+	MOVQ        (R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        8(R11), R12
+	VMOVUPS     (SI)(R12*1), Z1
+	VPUNPCKLQDQ Z1, Z0, Z2
+	VPUNPCKHQDQ Z1, Z0, Z1
+	MOVQ        16(R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        24(R11), R12
+	VMOVUPS     (SI)(R12*1), Z3
+	VPUNPCKLQDQ Z3, Z0, Z4
+	VPUNPCKHQDQ Z3, Z0, Z3
+	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ        R12, BX
+	JGT         spend5
+
+fetched6:
+	MOVQ        32(R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        40(R11), R12
+	VMOVUPS     (SI)(R12*1), Z5
 	VPUNPCKLQDQ Z5, Z0, Z6
 	VPUNPCKHQDQ Z5, Z0, Z5
-	MOVQ        48(R8), R11
-	VMOVUPS     (BX)(R11*1), Z0
-	MOVQ        56(R8), R8
-	VMOVUPS     (BX)(R8*1), Z7
+	MOVQ        48(R11), R12
+	VMOVUPS     (SI)(R12*1), Z0
+	MOVQ        56(R11), R11
+	VMOVUPS     (SI)(R11*1), Z7
 	VPUNPCKLQDQ Z7, Z0, Z8
 	VPUNPCKHQDQ Z7, Z0, Z7
 	VSHUFI64X2  $0x88, Z4, Z2, Z0
@@ -6770,163 +8198,165 @@ fetched10:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	MOVQ        (DI), R8
-	VMOVNTDQ    Z6, (R10)(R8*1)
-	MOVQ        8(DI), R8
-	VMOVNTDQ    Z5, (R10)(R8*1)
-	MOVQ        16(DI), R8
-	VMOVNTDQ    Z0, (R10)(R8*1)
-	MOVQ        24(DI), R8
-	VMOVNTDQ    Z4, (R10)(R8*1)
-	MOVQ        32(DI), R8
-	VMOVNTDQ    Z2, (R10)(R8*1)
-	MOVQ        40(DI), R8
-	VMOVNTDQ    Z1, (R10)(R8*1)
-	MOVQ        48(DI), R8
-	VMOVNTDQ    Z8, (R10)(R8*1)
-	MOVQ        56(DI), R8
-	VMOVNTDQ    Z7, (R10)(R8*1)
-	LEAQ        8(R9), R8
-	CMPQ        R8, 8(SP)
-	JLT         step3
-	LEAQ        8(SI), BX
-	CMPQ        BX, Block_DstRows+8(AX)
+	MOVQ        (R8), R11
+	VMOVNTDQ    Z6, (R9)(R11*1)
+	MOVQ        8(R8), R11
+	VMOVNTDQ    Z5, (R9)(R11*1)
+	MOVQ        16(R8), R11
+	VMOVNTDQ    Z0, (R9)(R11*1)
+	MOVQ        24(R8), R11
+	VMOVNTDQ    Z4, (R9)(R11*1)
+	MOVQ        32(R8), R11
+	VMOVNTDQ    Z2, (R9)(R11*1)
+	MOVQ        40(R8), R11
+	VMOVNTDQ    Z1, (R9)(R11*1)
+	MOVQ        48(R8), R11
+	VMOVNTDQ    Z8, (R9)(R11*1)
+	MOVQ        56(R8), R11
+	VMOVNTDQ    Z7, (R9)(R11*1)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
-	MOVQ        8(SP), BX
-	CMPQ        BX, Block_Width+0(AX)
-	JLT         band1
-	MOVQ        CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ        DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ        8(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun7
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent8:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun7:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted9
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent8
+
+exhausted9:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+spend5:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun10
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent11:
+	SUBQ $0x00000400, BX
+	JLE  fetched6
+	JMP  spend5
+
+nextRun10:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
 	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent11
 
 exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
 	JMP  fetched6
-
-nextRun8:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted13
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
-
-exhausted13:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched10
 
 // func transpose12AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
-TEXT ·transpose12AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose12AVX512(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
 	VMOVUPS transpose12Spread<>+0(SB), Z0
 	VMOVUPS transpose12Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, BX
-	KMOVQ   BX, K1
-	XORL    BX, BX
+	MOVQ    $0x0000ffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x0c, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    6(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x0c, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ       8(SP), R9
-	SUBQ       $0x04, R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       Block_cols+0(AX), R8
-	LEAQ       (R8)(R9*8), R8
-	IMUL3Q     $0x0c, R9, R10
-	ADDQ       Block_Dst+0(AX), R10
-	MOVQ       (R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z2
+fetched4:
+	MOVQ       (R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z2
 	VPERMB     Z2, Z0, Z2
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z3
+	MOVQ       8(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z3
 	VPERMB     Z3, Z0, Z3
-	MOVQ       16(R8), R11
-	VMOVDQU8.Z (BX)(R11*1), K1, Z4
+	MOVQ       16(R11), R12
+	VMOVDQU8.Z (SI)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       24(R8), R8
-	VMOVDQU8.Z (BX)(R8*1), K1, Z5
+	MOVQ       24(R11), R11
+	VMOVDQU8.Z (SI)(R11*1), K1, Z5
 	VPERMB     Z5, Z0, Z5
 	VSHUFI64X2 $0x88, Z3, Z2, Z6
 	VSHUFI64X2 $0xdd, Z3, Z2, Z3
@@ -6936,56 +8366,69 @@ fetched6:
 	VSHUFI64X2 $0xdd, Z2, Z6, Z2
 	VSHUFI64X2 $0x88, Z5, Z3, Z6
 	VSHUFI64X2 $0xdd, Z5, Z3, Z5
-	MOVQ       (DI), R8
+	MOVQ       (R8), R11
 	VPERMB     Z4, Z1, Z4
-	VMOVDQU8   Z4, K1, (R10)(R8*1)
-	MOVQ       8(DI), R8
+	VMOVDQU8   Z4, K1, (R9)(R11*1)
+	MOVQ       8(R8), R11
 	VPERMB     Z6, Z1, Z6
-	VMOVDQU8   Z6, K1, (R10)(R8*1)
-	MOVQ       16(DI), R8
+	VMOVDQU8   Z6, K1, (R9)(R11*1)
+	MOVQ       16(R8), R11
 	VPERMB     Z2, Z1, Z2
-	VMOVDQU8   Z2, K1, (R10)(R8*1)
-	MOVQ       24(DI), R8
+	VMOVDQU8   Z2, K1, (R9)(R11*1)
+	MOVQ       24(R8), R11
 	VPERMB     Z5, Z1, Z5
-	VMOVDQU8   Z5, K1, (R10)(R8*1)
-	LEAQ       4(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       4(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	VMOVDQU8   Z5, K1, (R9)(R11*1)
+	LEAQ       4(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       4(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
 
 DATA transpose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -7007,83 +8450,54 @@ DATA transpose12Pack<>+48(SB)/8, $0x0706050403020100
 DATA transpose12Pack<>+56(SB)/8, $0x131211100b0a0908
 GLOBL transpose12Pack<>(SB), RODATA|NOPTR, $64
 
-// func streamTranspose12AVX512(m *Mover, b *Block)
+// func stagedTranspose12AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose12AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose12AVX512(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
-	MOVQ    b+8(FP), AX
-	MOVQ    Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ    Block_Ahead+Prefetch_credit+0(AX), DX
-	VMOVUPS streamTranspose12Spread<>+0(SB), Z0
-	VMOVUPS streamTranspose12Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, BX
-	KMOVQ   BX, K1
-	XORL    BX, BX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose12Spread<>+0(SB), Z0
+	VMOVUPS stagedTranspose12Pack<>+0(SB), Z1
+	MOVQ    $0x0000ffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x0c, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    6(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x0c, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ       8(SP), R9
-	SUBQ       $0x04, R9
-	CMPQ       R8, R9
-	CMOVQLT    R8, R9
-	MOVQ       Block_cols+0(AX), R8
-	LEAQ       (R8)(R9*8), R8
-	MOVQ       R9, R10
-	SUBQ       (SP), R10
-	IMUL3Q     $0x0c, R10, R10
-	ADDQ       Block_Stage+0(AX), R10
-	MOVQ       (R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z2
+fetched4:
+	MOVQ       (R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z2
 	VPERMB     Z2, Z0, Z2
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ       R11, DX
-	JLE        fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       8(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z3
+	MOVQ       8(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z3
 	VPERMB     Z3, Z0, Z3
-	MOVQ       16(R8), R11
-	VMOVDQU8.Z (DI)(R11*1), K1, Z4
+	MOVQ       16(R11), R12
+	VMOVDQU8.Z (R8)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
-	MOVQ       24(R8), R8
-	VMOVDQU8.Z (DI)(R8*1), K1, Z5
+	MOVQ       24(R11), R11
+	VMOVDQU8.Z (R8)(R11*1), K1, Z5
 	VPERMB     Z5, Z0, Z5
 	VSHUFI64X2 $0x88, Z3, Z2, Z6
 	VSHUFI64X2 $0xdd, Z3, Z2, Z3
@@ -7094,41 +8508,40 @@ fetched6:
 	VSHUFI64X2 $0x88, Z5, Z3, Z6
 	VSHUFI64X2 $0xdd, Z5, Z3, Z5
 	VPERMB     Z4, Z1, Z4
-	VMOVDQU8   Z4, K1, (R10)
+	VMOVDQU8   Z4, K1, (R9)
 	VPERMB     Z6, Z1, Z6
-	VMOVDQU8   Z6, K1, 1216(R10)
+	VMOVDQU8   Z6, K1, 1216(R9)
 	VPERMB     Z2, Z1, Z2
-	VMOVDQU8   Z2, K1, 2432(R10)
+	VMOVDQU8   Z2, K1, 2432(R9)
 	VPERMB     Z5, Z1, Z5
-	VMOVDQU8   Z5, K1, 3648(R10)
-	LEAQ       4(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	MOVQ       BX, DI
-	MOVQ       8(SP), R8
-	SUBQ       SI, DI
-	IMUL3Q     $0x000004c0, DI, DI
-	ADDQ       Block_Stage+0(AX), DI
-	SUBQ       (SP), R8
-	IMUL3Q     $0x0c, R8, R8
-	MOVQ       BX, R9
-	IMULQ      Block_tailStride+0(AX), R9
-	ADDQ       Block_tails+0(AX), R9
-	ADDQ       $0x04, SI
+	VMOVDQU8   Z5, K1, 3648(R9)
+	LEAQ       4(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
+	JLT        step2
+	MOVQ       SI, R8
+	SUBQ       DI, R8
+	IMUL3Q     $0x000004c0, R8, R8
+	ADDQ       Block_Stage+0(CX), R8
+	IMUL3Q     $0x0c, Block_Width+0(CX), R9
+	MOVQ       R9, Block_run+0(CX)
+	MOVQ       SI, R9
+	IMULQ      Block_tailStride+0(CX), R9
+	ADDQ       Block_tails+0(CX), R9
 
-row8:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row5:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z5
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart9
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart6
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -7138,86 +8551,84 @@ row8:
 	VPERMB   (R11)(R12*1), Z6, Z5
 	VMOVDQU8 Z5, K2, Z4
 
-whole11:
+whole8:
 	VMOVNTDQ Z4, (R11)
 
-rest10:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z5, Z4
 	VPERMB   (R11)(R12*1), Z6, Z5
 	VMOVDQU8 Z5, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole11
+	JLS      whole8
 	VMOVUPS  Z4, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched14
+	ADDQ     R10, BX
+	JGT      spend9
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row8
-	SUBQ $0x04, SI
-	LEAQ 4(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched10:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 4(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 4(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-apart9:
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended17
+	JEQ      ended14
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7230,14 +8641,15 @@ apart9:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z5, K2, (R12)
 
-ended17:
+ended14:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -7247,7 +8659,7 @@ ended17:
 	VPERMB   (R11)(R12*1), Z6, Z5
 	VMOVDQU8 Z5, K2, Z4
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole11
+	JEQ      whole8
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -7257,123 +8669,112 @@ ended17:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z4, K3, (R14)
-	JMP      rest10
+	JMP      rest7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun15
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+spent16:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
-DATA streamTranspose12Spread<>+0(SB)/8, $0x0706050403020100
-DATA streamTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-DATA streamTranspose12Spread<>+16(SB)/8, $0x131211100f0e0d0c
-DATA streamTranspose12Spread<>+24(SB)/8, $0x1b1a191817161514
-DATA streamTranspose12Spread<>+32(SB)/8, $0x1f1e1d1c1b1a1918
-DATA streamTranspose12Spread<>+40(SB)/8, $0x2726252423222120
-DATA streamTranspose12Spread<>+48(SB)/8, $0x2b2a292827262524
-DATA streamTranspose12Spread<>+56(SB)/8, $0x333231302f2e2d2c
-GLOBL streamTranspose12Spread<>(SB), RODATA|NOPTR, $64
+nextRun15:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent16
 
-DATA streamTranspose12Pack<>+0(SB)/8, $0x0706050403020100
-DATA streamTranspose12Pack<>+8(SB)/8, $0x131211100b0a0908
-DATA streamTranspose12Pack<>+16(SB)/8, $0x1b1a191817161514
-DATA streamTranspose12Pack<>+24(SB)/8, $0x2726252423222120
-DATA streamTranspose12Pack<>+32(SB)/8, $0x333231302b2a2928
-DATA streamTranspose12Pack<>+40(SB)/8, $0x3b3a393837363534
-DATA streamTranspose12Pack<>+48(SB)/8, $0x0706050403020100
-DATA streamTranspose12Pack<>+56(SB)/8, $0x131211100b0a0908
-GLOBL streamTranspose12Pack<>(SB), RODATA|NOPTR, $64
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+DATA stagedTranspose12Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA stagedTranspose12Spread<>+16(SB)/8, $0x131211100f0e0d0c
+DATA stagedTranspose12Spread<>+24(SB)/8, $0x1b1a191817161514
+DATA stagedTranspose12Spread<>+32(SB)/8, $0x1f1e1d1c1b1a1918
+DATA stagedTranspose12Spread<>+40(SB)/8, $0x2726252423222120
+DATA stagedTranspose12Spread<>+48(SB)/8, $0x2b2a292827262524
+DATA stagedTranspose12Spread<>+56(SB)/8, $0x333231302f2e2d2c
+GLOBL stagedTranspose12Spread<>(SB), RODATA|NOPTR, $64
+
+DATA stagedTranspose12Pack<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose12Pack<>+8(SB)/8, $0x131211100b0a0908
+DATA stagedTranspose12Pack<>+16(SB)/8, $0x1b1a191817161514
+DATA stagedTranspose12Pack<>+24(SB)/8, $0x2726252423222120
+DATA stagedTranspose12Pack<>+32(SB)/8, $0x333231302b2a2928
+DATA stagedTranspose12Pack<>+40(SB)/8, $0x3b3a393837363534
+DATA stagedTranspose12Pack<>+48(SB)/8, $0x0706050403020100
+DATA stagedTranspose12Pack<>+56(SB)/8, $0x131211100b0a0908
+GLOBL stagedTranspose12Pack<>(SB), RODATA|NOPTR, $64
 
 // func transpose16AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose16AVX512(SB), NOSPLIT, $24-16
+TEXT ·transpose16AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x10, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    4(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x10, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x04, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x10, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       (R8), R11
-	VMOVUPS    (BX)(R11*1), Z0
-	MOVQ       8(R8), R11
-	VMOVUPS    (BX)(R11*1), Z1
-	MOVQ       16(R8), R11
-	VMOVUPS    (BX)(R11*1), Z2
-	MOVQ       24(R8), R8
-	VMOVUPS    (BX)(R8*1), Z3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Z0
+	MOVQ       8(R11), R12
+	VMOVUPS    (SI)(R12*1), Z1
+	MOVQ       16(R11), R12
+	VMOVUPS    (SI)(R12*1), Z2
+	MOVQ       24(R11), R11
+	VMOVUPS    (SI)(R11*1), Z3
 	VSHUFI64X2 $0x88, Z1, Z0, Z4
 	VSHUFI64X2 $0xdd, Z1, Z0, Z1
 	VSHUFI64X2 $0x88, Z3, Z2, Z0
@@ -7382,123 +8783,107 @@ fetched6:
 	VSHUFI64X2 $0xdd, Z0, Z4, Z0
 	VSHUFI64X2 $0x88, Z3, Z1, Z4
 	VSHUFI64X2 $0xdd, Z3, Z1, Z3
-	MOVQ       (DI), R8
-	VMOVUPS    Z2, (R10)(R8*1)
-	MOVQ       8(DI), R8
-	VMOVUPS    Z4, (R10)(R8*1)
-	MOVQ       16(DI), R8
-	VMOVUPS    Z0, (R10)(R8*1)
-	MOVQ       24(DI), R8
-	VMOVUPS    Z3, (R10)(R8*1)
-	LEAQ       4(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       4(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	MOVQ       (R8), R11
+	VMOVUPS    Z2, (R9)(R11*1)
+	MOVQ       8(R8), R11
+	VMOVUPS    Z4, (R9)(R11*1)
+	MOVQ       16(R8), R11
+	VMOVUPS    Z0, (R9)(R11*1)
+	MOVQ       24(R8), R11
+	VMOVUPS    Z3, (R9)(R11*1)
+	LEAQ       4(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       4(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-// func streamTranspose16AVX512(m *Mover, b *Block)
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func stagedTranspose16AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
-TEXT ·streamTranspose16AVX512(SB), NOSPLIT, $24-16
+TEXT ·stagedTranspose16AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x10, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    4(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), DI
-	MOVQ    (DI)(SI*8), DI
-	ADDQ    Block_Src+0(AX), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x10, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x04, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    R9, R10
-	SUBQ    (SP), R10
-	IMUL3Q  $0x10, R10, R10
-	ADDQ    Block_Stage+0(AX), R10
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       (R8), R11
-	VMOVUPS    (DI)(R11*1), Z0
-	MOVQ       8(R8), R11
-	VMOVUPS    (DI)(R11*1), Z1
-	MOVQ       16(R8), R11
-	VMOVUPS    (DI)(R11*1), Z2
-	MOVQ       24(R8), R8
-	VMOVUPS    (DI)(R8*1), Z3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (R8)(R12*1), Z0
+	MOVQ       8(R11), R12
+	VMOVUPS    (R8)(R12*1), Z1
+	MOVQ       16(R11), R12
+	VMOVUPS    (R8)(R12*1), Z2
+	MOVQ       24(R11), R11
+	VMOVUPS    (R8)(R11*1), Z3
 	VSHUFI64X2 $0x88, Z1, Z0, Z4
 	VSHUFI64X2 $0xdd, Z1, Z0, Z1
 	VSHUFI64X2 $0x88, Z3, Z2, Z0
@@ -7507,38 +8892,37 @@ fetched6:
 	VSHUFI64X2 $0xdd, Z0, Z4, Z0
 	VSHUFI64X2 $0x88, Z3, Z1, Z4
 	VSHUFI64X2 $0xdd, Z3, Z1, Z3
-	VMOVUPS    Z2, (R10)
-	VMOVUPS    Z4, 1216(R10)
-	VMOVUPS    Z0, 2432(R10)
-	VMOVUPS    Z3, 3648(R10)
-	LEAQ       4(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	MOVQ       BX, DI
-	MOVQ       8(SP), R8
-	SUBQ       SI, DI
-	IMUL3Q     $0x000004c0, DI, DI
-	ADDQ       Block_Stage+0(AX), DI
-	SUBQ       (SP), R8
-	IMUL3Q     $0x10, R8, R8
-	MOVQ       BX, R9
-	IMULQ      Block_tailStride+0(AX), R9
-	ADDQ       Block_tails+0(AX), R9
-	ADDQ       $0x04, SI
+	VMOVUPS    Z2, (R9)
+	VMOVUPS    Z4, 1216(R9)
+	VMOVUPS    Z0, 2432(R9)
+	VMOVUPS    Z3, 3648(R9)
+	LEAQ       4(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
+	JLT        step2
+	MOVQ       SI, R8
+	SUBQ       DI, R8
+	IMUL3Q     $0x000004c0, R8, R8
+	ADDQ       Block_Stage+0(CX), R8
+	IMUL3Q     $0x10, Block_Width+0(CX), R9
+	MOVQ       R9, Block_run+0(CX)
+	MOVQ       SI, R9
+	IMULQ      Block_tailStride+0(CX), R9
+	ADDQ       Block_tails+0(CX), R9
 
-row8:
-	MOVQ     Block_DstRows+0(AX), R11
-	MOVQ     (R11)(BX*8), R11
-	ADDQ     16(SP), R11
+row5:
+	MOVQ     Block_DstRows+0(CX), R11
+	MOVQ     (R11)(SI*8), R11
+	ADDQ     Block_Dst+0(CX), R11
 	VMOVUPS  tail_line+0(R9), Z3
 	CMPQ     R11, tail_end+0(R9)
-	JNE      apart9
-	LEAQ     (R11)(R8*1), R10
+	JNE      apart6
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -7548,86 +8932,84 @@ row8:
 	VPERMB   (R11)(R12*1), Z4, Z3
 	VMOVDQU8 Z3, K1, Z2
 
-whole11:
+whole8:
 	VMOVNTDQ Z2, (R11)
 
-rest10:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z3, Z2
 	VPERMB   (R11)(R12*1), Z4, Z3
 	VMOVDQU8 Z3, K1, Z2
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole11
+	JLS      whole8
 	VMOVUPS  Z2, tail_line+0(R9)
-	MOVQ     R8, R10
-	IMULQ    Block_Ahead+Prefetch_pace+0(AX), R10
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
-	ADDQ     R10, DX
-	JLE      fetched14
+	ADDQ     R10, BX
+	JGT      spend9
 
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R10
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun12
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-
-spent13:
-	SUBQ $0x00000400, DX
-	JGT  spend15
-
-fetched14:
-	ADDQ $0x000004c0, DI
-	ADDQ Block_tailStride+0(AX), R9
-	INCQ BX
-	CMPQ BX, SI
-	JLT  row8
-	SUBQ $0x04, SI
-	LEAQ 4(SI), BX
-	CMPQ BX, Block_DstRows+8(AX)
-	JLT  step2
-	MOVQ 8(SP), BX
-	CMPQ BX, Block_Width+0(AX)
-	JLT  band1
-	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+fetched10:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 4(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 4(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun11
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent12:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
 
-apart9:
+nextRun11:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted13
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent12
+
+exhausted13:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart6:
 	MOVQ     tail_end+0(R9), R10
 	TESTQ    $0x0000003f, R10
-	JEQ      ended17
+	JEQ      ended14
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7640,14 +9022,15 @@ apart9:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z3, K1, (R12)
 
-ended17:
+ended14:
 	MOVQ     R11, tail_start+0(R9)
-	LEAQ     (R11)(R8*1), R10
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
 	MOVQ     R11, R13
 	ANDQ     $0x3f, R13
 	SUBQ     R13, R11
-	MOVQ     DI, R12
+	MOVQ     R8, R12
 	SUBQ     R11, R12
 	LEAQ     ramp<>+64(SB), R14
 	SUBQ     R13, R14
@@ -7657,7 +9040,7 @@ ended17:
 	VPERMB   (R11)(R12*1), Z4, Z3
 	VMOVDQU8 Z3, K1, Z2
 	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole11
+	JEQ      whole8
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -7667,103 +9050,92 @@ ended17:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z2, K2, (R14)
-	JMP      rest10
+	JMP      rest7
 
-nextRun12:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R10*1)
-	LEAQ       (CX)(R10*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R10
-	CMPQ       R10, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted18
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R10*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R10
-	ADDQ       CX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent13
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun15
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
 
-exhausted18:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched14
+spent16:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
 
-// func directTranspose16AVX512(m *Mover, b *Block)
+nextRun15:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted17
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent16
+
+exhausted17:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+// func alignedTranspose16AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·directTranspose16AVX512(SB), NOSPLIT, $24-16
+TEXT ·alignedTranspose16AVX512(SB), NOSPLIT, $0-16
 	MOVQ m+0(FP), AX
-	MOVQ b+8(FP), AX
-	MOVQ Block_Ahead+Prefetch_at+0(AX), CX
-	MOVQ Block_Ahead+Prefetch_credit+0(AX), DX
-	XORL BX, BX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	XORL SI, SI
 
-band1:
-	MOVQ    BX, (SP)
-	IMUL3Q  $0x10, BX, SI
-	ADDQ    Block_Dst+0(AX), SI
-	MOVQ    SI, 16(SP)
-	ADDQ    Block_Band+0(AX), BX
-	LEAQ    4(BX), SI
-	CMPQ    SI, Block_Width+0(AX)
-	CMOVQGT Block_Width+0(AX), BX
-	MOVQ    BX, 8(SP)
-	MOVQ    $0x00000000, BX
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x04, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
 
 step2:
-	MOVQ    Block_DstRows+8(AX), SI
-	SUBQ    $0x04, SI
-	CMPQ    BX, SI
-	CMOVQLT BX, SI
-	MOVQ    Block_SrcRows+0(AX), BX
-	MOVQ    (BX)(SI*8), BX
-	ADDQ    Block_Src+0(AX), BX
-	MOVQ    Block_DstRows+0(AX), DI
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    (SP), R8
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x10, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
 
-step3:
-	MOVQ    8(SP), R9
-	SUBQ    $0x04, R9
-	CMPQ    R8, R9
-	CMOVQLT R8, R9
-	MOVQ    Block_cols+0(AX), R8
-	LEAQ    (R8)(R9*8), R8
-	IMUL3Q  $0x10, R9, R10
-	ADDQ    Block_Dst+0(AX), R10
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(AX), R11
-	ADDQ    R11, DX
-	JLE     fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(AX), R11
-	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun4
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-
-spent5:
-	SUBQ $0x00000400, DX
-	JGT  spend7
-
-fetched6:
-	MOVQ       (R8), R11
-	VMOVUPS    (BX)(R11*1), Z0
-	MOVQ       8(R8), R11
-	VMOVUPS    (BX)(R11*1), Z1
-	MOVQ       16(R8), R11
-	VMOVUPS    (BX)(R11*1), Z2
-	MOVQ       24(R8), R8
-	VMOVUPS    (BX)(R8*1), Z3
+fetched4:
+	MOVQ       (R11), R12
+	VMOVUPS    (SI)(R12*1), Z0
+	MOVQ       8(R11), R12
+	VMOVUPS    (SI)(R12*1), Z1
+	MOVQ       16(R11), R12
+	VMOVUPS    (SI)(R12*1), Z2
+	MOVQ       24(R11), R11
+	VMOVUPS    (SI)(R11*1), Z3
 	VSHUFI64X2 $0x88, Z1, Z0, Z4
 	VSHUFI64X2 $0xdd, Z1, Z0, Z1
 	VSHUFI64X2 $0x88, Z3, Z2, Z0
@@ -7772,49 +9144,62 @@ fetched6:
 	VSHUFI64X2 $0xdd, Z0, Z4, Z0
 	VSHUFI64X2 $0x88, Z3, Z1, Z4
 	VSHUFI64X2 $0xdd, Z3, Z1, Z3
-	MOVQ       (DI), R8
-	VMOVNTDQ   Z2, (R10)(R8*1)
-	MOVQ       8(DI), R8
-	VMOVNTDQ   Z4, (R10)(R8*1)
-	MOVQ       16(DI), R8
-	VMOVNTDQ   Z0, (R10)(R8*1)
-	MOVQ       24(DI), R8
-	VMOVNTDQ   Z3, (R10)(R8*1)
-	LEAQ       4(R9), R8
-	CMPQ       R8, 8(SP)
-	JLT        step3
-	LEAQ       4(SI), BX
-	CMPQ       BX, Block_DstRows+8(AX)
+	MOVQ       (R8), R11
+	VMOVNTDQ   Z2, (R9)(R11*1)
+	MOVQ       8(R8), R11
+	VMOVNTDQ   Z4, (R9)(R11*1)
+	MOVQ       16(R8), R11
+	VMOVNTDQ   Z0, (R9)(R11*1)
+	MOVQ       24(R8), R11
+	VMOVNTDQ   Z3, (R9)(R11*1)
+	LEAQ       4(R10), R9
+	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
-	MOVQ       8(SP), BX
-	CMPQ       BX, Block_Width+0(AX)
-	JLT        band1
-	MOVQ       CX, Block_Ahead+Prefetch_at+0(AX)
-	MOVQ       DX, Block_Ahead+Prefetch_credit+0(AX)
+	LEAQ       4(DI), SI
+	CMPQ       SI, Block_DstRows+8(CX)
+	JLT        step1
+	MOVQ       DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ       BX, Block_Ahead+Prefetch_credit+0(CX)
 	VZEROUPPER
 	RET
 
-nextRun4:
-	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(R11*1)
-	LEAQ       (CX)(R11*2), CX
-	MOVQ       Block_Ahead+Prefetch_next+0(AX), R11
-	CMPQ       R11, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted8
-	INCQ       Block_Ahead+Prefetch_next+0(AX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
-	MOVQ       (CX)(R11*8), CX
-	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), R11
-	ADDQ       CX, R11
-	MOVQ       R11, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent5
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
 
-exhausted8:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
-	XORQ DX, DX
-	JMP  fetched6
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4

@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // minStreamed is the least element that is worth streaming without first packing it in cache.
 const minStreamed = 32
@@ -11,7 +14,7 @@ func (s Set) Gather(size, pitch int) *Mover {
 	m.cached, m.exact = gatherFor(size), gatherFor(size)
 	m.Cycles = max(2, 1.5*Line/float64(size))
 	if v := vectors[s]; v != nil && size == pitch && size >= minStreamed {
-		m.anyAlignment, m.Overrun = true, Line-1
+		m.longest, m.Overrun = math.MaxInt, Line-1
 		m.streaming = func(m *Mover, b *Block) {
 			b.run, b.count = m.Size, b.Width
 			v.stream(m, b)
@@ -48,7 +51,7 @@ func gather[U unit](m *Mover, b *Block) {
 	for j, row := range b.DstRows {
 		for i, offset := 0, b.SrcRows[j]; i < b.Width; i, offset = i+len(m.cols), offset+m.step {
 			dst, src := unsafe.Add(b.Dst, row+i*pitch), unsafe.Add(b.Src, offset)
-			cols := m.cols[b.First:][:min(len(m.cols)-b.First, b.Width-i)]
+			cols := m.cols[:min(len(m.cols), b.Width-i)]
 			switch {
 			case second > 0:
 				gatherPairs[U](dst, src, cols, pitch, second)
@@ -83,10 +86,10 @@ func gatherPairs[U unit](dst, src unsafe.Pointer, cols []int, pitch, second int)
 	}
 }
 
-// gatherLong copies elements too long to be shuffled, so its columns never repeat.
+// gatherLong copies elements too long to be shuffled, so its columns do not repeat.
 func gatherLong(m *Mover, b *Block) {
 	for j, row := range b.DstRows {
-		for i, col := range m.cols[b.First:][:b.Width] {
+		for i, col := range m.cols[:b.Width] {
 			copy(bytesAt(b.Dst, row+i*m.Pitch, m.Size), bytesAt(b.Src, b.SrcRows[j]+col, m.Size))
 		}
 	}

@@ -19,17 +19,16 @@ type Block struct {
 	Width            int
 	Ahead            Prefetch
 
-	First int // the column that the rows start at
+	// These are for Stream.
+	WholeLines bool           // every row starts and ends on a line
+	Stage      unsafe.Pointer // StageSize bytes of scratch, if the mover transposes
 
-	Band  int
-	Stage unsafe.Pointer
-	cols  *int
-
-	// The stream kernel sees a row as count runs of run bytes, and keeps its end in a tail.
+	// The stream kernel sees a row as count runs of run bytes.
 	run, count int
+	// See Use.
 	tails      *tail
 	tailStride int
-	own        [1]tail // for callers without Tails
+	own        [1]tail
 }
 
 // A loop is the code of a kernel.
@@ -52,45 +51,51 @@ type Mover struct {
 	// Cycles estimates the cost of writing one line.
 	Cycles float64
 
-	cached, streaming, direct, exact loop
-	anyAlignment                     bool
+	cached, exact loop
+	aligned       loop // streams whole lines
+	streaming     loop // streams rows of any alignment, and of these lengths:
+	shortest      int
+	longest       int
 
 	// Columns repeat: column i+len(cols) is step bytes after column i.
 	cols []int
 	step int
 
 	// For shuffles.
-	terms    []term
-	readable uint64 // the bytes of a window that lie within the source
-	repeat   int    // elements in the pattern
-	stride   int    // source bytes between repeats of the pattern
+	pattern, stride int // the number of elements that repeat, and the source bytes between repeats
+	terms           []term
+	readable        uint64 // the bytes of a window that lie within the source
 }
 
 // Move copies a block with ordinary stores.
 func (m *Mover) Move(b *Block) { m.call(m.cached, b) }
 
-// Stream copies a block with stores that bypass the cache. See CanStream, and Set.Fence.
-func (m *Mover) Stream(b *Block) {
-	if b.tails != nil {
-		m.call(m.streaming, b)
-		return
-	}
-	b.Use(b.own[:], true)
-	m.call(m.streaming, b)
-	Tails(b.own[:]).Flush(b.Dst)
-	b.tails = nil
-}
-
-func (m *Mover) Direct(b *Block) { m.call(m.direct, b) }
-func (m *Mover) HasDirect() bool { return m.direct != nil }
-
-// CanStream reports whether Stream accepts a block, given whether each of its rows is whole lines.
-func (m *Mover) CanStream(wholeLines bool) bool {
-	return m.streaming != nil && (wholeLines || m.anyAlignment)
-}
-
 // MoveExactly is the portable twin of Move and Stream. It touches only the block's elements.
 func (m *Mover) MoveExactly(b *Block) { m.exact(m, b) }
+
+// CanStream reports whether Stream accepts a block.
+func (m *Mover) CanStream(b *Block) bool {
+	if b.Width < m.MinWidth || len(b.DstRows) < m.MinHeight {
+		return false
+	}
+	bytes := b.Width * m.Size
+	return m.aligned != nil && b.WholeLines || m.streaming != nil && m.shortest <= bytes && bytes <= m.longest
+}
+
+// Stream copies a block with stores that bypass the cache. See Block.Use and Set.Fence.
+func (m *Mover) Stream(b *Block) {
+	switch {
+	case m.aligned != nil && b.WholeLines:
+		m.call(m.aligned, b)
+	case b.tails != nil:
+		m.streaming(m, b)
+	default:
+		b.Use(b.own[:], true)
+		m.streaming(m, b)
+		Tails(b.own[:]).Flush(b.Dst)
+		b.tails = nil
+	}
+}
 
 // SetColumns gives a mover from Gather or Transpose the source offset of each element of a row.
 func (m *Mover) SetColumns(cols []int) {
@@ -100,25 +105,23 @@ func (m *Mover) SetColumns(cols []int) {
 	m.cols = cols
 }
 
+// Periodic reports whether the mover's columns repeat, so that Skip applies.
+func (m *Mover) Periodic() bool { return m.pattern > 0 }
+
+// Skip returns the Src of a block that starts some repeats of a shuffle's pattern further on.
+func (m *Mover) Skip(src unsafe.Pointer, columns int) unsafe.Pointer {
+	return unsafe.Add(src, columns/m.pattern*m.stride)
+}
+
 // call runs a kernel. Shuffles do whole periods only, so one more, overlapping, ends the rows.
 func (m *Mover) call(kernel loop, b *Block) {
-	if m.terms == nil {
-		b.cols = &m.cols[b.First]
-		kernel(m, b)
+	kernel(m, b)
+	if m.terms == nil || b.Width%m.MinWidth == 0 {
 		return
 	}
 	dst, src, width := b.Dst, b.Src, b.Width
-	b.Src = m.skip(src, b.First)
+	done := width - m.MinWidth
+	b.Dst, b.Src, b.Width = unsafe.Add(dst, done*m.Pitch), m.Skip(src, done), m.MinWidth
 	kernel(m, b)
-	if width%m.MinWidth != 0 {
-		done := width - m.MinWidth
-		b.Dst, b.Src, b.Width = unsafe.Add(dst, done*m.Pitch), m.skip(src, b.First+done), m.MinWidth
-		kernel(m, b)
-	}
 	b.Dst, b.Src, b.Width = dst, src, width
-}
-
-// skip moves a shuffle's source on by some columns.
-func (m *Mover) skip(src unsafe.Pointer, columns int) unsafe.Pointer {
-	return unsafe.Add(src, columns/m.repeat*m.stride)
 }

@@ -32,3 +32,19 @@ func (p *Prefetch) Start(base uintptr, offsets []int, length, written int) {
 
 // Stop makes p idle.
 func (p *Prefetch) Stop() { p.pace, p.credit = 0, 0 }
+
+// Touch is prefetching for the portable set. It reads a byte of each line of some runs, as far as
+// they lie in buffer: loads that nothing waits for reach memory many at a time. The result is
+// there only so that the loads are compiled.
+//
+//go:noinline
+func Touch(buffer []byte, base int, offsets []int, length int) (junk byte) {
+	for _, offset := range offsets {
+		start := min(max(base+offset, 0), len(buffer))
+		run := buffer[start:min(start+length, len(buffer))]
+		for k := 0; k < len(run); k += Line {
+			junk |= run[k]
+		}
+	}
+	return junk
+}

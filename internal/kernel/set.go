@@ -48,8 +48,9 @@ func (s Set) Streams() bool { return vectors[s] != nil }
 
 // vectorKernels lists the generated functions of one set.
 type vectorKernels struct {
-	stream, drain, shuffle, streamShuffle loop
-	fence                                 func()
-	window                                int // bytes that one permutation chooses from
-	tiles                                 []tile
+	stream, drain loop
+	fence         func()
+	window        int       // bytes that one permutation chooses from
+	shuffles      []shuffle // by increasing number of terms
+	tiles         []tile
 }

@@ -11,8 +11,6 @@ const (
 	MaxShuffled = 32
 	// maxPeriod bounds the lines in a period, and with it the time to build the terms.
 	maxPeriod = 16
-	// maxTerms is the most windows that a line may draw on; beyond it a gather is as fast.
-	maxTerms = 16
 )
 
 // A term moves some bytes of the source to their places in a line of the target. AVX-512 permutes
@@ -22,11 +20,16 @@ type term struct {
 	windows [4]int     // where each window starts in the source
 	chosen  uint64     // the bytes that this term supplies
 
-	// These count in the last term of a line. AVX-512 takes control from the first.
-	written              uint64
-	advance              int // target bytes to the next line
-	endsLine, endsPeriod bool
-	_                    [6]byte
+	// These count only in the first term of a line. AVX-512 takes all of control from there too.
+	written uint64 // the bytes that all the terms supply
+	dstStep int    // to the next line
+	_       [8]byte
+}
+
+// A shuffle is the kernels for lines of some number of terms.
+type shuffle struct {
+	terms           int
+	cached, aligned loop
 }
 
 // Shuffle returns a mover for rows that repeat a pattern: with n = len(pattern), column i is at
@@ -37,6 +40,9 @@ type term struct {
 // pattern. The result is nil if the set has no such kernel, or the pattern is too scattered.
 func (s Set) Shuffle(size, pitch int, pattern []int, stride, repeats int) *Mover {
 	v := vectors[s]
+	if stride == 0 && size == pitch && (v == nil || v.window < Line && len(pattern)*size < v.window) {
+		return newRepeat(size, pattern)
+	}
 	if v == nil || pitch > MaxShuffled || pitch != size && v.window < Line {
 		return nil
 	}
@@ -50,7 +56,7 @@ func (s Set) Shuffle(size, pitch int, pattern []int, stride, repeats int) *Mover
 
 	m := &Mover{
 		Name: "shuffle", Size: size, Pitch: pitch, MinWidth: period * len(pattern), MinHeight: 1, Prefetches: true,
-		cached: v.shuffle, exact: gatherFor(size), step: period * stride, repeat: len(pattern), stride: stride,
+		exact: gatherFor(size), step: period * stride, pattern: len(pattern), stride: stride,
 	}
 	m.cols = make([]int, 0, m.MinWidth)
 	for k := range period {
@@ -58,24 +64,55 @@ func (s Set) Shuffle(size, pitch int, pattern []int, stride, repeats int) *Mover
 			m.cols = append(m.cols, offset+k*stride)
 		}
 	}
-	if !m.findTerms(v.window) {
+	lines := m.findTerms(v.window, v.shuffles[len(v.shuffles)-1].terms)
+	if lines == nil {
 		return nil
 	}
-	wholeLines := period*bytes%Line == 0
-	if wholeLines && pitch == size {
-		m.streaming = v.streamShuffle
+	most := len(slices.MaxFunc(lines, func(a, b []term) int { return len(a) - len(b) }))
+	kernels := v.shuffles[slices.IndexFunc(v.shuffles, func(s shuffle) bool { return s.terms >= most })]
+	m.cached, m.terms = kernels.cached, make([]term, 0, len(lines)*kernels.terms)
+	for _, terms := range lines {
+		m.terms = append(m.terms, terms...)
+		for range kernels.terms - len(terms) {
+			m.terms = append(m.terms, nextTerm(nil, 0, v.window, terms[0].windows[0]))
+		}
 	}
-	lines, perTerm := (period*bytes+Line-1)/Line, 1.25
+
+	wholeLines, perTerm := period*bytes%Line == 0, 1.5
+	if wholeLines && pitch == size {
+		m.aligned = kernels.aligned
+	}
 	if v.window < Line {
 		m.Spills, perTerm = !wholeLines, 3.5
 	}
-	m.Cycles = (2*float64(lines) + perTerm*float64(len(m.terms))) * Line / float64(m.MinWidth*size)
+	m.Cycles = (2*float64(len(lines)) + perTerm*float64(len(m.terms))) * Line / float64(m.MinWidth*size)
 	return m
 }
 
-// findTerms covers each line of a period with windows. They stay within the period's span of the
-// source, so nothing else is read unless that span is shorter than a window.
-func (m *Mover) findTerms(window int) bool {
+// newRepeat returns a mover that fills each row with copies of a pattern, by doubling.
+func newRepeat(size int, pattern []int) *Mover {
+	gather := gatherFor(size)
+	repeat := func(m *Mover, b *Block) {
+		width := b.Width
+		b.Width = m.pattern
+		gather(m, b)
+		b.Width = width
+		for _, offset := range b.DstRows {
+			row := bytesAt(b.Dst, offset, width*size)
+			for done := m.pattern * size; done < len(row); done *= 2 {
+				copy(row[done:], row[:done])
+			}
+		}
+	}
+	return &Mover{
+		Name: "repeat", Size: size, Pitch: size, MinWidth: len(pattern), MinHeight: 1, Cycles: 4,
+		cached: repeat, exact: repeat, cols: pattern, pattern: len(pattern),
+	}
+}
+
+// findTerms covers each line of a period with windows, or returns nil if one needs too many. They
+// stay within the period's span of the source, unless that span is shorter than a window.
+func (m *Mover) findTerms(window, maxTerms int) (lines [][]term) {
 	low, high := slices.Min(m.cols), slices.Max(m.cols)+m.Size
 	lastStart := max(low, high-window)
 	m.readable = math.MaxUint64 >> max(0, Line-(high-low))
@@ -96,24 +133,22 @@ func (m *Mover) findTerms(window int) bool {
 				element, within = element+1, 0
 			}
 		}
-		first := len(m.terms)
-		for left := written; left != 0 || len(m.terms) == first; {
-			if len(m.terms)-first == maxTerms {
-				return false
+		terms := []term{nextTerm(&sources, written, window, lastStart)}
+		for left := written &^ terms[0].chosen; left != 0; {
+			if len(terms) == maxTerms {
+				return nil
 			}
 			t := nextTerm(&sources, left, window, lastStart)
-			m.terms = append(m.terms, t)
-			if left &^= t.chosen; window == Line {
+			if terms, left = append(terms, t), left&^t.chosen; window == Line {
 				for k := range ones(t.chosen) {
-					m.terms[first].control[k] = t.control[k]
+					terms[0].control[k] = t.control[k]
 				}
 			}
 		}
-		last := &m.terms[len(m.terms)-1]
-		last.written, last.advance = written, min(Line, length-start)
-		last.endsLine, last.endsPeriod = true, start+Line >= length
+		terms[0].written, terms[0].dstStep = written, min(Line, length-start)
+		lines = append(lines, terms)
 	}
-	return true
+	return lines
 }
 
 // nextTerm starts each window at the lowest source byte that its part of the line still lacks.

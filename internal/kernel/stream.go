@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"sync"
 	"unsafe"
 )
@@ -18,7 +19,7 @@ func newRuns(s Set) *Mover {
 	m := &Mover{Name: "runs", Size: 1, Pitch: 1, MinWidth: 1, MinHeight: 1, Cycles: 2, cols: origin, step: 1}
 	m.cached, m.exact = copyRuns, copyRuns
 	if v := vectors[s]; v != nil {
-		m.anyAlignment, m.Overrun = true, Line-1
+		m.longest, m.Overrun = math.MaxInt, Line-1
 		m.streaming = func(m *Mover, b *Block) {
 			b.run, b.count = b.Width, 1
 			v.stream(m, b)
@@ -27,6 +28,8 @@ func newRuns(s Set) *Mover {
 	return m
 }
 
+// Drain is Runs().Stream for rows that have just been written, each at the start of a line and
+// with two readable lines after it and one before. The block must have tails.
 func (s Set) Drain(b *Block) {
 	if b.Width < Line {
 		s.Runs().Stream(b)
@@ -69,36 +72,5 @@ func (s Set) Stream(dst, src []byte) {
 func (s Set) Fence() {
 	if v := vectors[s]; v != nil {
 		v.fence()
-	}
-}
-
-// A tail is the unfinished last line of a stretch of the target that is being streamed.
-type tail struct {
-	line       [Line]byte
-	start, end uintptr // of the stretch
-	_          [Line - 16]byte
-}
-
-// Tails let rows of any alignment be streamed in whole lines. The end of a row waits in a tail,
-// and if the next row to use that tail continues it, their shared line is streamed too. Otherwise
-// it is stored through the cache, which first has to read the line from memory.
-type Tails []tail
-
-// Use makes Stream keep the end of row j in t[j], or if shared, the end of every row in t[0].
-func (b *Block) Use(t Tails, shared bool) {
-	b.tails, b.tailStride = &t[0], int(unsafe.Sizeof(tail{}))
-	if shared {
-		b.tailStride = 0
-	}
-}
-
-// Flush stores what waits in the tails. Dst points anywhere into the buffer that it belongs in.
-func (t Tails) Flush(dst unsafe.Pointer) {
-	for k := range t {
-		t := &t[k]
-		if start := max(t.start, t.end&^(Line-1)); start < t.end {
-			copy(bytesAt(dst, int(start-uintptr(dst)), int(t.end-start)), t.line[start%Line:])
-		}
-		t.start, t.end = 0, 0
 	}
 }

@@ -6,22 +6,6 @@ import (
 	"github.com/tlc/tlc/internal/kernel"
 )
 
-// limits are the sizes, in bytes, that shape a schedule. Tests shrink them.
-type limits struct {
-	x, y, chain, band int
-	block             int // a block whose source is in pieces; it and the next share the L2 cache
-	smallBlock        int // a block whose source is in order already
-	dstRun            int // a row long enough for memory to take it at full speed
-	srcRun            int // the same for a piece of the source
-	row               int // the longest row
-	window            int // the part of a mosaic that is assembled at a time
-	strip             int // the part of a block that is staged at a time
-	prefetch          int // jobs smaller than this are taken to be in cache
-	stream            int // jobs this large would only flush the cache
-	thread            int // the least work that repays waking a thread
-	task              int // the most work between checks for cancellation
-}
-
 const (
 	// maxRows bounds the tables of a block.
 	maxRows = 4096
@@ -59,7 +43,7 @@ func choose(b box, set kernel.Set, lim *limits) choice {
 
 // cycles estimates the cost of writing a line. A block smaller than a tile costs a whole one.
 func (c choice) cycles() float64 {
-	m, width, height := c.mover, c.cols.inner*c.cols.usual, c.rows.inner*c.rows.usual
+	m, width, height := c.mover, c.cols.usualCount(), c.rows.usualCount()
 	lines := func(width, height int) float64 { return float64(width*height*m.Size) / kernel.Line }
 	total := blockCycles + m.Cycles*lines(roundUp(width, m.MinWidth), roundUp(height, m.MinHeight))
 	if m.MinHeight == 1 {
@@ -111,8 +95,12 @@ func chooseTranspose(b box, set kernel.Set, lim *limits) (choice, bool) {
 	if rows := l.rows.count(); rows < height {
 		width = max(width, min(lim.block/rows, 2*lim.dstRun)/b.size)
 	}
+	// Rows that touch are left whole, or each would end in a line that is written twice.
+	if row := l.cols.count() * b.size; l.rows.axes[0].Dst == row && row <= min(4*lim.dstRun, kernel.LongestTransposed) {
+		width = l.cols.count()
+	}
 	l.cols.cut(width, m.MinWidth, max(m.MinWidth, lineful(b.size)))
-	height = max(m.MinHeight, min(lim.block/(l.cols.inner*l.cols.usual*b.size), maxRows))
+	height = max(m.MinHeight, min(lim.block/(l.cols.usualCount()*b.size), maxRows))
 	for l.rows.count() < height && l.addNeighbours() {
 	}
 	l.rows.cut(height, m.MinHeight, max(m.MinHeight, lineful(b.size)))
@@ -162,7 +150,7 @@ func (l *layout) fill(m *kernel.Mover, lim *limits, maxWidth int, canWiden bool)
 		l.widen(width)
 	}
 	l.cols.cut(width, m.MinWidth, max(m.MinWidth, lineful(l.pitch)))
-	rowBytes := l.cols.inner * l.cols.usual * l.size
+	rowBytes := l.cols.usualCount() * l.size
 	height = max(1, min(height, lim.block/rowBytes), min(lim.smallBlock/rowBytes, maxRows))
 	l.deepen(height, math.MaxInt)
 	l.rows.cut(height, 1, 1)

@@ -14,6 +14,8 @@ type group struct {
 func (g *group) count() int { return count(g.axes) }
 func (g *group) last() Axis { return g.axes[len(g.axes)-1] }
 
+func (g *group) usualCount() int { return g.inner * g.usual }
+
 // cut chooses chunks of about want indices, and of no fewer than least if the group has as many.
 // Unless that makes them much too large, they are multiples of unit.
 func (g *group) cut(want, least, unit int) {

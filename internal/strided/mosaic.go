@@ -78,8 +78,9 @@ func (m *mosaic) cut(boxes []box, lim *limits) bool {
 		if l == nil {
 			return false
 		}
-		dense := func(a Axis) bool { return abs(a.Src) <= 4*b.size && a.Dst < m.window }
-		if b.size < kernel.Line/2 && !slices.ContainsFunc(b.axes, dense) {
+		dense := func(a Axis) bool { return a.Dst < m.window && abs(a.Src) <= 4*b.size }
+		rereads := func(a Axis) bool { return a.Dst >= m.window && a.Src != 0 && abs(a.Src) < kernel.Line }
+		if slices.ContainsFunc(b.axes, rereads) && !slices.ContainsFunc(b.axes, dense) {
 			sparse += b.bytes()
 		}
 		m.layers = append(m.layers, l)
@@ -120,7 +121,7 @@ func (l *layer) part(n int, set kernel.Set) (p *part, steps int) {
 	slot, steps := &l.parts[16*shift+n>>shift], n>>shift<<shift
 	if p = slot.Load(); p == nil {
 		run := Nest{ElemSize: 1, Axes: append(slices.Clip(l.step), Axis{steps, l.loops[0].Dst, l.loops[0].Src})}
-		p = newPart(run.normalise(), set, 0, false, l.lim)
+		p = newPart(run.normalise(), set, l.bytes(), false, l.lim)
 		slot.Store(p)
 	}
 	return p, steps
@@ -145,7 +146,7 @@ func (m *mosaic) work() (units, bytes int) {
 	return ceilDiv(bytes, m.window), bytes
 }
 
-func (m *mosaic) do(w *worker, dst []byte, srcs [][]byte, first, end int) {
+func (m *mosaic) do(w *worker, dst []byte, first, end int) {
 	w.layers = slices.Grow(w.layers[:0], len(m.layers))[:len(m.layers)]
 	for k, l := range m.layers {
 		l.seek(&w.layers[k], m.target.low+first*m.window)
@@ -161,10 +162,12 @@ func (m *mosaic) do(w *worker, dst []byte, srcs [][]byte, first, end int) {
 			for c := &w.layers[k]; c.dst < high; {
 				along := l.loops[0]
 				p, steps := l.part(min(along.Extent-c.index[0], ceilDiv(high-c.dst, along.Dst)), m.set)
-				p.move(w, canvas, srcs[l.source], c.dst-low, c.src, 0, p.blocks)
+				at := place{dst: c.dst - low, src: c.src}
 				if c.move(0, along, steps-1); !c.advance(l.loops) {
 					c.dst = finished
 				}
+				at.nextSrc = c.src
+				p.move(w, canvas, w.srcs[l.source], at, 0, p.blocks)
 			}
 		}
 		if m.stream {
@@ -175,5 +178,5 @@ func (m *mosaic) do(w *worker, dst []byte, srcs [][]byte, first, end int) {
 
 func (m *mosaic) String() string {
 	windows, _ := m.work()
-	return fmt.Sprintf("%v mosaic of %d nests; %d windows of %d bytes; %s", m.set, len(m.layers), windows, m.window, stores(m.stream, m.stream))
+	return fmt.Sprintf("%v mosaic of %d nests; %d windows of %d B; %s", m.set, len(m.layers), windows, m.window, stores(m.stream))
 }

@@ -81,7 +81,7 @@ func randomLimits(r *rand.Rand) *limits {
 		lim.prefetch, lim.stream, lim.thread, lim.task = 1, pick(r, 1, 1, machine.stream), 64, 8<<10
 	}
 	if r.IntN(2) > 0 {
-		lim.block, lim.smallBlock, lim.strip = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
+		lim.block, lim.smallBlock, lim.piece = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
 		lim.window = 16 << r.IntN(8)
 		lim.dstRun, lim.srcRun, lim.row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
 	}
@@ -109,7 +109,7 @@ func (b *testbed) check(t *testing.T, nests []Nest) {
 	for _, set := range kernel.Available() {
 		lim := randomLimits(b.Rand)
 		c := schedule(nests, Options{Kernels: set, Threads: pick(b.Rand, 1, 1, 2, 5)}, lim)
-		for word := range strings.FieldsSeq(c.String()) {
+		for word := range strings.FieldsSeq(strings.ReplaceAll(c.String(), ";", "")) {
 			b.seen[word]++
 		}
 		srcs := make([][]byte, len(c.srcs))

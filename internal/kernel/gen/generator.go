@@ -9,6 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -29,7 +30,7 @@ type generator struct {
 	// The rest describes the function being emitted.
 	mover, block reg.Register
 	free         []reg.VecPhysical
-	cold         []func()
+	cold         []func() // emit what is seldom run, out of line
 	labels       int
 }
 
@@ -63,8 +64,8 @@ func (g *generator) kernel(name string, body func(ahead *prefetcher)) string {
 	ahead.save()
 	g.VZEROUPPER()
 	g.RET()
-	for _, emit := range g.cold {
-		emit()
+	for k := 0; k < len(g.cold); k++ {
+		g.cold[k]()
 	}
 	return name + g.name
 }
@@ -182,4 +183,9 @@ func (g *generator) constant(name string, size int, value func(k int) int) opera
 		g.AppendDatum(operand.U64(w))
 	}
 	return data
+}
+
+// align starts the next instruction on a line, so that a short loop is fetched in few pieces.
+func (g *generator) align() {
+	g.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(line)}})
 }

@@ -31,15 +31,18 @@ func (g *generator) write(directory string) error {
 	var table bytes.Buffer
 	fmt.Fprintf(&table, "\nvar kernels%s = vectorKernels{\n", g.name)
 	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\nfence: %s,\n", g.stream(), g.drain(), g.fence())
-	fmt.Fprintf(&table, "shuffle: %s,\nstreamShuffle: %s,\n", g.shuffle(false), g.shuffle(true))
-	fmt.Fprintf(&table, "window: %d,\ntiles: []tile{\n", g.window())
+	fmt.Fprintf(&table, "window: %d,\nshuffles: []shuffle{\n", g.window())
+	for _, terms := range []int{1, 2, 3, 4, 6, 8, 12, 16} {
+		fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, g.shuffle(terms, false), g.shuffle(terms, true))
+	}
+	table.WriteString("},\ntiles: []tile{\n")
 	for _, size := range []int{1, 2, 3, 4, 6, 8, 12, 16} {
 		t := g.tileFor(size)
 		fmt.Fprintf(&table, "{size: %d, width: %d, height: %d, cached: %s", size, t.width, t.height, t.transpose(false))
-		fmt.Fprintf(&table, ", streaming: %s", t.streamTranspose())
+		fmt.Fprintf(&table, ", streaming: %s", t.stagedTranspose())
 		switch {
 		case !t.padded():
-			fmt.Fprintf(&table, ", direct: %s", t.transpose(true))
+			fmt.Fprintf(&table, ", aligned: %s", t.transpose(true))
 		case !g.masks():
 			fmt.Fprintf(&table, ", overrun: %d", lane-lane/t.slot*size)
 		}

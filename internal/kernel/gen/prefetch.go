@@ -30,8 +30,7 @@ func (p *prefetcher) save() {
 	p.MOVQ(p.credit, p.state("credit"))
 }
 
-// advance prefetches as much as is earned by writing some lines. The last volley of a run is moved
-// back to end with it.
+// advance prefetches as much as is earned by writing some lines.
 func (p *prefetcher) advance(lines int) {
 	earned := operand.Op(p.state("pace"))
 	if lines > 1 {
@@ -42,28 +41,33 @@ func (p *prefetcher) advance(lines int) {
 }
 
 // advanceBytes is advance for a number of bytes, halved as many times as given.
-func (p *prefetcher) advanceBytes(bytes reg.Register, halvings int) {
+func (p *prefetcher) advanceBytes(bytes operand.Mem, halvings int) {
 	earned := p.load(bytes)
 	p.IMULQ(p.state("pace"), earned)
 	p.SHRQ(operand.U8(6+halvings), earned)
 	p.spend(earned)
 }
 
+// spend adds to the credit, and issues the volleys that it pays for. The last volley of a run is
+// moved back to end with the run.
 func (p *prefetcher) spend(earned operand.Op) {
-	nextRun, spent, done := p.label("nextRun"), p.label("spent"), p.label("fetched")
+	spend, done := p.label("spend"), p.label("fetched")
 	p.ADDQ(earned, p.credit)
-	p.JLE(done)
-	spend := p.here("spend")
-	gap := p.load(p.state("gap"))
-	p.CMPQ(p.at, p.state("last"))
-	p.JCC(nextRun)
-	p.volley(gap)
-	p.place(spent)
-	p.SUBQ(operand.U32(volleyCost), p.credit)
 	p.JGT(spend)
 	p.place(done)
 
 	p.cold = append(p.cold, func() {
+		nextRun := p.label("nextRun")
+		p.place(spend)
+		gap := p.load(p.state("gap"))
+		p.CMPQ(p.at, p.state("last"))
+		p.JCC(nextRun)
+		p.volley(gap)
+		spent := p.here("spent")
+		p.SUBQ(operand.U32(volleyCost), p.credit)
+		p.JLE(done)
+		p.JMP(spend)
+
 		exhausted := p.label("exhausted")
 		p.place(nextRun)
 		p.MOVQ(p.state("last"), p.at)

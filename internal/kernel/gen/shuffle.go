@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -16,83 +18,94 @@ func (g *generator) window() int {
 	return lane
 }
 
-// shuffle emits the kernel that interprets Mover.terms: for each row, each period of the row and
-// each line of the period, it merges some permuted windows of the source.
-func (g *generator) shuffle(streaming bool) string {
-	name := "shuffle"
+// shuffle emits a kernel that interprets Mover.terms, of which each line of the target has the
+// given number: the line is that many permuted windows of the source, merged. The table holds one
+// period of a row.
+func (g *generator) shuffle(terms int, streaming bool) string {
+	name := fmt.Sprint("shuffle", terms)
 	if streaming {
-		name = "streamShuffle"
+		name = fmt.Sprint("alignedShuffle", terms)
 	}
 	return g.kernel(name, func(ahead *prefetcher) {
-		merged := g.takeLine()
-		var readable reg.Register
+		first, end := g.load(g.ofMover("terms")), g.GP64()
+		g.IMUL3Q(operand.U32(termSize), length(g.ofMover("terms")), end)
+		g.ADDQ(first, end)
+		merge := g.mergeByOr
 		if g.masks() {
-			readable = g.K()
-			g.KMOVQ(g.ofMover("readable"), readable)
+			merge = g.mergerByMask()
 		}
 		g.eachRow(func(j reg.Register) {
-			dst, src, left := g.rowStart("Dst", j), g.rowStart("Src", j), g.load(g.ofBlock("Width"))
+			dst, src, left, term := g.rowStart("Dst", j), g.rowStart("Src", j), g.load(g.ofBlock("Width")), g.load(first)
 			g.SUBQ(g.ofMover("MinWidth"), left)
-			period := g.here("period")
-			term := g.load(g.ofMover("terms"))
-			nextLine := g.here("line")
+			g.align()
+			next := g.here("line")
 			ahead.advance(1)
-			for _, v := range merged {
-				g.VXORPS(v.AsX(), v.AsX(), v.AsX())
-			}
-			if g.masks() {
-				g.mergeByMask(src, term, readable, merged[0])
-			} else {
-				g.mergeByOr(src, term, merged)
-			}
+			merged := merge(src, term, terms)
 			if g.masks() && !streaming {
 				written := g.K()
-				g.KMOVQ(field(term, "term_written").Offset(-termSize), written)
+				g.KMOVQ(field(term, "term_written"), written)
 				g.VMOVDQU8(merged[0], written, at(dst))
 			} else {
 				g.storeLine(merged, at(dst), streaming)
 			}
-			g.ADDQ(field(term, "term_advance").Offset(-termSize), dst)
-			g.CMPB(field(term, "term_endsPeriod").Offset(-termSize), operand.U8(0))
-			g.JEQ(nextLine)
+			g.ADDQ(field(term, "term_dstStep"), dst)
+			g.ADDQ(operand.U32(terms*termSize), term)
+			g.CMPQ(term, end)
+			g.JNE(next)
+			g.MOVQ(first, term)
 			g.ADDQ(g.ofMover("step"), src)
 			g.SUBQ(g.ofMover("MinWidth"), left)
-			g.JGE(period)
+			g.JGE(next)
 		})
 	})
 }
 
-// eachTerm emits a loop over the terms of one line, which leaves term just past them.
-func (g *generator) eachTerm(term reg.Register, body func()) {
-	top := g.here("term")
-	body()
-	g.ADDQ(operand.U32(termSize), term)
-	g.CMPB(field(term, "term_endsLine").Offset(-termSize), operand.U8(0))
-	g.JEQ(top)
+// termField addresses a field of the kth term from term.
+func termField(term reg.Register, k int, name string) operand.Mem {
+	return field(term, "term_"+name).Offset(k * termSize)
 }
 
-func (g *generator) windowOf(src, term reg.Register, k int) operand.Mem {
-	return at(src).Idx(g.load(field(term, "term_windows").Offset(k*word)), 1)
+func (g *generator) windowOf(src, term reg.Register, k, part int) operand.Mem {
+	return at(src).Idx(g.load(termField(term, k, "windows").Offset(part*word)), 1)
 }
 
-func (g *generator) mergeByMask(src, term, readable reg.Register, merged reg.VecPhysical) {
-	control, v, chosen := g.take(), g.take(), g.K()
-	g.VMOVUPS(field(term, "term_control"), control)
-	g.eachTerm(term, func() {
-		g.KMOVQ(field(term, "term_chosen"), chosen)
-		g.VMOVDQU8_Z(g.windowOf(src, term, 0), readable, v)
-		g.VPERMB(v, control, chosen, merged)
-	})
-}
-
-func (g *generator) mergeByOr(src, term reg.Register, merged []reg.VecPhysical) {
-	v := g.take()
-	g.eachTerm(term, func() {
-		for k, half := range merged {
-			g.VMOVUPS(g.windowOf(src, term, 2*k), v.AsX())
-			g.VINSERTI128(operand.U8(1), g.windowOf(src, term, 2*k+1), v, v)
-			g.VPSHUFB(field(term, "term_control").Offset(k*g.vector), v, v)
-			g.VPOR(v, half, half)
+// mergerByMask emits what AVX-512 needs before its loop, and returns the emitter of a line.
+func (g *generator) mergerByMask() func(src, term reg.Register, terms int) []reg.VecPhysical {
+	readable := g.K()
+	g.KMOVQ(g.ofMover("readable"), readable)
+	return func(src, term reg.Register, terms int) []reg.VecPhysical {
+		merged, control, v := g.take(), g.take(), g.take()
+		g.VMOVUPS(field(term, "term_control"), control)
+		for k := range terms {
+			if k == 0 {
+				g.VMOVDQU8_Z(g.windowOf(src, term, k, 0), readable, v)
+				g.VPERMB(v, control, merged)
+				continue
+			}
+			// There are further terms only if the source is longer than a window.
+			chosen := g.K()
+			g.KMOVQ(termField(term, k, "chosen"), chosen)
+			g.VPERMB(g.windowOf(src, term, k, 0), control, chosen, merged)
 		}
-	})
+		return []reg.VecPhysical{merged}
+	}
+}
+
+func (g *generator) mergeByOr(src, term reg.Register, terms int) []reg.VecPhysical {
+	merged, scratch := g.takeLine(), g.take()
+	for k := range terms {
+		for h, half := range merged {
+			v := scratch
+			if k == 0 {
+				v = half
+			}
+			g.VMOVUPS(g.windowOf(src, term, k, 2*h), v.AsX())
+			g.VINSERTI128(operand.U8(1), g.windowOf(src, term, k, 2*h+1), v, v)
+			g.VPSHUFB(termField(term, k, "control").Offset(h*g.vector), v, v)
+			if k > 0 {
+				g.VPOR(v, half, half)
+			}
+		}
+	}
+	return merged
 }

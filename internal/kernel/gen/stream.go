@@ -119,7 +119,7 @@ func (s *streamer) append(src reg.Register, ahead *prefetcher) {
 // drain emits the kernel that streams rows of at least a line from a stage.
 func (g *generator) drain() string {
 	return g.kernel("drain", func(ahead *prefetcher) {
-		s, bytes := g.newStreamer(), g.load(g.ofBlock("Width"))
+		s, bytes := g.newStreamer(), g.ofBlock("Width")
 		g.MOVQ(g.ofBlock("tails"), s.tail)
 		g.eachRow(func(j reg.Register) {
 			s.appendStaged(g.rowStart("Dst", j), g.rowStart("Src", j), bytes)
@@ -134,7 +134,7 @@ func (g *generator) drain() string {
 // A load that straddles two recent stores waits until they leave the store queue, where they are
 // behind the streaming stores of the last strip. So AVX-512 loads the lines as they were stored,
 // rotates them to the target's alignment, and takes each line from two of those.
-func (s *streamer) appendStaged(dst, src, bytes reg.Register) {
+func (s *streamer) appendStaged(dst, src reg.Register, bytes operand.Mem) {
 	apart, rest := s.label("apart"), s.label("rest")
 	end, shift, used := field(s.tail, "tail_end"), s.GP64(), s.GP64()
 	scratch, rotation, fresh := s.takeLine(), s.take(), s.K()
@@ -152,7 +152,8 @@ func (s *streamer) appendStaged(dst, src, bytes reg.Register) {
 		s.VMOVDQU8(s.pending[0], fresh, out[0])
 	}
 	first := func() {
-		s.LEAQ(at(dst).Idx(bytes, 1), s.cursor)
+		s.MOVQ(bytes, s.cursor)
+		s.ADDQ(dst, s.cursor)
 		s.MOVQ(s.cursor, end)
 		s.MOVQ(dst, used)
 		s.ANDQ(operand.U8(line-1), used)

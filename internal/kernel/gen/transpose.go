@@ -2,63 +2,32 @@ package main
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A tile is the part of a block that is transposed in registers: height target rows of one
-// register each. Elements of 3, 6 and 12 bytes are spread into slots of 4, 8 and 16 on the way.
-type tile struct {
-	*generator
-	size, slot    int
-	width, height int
-	every         func()
-	loaded        int
-
-	spread, pack reg.VecPhysical // byte permutations between elements and slots
-	filled       reg.Register    // masks the bytes of width elements
-}
-
-func (g *generator) tileFor(size int) *tile {
-	t := &tile{generator: g, size: size, slot: 1 << bits.Len(uint(size-1))}
-	t.width = g.vector / t.slot
-	// A tile may fill half of the registers, and the taller it is, the wider its loads are.
-	t.height = max(min(t.width, g.vector/4), t.perLane())
-	if t.padded() && !g.masks() {
-		t.height = t.perLane()
-	}
-	return t
-}
-
-func (t *tile) padded() bool { return t.slot != t.size }
-func (t *tile) perLane() int { return lane / t.slot }
-
 // stagePitch is the distance between the rows of Block.Stage; package kernel has the same constant.
 const stagePitch = 19 * line
 
-// transpose emits a kernel that stores straight to the target.
+// transpose emits a kernel that stores tiles straight to the target. To stream, it needs rows of
+// whole lines, and takes as many tiles at a time as finish a line.
 func (t *tile) transpose(streaming bool) string {
 	name, tiles := fmt.Sprint("transpose", t.size), 1
 	if streaming {
-		name, tiles = fmt.Sprint("directTranspose", t.size), line/t.vector
+		name, tiles = fmt.Sprint("alignedTranspose", t.size), line/t.vector
 	}
 	return t.kernel(name, func(ahead *prefetcher) {
 		var held operand.Mem // the first halves of lines, until their second halves are ready
 		if tiles > 1 {
 			held = t.AllocLocal(t.height * t.vector)
 		}
-		t.eachStrip(name, func(band band, j, _ reg.Register) {
-			src, rows := t.rowStart("Src", j), t.load(t.ofBlock("DstRows"))
+		t.eachStrip(name, func(src, j, _ reg.Register) {
+			rows := t.load(t.ofBlock("DstRows"))
 			t.LEAQ(at(rows).Idx(j, word), rows)
-			t.overlapping(band.first, band.end, tiles*t.width, func(i, _ reg.Register) {
-				cols, dst := t.column(i), t.GP64()
-				t.IMUL3Q(operand.U8(t.size), i, dst)
-				t.ADDQ(t.ofBlock("Dst"), dst)
+			t.eachTile(tiles, t.ofBlock("Dst"), func(dst reg.Register, cols operand.Mem) {
 				for k := range tiles {
-					t.every = func() { ahead.advance(4) }
-					t.rows(src, cols.Offset(k*t.width*word), func(row int, v reg.VecPhysical) {
+					t.rows(src, cols.Offset(k*t.width*word), t.pacer(ahead, volley), func(row int, v reg.VecPhysical) {
 						defer t.release(v)
 						if k < tiles-1 {
 							t.VMOVUPS(v, held.Offset(row*t.vector))
@@ -77,97 +46,87 @@ func (t *tile) transpose(streaming bool) string {
 	})
 }
 
-// streamTranspose emits a kernel that builds each strip in Block.Stage, and then streams its rows.
-func (t *tile) streamTranspose() string {
-	name := fmt.Sprint("streamTranspose", t.size)
+// stagedTranspose emits a kernel that builds each strip in Block.Stage and then streams its rows,
+// at any alignment. Each of the two does half of the prefetching.
+func (t *tile) stagedTranspose() string {
+	name := fmt.Sprint("stagedTranspose", t.size)
 	return t.kernel(name, func(ahead *prefetcher) {
-		t.eachStrip(name, func(band band, j, fresh reg.Register) {
-			src := t.rowStart("Src", j)
-			t.overlapping(band.first, band.end, t.width, func(i, _ reg.Register) {
-				t.every = func() { ahead.advance(2) }
-				cols, stage := t.column(i), t.load(i)
-				t.SUBQ(band.first, stage)
-				t.IMUL3Q(operand.U8(t.size), stage, stage)
-				t.ADDQ(t.ofBlock("Stage"), stage)
-				t.rows(src, cols, func(row int, v reg.VecPhysical) {
+		t.eachStrip(name, func(src, j, fresh reg.Register) {
+			t.eachTile(1, t.ofBlock("Stage"), func(stage reg.Register, cols operand.Mem) {
+				t.rows(src, cols, t.pacer(ahead, volley/2), func(row int, v reg.VecPhysical) {
 					t.store(v, at(stage).Offset(row*stagePitch))
 					t.release(v)
 				})
 			})
-			t.streamStrip(band, j, fresh, ahead)
+			t.drainStrip(j, fresh, ahead)
 		})
 	})
 }
 
-// streamStrip streams the rows of the strip at j from row fresh on; earlier ones are done already.
-func (t *tile) streamStrip(band band, j, fresh reg.Register, ahead *prefetcher) {
-	from, bytes := t.load(fresh), t.load(band.end)
+// drainStrip streams the rows of the strip at j from row fresh on; earlier ones are done already.
+func (t *tile) drainStrip(j, fresh reg.Register, ahead *prefetcher) {
+	from, bytes, r := t.load(fresh), t.ofBlock("run"), t.GP64()
 	t.SUBQ(j, from)
 	t.IMUL3Q(operand.U32(stagePitch), from, from)
 	t.ADDQ(t.ofBlock("Stage"), from)
-	t.SUBQ(band.first, bytes)
-	t.IMUL3Q(operand.U8(t.size), bytes, bytes)
+	t.IMUL3Q(operand.U8(t.size), t.ofBlock("Width"), r)
+	t.MOVQ(r, bytes)
 	s := t.newStreamer()
-	defer t.release(s.pending...)
 	t.MOVQ(fresh, s.tail)
 	t.IMULQ(t.ofBlock("tailStride"), s.tail)
 	t.ADDQ(t.ofBlock("tails"), s.tail)
-	t.ADDQ(operand.U8(t.height), j)
 
 	row := t.here("row")
-	dst := t.load(t.ofBlock("DstRows"))
-	t.MOVQ(at(dst).Idx(fresh, word), dst)
-	t.ADDQ(band.dst, dst)
-	s.appendStaged(dst, from, bytes)
+	s.appendStaged(t.rowStart("Dst", fresh), from, bytes)
 	ahead.advanceBytes(bytes, 1)
 	t.ADDQ(operand.U32(stagePitch), from)
 	t.ADDQ(t.ofBlock("tailStride"), s.tail)
 	t.INCQ(fresh)
-	t.CMPQ(fresh, j)
+	end := t.GP64()
+	t.LEAQ(at(j).Offset(t.height), end)
+	t.CMPQ(fresh, end)
 	t.JLT(row)
-	t.SUBQ(operand.U8(t.height), j)
 }
 
-func (t *tile) lines() int { return (t.width*t.height*t.size + line - 1) / line }
-
-// column addresses the source offset of column i.
-func (t *tile) column(i reg.Register) operand.Mem {
-	cols := t.load(t.ofBlock("cols"))
-	t.LEAQ(at(cols).Idx(i, word), cols)
-	return at(cols)
+// pacer returns a function to call for each register that a tile loads. It spreads prefetches over
+// the tile, earning some lines for every volley of lines loaded: bursts hold up the loads.
+func (t *tile) pacer(ahead *prefetcher, lines int) func() {
+	bytes, every := t.width*t.size, min(volley*line/t.vector, t.height)
+	loads := 0
+	return func() {
+		if loads%every == 0 {
+			ahead.advance(max(1, (every*bytes*lines+volley*line-1)/(volley*line)))
+		}
+		loads++
+	}
 }
 
-// A band is the columns [first, end) of a block, which start at dst. These live on the stack.
-type band struct{ first, end, dst operand.Mem }
-
-// eachStrip emits the loops over a block: bands of Block.Band columns, of which the last takes in
-// a remainder shorter than a line, and within each band, strips of one tile's height.
-func (t *tile) eachStrip(name string, body func(b band, j, fresh reg.Register)) {
+// eachStrip emits the loop over a block's strips, which are one tile high and start at row j.
+func (t *tile) eachStrip(name string, body func(src, j, fresh reg.Register)) {
 	if t.padded() {
 		t.loadPadding(name)
 	}
-	b := band{t.AllocLocal(word), t.AllocLocal(word), t.AllocLocal(word)}
-	column, top := t.zero(), t.here("band")
-	t.MOVQ(column, b.first)
-	r := t.GP64()
-	t.IMUL3Q(operand.U8(t.size), column, r)
-	t.ADDQ(t.ofBlock("Dst"), r)
-	t.MOVQ(r, b.dst)
-	t.ADDQ(t.ofBlock("Band"), column)
-	t.LEAQ(at(column).Offset((line+t.size-1)/t.size), r)
-	t.CMPQ(r, t.ofBlock("Width"))
-	t.CMOVQGT(t.ofBlock("Width"), column)
-	t.MOVQ(column, b.end)
-	t.overlapping(operand.U32(0), length(t.ofBlock("DstRows")), t.height, func(j, fresh reg.Register) { body(b, j, fresh) })
-	t.MOVQ(b.end, column)
-	t.CMPQ(column, t.ofBlock("Width"))
-	t.JLT(top)
+	t.overlapping(length(t.ofBlock("DstRows")), t.height, func(j, fresh reg.Register) {
+		body(t.rowStart("Src", j), j, fresh)
+	})
 }
 
-// overlapping emits a loop from first by steps, whose last turn is moved back to end at end. The
-// body also gets the first index that no earlier turn has covered.
-func (t *tile) overlapping(first operand.Op, end operand.Mem, step int, body func(i, fresh reg.Register)) {
-	fresh, top := t.load(first), t.here("step")
+// eachTile emits the loop along a strip, some tiles at a time. The body gets their place in a row
+// that starts at base, and their entries in the table of columns.
+func (t *tile) eachTile(tiles int, base operand.Mem, body func(dst reg.Register, cols operand.Mem)) {
+	t.overlapping(t.ofBlock("Width"), tiles*t.width, func(i, _ reg.Register) {
+		dst, cols := t.GP64(), t.load(t.ofMover("cols"))
+		t.IMUL3Q(operand.U8(t.size), i, dst)
+		t.ADDQ(base, dst)
+		t.LEAQ(at(cols).Idx(i, word), cols)
+		body(dst, at(cols))
+	})
+}
+
+// overlapping emits a loop over 0, step, 2*step, ..., whose last turn is moved back to end at end.
+// The body also gets the first index that no earlier turn has covered, which it may destroy.
+func (t *tile) overlapping(end operand.Mem, step int, body func(i, fresh reg.Register)) {
+	fresh, top := t.zero(), t.here("step")
 	i := t.load(end)
 	t.SUBQ(operand.U8(step), i)
 	t.CMPQ(fresh, i)
@@ -176,181 +135,6 @@ func (t *tile) overlapping(first operand.Op, end operand.Mem, step int, body fun
 	t.LEAQ(at(i).Offset(step), fresh)
 	t.CMPQ(fresh, end)
 	t.JLT(top)
-}
-
-// rows transposes one tile, and hands over each target row. Column i of the tile is contiguous
-// at src + cols[i].
-//
-// With n slots to a lane, a group of n registers is transposed within its lanes by zip, after
-// which register c of the group has, in lane l, n elements of row l*n+c. Then unzip gathers
-// lane l of every group into one register.
-func (t *tile) rows(src reg.Register, cols operand.Mem, emit func(row int, v reg.VecPhysical)) {
-	t.loaded = 3 * line
-	n, groups := t.perLane(), t.height/t.perLane()
-	column := func(group, k int) reg.VecPhysical {
-		pieces := make([]operand.Mem, t.width/t.height)
-		for p := range pieces {
-			pieces[p] = cols.Offset(((group*len(pieces)+p)*n + k) * word)
-		}
-		return t.loadPieces(src, pieces)
-	}
-	if len(t.free) <= t.height {
-		// Sixteen rows of bytes do not fit AVX2's registers. Pairs of bytes make two tiles of eight.
-		for half, unpack := range t.unpacks(1) {
-			pairs := make([]reg.VecPhysical, n/2)
-			for k := range pairs {
-				pairs[k] = column(0, 2*k)
-				odd := column(0, 2*k+1)
-				unpack(odd, pairs[k], pairs[k])
-				t.release(odd)
-			}
-			for row, v := range t.zip(pairs, 2) {
-				emit(half*n/2+row, v)
-			}
-		}
-		return
-	}
-	byRow := make([][]reg.VecPhysical, n)
-	for group := range groups {
-		vs := make([]reg.VecPhysical, n)
-		for k := range vs {
-			vs[k] = column(group, k)
-		}
-		for c, v := range t.zip(vs, t.slot) {
-			byRow[c] = append(byRow[c], v)
-		}
-	}
-	for c := range byRow {
-		byRow[c] = t.unzip(byRow[c])
-	}
-	for row := range t.height {
-		emit(row, byRow[row%n][row/n])
-	}
-}
-
-// loadPieces fills a register with equal pieces, from the offsets that the operands hold.
-func (t *tile) loadPieces(src reg.Register, offsets []operand.Mem) reg.VecPhysical {
-	if t.loaded += t.width * t.size; t.loaded >= 4*line {
-		t.loaded -= 4 * line
-		t.every()
-	}
-	v := t.take()
-	for p, offset := range offsets {
-		from := at(src).Idx(t.load(offset), 1)
-		switch piece := t.vector / len(offsets); {
-		case t.padded() && t.masks():
-			t.VMOVDQU8_Z(from, t.filled, v)
-		case piece == t.vector:
-			t.VMOVUPS(from, v)
-		case p == 0 && piece == lane:
-			t.VMOVUPS(from, v.AsX())
-		case p == 0:
-			t.VMOVUPS(from, v.AsY())
-		case !t.masks():
-			t.VINSERTI128(operand.U8(p), from, v, v)
-		case piece == lane:
-			t.VINSERTI32X4(operand.U8(p), from, v, v)
-		default:
-			t.VINSERTI64X4(operand.U8(p), from, v, v)
-		}
-	}
-	if t.padded() {
-		t.permuteBytes(t.spread, v)
-	}
-	return v
-}
-
-type instruction func(...operand.Op)
-
-// unpacks returns the instructions that interleave the low and the high halves of lanes.
-func (t *tile) unpacks(size int) [2]instruction {
-	return map[int][2]instruction{
-		1: {t.VPUNPCKLBW, t.VPUNPCKHBW},
-		2: {t.VPUNPCKLWD, t.VPUNPCKHWD},
-		4: {t.VPUNPCKLDQ, t.VPUNPCKHDQ},
-		8: {t.VPUNPCKLQDQ, t.VPUNPCKHQDQ},
-	}[size]
-}
-
-// butterfly replaces a and b by the results of two instructions on them.
-func (t *tile) butterfly(ops [2]instruction, a, b reg.VecPhysical) (first, second reg.VecPhysical) {
-	first = t.take()
-	ops[0](b, a, first)
-	ops[1](b, a, b)
-	t.release(a)
-	return first, b
-}
-
-// zip transposes the square of elements in each lane. A perfect shuffle rotates the bits of an
-// element's position (register, slot) left by one, so log2(n) of them swap register and slot.
-func (t *tile) zip(vs []reg.VecPhysical, size int) []reg.VecPhysical {
-	n := len(vs)
-	for range bits.Len(uint(n - 1)) {
-		next := make([]reg.VecPhysical, n)
-		for k := range n / 2 {
-			next[2*k], next[2*k+1] = t.butterfly(t.unpacks(size), vs[k], vs[k+n/2])
-		}
-		vs = next
-	}
-	return vs
-}
-
-// unzip does the same for whole lanes, rotating right: even lanes are parted from odd ones.
-func (t *tile) unzip(vs []reg.VecPhysical) []reg.VecPhysical {
-	pick := func(forAVX2, forAVX512 operand.U8) instruction {
-		return func(ops ...operand.Op) {
-			if t.masks() {
-				t.VSHUFI64X2(forAVX512, ops[0], ops[1], ops[2])
-			} else {
-				t.VPERM2I128(forAVX2, ops[0], ops[1], ops[2])
-			}
-		}
-	}
-	evenAndOdd := [2]instruction{pick(0x20, 0x88), pick(0x31, 0xdd)}
-	n := len(vs)
-	for range bits.Len(uint(n - 1)) {
-		next := make([]reg.VecPhysical, n)
-		for k := range n / 2 {
-			next[k], next[k+n/2] = t.butterfly(evenAndOdd, vs[2*k], vs[2*k+1])
-		}
-		vs = next
-	}
-	return vs
-}
-
-func (t *tile) loadPadding(name string) {
-	t.spread, t.pack = t.take(), t.take()
-	convert := func(from, to int) func(int) int {
-		return func(k int) int { k %= t.window(); return (k/to*from + k%to) % t.window() }
-	}
-	t.VMOVUPS(t.constant(name+"Spread", t.vector, convert(t.size, t.slot)), t.spread)
-	t.VMOVUPS(t.constant(name+"Pack", t.vector, convert(t.slot, t.size)), t.pack)
-	if t.masks() {
-		t.filled = t.K()
-		t.KMOVQ(t.load(operand.U64(1<<(t.width*t.size)-1)), t.filled)
-	}
-}
-
-func (t *tile) permuteBytes(control, v reg.VecPhysical) {
-	if t.masks() {
-		t.VPERMB(v, control, v)
-	} else {
-		t.VPSHUFB(control, v, v)
-	}
-}
-
-func (t *tile) store(v reg.VecPhysical, to operand.Mem) {
-	if !t.padded() {
-		t.VMOVUPS(v, to)
-		return
-	}
-	t.permuteBytes(t.pack, v)
-	if t.masks() {
-		t.VMOVDQU8(v, t.filled, to)
-		return
-	}
-	t.VMOVUPS(v.AsX(), to)
-	t.VEXTRACTI128(operand.U8(1), v, to.Offset(t.perLane()*t.size))
 }
 
 // streamAfter streams a line that ends with v. If v is half a line, held has the other half.
