@@ -96,7 +96,7 @@ type byteCount int64
 
 const (
 	// processMemory is about what tlc needs before it holds any data.
-	processMemory = 16 << 20
+	processMemory = 20 << 20
 	// leastMemory is the floor under any limit: smaller blocks would only be slower.
 	leastMemory = 1 << 20
 	// unknownMemory stands in for the machine's, where the system does not tell.

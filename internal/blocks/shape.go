@@ -49,7 +49,6 @@ func (f fitting) fit(extents []int64) []int64 {
 			if bytes > f.limit {
 				smaller[k] = min(max(smaller[k], int64(float64(shape[k])*f.limit/bytes)), shape[k]-1)
 			}
-			smaller[k] = ceilDiv(extents[k], ceilDiv(extents[k], smaller[k])) // no thin last slice
 			// Of two cuts that cost the same, the outer one keeps the writes in order.
 			if cost := f.cost(smaller); best == nil || cost < least*0.999 {
 				best, least = smaller, cost

@@ -45,8 +45,8 @@ func (r *run) each(ctx context.Context) error {
 			err = t.Usable()
 		case matched[t]:
 			plans[n], err = r.bindOnce(bound, t)
-		case format == catalog.Safetensors:
-			plans[n], err = conversion(t)
+		case format == catalog.Safetensors && t.Spec.ColumnMajor:
+			plans[n], err = toRowMajor(t)
 		}
 		if err != nil {
 			return err
@@ -135,16 +135,9 @@ func (r *run) bindOnce(bound map[string]*tlc.Plan, t *catalog.Tensor) (*tlc.Plan
 	return bound[key], nil
 }
 
-// conversion returns the plan that stores a tensor's values as safetensors must, row-major and
-// little-endian, or nil if they already are.
-func conversion(t *catalog.Tensor) (*tlc.Plan, error) {
-	steps := "slice(...)"
-	if t.Spec.Type.BigEndian {
-		steps = fmt.Sprintf("cast(%v)", t.Spec.Type.Scalar)
-	} else if !t.Spec.ColumnMajor {
-		return nil, nil
-	}
-	program, err := tlc.ParseSteps(steps)
+// toRowMajor returns the plan that changes nothing but the order in which t is stored.
+func toRowMajor(t *catalog.Tensor) (*tlc.Plan, error) {
+	program, err := tlc.ParseSteps("slice(...)")
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/tlc/tlc/internal/catalog"
 	"github.com/tlc/tlc/internal/safefile"
@@ -92,11 +93,10 @@ func (t *target) layOutMembers() (err error) {
 func (t *target) layOutEntries() (err error) {
 	entries := make([]safetensors.Entry, len(t.items))
 	for n, item := range t.items {
+		item.spec.Type.BigEndian = false // see data
 		if item.entry != nil {
 			entries[n] = *item.entry
-		} else if entries[n], err = safetensors.NewEntry(item.name, item.spec); errors.Is(err, safetensors.ErrBigEndian) {
-			return fmt.Errorf("%w; end the program with cast(%v)", err, item.spec.Type.Scalar)
-		} else if err != nil {
+		} else if entries[n], err = safetensors.NewEntry(item.name, item.spec); err != nil {
 			return err
 		}
 	}
@@ -153,8 +153,38 @@ func (t *target) createFile(group *safefile.Group) error {
 // inOrder reports whether the data must be written from start to end.
 func (t *target) inOrder() bool { return t.file == nil }
 
-// data returns the place of item n.
-func (t *target) data(n int) *io.OffsetWriter { return io.NewOffsetWriter(t, t.offsets[n]) }
+// data returns the place of item n. Safetensors has no big-endian types, so those are converted.
+func (t *target) data(n int) *io.OffsetWriter {
+	element := t.items[n].spec.Type
+	if !element.BigEndian || catalog.FormatOf(t.path) != catalog.Safetensors {
+		return io.NewOffsetWriter(t, t.offsets[n])
+	}
+	if element.Scalar.IsComplex() {
+		element.Size /= 2
+	}
+	return io.NewOffsetWriter(swapping{t, element.Size}, t.offsets[n])
+}
+
+// A swapping writer reverses the bytes of each word. Each write holds whole words.
+type swapping struct {
+	io.WriterAt
+	word int
+}
+
+func (s swapping) WriteAt(p []byte, offset int64) (written int, err error) {
+	var buffer [64 << 10]byte
+	for piece := range slices.Chunk(p, len(buffer)) {
+		swapped := buffer[:copy(buffer[:], piece)]
+		for word := range slices.Chunk(swapped, s.word) {
+			slices.Reverse(word)
+		}
+		n, err := s.WriterAt.WriteAt(swapped, offset+int64(written))
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
 
 // WriteAt implements io.WriterAt.
 func (t *target) WriteAt(p []byte, offset int64) (int, error) {
