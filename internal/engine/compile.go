@@ -265,7 +265,7 @@ func (c *compiler) kernel(r recipe, k vector.Kernel, size int, args ...value) va
 		}
 		k(dst, data[0], data[1], data[2])
 	}
-	return value{size: size, axes: axes, node: c.once(r, func() *node { return n })}
+	return value{size: size, axes: axes, node: c.once(r, func() *node { return c.fuse(n, r, axes) })}
 }
 
 func (r recipe) String() string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/internal/kernel"
+	"github.com/tlc/tlc/internal/vector"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -17,7 +18,9 @@ type node struct {
 	args   []*node
 	loops  axisSet // it is repeated only when one of these counters changes
 	demand *demand
-	gather *gather // set if that is what fill does
+	// One of these is set if it is what fill does.
+	gather *gather
+	chain  *vector.Chain
 
 	constant []byte
 	alias    func(*frame) []byte // finds the result in a buffer

@@ -32,9 +32,14 @@ func (c *compiler) store(v value, target ir.Affine) *sweep {
 // stream writes tiles past the cache. While it writes one, it prefetches what the next one reads, so
 // that memory works in both directions as it does in a copy.
 func (c *compiler) stream(v value, target ir.Affine, rows pieces) *sweep {
+	if v = c.dense(v, c.lanes); v.chain != nil && rows.length >= max(tuning.longRun, vector.ChainLanes*v.size) {
+		if sweep := c.streamChain(v, target, rows); sweep != nil {
+			return sweep
+		}
+	}
 	s := &streamer{set: c.Kernels, size: v.size, rows: rows, tails: len(rows.offsets)}
 	to := sink{name: "stream", flush: s.flush}
-	if v = c.dense(v, c.lanes); v.gather != nil && v.gather.runBytes >= kernel.Line && v.gather.inRange && s.tails == 1 {
+	if v.gather != nil && v.gather.runBytes >= kernel.Line && v.gather.inRange && s.tails == 1 {
 		g := v.gather
 		s.rows = pieces{spaced(rows.length/g.runBytes, g.runBytes), g.runBytes}
 		v.node = c.add(g.positions())

@@ -43,6 +43,7 @@ type frame struct {
 
 	loading, storing kernel.Block
 	tails            kernel.Tails
+	operands         [][]byte
 	addresses        []int
 }
 
@@ -85,7 +86,8 @@ func (s *sweep) release(f *frame) {
 	}
 	clear(f.inputs)
 	clear(f.tails)
-	*f = frame{inputs: f.inputs[:0], tails: f.tails, data: f.data, shuffles: f.shuffles, counters: f.counters, addresses: f.addresses}
+	clear(f.operands[:cap(f.operands)])
+	*f = frame{inputs: f.inputs[:0], tails: f.tails, operands: f.operands, data: f.data, shuffles: f.shuffles, counters: f.counters, addresses: f.addresses}
 	s.frames.Put(f)
 }
 

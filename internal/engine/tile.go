@@ -15,6 +15,7 @@ type sizes struct {
 	tile      int // of the widest element type; a few tiles fit the first-level cache
 	maxTile   int // a few fit the second
 	run       int // memory is fast enough in pieces this long
+	longRun   int // and the processor prefetches pieces this long by itself
 	task      int // what a worker writes before it asks for more
 	worker    int // the least work that repays waking a thread
 	stream    int // outputs this large would only flush the cache
@@ -24,7 +25,7 @@ type sizes struct {
 	stage     int // the most that a worker holds of a staged view
 }
 
-var tuning = sizes{tile: 16 << 10, maxTile: 128 << 10, run: 512, task: 2 << 20, worker: 256 << 10, stream: 8 << 20, cached: 1 << 20, shuffle: 256 << 10, minStaged: 64 << 10, stage: 1 << 20}
+var tuning = sizes{tile: 16 << 10, maxTile: 128 << 10, run: 512, longRun: 2 << 10, task: 2 << 20, worker: 256 << 10, stream: 8 << 20, cached: 1 << 20, shuffle: 256 << 10, minStaged: 64 << 10, stage: 1 << 20}
 
 const (
 	// maxLanes bounds a tile's elements times its expression's nodes, and with that a worker's memory.

@@ -320,22 +320,10 @@ func ltF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep
 func leF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
-func castF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
-func castF32ToF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
 func castF64ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
 func castF32ToF64AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
-func castBF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
-func castF32ToBF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
 func castI8ToU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
@@ -422,7 +410,22 @@ func castI32ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int
 func castF32ToI32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
+func castF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
+func castF32ToF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
+func castBF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
+func castF32ToBF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
 func runsAVX2(dst *byte, src *byte, offsets *int64, count int, base int64, limit uint64, size int, bytes int) (skipped bool)
+
+//go:noescape
+func chainAVX2(program *int, n int)
 
 //go:noescape
 func addU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
@@ -740,22 +743,10 @@ func ltF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bSt
 func leF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
-func castF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
-func castF32ToF16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
 func castF64ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
 func castF32ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
-func castBF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-
-//go:noescape
-func castF32ToBF16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
 func castI8ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
@@ -842,4 +833,19 @@ func castI32ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep i
 func castF32ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 
 //go:noescape
+func castF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
+func castF32ToF16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
+func castBF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
+func castF32ToBF16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+
+//go:noescape
 func runsAVX512(dst *byte, src *byte, offsets *int64, count int, base int64, limit uint64, size int, bytes int) (skipped bool)
+
+//go:noescape
+func chainAVX512(program *int, n int)

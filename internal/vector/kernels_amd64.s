@@ -69,10 +69,10 @@ next:
 	VPMOVZXBW    (SI), Y1
 	ADDQ         DI, SI
 	VPMULLW      Y1, Y0, Y0
-	VPSHUFB      repeat00020406080a0c0e00020406080a0c0e<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat00020406080a0c0e00020406080a0c0e<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -178,10 +178,10 @@ next:
 	VPMOVZXBD    (SI), Y1
 	ADDQ         DI, SI
 	VPSLLVD      Y1, Y0, Y0
-	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLDQ   X1, X0, X1
-	VMOVQ        X1, (AX)
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLDQ   X0, X1, X0
+	VMOVQ        X0, (AX)
 	ADDQ         $0x08, AX
 	DECQ         CX
 	JNZ          next
@@ -367,10 +367,10 @@ next:
 	VPMOVSXBD    (SI), Y1
 	ADDQ         DI, SI
 	VPSRAVD      Y1, Y0, Y0
-	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLDQ   X1, X0, X1
-	VMOVQ        X1, (AX)
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLDQ   X0, X1, X0
+	VMOVQ        X0, (AX)
 	ADDQ         $0x08, AX
 	DECQ         CX
 	JNZ          next
@@ -496,10 +496,10 @@ next:
 	VPMOVZXBD    (SI), Y1
 	ADDQ         DI, SI
 	VPSRLVD      Y1, Y0, Y0
-	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLDQ   X1, X0, X1
-	VMOVQ        X1, (AX)
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLDQ   X0, X1, X0
+	VMOVQ        X0, (AX)
 	ADDQ         $0x08, AX
 	DECQ         CX
 	JNZ          next
@@ -737,10 +737,10 @@ next:
 	VPMOVZXWD    (SI), Y1
 	ADDQ         DI, SI
 	VPSLLVD      Y1, Y0, Y0
-	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -956,10 +956,10 @@ next:
 	VPMOVSXWD    (SI), Y1
 	ADDQ         DI, SI
 	VPSRAVD      Y1, Y0, Y0
-	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -1085,10 +1085,10 @@ next:
 	VPMOVZXWD    (SI), Y1
 	ADDQ         DI, SI
 	VPSRLVD      Y1, Y0, Y0
-	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -2898,44 +2898,6 @@ next:
 	VZEROUPPER
 	RET
 
-// func castF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castF16ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VCVTPH2PS (DX), Y0
-	ADDQ      BX, DX
-	VMOVUPS   Y0, (AX)
-	ADDQ      $0x20, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castF32ToF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castF32ToF16AVX2(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS   (DX), Y0
-	ADDQ      BX, DX
-	VCVTPS2PH $0x00, Y0, (AX)
-	ADDQ      $0x10, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
 // func castF64ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
 TEXT ·castF64ToF32AVX2(SB), NOSPLIT, $0-64
@@ -2974,95 +2936,6 @@ next:
 	JNZ       next
 	VZEROUPPER
 	RET
-
-// func castBF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castBF16ToF32AVX2(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXWD (DX), Y0
-	ADDQ      BX, DX
-	VPSLLD    $0x10, Y0, Y0
-	VCMPPS    $0x03, Y0, Y0, Y1
-	VMOVUPS   repeat00004000<>+0(SB), Y2
-	VORPS     Y2, Y0, Y2
-	VPBLENDVB Y1, Y2, Y0, Y0
-	VMOVUPS   Y0, (AX)
-	ADDQ      $0x20, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-DATA repeat00004000<>+0(SB)/8, $0x0040000000400000
-DATA repeat00004000<>+8(SB)/8, $0x0040000000400000
-DATA repeat00004000<>+16(SB)/8, $0x0040000000400000
-DATA repeat00004000<>+24(SB)/8, $0x0040000000400000
-DATA repeat00004000<>+32(SB)/8, $0x0040000000400000
-DATA repeat00004000<>+40(SB)/8, $0x0040000000400000
-DATA repeat00004000<>+48(SB)/8, $0x0040000000400000
-DATA repeat00004000<>+56(SB)/8, $0x0040000000400000
-GLOBL repeat00004000<>(SB), RODATA|NOPTR, $64
-
-// func castF32ToBF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX2
-TEXT ·castF32ToBF16AVX2(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VMOVUPS      repeat01000000<>+0(SB), Y1
-	VPSRLD       $0x10, Y0, Y2
-	VANDPS       Y1, Y2, Y1
-	VMOVUPS      repeatff7f0000<>+0(SB), Y2
-	VPADDD       Y2, Y0, Y2
-	VPADDD       Y1, Y2, Y1
-	VMOVUPS      repeat0000c07f<>+0(SB), Y2
-	VMOVUPS      repeat00000080<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y2, Y3, Y2
-	VCMPPS       $0x03, Y0, Y0, Y0
-	VPBLENDVB    Y0, Y2, Y1, Y0
-	VPSRLD       $0x10, Y0, Y0
-	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
-	ADDQ         $0x10, AX
-	DECQ         CX
-	JNZ          next
-	VZEROUPPER
-	RET
-
-DATA repeatff7f0000<>+0(SB)/8, $0x00007fff00007fff
-DATA repeatff7f0000<>+8(SB)/8, $0x00007fff00007fff
-DATA repeatff7f0000<>+16(SB)/8, $0x00007fff00007fff
-DATA repeatff7f0000<>+24(SB)/8, $0x00007fff00007fff
-DATA repeatff7f0000<>+32(SB)/8, $0x00007fff00007fff
-DATA repeatff7f0000<>+40(SB)/8, $0x00007fff00007fff
-DATA repeatff7f0000<>+48(SB)/8, $0x00007fff00007fff
-DATA repeatff7f0000<>+56(SB)/8, $0x00007fff00007fff
-GLOBL repeatff7f0000<>(SB), RODATA|NOPTR, $64
-
-DATA repeat0000c07f<>+0(SB)/8, $0x7fc000007fc00000
-DATA repeat0000c07f<>+8(SB)/8, $0x7fc000007fc00000
-DATA repeat0000c07f<>+16(SB)/8, $0x7fc000007fc00000
-DATA repeat0000c07f<>+24(SB)/8, $0x7fc000007fc00000
-DATA repeat0000c07f<>+32(SB)/8, $0x7fc000007fc00000
-DATA repeat0000c07f<>+40(SB)/8, $0x7fc000007fc00000
-DATA repeat0000c07f<>+48(SB)/8, $0x7fc000007fc00000
-DATA repeat0000c07f<>+56(SB)/8, $0x7fc000007fc00000
-GLOBL repeat0000c07f<>(SB), RODATA|NOPTR, $64
 
 // func castI8ToU16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
 // Requires: AVX
@@ -3114,10 +2987,10 @@ TEXT ·castU16ToU8AVX2(SB), NOSPLIT, $0-64
 next:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VPSHUFB      repeat00020406080a0c0e00020406080a0c0e<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat00020406080a0c0e00020406080a0c0e<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -3174,10 +3047,10 @@ TEXT ·castU32ToU8AVX2(SB), NOSPLIT, $0-64
 next:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLDQ   X1, X0, X1
-	VMOVQ        X1, (AX)
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLDQ   X0, X1, X0
+	VMOVQ        X0, (AX)
 	ADDQ         $0x08, AX
 	DECQ         CX
 	JNZ          next
@@ -3234,10 +3107,10 @@ TEXT ·castU64ToU8AVX2(SB), NOSPLIT, $0-64
 next:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VPSHUFB      repeat00080008000800080008000800080008<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLWD   X1, X0, X1
-	VMOVD        X1, (AX)
+	VPSHUFB      repeat00080008000800080008000800080008<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLWD   X0, X1, X0
+	VMOVD        X0, (AX)
 	ADDQ         $0x04, AX
 	DECQ         CX
 	JNZ          next
@@ -3304,10 +3177,10 @@ TEXT ·castU32ToU16AVX2(SB), NOSPLIT, $0-64
 next:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -3364,10 +3237,10 @@ TEXT ·castU64ToU16AVX2(SB), NOSPLIT, $0-64
 next:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VPSHUFB      repeat00010809000108090001080900010809<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLDQ   X1, X0, X1
-	VMOVQ        X1, (AX)
+	VPSHUFB      repeat00010809000108090001080900010809<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLDQ   X0, X1, X0
+	VMOVQ        X0, (AX)
 	ADDQ         $0x08, AX
 	DECQ         CX
 	JNZ          next
@@ -3434,10 +3307,10 @@ TEXT ·castU64ToU32AVX2(SB), NOSPLIT, $0-64
 next:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VPSHUFB      repeat0001020308090a0b0001020308090a0b<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat0001020308090a0b0001020308090a0b<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -3494,10 +3367,10 @@ next:
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y1, Y0, Y0
 	VCVTTPS2DQ   Y0, Y0
-	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLDQ   X1, X0, X1
-	VMOVQ        X1, (AX)
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLDQ   X0, X1, X0
+	VMOVQ        X0, (AX)
 	ADDQ         $0x08, AX
 	DECQ         CX
 	JNZ          next
@@ -3564,10 +3437,10 @@ next:
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y1, Y0, Y0
 	VCVTTPS2DQ   Y0, Y0
-	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLDQ   X1, X0, X1
-	VMOVQ        X1, (AX)
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLDQ   X0, X1, X0
+	VMOVQ        X0, (AX)
 	ADDQ         $0x08, AX
 	DECQ         CX
 	JNZ          next
@@ -3624,10 +3497,10 @@ next:
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y1, Y0, Y0
 	VCVTTPS2DQ   Y0, Y0
-	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -3694,10 +3567,10 @@ next:
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y1, Y0, Y0
 	VCVTTPS2DQ   Y0, Y0
-	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPUNPCKLQDQ  X1, X0, X1
-	VMOVUPS      X1, (AX)
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	DECQ         CX
 	JNZ          next
@@ -3781,6 +3654,134 @@ DATA repeatffffff7f<>+48(SB)/8, $0x7fffffff7fffffff
 DATA repeatffffff7f<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL repeatffffff7f<>(SB), RODATA|NOPTR, $64
 
+// func castF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF16ToF32AVX2(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VCVTPH2PS (DX), Y0
+	ADDQ      BX, DX
+	VMOVUPS   Y0, (AX)
+	ADDQ      $0x20, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castF32ToF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF32ToF16AVX2(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS   (DX), Y0
+	ADDQ      BX, DX
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (AX)
+	ADDQ      $0x10, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castBF16ToF32AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castBF16ToF32AVX2(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXWD (DX), Y0
+	ADDQ      BX, DX
+	VPSLLD    $0x10, Y0, Y0
+	VCMPPS    $0x03, Y0, Y0, Y1
+	VMOVUPS   repeat00004000<>+0(SB), Y2
+	VORPS     Y2, Y0, Y2
+	VPBLENDVB Y1, Y2, Y0, Y0
+	VMOVUPS   Y0, (AX)
+	ADDQ      $0x20, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+DATA repeat00004000<>+0(SB)/8, $0x0040000000400000
+DATA repeat00004000<>+8(SB)/8, $0x0040000000400000
+DATA repeat00004000<>+16(SB)/8, $0x0040000000400000
+DATA repeat00004000<>+24(SB)/8, $0x0040000000400000
+DATA repeat00004000<>+32(SB)/8, $0x0040000000400000
+DATA repeat00004000<>+40(SB)/8, $0x0040000000400000
+DATA repeat00004000<>+48(SB)/8, $0x0040000000400000
+DATA repeat00004000<>+56(SB)/8, $0x0040000000400000
+GLOBL repeat00004000<>(SB), RODATA|NOPTR, $64
+
+// func castF32ToBF16AVX2(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX, AVX2
+TEXT ·castF32ToBF16AVX2(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS      (DX), Y0
+	ADDQ         BX, DX
+	VMOVUPS      repeat01000000<>+0(SB), Y1
+	VPSRLD       $0x10, Y0, Y2
+	VANDPS       Y1, Y2, Y1
+	VMOVUPS      repeatff7f0000<>+0(SB), Y2
+	VPADDD       Y2, Y0, Y2
+	VPADDD       Y1, Y2, Y1
+	VMOVUPS      repeat0000c07f<>+0(SB), Y2
+	VMOVUPS      repeat00000080<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y3
+	VORPS        Y2, Y3, Y2
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VPBLENDVB    Y0, Y2, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPUNPCKLQDQ  X0, X1, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	DECQ         CX
+	JNZ          next
+	VZEROUPPER
+	RET
+
+DATA repeatff7f0000<>+0(SB)/8, $0x00007fff00007fff
+DATA repeatff7f0000<>+8(SB)/8, $0x00007fff00007fff
+DATA repeatff7f0000<>+16(SB)/8, $0x00007fff00007fff
+DATA repeatff7f0000<>+24(SB)/8, $0x00007fff00007fff
+DATA repeatff7f0000<>+32(SB)/8, $0x00007fff00007fff
+DATA repeatff7f0000<>+40(SB)/8, $0x00007fff00007fff
+DATA repeatff7f0000<>+48(SB)/8, $0x00007fff00007fff
+DATA repeatff7f0000<>+56(SB)/8, $0x00007fff00007fff
+GLOBL repeatff7f0000<>(SB), RODATA|NOPTR, $64
+
+DATA repeat0000c07f<>+0(SB)/8, $0x7fc000007fc00000
+DATA repeat0000c07f<>+8(SB)/8, $0x7fc000007fc00000
+DATA repeat0000c07f<>+16(SB)/8, $0x7fc000007fc00000
+DATA repeat0000c07f<>+24(SB)/8, $0x7fc000007fc00000
+DATA repeat0000c07f<>+32(SB)/8, $0x7fc000007fc00000
+DATA repeat0000c07f<>+40(SB)/8, $0x7fc000007fc00000
+DATA repeat0000c07f<>+48(SB)/8, $0x7fc000007fc00000
+DATA repeat0000c07f<>+56(SB)/8, $0x7fc000007fc00000
+GLOBL repeat0000c07f<>(SB), RODATA|NOPTR, $64
+
 // func runsAVX2(dst *byte, src *byte, offsets *int64, count int, base int64, limit uint64, size int, bytes int) (skipped bool)
 // Requires: AVX, MMX+
 TEXT ·runsAVX2(SB), NOSPLIT, $0-65
@@ -3841,8 +3842,2682 @@ skip:
 	MOVB $0x01, R10
 	JMP  next
 
+// func chainAVX2(program *int, n int)
+// Requires: AVX, AVX2, MMX+, SSE2
+TEXT ·chainAVX2(SB), NOSPLIT, $0-16
+	MOVQ    program+0(FP), AX
+	MOVQ    n+8(FP), CX
+	XORQ    DX, DX
+	VMOVUPS repeat00000000<>+0(SB), Y0
+	VMOVUPS repeat00000000<>+0(SB), Y1
+	VMOVUPS repeat00000000<>+0(SB), Y2
+	VMOVUPS repeat00000000<>+0(SB), Y3
+	VMOVUPS repeat00000000<>+0(SB), Y4
+	VMOVUPS repeat00000000<>+0(SB), Y5
+	VMOVUPS repeat00000000<>+0(SB), Y6
+	VMOVUPS repeat00000000<>+0(SB), Y7
+
+start:
+	LEAQ -24(AX), BX
+
+next:
+	ADDQ       $0x18, BX
+	MOVQ       (BX), SI
+	CMPQ       SI, $0x13
+	JGE        from19
+	CMPQ       SI, $0x09
+	JGE        from9
+	CMPQ       SI, $0x04
+	JGE        from4
+	CMPQ       SI, $0x02
+	JGE        from2
+	CMPQ       SI, $0x01
+	JGE        from1
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x08, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXBD  (SI), Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Y2
+	VCVTDQ2PS  Y2, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Y4
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Y5
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Y6
+	VCVTDQ2PS  Y6, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Y7
+	VCVTDQ2PS  Y7, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from1:
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x01, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x08, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from2:
+	CMPQ         SI, $0x03
+	JGE          from3
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x01, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x08, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat0000fe42<>+0(SB), Y9
+	VMOVUPS      repeat000000c3<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from3:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x08, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXBD  (SI), Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Y2
+	VCVTDQ2PS  Y2, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Y4
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Y5
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Y6
+	VCVTDQ2PS  Y6, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Y7
+	VCVTDQ2PS  Y7, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from4:
+	CMPQ         SI, $0x06
+	JGE          from6
+	CMPQ         SI, $0x05
+	JGE          from5
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x01, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x08, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from5:
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x01, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x08, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat00007f43<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0004080c0004080c0004080c0004080c<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLDQ   X8, X9, X8
+	VMOVQ        X8, BX
+	MOVNTIQ      BX, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from6:
+	CMPQ       SI, $0x07
+	JGE        from7
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXWD  (SI), Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Y2
+	VCVTDQ2PS  Y2, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXWD  (SI), Y4
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Y5
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Y6
+	VCVTDQ2PS  Y6, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Y7
+	VCVTDQ2PS  Y7, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from7:
+	CMPQ         SI, $0x08
+	JGE          from8
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x02, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x10, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from8:
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x02, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x10, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat00feff46<>+0(SB), Y9
+	VMOVUPS      repeat000000c7<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from9:
+	CMPQ       SI, $0x0e
+	JGE        from14
+	CMPQ       SI, $0x0b
+	JGE        from11
+	CMPQ       SI, $0x0a
+	JGE        from10
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y2
+	VCVTDQ2PS  Y2, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Y4
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y5
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y6
+	VCVTDQ2PS  Y6, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y7
+	VCVTDQ2PS  Y7, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from10:
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x02, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x10, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from11:
+	CMPQ         SI, $0x0c
+	JGE          from12
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x02, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x10, DI
+	ADDQ         16(BX), SI
+	VCMPPS       $0x03, Y0, Y0, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y0, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y1, Y1, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y1, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y2, Y2, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y2, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y3, Y3, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y3, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y4, Y4, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y4, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y5, Y5, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y5, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y6, Y6, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y6, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VMOVUPS      repeat00000000<>+0(SB), Y9
+	VPBLENDVB    Y8, Y9, Y7, Y8
+	VMOVUPS      repeat00ff7f47<>+0(SB), Y9
+	VMOVUPS      repeat00000000<>+0(SB), Y10
+	VMAXPS       Y10, Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from12:
+	CMPQ       SI, $0x0d
+	JGE        from13
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y2
+	VCVTDQ2PS  Y2, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y4
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y5
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y6
+	VCVTDQ2PS  Y6, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y7
+	VCVTDQ2PS  Y7, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from13:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Y0, Y0, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y0, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y1, Y1, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y1, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y2, Y2, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y2, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y3, Y3, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y3, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y4, Y4, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y4, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y5, Y5, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y5, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y6, Y6, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y6, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y7, Y7, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y7, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from14:
+	CMPQ       SI, $0x10
+	JGE        from16
+	CMPQ       SI, $0x0f
+	JGE        from15
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Y0, Y0, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y0, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y1, Y1, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y1, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y2, Y2, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y2, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y3, Y3, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y3, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y4, Y4, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y4, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y5, Y5, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y5, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y6, Y6, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y6, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Y7, Y7, Y8
+	VMOVUPS    repeat00000000<>+0(SB), Y9
+	VPBLENDVB  Y8, Y9, Y7, Y8
+	VMOVUPS    repeat0000004f<>+0(SB), Y9
+	VCMPPS     $0x02, Y8, Y9, Y9
+	VMOVUPS    repeatffffff7f<>+0(SB), Y10
+	VCVTTPS2DQ Y8, Y8
+	VPBLENDVB  Y9, Y10, Y8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from15:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VCVTPH2PS  (SI), Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VCVTPH2PS  (SI), Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from16:
+	CMPQ      SI, $0x11
+	JGE       from17
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x02, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x10, DI
+	ADDQ      16(BX), SI
+	VCVTPS2PH $0x00, Y0, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y1, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y2, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y3, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y4, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y5, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y6, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y7, X8
+	VMOVUPS   X8, (SI)
+	ADDQ      DI, SI
+	JMP       stored
+
+from17:
+	CMPQ      SI, $0x12
+	JGE       from18
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x02, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x10, DI
+	ADDQ      16(BX), SI
+	VCVTPS2PH $0x00, Y0, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y1, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y2, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y3, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y4, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y5, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y6, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Y7, X8
+	VMOVNTPS  X8, (SI)
+	ADDQ      DI, SI
+	JMP       stored
+
+from18:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Y0
+	VPSLLD     $0x10, Y0, Y0
+	VCMPPS     $0x03, Y0, Y0, Y1
+	VMOVUPS    repeat00004000<>+0(SB), Y2
+	VORPS      Y2, Y0, Y2
+	VPBLENDVB  Y1, Y2, Y0, Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VCMPPS     $0x03, Y1, Y1, Y2
+	VMOVUPS    repeat00004000<>+0(SB), Y3
+	VORPS      Y3, Y1, Y3
+	VPBLENDVB  Y2, Y3, Y1, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y2
+	VPSLLD     $0x10, Y2, Y2
+	VCMPPS     $0x03, Y2, Y2, Y3
+	VMOVUPS    repeat00004000<>+0(SB), Y4
+	VORPS      Y4, Y2, Y4
+	VPBLENDVB  Y3, Y4, Y2, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VCMPPS     $0x03, Y3, Y3, Y4
+	VMOVUPS    repeat00004000<>+0(SB), Y5
+	VORPS      Y5, Y3, Y5
+	VPBLENDVB  Y4, Y5, Y3, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCMPPS     $0x03, Y4, Y4, Y5
+	VMOVUPS    repeat00004000<>+0(SB), Y6
+	VORPS      Y6, Y4, Y6
+	VPBLENDVB  Y5, Y6, Y4, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCMPPS     $0x03, Y5, Y5, Y6
+	VMOVUPS    repeat00004000<>+0(SB), Y7
+	VORPS      Y7, Y5, Y7
+	VPBLENDVB  Y6, Y7, Y5, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCMPPS     $0x03, Y6, Y6, Y7
+	VMOVUPS    repeat00004000<>+0(SB), Y8
+	VORPS      Y8, Y6, Y8
+	VPBLENDVB  Y7, Y8, Y6, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCMPPS     $0x03, Y7, Y7, Y8
+	VMOVUPS    repeat00004000<>+0(SB), Y9
+	VORPS      Y9, Y7, Y9
+	VPBLENDVB  Y8, Y9, Y7, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from19:
+	CMPQ         SI, $0x1d
+	JGE          from29
+	CMPQ         SI, $0x18
+	JGE          from24
+	CMPQ         SI, $0x15
+	JGE          from21
+	CMPQ         SI, $0x14
+	JGE          from20
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x02, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x10, DI
+	ADDQ         16(BX), SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y0, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y0, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y0, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y0, Y0, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y1, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y1, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y1, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y1, Y1, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y2, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y2, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y2, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y2, Y2, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y3, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y3, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y3, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y3, Y3, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y4, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y4, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y4, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y4, Y4, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y5, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y5, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y5, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y5, Y5, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y6, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y6, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y6, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y6, Y6, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y7, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y7, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y7, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y7, Y7, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVUPS      X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from20:
+	MOVQ         8(BX), DI
+	IMUL3Q       $0x02, DX, SI
+	ANDQ         DI, SI
+	ANDQ         $0x10, DI
+	ADDQ         16(BX), SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y0, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y0, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y0, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y0, Y0, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y1, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y1, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y1, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y1, Y1, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y2, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y2, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y2, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y2, Y2, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y3, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y3, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y3, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y3, Y3, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y4, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y4, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y4, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y4, Y4, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y5, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y5, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y5, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y5, Y5, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y6, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y6, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y6, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y6, Y6, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	VMOVUPS      repeat01000000<>+0(SB), Y8
+	VPSRLD       $0x10, Y7, Y9
+	VANDPS       Y8, Y9, Y8
+	VMOVUPS      repeatff7f0000<>+0(SB), Y9
+	VPADDD       Y9, Y7, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVUPS      repeat0000c07f<>+0(SB), Y9
+	VMOVUPS      repeat00000080<>+0(SB), Y10
+	VANDPS       Y10, Y7, Y10
+	VORPS        Y9, Y10, Y9
+	VCMPPS       $0x03, Y7, Y7, Y10
+	VPBLENDVB    Y10, Y9, Y8, Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSHUFB      repeat0001040508090c0d0001040508090c0d<>+0(SB), Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPUNPCKLQDQ  X8, X9, X8
+	VMOVNTPS     X8, (SI)
+	ADDQ         DI, SI
+	JMP          stored
+
+from21:
+	CMPQ       SI, $0x16
+	JGE        from22
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DI, SI
+	JMP        next
+
+from22:
+	CMPQ    SI, $0x17
+	JGE     from23
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Y1, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Y2, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Y3, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Y4, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Y5, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Y6, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Y7, (SI)
+	ADDQ    DI, SI
+	JMP     stored
+
+from23:
+	MOVQ     8(BX), DI
+	IMUL3Q   $0x04, DX, SI
+	ANDQ     DI, SI
+	ANDQ     $0x20, DI
+	ADDQ     16(BX), SI
+	VMOVNTPS Y0, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Y1, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Y2, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Y3, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Y4, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Y5, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Y6, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Y7, (SI)
+	ADDQ     DI, SI
+	JMP      stored
+
+from24:
+	CMPQ    SI, $0x1a
+	JGE     from26
+	CMPQ    SI, $0x19
+	JGE     from25
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y8, Y7, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from25:
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y0, Y8, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y1, Y8, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y2, Y8, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y3, Y8, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y4, Y8, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y5, Y8, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y6, Y8, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VADDPS  Y7, Y8, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from26:
+	CMPQ    SI, $0x1b
+	JGE     from27
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y0, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y1, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y2, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y3, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y4, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y5, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y6, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y8, Y7, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from27:
+	CMPQ    SI, $0x1c
+	JGE     from28
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y0, Y8, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y1, Y8, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y2, Y8, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y3, Y8, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y4, Y8, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y5, Y8, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y6, Y8, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VSUBPS  Y7, Y8, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from28:
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y1, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y3, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y5, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y7, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from29:
+	CMPQ    SI, $0x22
+	JGE     from34
+	CMPQ    SI, $0x1f
+	JGE     from31
+	CMPQ    SI, $0x1e
+	JGE     from30
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y0, Y8, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y1, Y8, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y2, Y8, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y3, Y8, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y4, Y8, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y5, Y8, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y6, Y8, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMULPS  Y7, Y8, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from30:
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y0, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y1, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y2, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y3, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y4, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y5, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y6, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y8, Y7, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from31:
+	CMPQ    SI, $0x20
+	JGE     from32
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x20, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y0, Y8, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y1, Y8, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y2, Y8, Y2
+	VMOVUPS Y2, Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y3, Y8, Y3
+	VMOVUPS Y3, Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y4, Y8, Y4
+	VMOVUPS Y4, Y4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y5, Y8, Y5
+	VMOVUPS Y5, Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y6, Y8, Y6
+	VMOVUPS Y6, Y6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VDIVPS  Y7, Y8, Y7
+	VMOVUPS Y7, Y7
+	ADDQ    DI, SI
+	JMP     next
+
+from32:
+	CMPQ    SI, $0x21
+	JGE     from33
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VMOVUPS Y1, Y1
+	VSQRTPS Y2, Y2
+	VMOVUPS Y2, Y2
+	VSQRTPS Y3, Y3
+	VMOVUPS Y3, Y3
+	VSQRTPS Y4, Y4
+	VMOVUPS Y4, Y4
+	VSQRTPS Y5, Y5
+	VMOVUPS Y5, Y5
+	VSQRTPS Y6, Y6
+	VMOVUPS Y6, Y6
+	VSQRTPS Y7, Y7
+	VMOVUPS Y7, Y7
+	JMP     next
+
+from33:
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y0, Y0, Y9
+	VMINPS    Y8, Y0, Y8
+	VPBLENDVB Y9, Y0, Y8, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y1, Y1, Y9
+	VMINPS    Y8, Y1, Y8
+	VPBLENDVB Y9, Y1, Y8, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y2, Y2, Y9
+	VMINPS    Y8, Y2, Y8
+	VPBLENDVB Y9, Y2, Y8, Y2
+	VMOVUPS   Y2, Y2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y3, Y3, Y9
+	VMINPS    Y8, Y3, Y8
+	VPBLENDVB Y9, Y3, Y8, Y3
+	VMOVUPS   Y3, Y3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y4, Y4, Y9
+	VMINPS    Y8, Y4, Y8
+	VPBLENDVB Y9, Y4, Y8, Y4
+	VMOVUPS   Y4, Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y5, Y5, Y9
+	VMINPS    Y8, Y5, Y8
+	VPBLENDVB Y9, Y5, Y8, Y5
+	VMOVUPS   Y5, Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y6, Y6, Y9
+	VMINPS    Y8, Y6, Y8
+	VPBLENDVB Y9, Y6, Y8, Y6
+	VMOVUPS   Y6, Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y7, Y7, Y9
+	VMINPS    Y8, Y7, Y8
+	VPBLENDVB Y9, Y7, Y8, Y7
+	VMOVUPS   Y7, Y7
+	ADDQ      DI, SI
+	JMP       next
+
+from34:
+	CMPQ      SI, $0x24
+	JGE       from36
+	CMPQ      SI, $0x23
+	JGE       from35
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y0, Y8, Y0
+	VPBLENDVB Y9, Y8, Y0, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y1, Y8, Y1
+	VPBLENDVB Y9, Y8, Y1, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y2, Y8, Y2
+	VPBLENDVB Y9, Y8, Y2, Y2
+	VMOVUPS   Y2, Y2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y3, Y8, Y3
+	VPBLENDVB Y9, Y8, Y3, Y3
+	VMOVUPS   Y3, Y3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y4, Y8, Y4
+	VPBLENDVB Y9, Y8, Y4, Y4
+	VMOVUPS   Y4, Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y5, Y8, Y5
+	VPBLENDVB Y9, Y8, Y5, Y5
+	VMOVUPS   Y5, Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y6, Y8, Y6
+	VPBLENDVB Y9, Y8, Y6, Y6
+	VMOVUPS   Y6, Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMINPS    Y7, Y8, Y7
+	VPBLENDVB Y9, Y8, Y7, Y7
+	VMOVUPS   Y7, Y7
+	ADDQ      DI, SI
+	JMP       next
+
+from35:
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y0, Y0, Y9
+	VMAXPS    Y8, Y0, Y8
+	VPBLENDVB Y9, Y0, Y8, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y1, Y1, Y9
+	VMAXPS    Y8, Y1, Y8
+	VPBLENDVB Y9, Y1, Y8, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y2, Y2, Y9
+	VMAXPS    Y8, Y2, Y8
+	VPBLENDVB Y9, Y2, Y8, Y2
+	VMOVUPS   Y2, Y2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y3, Y3, Y9
+	VMAXPS    Y8, Y3, Y8
+	VPBLENDVB Y9, Y3, Y8, Y3
+	VMOVUPS   Y3, Y3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y4, Y4, Y9
+	VMAXPS    Y8, Y4, Y8
+	VPBLENDVB Y9, Y4, Y8, Y4
+	VMOVUPS   Y4, Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y5, Y5, Y9
+	VMAXPS    Y8, Y5, Y8
+	VPBLENDVB Y9, Y5, Y8, Y5
+	VMOVUPS   Y5, Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y6, Y6, Y9
+	VMAXPS    Y8, Y6, Y8
+	VPBLENDVB Y9, Y6, Y8, Y6
+	VMOVUPS   Y6, Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y7, Y7, Y9
+	VMAXPS    Y8, Y7, Y8
+	VPBLENDVB Y9, Y7, Y8, Y7
+	VMOVUPS   Y7, Y7
+	ADDQ      DI, SI
+	JMP       next
+
+from36:
+	CMPQ      SI, $0x25
+	JGE       from37
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y0, Y8, Y0
+	VPBLENDVB Y9, Y8, Y0, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y1, Y8, Y1
+	VPBLENDVB Y9, Y8, Y1, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y2, Y8, Y2
+	VPBLENDVB Y9, Y8, Y2, Y2
+	VMOVUPS   Y2, Y2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y3, Y8, Y3
+	VPBLENDVB Y9, Y8, Y3, Y3
+	VMOVUPS   Y3, Y3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y4, Y8, Y4
+	VPBLENDVB Y9, Y8, Y4, Y4
+	VMOVUPS   Y4, Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y5, Y8, Y5
+	VPBLENDVB Y9, Y8, Y5, Y5
+	VMOVUPS   Y5, Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y6, Y8, Y6
+	VPBLENDVB Y9, Y8, Y6, Y6
+	VMOVUPS   Y6, Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	VCMPPS    $0x03, Y8, Y8, Y9
+	VMAXPS    Y7, Y8, Y7
+	VPBLENDVB Y9, Y8, Y7, Y7
+	VMOVUPS   Y7, Y7
+	ADDQ      DI, SI
+	JMP       next
+
+from37:
+	CMPQ      SI, $0x26
+	JGE       from38
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPH2PS X0, Y0
+	VMOVUPS   Y0, Y0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPH2PS X1, Y1
+	VMOVUPS   Y1, Y1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPH2PS X2, Y2
+	VMOVUPS   Y2, Y2
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPH2PS X3, Y3
+	VMOVUPS   Y3, Y3
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPH2PS X4, Y4
+	VMOVUPS   Y4, Y4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPH2PS X5, Y5
+	VMOVUPS   Y5, Y5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPH2PS X6, Y6
+	VMOVUPS   Y6, Y6
+	VCVTPS2PH $0x00, Y7, X7
+	VCVTPH2PS X7, Y7
+	VMOVUPS   Y7, Y7
+	JMP       next
+
+from38:
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y0, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y0, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y0, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y0, Y0, Y0
+	VPBLENDVB Y0, Y9, Y8, Y0
+	VPSRLD    $0x10, Y0, Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y1, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y1, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y1, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y1, Y1, Y1
+	VPBLENDVB Y1, Y9, Y8, Y1
+	VPSRLD    $0x10, Y1, Y1
+	VPSLLD    $0x10, Y1, Y1
+	VMOVUPS   Y1, Y1
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y2, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y2, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y2, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VPBLENDVB Y2, Y9, Y8, Y2
+	VPSRLD    $0x10, Y2, Y2
+	VPSLLD    $0x10, Y2, Y2
+	VMOVUPS   Y2, Y2
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y3, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y3, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y3, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y3, Y3, Y3
+	VPBLENDVB Y3, Y9, Y8, Y3
+	VPSRLD    $0x10, Y3, Y3
+	VPSLLD    $0x10, Y3, Y3
+	VMOVUPS   Y3, Y3
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y4, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y4, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y4, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y4, Y4, Y4
+	VPBLENDVB Y4, Y9, Y8, Y4
+	VPSRLD    $0x10, Y4, Y4
+	VPSLLD    $0x10, Y4, Y4
+	VMOVUPS   Y4, Y4
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y5, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y5, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y5, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y5, Y5, Y5
+	VPBLENDVB Y5, Y9, Y8, Y5
+	VPSRLD    $0x10, Y5, Y5
+	VPSLLD    $0x10, Y5, Y5
+	VMOVUPS   Y5, Y5
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y6, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y6, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y6, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y6, Y6, Y6
+	VPBLENDVB Y6, Y9, Y8, Y6
+	VPSRLD    $0x10, Y6, Y6
+	VPSLLD    $0x10, Y6, Y6
+	VMOVUPS   Y6, Y6
+	VMOVUPS   repeat01000000<>+0(SB), Y8
+	VPSRLD    $0x10, Y7, Y9
+	VANDPS    Y8, Y9, Y8
+	VMOVUPS   repeatff7f0000<>+0(SB), Y9
+	VPADDD    Y9, Y7, Y9
+	VPADDD    Y8, Y9, Y8
+	VMOVUPS   repeat0000c07f<>+0(SB), Y9
+	VMOVUPS   repeat00000080<>+0(SB), Y10
+	VANDPS    Y10, Y7, Y10
+	VORPS     Y9, Y10, Y9
+	VCMPPS    $0x03, Y7, Y7, Y7
+	VPBLENDVB Y7, Y9, Y8, Y7
+	VPSRLD    $0x10, Y7, Y7
+	VPSLLD    $0x10, Y7, Y7
+	VMOVUPS   Y7, Y7
+	JMP       next
+
+stored:
+	ADDQ $0x00000040, DX
+	CMPQ DX, CX
+	JLT  start
+	VZEROUPPER
+	RET
+
 // func addU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·addU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -3866,7 +6541,7 @@ next:
 	RET
 
 // func subU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·subU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -3906,7 +6581,8 @@ next:
 	VPMOVZXBW (SI), Z1
 	ADDQ      DI, SI
 	VPMULLW   Z1, Z0, Z0
-	VPMOVWB   Z0, (AX)
+	VPMOVWB   Z0, Y0
+	VMOVUPS   Y0, (AX)
 	ADDQ      $0x20, AX
 	DECQ      CX
 	JNZ       next
@@ -3914,7 +6590,7 @@ next:
 	RET
 
 // func bitandU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitandU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -3938,7 +6614,7 @@ next:
 	RET
 
 // func bitorU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitorU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -3962,7 +6638,7 @@ next:
 	RET
 
 // func bitxorU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitxorU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4002,7 +6678,8 @@ next:
 	VPMOVZXBD (SI), Z1
 	ADDQ      DI, SI
 	VPSLLVD   Z1, Z0, Z0
-	VPMOVDB   Z0, (AX)
+	VPMOVDB   Z0, X0
+	VMOVUPS   X0, (AX)
 	ADDQ      $0x10, AX
 	DECQ      CX
 	JNZ       next
@@ -4010,7 +6687,7 @@ next:
 	RET
 
 // func eqU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·eqU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4037,7 +6714,7 @@ next:
 	RET
 
 // func neU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·neU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4064,7 +6741,7 @@ next:
 	RET
 
 // func whereU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·whereU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4094,7 +6771,7 @@ next:
 	RET
 
 // func minI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minI8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4118,7 +6795,7 @@ next:
 	RET
 
 // func maxI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxI8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4158,7 +6835,8 @@ next:
 	VPMOVSXBD (SI), Z1
 	ADDQ      DI, SI
 	VPSRAVD   Z1, Z0, Z0
-	VPMOVDB   Z0, (AX)
+	VPMOVDB   Z0, X0
+	VMOVUPS   X0, (AX)
 	ADDQ      $0x10, AX
 	DECQ      CX
 	JNZ       next
@@ -4166,7 +6844,7 @@ next:
 	RET
 
 // func ltI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltI8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4193,7 +6871,7 @@ next:
 	RET
 
 // func leI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leI8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4220,7 +6898,7 @@ next:
 	RET
 
 // func minU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4244,7 +6922,7 @@ next:
 	RET
 
 // func maxU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4284,7 +6962,8 @@ next:
 	VPMOVZXBD (SI), Z1
 	ADDQ      DI, SI
 	VPSRLVD   Z1, Z0, Z0
-	VPMOVDB   Z0, (AX)
+	VPMOVDB   Z0, X0
+	VMOVUPS   X0, (AX)
 	ADDQ      $0x10, AX
 	DECQ      CX
 	JNZ       next
@@ -4292,7 +6971,7 @@ next:
 	RET
 
 // func ltU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4319,7 +6998,7 @@ next:
 	RET
 
 // func leU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leU8AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4346,7 +7025,7 @@ next:
 	RET
 
 // func addU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·addU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4370,7 +7049,7 @@ next:
 	RET
 
 // func subU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·subU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4394,7 +7073,7 @@ next:
 	RET
 
 // func mulU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·mulU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4418,7 +7097,7 @@ next:
 	RET
 
 // func bitandU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitandU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4442,7 +7121,7 @@ next:
 	RET
 
 // func bitorU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitorU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4466,7 +7145,7 @@ next:
 	RET
 
 // func bitxorU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitxorU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4506,7 +7185,8 @@ next:
 	VPMOVZXWD (SI), Z1
 	ADDQ      DI, SI
 	VPSLLVD   Z1, Z0, Z0
-	VPMOVDW   Z0, (AX)
+	VPMOVDW   Z0, Y0
+	VMOVUPS   Y0, (AX)
 	ADDQ      $0x20, AX
 	DECQ      CX
 	JNZ       next
@@ -4514,7 +7194,7 @@ next:
 	RET
 
 // func eqU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·eqU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4541,7 +7221,7 @@ next:
 	RET
 
 // func neU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·neU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4568,7 +7248,7 @@ next:
 	RET
 
 // func whereU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·whereU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4598,7 +7278,7 @@ next:
 	RET
 
 // func swapU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·swapU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4618,7 +7298,7 @@ next:
 	RET
 
 // func minI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minI16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4642,7 +7322,7 @@ next:
 	RET
 
 // func maxI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxI16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4682,7 +7362,8 @@ next:
 	VPMOVSXWD (SI), Z1
 	ADDQ      DI, SI
 	VPSRAVD   Z1, Z0, Z0
-	VPMOVDW   Z0, (AX)
+	VPMOVDW   Z0, Y0
+	VMOVUPS   Y0, (AX)
 	ADDQ      $0x20, AX
 	DECQ      CX
 	JNZ       next
@@ -4690,7 +7371,7 @@ next:
 	RET
 
 // func ltI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltI16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4717,7 +7398,7 @@ next:
 	RET
 
 // func leI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leI16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4744,7 +7425,7 @@ next:
 	RET
 
 // func minU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4768,7 +7449,7 @@ next:
 	RET
 
 // func maxU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4808,7 +7489,8 @@ next:
 	VPMOVZXWD (SI), Z1
 	ADDQ      DI, SI
 	VPSRLVD   Z1, Z0, Z0
-	VPMOVDW   Z0, (AX)
+	VPMOVDW   Z0, Y0
+	VMOVUPS   Y0, (AX)
 	ADDQ      $0x20, AX
 	DECQ      CX
 	JNZ       next
@@ -4816,7 +7498,7 @@ next:
 	RET
 
 // func ltU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4843,7 +7525,7 @@ next:
 	RET
 
 // func leU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leU16AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4870,7 +7552,7 @@ next:
 	RET
 
 // func addU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·addU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4894,7 +7576,7 @@ next:
 	RET
 
 // func subU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·subU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4918,7 +7600,7 @@ next:
 	RET
 
 // func mulU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·mulU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4942,7 +7624,7 @@ next:
 	RET
 
 // func bitandU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitandU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4966,7 +7648,7 @@ next:
 	RET
 
 // func bitorU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitorU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -4990,7 +7672,7 @@ next:
 	RET
 
 // func bitxorU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitxorU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5014,7 +7696,7 @@ next:
 	RET
 
 // func shlU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·shlU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5038,7 +7720,7 @@ next:
 	RET
 
 // func eqU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·eqU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5065,7 +7747,7 @@ next:
 	RET
 
 // func neU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·neU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5092,7 +7774,7 @@ next:
 	RET
 
 // func whereU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·whereU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5122,7 +7804,7 @@ next:
 	RET
 
 // func swapU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·swapU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5142,7 +7824,7 @@ next:
 	RET
 
 // func minI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5166,7 +7848,7 @@ next:
 	RET
 
 // func maxI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5190,7 +7872,7 @@ next:
 	RET
 
 // func shrI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·shrI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5214,7 +7896,7 @@ next:
 	RET
 
 // func ltI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5241,7 +7923,7 @@ next:
 	RET
 
 // func leI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5268,7 +7950,7 @@ next:
 	RET
 
 // func minU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5292,7 +7974,7 @@ next:
 	RET
 
 // func maxU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5316,7 +7998,7 @@ next:
 	RET
 
 // func shrU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·shrU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5340,7 +8022,7 @@ next:
 	RET
 
 // func ltU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5367,7 +8049,7 @@ next:
 	RET
 
 // func leU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leU32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5394,7 +8076,7 @@ next:
 	RET
 
 // func addU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·addU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5418,7 +8100,7 @@ next:
 	RET
 
 // func subU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·subU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5442,7 +8124,7 @@ next:
 	RET
 
 // func mulU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·mulU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5466,7 +8148,7 @@ next:
 	RET
 
 // func bitandU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitandU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5490,7 +8172,7 @@ next:
 	RET
 
 // func bitorU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitorU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5514,7 +8196,7 @@ next:
 	RET
 
 // func bitxorU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·bitxorU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5538,7 +8220,7 @@ next:
 	RET
 
 // func shlU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·shlU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5562,7 +8244,7 @@ next:
 	RET
 
 // func eqU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·eqU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5589,7 +8271,7 @@ next:
 	RET
 
 // func neU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·neU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5616,7 +8298,7 @@ next:
 	RET
 
 // func whereU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·whereU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5646,7 +8328,7 @@ next:
 	RET
 
 // func swapU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·swapU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5666,7 +8348,7 @@ next:
 	RET
 
 // func minI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5690,7 +8372,7 @@ next:
 	RET
 
 // func maxI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5714,7 +8396,7 @@ next:
 	RET
 
 // func shrI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·shrI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5738,7 +8420,7 @@ next:
 	RET
 
 // func ltI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5765,7 +8447,7 @@ next:
 	RET
 
 // func leI64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5792,7 +8474,7 @@ next:
 	RET
 
 // func minU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5816,7 +8498,7 @@ next:
 	RET
 
 // func maxU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5840,7 +8522,7 @@ next:
 	RET
 
 // func shrU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·shrU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5864,7 +8546,7 @@ next:
 	RET
 
 // func ltU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5891,7 +8573,7 @@ next:
 	RET
 
 // func leU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leU64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5918,7 +8600,7 @@ next:
 	RET
 
 // func addF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·addF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5942,7 +8624,7 @@ next:
 	RET
 
 // func subF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·subF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5966,7 +8648,7 @@ next:
 	RET
 
 // func mulF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·mulF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -5990,7 +8672,7 @@ next:
 	RET
 
 // func ratioF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ratioF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6014,7 +8696,7 @@ next:
 	RET
 
 // func sqrtF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·sqrtF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6034,7 +8716,7 @@ next:
 	RET
 
 // func minF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6060,7 +8742,7 @@ next:
 	RET
 
 // func maxF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6086,7 +8768,7 @@ next:
 	RET
 
 // func eqF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·eqF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6113,7 +8795,7 @@ next:
 	RET
 
 // func neF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·neF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6140,7 +8822,7 @@ next:
 	RET
 
 // func ltF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6167,7 +8849,7 @@ next:
 	RET
 
 // func leF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6194,7 +8876,7 @@ next:
 	RET
 
 // func addF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·addF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6218,7 +8900,7 @@ next:
 	RET
 
 // func subF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·subF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6242,7 +8924,7 @@ next:
 	RET
 
 // func mulF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·mulF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6266,7 +8948,7 @@ next:
 	RET
 
 // func ratioF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ratioF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6290,7 +8972,7 @@ next:
 	RET
 
 // func sqrtF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·sqrtF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6310,7 +8992,7 @@ next:
 	RET
 
 // func minF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·minF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6336,7 +9018,7 @@ next:
 	RET
 
 // func maxF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·maxF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6362,7 +9044,7 @@ next:
 	RET
 
 // func eqF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·eqF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6389,7 +9071,7 @@ next:
 	RET
 
 // func neF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·neF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6416,7 +9098,7 @@ next:
 	RET
 
 // func ltF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·ltF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6443,7 +9125,7 @@ next:
 	RET
 
 // func leF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·leF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6469,8 +9151,634 @@ next:
 	VZEROUPPER
 	RET
 
+// func castF64ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF64ToF32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS   (DX), Z0
+	ADDQ      BX, DX
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (AX)
+	ADDQ      $0x20, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castF32ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF32ToF64AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VCVTPS2PD (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castI8ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI8ToU16AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXBW (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU8ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU8ToU16AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXBW (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU16ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU16ToU8AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VPMOVWB Z0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x20, AX
+	DECQ    CX
+	JNZ     next
+	VZEROUPPER
+	RET
+
+// func castI8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI8ToU32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXBD (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU8ToU32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXBD (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU32ToU8AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VPMOVDB Z0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    $0x10, AX
+	DECQ    CX
+	JNZ     next
+	VZEROUPPER
+	RET
+
+// func castI8ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI8ToU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXBQ (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU8ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU8ToU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXBQ (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU64ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU64ToU8AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VPMOVQB Z0, X0
+	VMOVQ   X0, (AX)
+	ADDQ    $0x08, AX
+	DECQ    CX
+	JNZ     next
+	VZEROUPPER
+	RET
+
+// func castI16ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI16ToU32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXWD (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU16ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU16ToU32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXWD (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU32ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU32ToU16AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VPMOVDW Z0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x20, AX
+	DECQ    CX
+	JNZ     next
+	VZEROUPPER
+	RET
+
+// func castI16ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI16ToU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXWQ (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU16ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU16ToU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXWQ (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU64ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU64ToU16AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VPMOVQW Z0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    $0x10, AX
+	DECQ    CX
+	JNZ     next
+	VZEROUPPER
+	RET
+
+// func castI32ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI32ToU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXDQ (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU32ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU32ToU64AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXDQ (DX), Z0
+	ADDQ      BX, DX
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castU64ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU64ToU32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VPMOVQD Z0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x20, AX
+	DECQ    CX
+	JNZ     next
+	VZEROUPPER
+	RET
+
+// func castI8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI8ToF32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXBD (DX), Z0
+	ADDQ      BX, DX
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castF32ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF32ToI8AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS    (DX), Z0
+	ADDQ       BX, DX
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z1
+	VPBLENDMD  Z1, Z0, K1, Z0
+	VMOVUPS    repeat0000fe42<>+0(SB), Z1
+	VMOVUPS    repeat000000c3<>+0(SB), Z2
+	VMAXPS     Z2, Z0, Z0
+	VMINPS     Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDB    Z0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       $0x10, AX
+	DECQ       CX
+	JNZ        next
+	VZEROUPPER
+	RET
+
+// func castU8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU8ToF32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXBD (DX), Z0
+	ADDQ      BX, DX
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castF32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF32ToU8AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS    (DX), Z0
+	ADDQ       BX, DX
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z1
+	VPBLENDMD  Z1, Z0, K1, Z0
+	VMOVUPS    repeat00007f43<>+0(SB), Z1
+	VMOVUPS    repeat00000000<>+0(SB), Z2
+	VMAXPS     Z2, Z0, Z0
+	VMINPS     Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDB    Z0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       $0x10, AX
+	DECQ       CX
+	JNZ        next
+	VZEROUPPER
+	RET
+
+// func castI16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI16ToF32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVSXWD (DX), Z0
+	ADDQ      BX, DX
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castF32ToI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF32ToI16AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS    (DX), Z0
+	ADDQ       BX, DX
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z1
+	VPBLENDMD  Z1, Z0, K1, Z0
+	VMOVUPS    repeat00feff46<>+0(SB), Z1
+	VMOVUPS    repeat000000c7<>+0(SB), Z2
+	VMAXPS     Z2, Z0, Z0
+	VMINPS     Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDW    Z0, Y0
+	VMOVUPS    Y0, (AX)
+	ADDQ       $0x20, AX
+	DECQ       CX
+	JNZ        next
+	VZEROUPPER
+	RET
+
+// func castU16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castU16ToF32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VPMOVZXWD (DX), Z0
+	ADDQ      BX, DX
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castF32ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF32ToU16AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS    (DX), Z0
+	ADDQ       BX, DX
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z1
+	VPBLENDMD  Z1, Z0, K1, Z0
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z1
+	VMOVUPS    repeat00000000<>+0(SB), Z2
+	VMAXPS     Z2, Z0, Z0
+	VMINPS     Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDW    Z0, Y0
+	VMOVUPS    Y0, (AX)
+	ADDQ       $0x20, AX
+	DECQ       CX
+	JNZ        next
+	VZEROUPPER
+	RET
+
+// func castI32ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castI32ToF32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS   (DX), Z0
+	ADDQ      BX, DX
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $0x40, AX
+	DECQ      CX
+	JNZ       next
+	VZEROUPPER
+	RET
+
+// func castF32ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
+// Requires: AVX
+TEXT ·castF32ToI32AVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    count+32(FP), CX
+	MOVQ    a+8(FP), DX
+	MOVQ    aStep+40(FP), BX
+	PCALIGN $0x40
+
+next:
+	VMOVUPS    (DX), Z0
+	ADDQ       BX, DX
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z1
+	VPBLENDMD  Z1, Z0, K1, Z0
+	VMOVUPS    repeat0000004f<>+0(SB), Z1
+	VCMPPS     $0x02, Z0, Z1, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z1
+	VCVTTPS2DQ Z0, Z0
+	VPBLENDMD  Z1, Z0, K1, Z0
+	VMOVUPS    Z0, (AX)
+	ADDQ       $0x40, AX
+	DECQ       CX
+	JNZ        next
+	VZEROUPPER
+	RET
+
 // func castF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·castF16ToF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6500,26 +9808,7 @@ TEXT ·castF32ToF16AVX512(SB), NOSPLIT, $0-64
 next:
 	VMOVUPS   (DX), Z0
 	ADDQ      BX, DX
-	VCVTPS2PH $0x00, Z0, (AX)
-	ADDQ      $0x20, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castF64ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castF64ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS   (DX), Z0
-	ADDQ      BX, DX
-	VCVTPD2PS Z0, Y0
+	VCVTPS2PH $0x00, Z0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x20, AX
 	DECQ      CX
@@ -6527,27 +9816,8 @@ next:
 	VZEROUPPER
 	RET
 
-// func castF32ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castF32ToF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VCVTPS2PD (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
 // func castBF16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX
 TEXT ·castBF16ToF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    count+32(FP), CX
@@ -6595,587 +9865,11 @@ next:
 	VCMPPS    $0x03, Z0, Z0, K1
 	VPBLENDMD Z2, Z1, K1, Z0
 	VPSRLD    $0x10, Z0, Z0
-	VPMOVDW   Z0, (AX)
+	VPMOVDW   Z0, Y0
+	VMOVUPS   Y0, (AX)
 	ADDQ      $0x20, AX
 	DECQ      CX
 	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castI8ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI8ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXBW (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU8ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU8ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXBW (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU16ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castU16ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS (DX), Z0
-	ADDQ    BX, DX
-	VPMOVWB Z0, (AX)
-	ADDQ    $0x20, AX
-	DECQ    CX
-	JNZ     next
-	VZEROUPPER
-	RET
-
-// func castI8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI8ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXBD (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU8ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXBD (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castU32ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS (DX), Z0
-	ADDQ    BX, DX
-	VPMOVDB Z0, (AX)
-	ADDQ    $0x10, AX
-	DECQ    CX
-	JNZ     next
-	VZEROUPPER
-	RET
-
-// func castI8ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI8ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXBQ (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU8ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU8ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXBQ (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU64ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castU64ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS (DX), Z0
-	ADDQ    BX, DX
-	VPMOVQB Z0, (AX)
-	ADDQ    $0x08, AX
-	DECQ    CX
-	JNZ     next
-	VZEROUPPER
-	RET
-
-// func castI16ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI16ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXWD (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU16ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU16ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXWD (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU32ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castU32ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS (DX), Z0
-	ADDQ    BX, DX
-	VPMOVDW Z0, (AX)
-	ADDQ    $0x20, AX
-	DECQ    CX
-	JNZ     next
-	VZEROUPPER
-	RET
-
-// func castI16ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI16ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXWQ (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU16ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU16ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXWQ (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU64ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castU64ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS (DX), Z0
-	ADDQ    BX, DX
-	VPMOVQW Z0, (AX)
-	ADDQ    $0x10, AX
-	DECQ    CX
-	JNZ     next
-	VZEROUPPER
-	RET
-
-// func castI32ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI32ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXDQ (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU32ToU64AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU32ToU64AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXDQ (DX), Z0
-	ADDQ      BX, DX
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castU64ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castU64ToU32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS (DX), Z0
-	ADDQ    BX, DX
-	VPMOVQD Z0, (AX)
-	ADDQ    $0x20, AX
-	DECQ    CX
-	JNZ     next
-	VZEROUPPER
-	RET
-
-// func castI8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI8ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXBD (DX), Z0
-	ADDQ      BX, DX
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castF32ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castF32ToI8AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS    (DX), Z0
-	ADDQ       BX, DX
-	VCMPPS     $0x03, Z0, Z0, K1
-	VMOVUPS    repeat00000000<>+0(SB), Z1
-	VPBLENDMD  Z1, Z0, K1, Z0
-	VMOVUPS    repeat0000fe42<>+0(SB), Z1
-	VMOVUPS    repeat000000c3<>+0(SB), Z2
-	VMAXPS     Z2, Z0, Z0
-	VMINPS     Z1, Z0, Z0
-	VCVTTPS2DQ Z0, Z0
-	VPMOVDB    Z0, (AX)
-	ADDQ       $0x10, AX
-	DECQ       CX
-	JNZ        next
-	VZEROUPPER
-	RET
-
-// func castU8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU8ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXBD (DX), Z0
-	ADDQ      BX, DX
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castF32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castF32ToU8AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS    (DX), Z0
-	ADDQ       BX, DX
-	VCMPPS     $0x03, Z0, Z0, K1
-	VMOVUPS    repeat00000000<>+0(SB), Z1
-	VPBLENDMD  Z1, Z0, K1, Z0
-	VMOVUPS    repeat00007f43<>+0(SB), Z1
-	VMOVUPS    repeat00000000<>+0(SB), Z2
-	VMAXPS     Z2, Z0, Z0
-	VMINPS     Z1, Z0, Z0
-	VCVTTPS2DQ Z0, Z0
-	VPMOVDB    Z0, (AX)
-	ADDQ       $0x10, AX
-	DECQ       CX
-	JNZ        next
-	VZEROUPPER
-	RET
-
-// func castI16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI16ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVSXWD (DX), Z0
-	ADDQ      BX, DX
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castF32ToI16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castF32ToI16AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS    (DX), Z0
-	ADDQ       BX, DX
-	VCMPPS     $0x03, Z0, Z0, K1
-	VMOVUPS    repeat00000000<>+0(SB), Z1
-	VPBLENDMD  Z1, Z0, K1, Z0
-	VMOVUPS    repeat00feff46<>+0(SB), Z1
-	VMOVUPS    repeat000000c7<>+0(SB), Z2
-	VMAXPS     Z2, Z0, Z0
-	VMINPS     Z1, Z0, Z0
-	VCVTTPS2DQ Z0, Z0
-	VPMOVDW    Z0, (AX)
-	ADDQ       $0x20, AX
-	DECQ       CX
-	JNZ        next
-	VZEROUPPER
-	RET
-
-// func castU16ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castU16ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VPMOVZXWD (DX), Z0
-	ADDQ      BX, DX
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castF32ToU16AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX
-TEXT ·castF32ToU16AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS    (DX), Z0
-	ADDQ       BX, DX
-	VCMPPS     $0x03, Z0, Z0, K1
-	VMOVUPS    repeat00000000<>+0(SB), Z1
-	VPBLENDMD  Z1, Z0, K1, Z0
-	VMOVUPS    repeat00ff7f47<>+0(SB), Z1
-	VMOVUPS    repeat00000000<>+0(SB), Z2
-	VMAXPS     Z2, Z0, Z0
-	VMINPS     Z1, Z0, Z0
-	VCVTTPS2DQ Z0, Z0
-	VPMOVDW    Z0, (AX)
-	ADDQ       $0x20, AX
-	DECQ       CX
-	JNZ        next
-	VZEROUPPER
-	RET
-
-// func castI32ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castI32ToF32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS   (DX), Z0
-	ADDQ      BX, DX
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (AX)
-	ADDQ      $0x40, AX
-	DECQ      CX
-	JNZ       next
-	VZEROUPPER
-	RET
-
-// func castF32ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, count int, aStep int, bStep int, cStep int)
-// Requires: AVX, AVX512F
-TEXT ·castF32ToI32AVX512(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    count+32(FP), CX
-	MOVQ    a+8(FP), DX
-	MOVQ    aStep+40(FP), BX
-	PCALIGN $0x40
-
-next:
-	VMOVUPS    (DX), Z0
-	ADDQ       BX, DX
-	VCMPPS     $0x03, Z0, Z0, K1
-	VMOVUPS    repeat00000000<>+0(SB), Z1
-	VPBLENDMD  Z1, Z0, K1, Z0
-	VMOVUPS    repeat0000004f<>+0(SB), Z1
-	VCMPPS     $0x02, Z0, Z1, K1
-	VMOVUPS    repeatffffff7f<>+0(SB), Z1
-	VCVTTPS2DQ Z0, Z0
-	VPBLENDMD  Z1, Z0, K1, Z0
-	VMOVUPS    Z0, (AX)
-	ADDQ       $0x40, AX
-	DECQ       CX
-	JNZ        next
 	VZEROUPPER
 	RET
 
@@ -7238,3 +9932,2519 @@ next:
 skip:
 	MOVB $0x01, R10
 	JMP  next
+
+// func chainAVX512(program *int, n int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·chainAVX512(SB), NOSPLIT, $0-16
+	MOVQ    program+0(FP), AX
+	MOVQ    n+8(FP), CX
+	XORQ    DX, DX
+	VMOVUPS repeat00000000<>+0(SB), Z0
+	VMOVUPS repeat00000000<>+0(SB), Z1
+	VMOVUPS repeat00000000<>+0(SB), Z2
+	VMOVUPS repeat00000000<>+0(SB), Z3
+	VMOVUPS repeat00000000<>+0(SB), Z4
+	VMOVUPS repeat00000000<>+0(SB), Z5
+	VMOVUPS repeat00000000<>+0(SB), Z6
+	VMOVUPS repeat00000000<>+0(SB), Z7
+
+start:
+	LEAQ -24(AX), BX
+
+next:
+	ADDQ       $0x18, BX
+	MOVQ       (BX), SI
+	CMPQ       SI, $0x13
+	JGE        from19
+	CMPQ       SI, $0x09
+	JGE        from9
+	CMPQ       SI, $0x04
+	JGE        from4
+	CMPQ       SI, $0x02
+	JGE        from2
+	CMPQ       SI, $0x01
+	JGE        from1
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXBD  (SI), Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Z1
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXBD  (SI), Z4
+	VCVTDQ2PS  Z4, Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Z5
+	VCVTDQ2PS  Z5, Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Z6
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	VPMOVSXBD  (SI), Z7
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from1:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from2:
+	CMPQ       SI, $0x03
+	JGE        from3
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat0000fe42<>+0(SB), Z9
+	VMOVUPS    repeat000000c3<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from3:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXBD  (SI), Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Z1
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXBD  (SI), Z4
+	VCVTDQ2PS  Z4, Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Z5
+	VCVTDQ2PS  Z5, Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Z6
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	VPMOVZXBD  (SI), Z7
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from4:
+	CMPQ       SI, $0x06
+	JGE        from6
+	CMPQ       SI, $0x05
+	JGE        from5
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVUPS    X8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from5:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x01, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x10, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat00007f43<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDB    Z8, X8
+	VMOVNTPS   X8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from6:
+	CMPQ       SI, $0x07
+	JGE        from7
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXWD  (SI), Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Z1
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXWD  (SI), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXWD  (SI), Z4
+	VCVTDQ2PS  Z4, Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Z5
+	VCVTDQ2PS  Z5, Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVSXWD  (SI), Z6
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	VPMOVSXWD  (SI), Z7
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from7:
+	CMPQ       SI, $0x08
+	JGE        from8
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from8:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat00feff46<>+0(SB), Z9
+	VMOVUPS    repeat000000c7<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from9:
+	CMPQ       SI, $0x0e
+	JGE        from14
+	CMPQ       SI, $0x0b
+	JGE        from11
+	CMPQ       SI, $0x0a
+	JGE        from10
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z1
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z4
+	VCVTDQ2PS  Z4, Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z5
+	VCVTDQ2PS  Z5, Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z6
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z7
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from10:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from11:
+	CMPQ       SI, $0x0c
+	JGE        from12
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat00ff7f47<>+0(SB), Z9
+	VMOVUPS    repeat00000000<>+0(SB), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMINPS     Z9, Z8, Z8
+	VCVTTPS2DQ Z8, Z8
+	VPMOVDW    Z8, Y8
+	VMOVNTPS   Y8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from12:
+	CMPQ       SI, $0x0d
+	JGE        from13
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x40, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z1
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z4
+	VCVTDQ2PS  Z4, Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z5
+	VCVTDQ2PS  Z5, Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z6
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z7
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from13:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x40, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVUPS    Z8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from14:
+	CMPQ       SI, $0x10
+	JGE        from16
+	CMPQ       SI, $0x0f
+	JGE        from15
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x40, DI
+	ADDQ       16(BX), SI
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z0, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z1, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z2, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z3, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z4, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z5, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z6, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00000000<>+0(SB), Z8
+	VPBLENDMD  Z8, Z7, K1, Z8
+	VMOVUPS    repeat0000004f<>+0(SB), Z9
+	VCMPPS     $0x02, Z8, Z9, K1
+	VMOVUPS    repeatffffff7f<>+0(SB), Z9
+	VCVTTPS2DQ Z8, Z8
+	VPBLENDMD  Z9, Z8, K1, Z8
+	VMOVNTPS   Z8, (SI)
+	ADDQ       DI, SI
+	JMP        stored
+
+from15:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VCVTPH2PS  (SI), Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VCVTPH2PS  (SI), Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VCVTPH2PS  (SI), Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VCVTPH2PS  (SI), Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	VCVTPH2PS  (SI), Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from16:
+	CMPQ      SI, $0x11
+	JGE       from17
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x02, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VCVTPS2PH $0x00, Z0, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z1, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z2, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z3, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z4, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z5, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z6, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z7, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	JMP       stored
+
+from17:
+	CMPQ      SI, $0x12
+	JGE       from18
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x02, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VCVTPS2PH $0x00, Z0, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z1, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z2, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z3, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z4, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z5, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z6, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VCVTPS2PH $0x00, Z7, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	JMP       stored
+
+from18:
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x02, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x20, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z0
+	VPSLLD     $0x10, Z0, Z0
+	VCMPPS     $0x03, Z0, Z0, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z1
+	VORPS      Z1, Z0, Z1
+	VPBLENDMD  Z1, Z0, K1, Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z1
+	VPSLLD     $0x10, Z1, Z1
+	VCMPPS     $0x03, Z1, Z1, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z2
+	VORPS      Z2, Z1, Z2
+	VPBLENDMD  Z2, Z1, K1, Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z2
+	VPSLLD     $0x10, Z2, Z2
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z3
+	VORPS      Z3, Z2, Z3
+	VPBLENDMD  Z3, Z2, K1, Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z3
+	VPSLLD     $0x10, Z3, Z3
+	VCMPPS     $0x03, Z3, Z3, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z4
+	VORPS      Z4, Z3, Z4
+	VPBLENDMD  Z4, Z3, K1, Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z4
+	VPSLLD     $0x10, Z4, Z4
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z5
+	VORPS      Z5, Z4, Z5
+	VPBLENDMD  Z5, Z4, K1, Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z5
+	VPSLLD     $0x10, Z5, Z5
+	VCMPPS     $0x03, Z5, Z5, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z6
+	VORPS      Z6, Z5, Z6
+	VPBLENDMD  Z6, Z5, K1, Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VPMOVZXWD  (SI), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VCMPPS     $0x03, Z6, Z6, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z7
+	VORPS      Z7, Z6, Z7
+	VPBLENDMD  Z7, Z6, K1, Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	VPMOVZXWD  (SI), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VCMPPS     $0x03, Z7, Z7, K1
+	VMOVUPS    repeat00004000<>+0(SB), Z8
+	VORPS      Z8, Z7, Z8
+	VPBLENDMD  Z8, Z7, K1, Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from19:
+	CMPQ      SI, $0x1d
+	JGE       from29
+	CMPQ      SI, $0x18
+	JGE       from24
+	CMPQ      SI, $0x15
+	JGE       from21
+	CMPQ      SI, $0x14
+	JGE       from20
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x02, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z0, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z0, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z0, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z0, Z0, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z1, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z1, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z1, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z1, Z1, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z2, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z2, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z2, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z2, Z2, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z3, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z3, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z3, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z3, Z3, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z4, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z4, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z4, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z4, Z4, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z5, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z5, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z5, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z5, Z5, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z6, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z6, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z6, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z6, Z6, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z7, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z7, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z7, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z7, Z7, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DI, SI
+	JMP       stored
+
+from20:
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x02, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x20, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z0, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z0, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z0, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z0, Z0, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z1, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z1, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z1, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z1, Z1, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z2, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z2, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z2, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z2, Z2, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z3, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z3, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z3, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z3, Z3, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z4, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z4, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z4, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z4, Z4, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z5, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z5, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z5, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z5, Z5, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z6, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z6, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z6, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z6, Z6, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z7, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z7, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z7, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z7, Z7, K1
+	VPBLENDMD Z9, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z8
+	VPMOVDW   Z8, Y8
+	VMOVNTPS  Y8, (SI)
+	ADDQ      DI, SI
+	JMP       stored
+
+from21:
+	CMPQ       SI, $0x16
+	JGE        from22
+	MOVQ       8(BX), DI
+	IMUL3Q     $0x04, DX, SI
+	ANDQ       DI, SI
+	ANDQ       $0x40, DI
+	ADDQ       16(BX), SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z0
+	VMOVUPS    Z0, Z0
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z1
+	VMOVUPS    Z1, Z1
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z2
+	VMOVUPS    Z2, Z2
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z3
+	VMOVUPS    Z3, Z3
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z4
+	VMOVUPS    Z4, Z4
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z5
+	VMOVUPS    Z5, Z5
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z6
+	VMOVUPS    Z6, Z6
+	ADDQ       DI, SI
+	PREFETCHT0 2048(SI)
+	VMOVUPS    (SI), Z7
+	VMOVUPS    Z7, Z7
+	ADDQ       DI, SI
+	JMP        next
+
+from22:
+	CMPQ    SI, $0x17
+	JGE     from23
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS Z0, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Z1, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Z2, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Z3, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Z4, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Z5, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Z6, (SI)
+	ADDQ    DI, SI
+	VMOVUPS Z7, (SI)
+	ADDQ    DI, SI
+	JMP     stored
+
+from23:
+	MOVQ     8(BX), DI
+	IMUL3Q   $0x04, DX, SI
+	ANDQ     DI, SI
+	ANDQ     $0x40, DI
+	ADDQ     16(BX), SI
+	VMOVNTPS Z0, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Z1, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Z2, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Z3, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Z4, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Z5, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Z6, (SI)
+	ADDQ     DI, SI
+	VMOVNTPS Z7, (SI)
+	ADDQ     DI, SI
+	JMP      stored
+
+from24:
+	CMPQ    SI, $0x1a
+	JGE     from26
+	CMPQ    SI, $0x19
+	JGE     from25
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z8, Z7, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from25:
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z0, Z8, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z1, Z8, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z2, Z8, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z3, Z8, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z4, Z8, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z5, Z8, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z6, Z8, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VADDPS  Z7, Z8, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from26:
+	CMPQ    SI, $0x1b
+	JGE     from27
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z0, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z1, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z2, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z3, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z4, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z5, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z6, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z8, Z7, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from27:
+	CMPQ    SI, $0x1c
+	JGE     from28
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z0, Z8, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z1, Z8, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z2, Z8, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z3, Z8, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z4, Z8, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z5, Z8, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z6, Z8, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VSUBPS  Z7, Z8, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from28:
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z1, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z2, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z3, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z4, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z5, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z6, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z7, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from29:
+	CMPQ    SI, $0x22
+	JGE     from34
+	CMPQ    SI, $0x1f
+	JGE     from31
+	CMPQ    SI, $0x1e
+	JGE     from30
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z0, Z8, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z1, Z8, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z2, Z8, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z3, Z8, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z4, Z8, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z5, Z8, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z6, Z8, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VMULPS  Z7, Z8, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from30:
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z0, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z1, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z2, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z3, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z4, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z5, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z6, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z8, Z7, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from31:
+	CMPQ    SI, $0x20
+	JGE     from32
+	MOVQ    8(BX), DI
+	IMUL3Q  $0x04, DX, SI
+	ANDQ    DI, SI
+	ANDQ    $0x40, DI
+	ADDQ    16(BX), SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z0, Z8, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z1, Z8, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z2, Z8, Z2
+	VMOVUPS Z2, Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z3, Z8, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z4, Z8, Z4
+	VMOVUPS Z4, Z4
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z5, Z8, Z5
+	VMOVUPS Z5, Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z6, Z8, Z6
+	VMOVUPS Z6, Z6
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z8
+	VDIVPS  Z7, Z8, Z7
+	VMOVUPS Z7, Z7
+	ADDQ    DI, SI
+	JMP     next
+
+from32:
+	CMPQ    SI, $0x21
+	JGE     from33
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, Z0
+	VSQRTPS Z1, Z1
+	VMOVUPS Z1, Z1
+	VSQRTPS Z2, Z2
+	VMOVUPS Z2, Z2
+	VSQRTPS Z3, Z3
+	VMOVUPS Z3, Z3
+	VSQRTPS Z4, Z4
+	VMOVUPS Z4, Z4
+	VSQRTPS Z5, Z5
+	VMOVUPS Z5, Z5
+	VSQRTPS Z6, Z6
+	VMOVUPS Z6, Z6
+	VSQRTPS Z7, Z7
+	VMOVUPS Z7, Z7
+	JMP     next
+
+from33:
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x40, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z0, Z0, K1
+	VMINPS    Z8, Z0, Z8
+	VPBLENDMD Z0, Z8, K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z1, Z1, K1
+	VMINPS    Z8, Z1, Z8
+	VPBLENDMD Z1, Z8, K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z2, Z2, K1
+	VMINPS    Z8, Z2, Z8
+	VPBLENDMD Z2, Z8, K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z3, Z3, K1
+	VMINPS    Z8, Z3, Z8
+	VPBLENDMD Z3, Z8, K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z4, Z4, K1
+	VMINPS    Z8, Z4, Z8
+	VPBLENDMD Z4, Z8, K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z5, Z5, K1
+	VMINPS    Z8, Z5, Z8
+	VPBLENDMD Z5, Z8, K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z6, Z6, K1
+	VMINPS    Z8, Z6, Z8
+	VPBLENDMD Z6, Z8, K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z7, Z7, K1
+	VMINPS    Z8, Z7, Z8
+	VPBLENDMD Z7, Z8, K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DI, SI
+	JMP       next
+
+from34:
+	CMPQ      SI, $0x24
+	JGE       from36
+	CMPQ      SI, $0x23
+	JGE       from35
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x40, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z0, Z8, Z0
+	VPBLENDMD Z8, Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z1, Z8, Z1
+	VPBLENDMD Z8, Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z2, Z8, Z2
+	VPBLENDMD Z8, Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z3, Z8, Z3
+	VPBLENDMD Z8, Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z4, Z8, Z4
+	VPBLENDMD Z8, Z4, K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z5, Z8, Z5
+	VPBLENDMD Z8, Z5, K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z6, Z8, Z6
+	VPBLENDMD Z8, Z6, K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMINPS    Z7, Z8, Z7
+	VPBLENDMD Z8, Z7, K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DI, SI
+	JMP       next
+
+from35:
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x40, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z0, Z0, K1
+	VMAXPS    Z8, Z0, Z8
+	VPBLENDMD Z0, Z8, K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z1, Z1, K1
+	VMAXPS    Z8, Z1, Z8
+	VPBLENDMD Z1, Z8, K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z2, Z2, K1
+	VMAXPS    Z8, Z2, Z8
+	VPBLENDMD Z2, Z8, K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z3, Z3, K1
+	VMAXPS    Z8, Z3, Z8
+	VPBLENDMD Z3, Z8, K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z4, Z4, K1
+	VMAXPS    Z8, Z4, Z8
+	VPBLENDMD Z4, Z8, K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z5, Z5, K1
+	VMAXPS    Z8, Z5, Z8
+	VPBLENDMD Z5, Z8, K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z6, Z6, K1
+	VMAXPS    Z8, Z6, Z8
+	VPBLENDMD Z6, Z8, K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z7, Z7, K1
+	VMAXPS    Z8, Z7, Z8
+	VPBLENDMD Z7, Z8, K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DI, SI
+	JMP       next
+
+from36:
+	CMPQ      SI, $0x25
+	JGE       from37
+	MOVQ      8(BX), DI
+	IMUL3Q    $0x04, DX, SI
+	ANDQ      DI, SI
+	ANDQ      $0x40, DI
+	ADDQ      16(BX), SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z0, Z8, Z0
+	VPBLENDMD Z8, Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z1, Z8, Z1
+	VPBLENDMD Z8, Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z2, Z8, Z2
+	VPBLENDMD Z8, Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z3, Z8, Z3
+	VPBLENDMD Z8, Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z4, Z8, Z4
+	VPBLENDMD Z8, Z4, K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z5, Z8, Z5
+	VPBLENDMD Z8, Z5, K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z6, Z8, Z6
+	VPBLENDMD Z8, Z6, K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VCMPPS    $0x03, Z8, Z8, K1
+	VMAXPS    Z7, Z8, Z7
+	VPBLENDMD Z8, Z7, K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DI, SI
+	JMP       next
+
+from37:
+	CMPQ      SI, $0x26
+	JGE       from38
+	VCVTPS2PH $0x00, Z0, Y0
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, Z0
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPH2PS Y1, Z1
+	VMOVUPS   Z1, Z1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPH2PS Y2, Z2
+	VMOVUPS   Z2, Z2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPH2PS Y3, Z3
+	VMOVUPS   Z3, Z3
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPH2PS Y4, Z4
+	VMOVUPS   Z4, Z4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPH2PS Y5, Z5
+	VMOVUPS   Z5, Z5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPH2PS Y6, Z6
+	VMOVUPS   Z6, Z6
+	VCVTPS2PH $0x00, Z7, Y7
+	VCVTPH2PS Y7, Z7
+	VMOVUPS   Z7, Z7
+	JMP       next
+
+from38:
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z0, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z0, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z0, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z0, Z0, K1
+	VPBLENDMD Z9, Z8, K1, Z0
+	VPSRLD    $0x10, Z0, Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z1, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z1, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z1, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z1, Z1, K1
+	VPBLENDMD Z9, Z8, K1, Z1
+	VPSRLD    $0x10, Z1, Z1
+	VPSLLD    $0x10, Z1, Z1
+	VMOVUPS   Z1, Z1
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z2, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z2, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z2, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z2, Z2, K1
+	VPBLENDMD Z9, Z8, K1, Z2
+	VPSRLD    $0x10, Z2, Z2
+	VPSLLD    $0x10, Z2, Z2
+	VMOVUPS   Z2, Z2
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z3, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z3, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z3, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z3, Z3, K1
+	VPBLENDMD Z9, Z8, K1, Z3
+	VPSRLD    $0x10, Z3, Z3
+	VPSLLD    $0x10, Z3, Z3
+	VMOVUPS   Z3, Z3
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z4, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z4, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z4, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z4, Z4, K1
+	VPBLENDMD Z9, Z8, K1, Z4
+	VPSRLD    $0x10, Z4, Z4
+	VPSLLD    $0x10, Z4, Z4
+	VMOVUPS   Z4, Z4
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z5, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z5, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z5, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z5, Z5, K1
+	VPBLENDMD Z9, Z8, K1, Z5
+	VPSRLD    $0x10, Z5, Z5
+	VPSLLD    $0x10, Z5, Z5
+	VMOVUPS   Z5, Z5
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z6, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z6, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z6, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z6, Z6, K1
+	VPBLENDMD Z9, Z8, K1, Z6
+	VPSRLD    $0x10, Z6, Z6
+	VPSLLD    $0x10, Z6, Z6
+	VMOVUPS   Z6, Z6
+	VMOVUPS   repeat01000000<>+0(SB), Z8
+	VPSRLD    $0x10, Z7, Z9
+	VANDPS    Z8, Z9, Z8
+	VMOVUPS   repeatff7f0000<>+0(SB), Z9
+	VPADDD    Z9, Z7, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVUPS   repeat0000c07f<>+0(SB), Z9
+	VMOVUPS   repeat00000080<>+0(SB), Z10
+	VANDPS    Z10, Z7, Z10
+	VORPS     Z9, Z10, Z9
+	VCMPPS    $0x03, Z7, Z7, K1
+	VPBLENDMD Z9, Z8, K1, Z7
+	VPSRLD    $0x10, Z7, Z7
+	VPSLLD    $0x10, Z7, Z7
+	VMOVUPS   Z7, Z7
+	JMP       next
+
+stored:
+	ADDQ $0x00000080, DX
+	CMPQ DX, CX
+	JLT  start
+	VZEROUPPER
+	RET

@@ -224,18 +224,10 @@ func generated(set kernel.Set, op operation) loop {
 			return loop{ltF64AVX2, 2}
 		case operation{ir.Le, ir.F64, ir.F64}:
 			return loop{leF64AVX2, 2}
-		case operation{ir.Cast, ir.F16, ir.F32}:
-			return loop{castF16ToF32AVX2, 3}
-		case operation{ir.Cast, ir.F32, ir.F16}:
-			return loop{castF32ToF16AVX2, 3}
 		case operation{ir.Cast, ir.F64, ir.F32}:
 			return loop{castF64ToF32AVX2, 2}
 		case operation{ir.Cast, ir.F32, ir.F64}:
 			return loop{castF32ToF64AVX2, 2}
-		case operation{ir.Cast, ir.BF16, ir.F32}:
-			return loop{castBF16ToF32AVX2, 3}
-		case operation{ir.Cast, ir.F32, ir.BF16}:
-			return loop{castF32ToBF16AVX2, 3}
 		case operation{ir.Cast, ir.I8, ir.I16}, operation{ir.Cast, ir.I8, ir.U16}:
 			return loop{castI8ToU16AVX2, 4}
 		case operation{ir.Cast, ir.U8, ir.I16}, operation{ir.Cast, ir.U8, ir.U16}:
@@ -292,6 +284,14 @@ func generated(set kernel.Set, op operation) loop {
 			return loop{castI32ToF32AVX2, 3}
 		case operation{ir.Cast, ir.F32, ir.I32}:
 			return loop{castF32ToI32AVX2, 3}
+		case operation{ir.Cast, ir.F16, ir.F32}:
+			return loop{castF16ToF32AVX2, 3}
+		case operation{ir.Cast, ir.F32, ir.F16}:
+			return loop{castF32ToF16AVX2, 3}
+		case operation{ir.Cast, ir.BF16, ir.F32}:
+			return loop{castBF16ToF32AVX2, 3}
+		case operation{ir.Cast, ir.F32, ir.BF16}:
+			return loop{castF32ToBF16AVX2, 3}
 		}
 	case kernel.AVX512:
 		switch op {
@@ -505,18 +505,10 @@ func generated(set kernel.Set, op operation) loop {
 			return loop{ltF64AVX512, 3}
 		case operation{ir.Le, ir.F64, ir.F64}:
 			return loop{leF64AVX512, 3}
-		case operation{ir.Cast, ir.F16, ir.F32}:
-			return loop{castF16ToF32AVX512, 4}
-		case operation{ir.Cast, ir.F32, ir.F16}:
-			return loop{castF32ToF16AVX512, 4}
 		case operation{ir.Cast, ir.F64, ir.F32}:
 			return loop{castF64ToF32AVX512, 3}
 		case operation{ir.Cast, ir.F32, ir.F64}:
 			return loop{castF32ToF64AVX512, 3}
-		case operation{ir.Cast, ir.BF16, ir.F32}:
-			return loop{castBF16ToF32AVX512, 4}
-		case operation{ir.Cast, ir.F32, ir.BF16}:
-			return loop{castF32ToBF16AVX512, 4}
 		case operation{ir.Cast, ir.I8, ir.I16}, operation{ir.Cast, ir.I8, ir.U16}:
 			return loop{castI8ToU16AVX512, 5}
 		case operation{ir.Cast, ir.U8, ir.I16}, operation{ir.Cast, ir.U8, ir.U16}:
@@ -573,6 +565,14 @@ func generated(set kernel.Set, op operation) loop {
 			return loop{castI32ToF32AVX512, 4}
 		case operation{ir.Cast, ir.F32, ir.I32}:
 			return loop{castF32ToI32AVX512, 4}
+		case operation{ir.Cast, ir.F16, ir.F32}:
+			return loop{castF16ToF32AVX512, 4}
+		case operation{ir.Cast, ir.F32, ir.F16}:
+			return loop{castF32ToF16AVX512, 4}
+		case operation{ir.Cast, ir.BF16, ir.F32}:
+			return loop{castBF16ToF32AVX512, 4}
+		case operation{ir.Cast, ir.F32, ir.BF16}:
+			return loop{castF32ToBF16AVX512, 4}
 		}
 	}
 	return loop{}
@@ -587,4 +587,55 @@ func generatedRuns(set kernel.Set, bytes int) runsLoop {
 		return runsAVX2
 	}
 	return nil
+}
+
+// links has each kind of instruction at the position that is its code.
+var links = []Link{
+	{load, ir.I8, false},
+	{store, ir.I8, false},
+	{stream, ir.I8, false},
+	{load, ir.U8, false},
+	{store, ir.U8, false},
+	{stream, ir.U8, false},
+	{load, ir.I16, false},
+	{store, ir.I16, false},
+	{stream, ir.I16, false},
+	{load, ir.U16, false},
+	{store, ir.U16, false},
+	{stream, ir.U16, false},
+	{load, ir.I32, false},
+	{store, ir.I32, false},
+	{stream, ir.I32, false},
+	{load, ir.F16, false},
+	{store, ir.F16, false},
+	{stream, ir.F16, false},
+	{load, ir.BF16, false},
+	{store, ir.BF16, false},
+	{stream, ir.BF16, false},
+	{load, ir.F32, false},
+	{store, ir.F32, false},
+	{stream, ir.F32, false},
+	{ir.Add, ir.F32, false},
+	{ir.Add, ir.F32, true},
+	{ir.Sub, ir.F32, false},
+	{ir.Sub, ir.F32, true},
+	{ir.Mul, ir.F32, false},
+	{ir.Mul, ir.F32, true},
+	{ir.Ratio, ir.F32, false},
+	{ir.Ratio, ir.F32, true},
+	{ir.Sqrt, ir.F32, false},
+	{ir.Min, ir.F32, false},
+	{ir.Min, ir.F32, true},
+	{ir.Max, ir.F32, false},
+	{ir.Max, ir.F32, true},
+	{ir.Cast, ir.F16, false},
+	{ir.Cast, ir.BF16, false},
+}
+
+func runChain(set kernel.Set, program *instruction, n int) {
+	if set == kernel.AVX512 {
+		chainAVX512(&program.code, n)
+	} else {
+		chainAVX2(&program.code, n)
+	}
 }

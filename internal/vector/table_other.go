@@ -7,3 +7,7 @@ import "github.com/tlc/tlc/internal/kernel"
 func generated(kernel.Set, operation) loop { return loop{} }
 
 func generatedRuns(kernel.Set, int) runsLoop { return nil }
+
+var links []Link
+
+func runChain(kernel.Set, *instruction, int) {}

@@ -70,8 +70,13 @@ type operation struct {
 	from, to ir.Scalar
 }
 
-// swap is the fn of the one operation that the language has no name for.
-const swap = ^ir.Op(0)
+// The operations that the language has no name for.
+const (
+	swap = ^ir.Op(iota)
+	load
+	store
+	stream
+)
 
 // A loop is generated code that computes count vectors of 1<<logLanes elements. After each, it
 // advances every operand by its step, in bytes.

@@ -158,6 +158,57 @@ func TestEveryHalfWidens(t *testing.T) {
 	}
 }
 
+func TestChainsEqualTheirSteps(t *testing.T) {
+	b := newBench(t)
+	types := []ir.Scalar{ir.I8, ir.U8, ir.I16, ir.U16, ir.I32, ir.F16, ir.BF16, ir.F32}
+	fns := []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Ratio, ir.Min, ir.Max, ir.Sqrt, ir.Cast}
+	for _, set := range kernel.Available()[1:] {
+		for range 1500 {
+			n, first := ChainLanes+b.IntN(4)*b.IntN(100), b.IntN(2)*b.IntN(9)
+			s := types[b.IntN(len(types))]
+			operands := [][]byte{slices.Repeat(b.operand(0, s, s.Size(), first+n), 9)[:(first+n)*s.Size()]}
+			operands[0] = append(b.place(0, len(operands[0]))[:0], operands[0]...)
+			chain, want := NewChain(set, s), operands[0]
+			step := func(fn ir.Op, to ir.Scalar, x, y []byte) {
+				want = make([]byte, (first+n)*to.Size())
+				Apply(kernel.Portable, fn, s, to)(want, x, y, nil)
+				s = to
+			}
+			step(ir.Cast, ir.F32, want, nil)
+			for i := range b.IntN(3) {
+				switch l := (Link{fns[b.IntN(len(fns))], ir.F32, false}); {
+				case l.Fn == ir.Cast:
+					half := ir.F16 + ir.Scalar(b.IntN(2))
+					chain = chain.Cast(ir.F32, half).Cast(half, ir.F32)
+					step(ir.Cast, half, want, nil)
+					step(ir.Cast, ir.F32, want, nil)
+				case l.Fn == ir.Sqrt:
+					chain = chain.Then(l)
+					step(l.Fn, s, want, nil)
+				default:
+					x, y := want, b.operand(1+i, s, 4, first+n)
+					if operands, l.Reversed = append(operands, y), b.IntN(2) == 0; l.Reversed {
+						x, y = y, x
+					}
+					chain = chain.Then(l)
+					step(l.Fn, s, x, y)
+				}
+			}
+			to := types[b.IntN(len(types))]
+			chain = chain.Cast(ir.F32, to)
+			step(ir.Cast, to, want, nil)
+
+			got := b.place(3, n*to.Size())
+			if clear(got); b.IntN(2) == 0 {
+				chain.Run(got, operands, first)
+			} else {
+				chain.Stream(got, make([]byte, 4*ChainLanes), operands, first)
+			}
+			require.Equal(t, want[first*to.Size():], got, "%+v", chain)
+		}
+	}
+}
+
 func TestSelect(t *testing.T) {
 	b := newBench(t)
 	for _, size := range []int{1, 2, 3, 4, 8, 16, 40} {

@@ -23,6 +23,8 @@ var (
 
 	// The signed and the unsigned type of each size.
 	integers = [][2]scalar{{i8, u8}, {i16, u16}, {i32, u32}, {i64, u64}}
+	// The types that convert to and from f32 in 4-byte lanes.
+	floatPartners = []scalar{i8, u8, i16, u16, i32, f16, bf16, f32}
 )
 
 func operation(fn string, from, to scalar) string {
@@ -32,7 +34,7 @@ func operation(fn string, from, to scalar) string {
 // arithmetic describes a loop that serves fn on each of types.
 func arithmetic(fn string, arity, lane int, body func(args []vec) vec, types ...scalar) loop {
 	s := types[len(types)-1]
-	l := loop{name: strings.ToLower(fn) + s.name, arity: arity, from: s, to: s, lane: lane, body: body}
+	l := loop{name: strings.ToLower(fn) + s.name, fn: fn, arity: arity, from: s, to: s, lane: lane, body: body}
 	for _, s := range types {
 		l.operations = append(l.operations, operation("ir."+fn, s, s))
 	}
@@ -136,6 +138,9 @@ func (m machine) ordered(s scalar) []loop {
 	}
 }
 
+// floatOperators is how many of the floating loops come before the comparisons.
+const floatOperators = 7
+
 // floating returns the arithmetic of a float type, in which one is the bits of 1.
 func (m machine) floating(s scalar, one uint64) []loop {
 	packed := floatSuffix[s.size]
@@ -163,27 +168,43 @@ func (m machine) floating(s scalar, one uint64) []loop {
 func (m machine) casts() []loop {
 	one := func(s scalar) []scalar { return []scalar{s} }
 	same := func(v vec) vec { return v } // Loading and storing do the work.
-	loops := []loop{
-		cast(one(f16), one(f32), same), cast(one(f32), one(f16), same),
-		cast(one(f64), one(f32), same), cast(one(f32), one(f64), same),
-		cast(one(bf16), one(f32), m.fromBF16), cast(one(f32), one(bf16), m.toBF16),
-	}
+	loops := []loop{cast(one(f64), one(f32), same), cast(one(f32), one(f64), same)}
 	for i, narrow := range integers {
 		for _, wide := range integers[i+1:] {
 			loops = append(loops, cast(narrow[:1], wide[:], same), cast(narrow[1:], wide[:], same), cast(wide[:], narrow[:], same))
 		}
 	}
-	for _, s := range []scalar{i8, u8, i16, u16, i32} {
-		loops = append(loops,
-			cast(one(s), one(f32), func(v vec) vec { return m.op("VCVTDQ2PS", v) }),
-			cast(one(f32), one(s), func(v vec) vec { return m.saturate(s, v) }))
+	for _, s := range floatPartners {
+		if s != f32 {
+			loops = append(loops,
+				cast(one(s), one(f32), func(v vec) vec { return m.toFloat(s, v) }),
+				cast(one(f32), one(s), func(v vec) vec { return m.fromFloat(s, v) }))
+		}
 	}
 	return loops
 }
 
-func (m machine) fromBF16(v vec) vec {
-	v = m.op("VPSLLD", operand.Imm(16), v)
-	return m.blend(4, m.isNaN(4, v), m.op("VORPS", m.constant(4, 1<<22), v), v)
+// toFloat turns elements of s, as load leaves them, into f32s.
+func (m machine) toFloat(s scalar, v vec) vec {
+	switch s {
+	case f16, f32:
+		return v
+	case bf16:
+		v = m.op("VPSLLD", operand.Imm(16), v)
+		return m.blend(4, m.isNaN(4, v), m.op("VORPS", m.constant(4, 1<<22), v), v)
+	}
+	return m.op("VCVTDQ2PS", v)
+}
+
+// fromFloat turns f32s into elements of s, as store takes them.
+func (m machine) fromFloat(s scalar, v vec) vec {
+	switch s {
+	case f16, f32:
+		return v
+	case bf16:
+		return m.toBF16(v)
+	}
+	return m.saturate(s, v)
 }
 
 // toBF16 rounds to nearest even by adding just under half a unit, and one more to an odd value.

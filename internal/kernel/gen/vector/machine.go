@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -39,14 +40,6 @@ func (m machine) register() vec {
 		return build.ZMM()
 	}
 	return build.YMM()
-}
-
-// half returns the lower half of v.
-func (m machine) half(v vec) reg.Register {
-	if m == avx512 {
-		return v.AsY()
-	}
-	return v.AsX()
 }
 
 func param(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
@@ -99,27 +92,42 @@ func (m machine) load(from operand.Mem, s scalar, lane int) vec {
 	return m.op("VPMOVZX"+suffix[s.size]+suffix[lane], from)
 }
 
-// store narrows lanes to elements of s. Integers keep their low bytes.
-func (m machine) store(to operand.Mem, v vec, lane int, s scalar) {
+// narrow packs lanes into elements of s, in a register just wide enough. Integers keep their low bytes.
+func (m machine) narrow(v vec, lane int, s scalar) reg.Register {
+	result := build.XMM()
+	if m.bytes()/lane*s.size == 32 {
+		result = build.YMM()
+	}
 	switch {
-	case s == f16:
-		instruction("VCVTPS2PH", operand.Imm(0), v, to)
-	case s == f32 && lane == 8:
-		narrow := m.half(m.register())
-		instruction(map[machine]string{avx2: "VCVTPD2PSY", avx512: "VCVTPD2PS"}[m], v, narrow)
-		build.VMOVUPS(narrow, to)
 	case s.size == lane:
-		build.VMOVUPS(v, to)
+		return v
+	case s == f16:
+		instruction("VCVTPS2PH", operand.Imm(0), v, result)
+	case s == f32:
+		instruction(map[machine]string{avx2: "VCVTPD2PSY", avx512: "VCVTPD2PS"}[m], v, result)
 	case m == avx512:
-		instruction("VPMOV"+suffix[lane]+suffix[s.size], v, to)
+		instruction("VPMOV"+suffix[lane]+suffix[s.size], v, result)
 	default:
 		// Pack each half of the vector, then join the two.
-		packed := 16 / lane * s.size
 		v = m.shuffle(v, func(i int) int { return i/s.size*lane%16 + i%s.size })
-		joined := build.XMM()
-		build.VEXTRACTI128(operand.Imm(1), v, joined)
-		instruction(map[int]string{2: "VPUNPCKLWD", 4: "VPUNPCKLDQ", 8: "VPUNPCKLQDQ"}[packed], joined, v.AsX(), joined)
-		instruction(map[int]string{2: "VMOVD", 4: "VMOVQ", 8: "VMOVUPS"}[packed], joined, to)
+		build.VEXTRACTI128(operand.Imm(1), v, result)
+		half := 16 / lane * s.size
+		instruction("VPUNPCKL"+suffix[half]+suffix[2*half], result, v.AsX(), result)
+	}
+	return result
+}
+
+// store narrows lanes to elements of s and writes them, past the cache if stream.
+func (m machine) store(to operand.Mem, v vec, lane int, s scalar, stream bool) {
+	switch packed, bytes := m.narrow(v, lane, s), m.bytes()/lane*s.size; {
+	case stream && bytes == 8:
+		word := build.GP64()
+		build.VMOVQ(packed, word)
+		build.MOVNTIQ(word, to)
+	case stream:
+		build.VMOVNTPS(packed, to)
+	default:
+		instruction(cmp.Or(map[int]string{4: "VMOVD", 8: "VMOVQ"}[bytes], "VMOVUPS"), packed, to)
 	}
 }
 

@@ -46,6 +46,18 @@ func generatedRuns(set kernel.Set, bytes int) runsLoop {
 	}
 	return nil
 }
+
+// links has each kind of instruction at the position that is its code.
+var links = []Link{
+%s}
+
+func runChain(set kernel.Set, program *instruction, n int) {
+	if set == kernel.AVX512 {
+		chainAVX512(&program.code, n)
+	} else {
+		chainAVX2(&program.code, n)
+	}
+}
 `
 
 func main() {
@@ -60,10 +72,15 @@ func main() {
 		}
 		table.WriteString("}\n")
 		m.runs()
+		m.chain()
 	}
 	build.Generate()
 
-	source, err := format.Source(fmt.Appendf(nil, tableText, &table))
+	var links bytes.Buffer
+	for _, l := range avx2.links() {
+		links.WriteString(l.name + ",\n")
+	}
+	source, err := format.Source(fmt.Appendf(nil, tableText, &table, &links))
 	if err == nil {
 		err = os.WriteFile(*tablePath, source, 0o644)
 	}
@@ -74,7 +91,7 @@ func main() {
 
 // A loop applies body to one vector after another.
 type loop struct {
-	name       string
+	name, fn   string
 	operations []string // what it computes, as Go
 	arity      int
 	from, to   scalar
@@ -102,7 +119,7 @@ func (m machine) emit(l loop) {
 		args[i] = m.load(addresses[i], l.from, l.lane)
 		build.ADDQ(steps[i], sources[i])
 	}
-	m.store(operand.Mem{Base: dst}, l.body(args), l.lane, l.to)
+	m.store(operand.Mem{Base: dst}, l.body(args), l.lane, l.to, false)
 	build.ADDQ(operand.Imm(uint64(m.bytes()/l.lane*l.to.size)), dst)
 	build.DECQ(count)
 	build.JNZ(operand.LabelRef("next"))
