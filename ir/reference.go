@@ -158,7 +158,8 @@ func (t *tracer) element(n *Node, index []int64) ([]byte, error) {
 	case Zip:
 		return t.value(n, step.Value, index)
 	case Concat:
-		inner := append(t.newIndex(len(index))[:0], index...)
+		inner := t.newIndex(len(index))
+		copy(inner, index)
 		for _, part := range n.Args {
 			length := part.Shape[step.Axis].Int
 			if inner[step.Axis] < length {

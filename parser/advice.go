@@ -179,6 +179,9 @@ func failCharacter(pos ir.Pos, r rune) {
 	if r == utf8.RuneError || r == 0 {
 		diagnose.Fail(pos, "this is not UTF-8 text; a program is a text file, saved as UTF-8")
 	}
+	if r == '\x1b' {
+		diagnose.Fail(pos, "the text has a terminal's colour codes in it; save it without them")
+	}
 	diagnose.Fail(pos, "unexpected character %q (%U)", r, r)
 }
 

@@ -98,9 +98,9 @@ func TestTextAsEditorsSaveIt(t *testing.T) {
 	for _, variant := range variants {
 		assert.Equal(t, everything, printed(t, variant))
 	}
-	for _, undecodable := range []string{"input h\xf6he", "i\x00n\x00"} {
-		_, err := parser.Parse("test.tl", undecodable)
-		assert.ErrorContains(t, err, "saved as UTF-8")
+	for damaged, cause := range map[string]string{"input h\xf6he": "saved as UTF-8", "i\x00n\x00": "saved as UTF-8", "\x1b[1minput": "colour codes"} {
+		_, err := parser.Parse("test.tl", damaged)
+		assert.ErrorContains(t, err, cause)
 	}
 }
 

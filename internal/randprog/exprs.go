@@ -71,7 +71,8 @@ func (g *generator) coordinate(axis size, names []string, shape []size, x tensor
 			lengths, subscripts = append(lengths, length), append(subscripts, g.coordinate(length, names, shape, x))
 		}
 		return fmt.Sprintf("%s[%s]", g.table(lengths, axis.n).text, join(subscripts, ", "))
-	case g.oneIn(4):
+	}
+	if g.oneIn(4) {
 		return fmt.Sprintf("min(max(%s, 0), %v - 1)", g.index(names, x, 2), axis)
 	}
 	return fmt.Sprintf("%s %% %v", g.index(names, x, 3), axis)
