@@ -164,7 +164,7 @@ func (c *compiler) arrange(v value, axes axisSet) value {
 		}
 		arrange := c.inCache(nest)
 		return &node{name: "arrange", args: []*node{v.node}, bytes: c.denseBytes(v.size, axes), fill: func(f *frame, dst []byte) {
-			f.copy(arrange, dst, f.data[v.id])
+			arrange.Move(dst, f.data[v.id])
 		}}
 	})}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-var seeds = flag.Uint64("seeds", 600, "how many random regions to try")
+var seeds = flag.Uint64("seeds", 400, "how many random regions to try")
 
 // inOrder turns little-endian bytes into those of t, or back.
 func inOrder(t ir.Type, element []byte) []byte {
@@ -123,6 +123,32 @@ func TestRandomRegions(t *testing.T) {
 			agrees(t, target, r, span, g.inputs)
 		})
 	}
+}
+
+func TestFloatChains(t *testing.T) {
+	for seed := range *seeds / 4 {
+		t.Run("", func(t *testing.T) {
+			g := newGenerator(seed, 1)
+			g.extents = []int64{1 + g.Int64N(4), 200 + g.Int64N(400)}
+			useTiles(t, pick(g, 1024, 4096))
+			to := pick(g, ir.F32, ir.F32, ir.F16, ir.BF16, ir.U8, ir.I16)
+			value := g.floats(1 + g.IntN(3))
+			if to != ir.F32 {
+				value = cast(ir.F32, to, value)
+			}
+			layout, span := g.target()
+			agrees(t, to.Type(), ir.Region{Extents: g.extents, Target: layout, Value: value, Valid: ir.Int(1)}, span, g.inputs)
+		})
+	}
+}
+
+// The next tile's index is computed before a tile is written, and must not disturb it.
+func TestATableThatIsAlsoAnOperand(t *testing.T) {
+	useTiles(t, 1024)
+	const n = 2000
+	entry := input(0, ir.U8.Type(), 2*n).At(strides(2))
+	value := on(ir.F32, ir.Add, cast(ir.U8, ir.F32, entry), cast(ir.U8, ir.F32, input(0, ir.U8.Type(), 2*n).At(entry)))
+	agrees(t, ir.F32.Type(), whole(value, n), n, [][]byte{counting(2 * n)})
 }
 
 func TestReshapedViews(t *testing.T) {

@@ -46,32 +46,44 @@ func (c *compiler) fuse(n *node, r recipe, axes axisSet) *node {
 
 func chainNode(name string, chain *vector.Chain, args []*node, bytes int) *node {
 	return &node{name: name, args: args, bytes: bytes, chain: chain, fill: func(f *frame, dst []byte) {
-		chain.Run(dst, f.dataOf(args), 0)
+		f.operands = f.dataOf(f.operands, args)
+		chain.Run(dst, f.operands, 0)
 	}}
 }
 
-func (f *frame) dataOf(nodes []*node) [][]byte {
-	f.operands = f.operands[:0]
+// dataOf lists the bytes of nodes, in the memory of an earlier list.
+func (f *frame) dataOf(list [][]byte, nodes []*node) [][]byte {
+	list = list[:0]
 	for _, n := range nodes {
-		f.operands = append(f.operands, f.data[n.id])
+		list = append(list, f.data[n.id])
 	}
-	return f.operands
+	return list
 }
 
 // streamChain returns the sweep whose last chain writes to the target itself, so that it computes while
-// memory takes the stores. It returns nil if the tile needs prefetching, which only a streamer does.
+// memory takes the stores. It returns nil if a tile reads more pieces than a chain can prefetch, or if
+// an early step computes an operand.
 func (c *compiler) streamChain(v value, target ir.Affine, rows pieces) *sweep {
-	position, rowLanes := c.affine(target).drift(), rows.length/v.size
-	last := &node{name: v.name, args: v.args, loops: c.loops, bytes: vector.ChainLanes * v.size, fill: func(f *frame, scratch []byte) {
-		dst, operands := f.dst[int(position.at(f))*v.size:], f.dataOf(v.args)
-		for i, offset := range rows.offsets {
-			v.chain.Stream(dst[offset:][:rows.length], scratch, operands, i*rowLanes)
-		}
-	}}
+	chain, rowLanes := v.chain, rows.length/v.size
+	var ahead lookahead
+	// This step only notes the operands, which must then outlast the next tile's early steps.
+	last := &node{name: v.name, args: v.args, loops: c.loops, bytes: vector.ChainLanes * v.size, holds: true}
+	last.fill = func(f *frame, _ []byte) { f.held = f.dataOf(f.held, v.args) }
 	s := c.link(value{node: c.add(last), size: v.size}, target, sink{
-		name: "stream", take: func(*frame, []byte, int64) {}, flush: func(*frame) { c.Kernels.Fence() },
+		name: "stream",
+		take: func(f *frame, scratch []byte, at int64) {
+			share := vector.Ahead{Addresses: ahead.addresses(f), Length: ahead.length/len(rows.offsets) + 1}
+			for i, offset := range rows.offsets {
+				chain.Stream(f.dst[int(at)*v.size+offset:][:rows.length], scratch, f.held, i*rowLanes, share)
+				for k := range share.Addresses {
+					share.Addresses[k] += share.Length
+				}
+			}
+		},
+		flush: func(*frame) { c.Kernels.Fence() },
 	})
-	if slices.ContainsFunc(s.demands, func(d *demand) bool { return d.length < tuning.longRun/2 }) {
+	overwritten := func(n *node) bool { return n.fill != nil && slices.Contains(v.args, n) }
+	if ahead = newLookahead(s.demands); ahead.count() > vector.MaxAhead || slices.ContainsFunc(s.early, overwritten) {
 		return nil
 	}
 	return s

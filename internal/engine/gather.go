@@ -58,9 +58,9 @@ func (c *compiler) gather(r read, affine axisSet) value {
 	// Columns that lie close together are prefetched as one piece, and others one by one.
 	span, touched := within.bounds(), c.count(columns)*(g.runBytes+kernel.Line)
 	if reach := uint64(span.high - span.low); reach < uint64(touched/r.size) {
-		g.demand = r.demand(g.base, g.rows, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + g.runBytes})
+		g.demand = c.demand(r, g.base, g.rows, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + g.runBytes})
 	} else if g.rows.node == c.integer(0).node {
-		g.demand = r.demand(g.base, g.columns, pieces{[]int{0}, g.runBytes})
+		g.demand = c.demand(r, g.base, g.columns, pieces{[]int{0}, g.runBytes})
 	}
 
 	n := g.node(g.count * g.runBytes)

@@ -27,6 +27,7 @@ type node struct {
 	fill     func(f *frame, dst []byte)
 	bytes    int     // what fill writes
 	inPlace  []*node // the arguments that fill may overwrite
+	holds    bool    // the arguments are still needed when the sink takes the tile
 	slot     int     // where in the frame's memory
 }
 
@@ -87,7 +88,7 @@ func (s *sweep) allocate(loops axisSet) {
 	for _, n := range s.steps {
 		for _, arg := range n.args {
 			lastUse[arg.id] = n
-			kept[arg.id] = kept[arg.id] || arg.loops != n.loops
+			kept[arg.id] = kept[arg.id] || arg.loops != n.loops || n.holds
 		}
 	}
 	free := map[int][]int{}

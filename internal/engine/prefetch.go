@@ -45,14 +45,15 @@ type demand struct {
 	read
 	base   drift
 	starts value
+	count  int // of starts
 }
 
 // demand returns nil for a buffer that stays in the cache anyway.
-func (r read) demand(base drift, starts value, p pieces) *demand {
+func (c *compiler) demand(r read, base drift, starts value, p pieces) *demand {
 	if r.elements*r.size <= tuning.cached {
 		return nil
 	}
-	return &demand{p, r, base, starts}
+	return &demand{p, r, base, starts, c.count(starts.axes)}
 }
 
 // oneLater returns the demand of the next tile along a loop.
@@ -91,6 +92,14 @@ func newLookahead(demands []*demand) (l lookahead) {
 		l.demands = append(l.demands, cut)
 	}
 	return l
+}
+
+// count returns the number of pieces that a tile reads.
+func (l *lookahead) count() (n int) {
+	for _, d := range l.demands {
+		n += d.count * len(d.offsets)
+	}
+	return n
 }
 
 // addresses lists the pieces that f's current tile reads.

@@ -185,6 +185,18 @@ func (g *generator) element(t ir.Type, depth int) *ir.Expr {
 	return g.read(t, depth, func() int64 { return pick(g, int64(g.Uint64()), g.Int64N(7)-3, 1<<(8*t.Size-1)) })
 }
 
+// floats draws f32 arithmetic on reads of the types that chains convert.
+func (g *generator) floats(depth int) *ir.Expr {
+	if depth == 0 {
+		s := pick(g, ir.F32, ir.F32, ir.F16, ir.BF16, ir.U8, ir.I16)
+		return cast(s, ir.F32, g.read(s.Type(), 0, func() int64 { return int64(g.Uint64()) }))
+	}
+	a, b := g.floats(depth-1), pick(g, g.floats(g.IntN(depth)), number(ir.F32, g.NormFloat64()))
+	fn, half := pick(g, ir.Add, ir.Sub, ir.Mul, ir.Ratio, ir.Min, ir.Max), pick(g, ir.F16, ir.BF16)
+	return pick(g, on(ir.F32, fn, a, b), on(ir.F32, fn, b, a), on(ir.F32, fn, a, a), on(ir.F32, ir.Sqrt, a),
+		cast(half, ir.F32, on(half, fn, cast(ir.F32, half, a), cast(ir.F32, half, b))))
+}
+
 func (g *generator) apply(s ir.Scalar, depth int) *ir.Expr {
 	e := &ir.Expr{Op: ir.Apply, From: s, To: s}
 	arg := func(s ir.Scalar) { e.Args = append(e.Args, g.element(s.Type(), depth)) }

@@ -64,7 +64,7 @@ func (c *compiler) window(r read) value {
 		first := base.at(f) + f.integers(offset)[0] - v.offset
 		return r.data(f)[int(first)*r.size:][:bytes]
 	}})
-	v.demand = r.demand(base, offset, c.pieces(v.strides, r.size, kernel.Line))
+	v.demand = c.demand(r, base, offset, c.pieces(v.strides, r.size, kernel.Line))
 	return v
 }
 
@@ -78,9 +78,9 @@ func (c *compiler) blocks(r read, inner axisSet) value {
 	n.fill = func(f *frame, dst []byte) {
 		src, first := r.data(f), base.at(f)-block.offset
 		for i, offset := range f.integers(offsets) {
-			f.copy(load, dst[i*blockBytes:], src[int(first+offset)*r.size:][:bytes])
+			load.Move(dst[i*blockBytes:], src[int(first+offset)*r.size:][:bytes])
 		}
 	}
-	n.demand = r.demand(base, offsets, c.pieces(block.strides, r.size, kernel.Line))
+	n.demand = c.demand(r, base, offsets, c.pieces(block.strides, r.size, kernel.Line))
 	return value{node: c.add(n), size: r.size, axes: outer | inner}
 }

@@ -129,7 +129,7 @@ func (c *compiler) stage(r read, s *staging) value {
 			value, _ := ir.Fold(ir.Mod, next-values.low, values.high-values.low+1)
 			first := min(next, next-value+values.high-values.low+1-height)
 			from := int(base.at(f)+s.source(first*place)) - band.SrcOffset
-			f.copy(load, dst[int((margin+first*place-low)*channels)*r.size:], r.data(f)[from*r.size:])
+			load.Move(dst[int((margin+first*place-low)*channels)*r.size:], r.data(f)[from*r.size:])
 			next = first + height
 		}
 	}

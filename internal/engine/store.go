@@ -25,7 +25,7 @@ func (c *compiler) store(v value, target ir.Affine) *sweep {
 	o.Cached = o.Cached || !large
 	store := strided.Schedule(c.nest(v, c.lanes, target.Strides), o)
 	return c.link(v, target, sink{name: "store", take: func(f *frame, tile []byte, at int64) {
-		f.copy(store, f.dst[int(at)*v.size:], tile)
+		store.Move(f.dst[int(at)*v.size:], tile)
 	}})
 }
 

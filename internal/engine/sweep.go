@@ -10,7 +10,6 @@ import (
 	"github.com/tlc/tlc/internal/kernel"
 	"github.com/tlc/tlc/internal/pages"
 	"github.com/tlc/tlc/internal/parallel"
-	"github.com/tlc/tlc/internal/strided"
 	"github.com/tlc/tlc/internal/vector"
 )
 
@@ -39,11 +38,10 @@ type frame struct {
 	inputs  [][]byte
 	dst     []byte
 	invalid *InvalidIndex
-	err     error
 
 	loading, storing kernel.Block
 	tails            kernel.Tails
-	operands         [][]byte
+	operands, held   [][]byte
 	addresses        []int
 }
 
@@ -54,12 +52,6 @@ func (f *frame) integers(v value) []int64 {
 		return lanes[:1]
 	}
 	return lanes
-}
-
-func (f *frame) copy(c *strided.Copy, dst, src []byte) {
-	if err := c.Run(context.Background(), dst, src); err != nil {
-		f.err = err
-	}
 }
 
 func (s *sweep) newFrame() *frame {
@@ -86,8 +78,9 @@ func (s *sweep) release(f *frame) {
 	}
 	clear(f.inputs)
 	clear(f.tails)
+	clear(f.held)
 	clear(f.operands[:cap(f.operands)])
-	*f = frame{inputs: f.inputs[:0], tails: f.tails, operands: f.operands, data: f.data, shuffles: f.shuffles, counters: f.counters, addresses: f.addresses}
+	*f = frame{inputs: f.inputs[:0], tails: f.tails, operands: f.operands, held: f.held, data: f.data, shuffles: f.shuffles, counters: f.counters, addresses: f.addresses}
 	s.frames.Put(f)
 }
 
@@ -100,7 +93,8 @@ func (s *sweep) run(ctx context.Context, dst []byte, inputs [][]byte) (*InvalidI
 	}
 	tiles := product(s.counts)
 	err := parallel.Do(ctx, s.workers, (tiles+s.perTask-1)/s.perTask, func(worker, task int) error {
-		return s.visit(frames[worker], task*s.perTask, min((task+1)*s.perTask, tiles))
+		s.visit(frames[worker], task*s.perTask, min((task+1)*s.perTask, tiles))
+		return nil
 	})
 	var first *InvalidIndex
 	for _, f := range frames {
@@ -112,7 +106,7 @@ func (s *sweep) run(ctx context.Context, dst []byte, inputs [][]byte) (*InvalidI
 
 // visit computes the tiles [first, end). The sink takes each only after the early steps of the next,
 // when it can know what to prefetch.
-func (s *sweep) visit(f *frame, first, end int) error {
+func (s *sweep) visit(f *frame, first, end int) {
 	changed := s.seek(f, int64(first))
 	f.run(s.early, changed)
 	for tile := first; tile < end; tile++ {
@@ -128,7 +122,6 @@ func (s *sweep) visit(f *frame, first, end int) error {
 	if s.flush != nil {
 		s.flush(f)
 	}
-	return f.err
 }
 
 func (f *frame) run(steps []*node, changed axisSet) {

@@ -15,7 +15,7 @@ type sizes struct {
 	tile      int // of the widest element type; a few tiles fit the first-level cache
 	maxTile   int // a few fit the second
 	run       int // memory is fast enough in pieces this long
-	longRun   int // and the processor prefetches pieces this long by itself
+	longRun   int // a chain streams rows this long by itself
 	task      int // what a worker writes before it asks for more
 	worker    int // the least work that repays waking a thread
 	stream    int // outputs this large would only flush the cache

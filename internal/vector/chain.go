@@ -12,7 +12,9 @@ const (
 	// ChainLanes is how many elements a chain takes at a time, and the fewest that it can compute.
 	ChainLanes = 128
 	// MaxLinks is the most links in a chain.
-	MaxLinks = 14
+	MaxLinks = 12
+	// MaxAhead is the most pieces of memory that a chain prefetches.
+	MaxAhead = 8
 )
 
 // A Link is one operation of a chain on its running f32 value. A binary Fn takes its other operand,
@@ -42,7 +44,17 @@ type instruction struct {
 	code    int
 	mask    int // 0 for a splat, else -1
 	address unsafe.Pointer
+	// A prefetch requests pace bytes at its cursor for each step of the interpreter.
+	cursor, pace int
 }
+
+// Ahead is memory to prefetch: Length bytes at each address, which need not be valid.
+type Ahead struct {
+	Addresses []int
+	Length    int
+}
+
+var prefetchCode = slices.Index(links, Link{prefetch, ir.F32, false})
 
 // NewChain returns the chain that only casts from one type to f32, or nil if the set has none.
 func NewChain(set kernel.Set, from ir.Scalar) *Chain {
@@ -85,15 +97,15 @@ func (c *Chain) Cast(from, to ir.Scalar) *Chain {
 func (c *Chain) Run(dst []byte, operands [][]byte, first int) {
 	out := c.to.Size()
 	last := len(dst)/out - ChainLanes
-	c.run(c.store[0], dst[:(last/ChainLanes+1)*ChainLanes*out], operands, first)
+	c.run(c.store[0], dst[:(last/ChainLanes+1)*ChainLanes*out], operands, first, Ahead{})
 	if last%ChainLanes != 0 {
-		c.run(c.store[0], dst[last*out:], operands, first+last)
+		c.run(c.store[0], dst[last*out:], operands, first+last, Ahead{})
 	}
 }
 
-// Stream is Run with stores that bypass the cache, as in [kernel.Set.Stream]. It needs room for
-// ChainLanes elements in scratch.
-func (c *Chain) Stream(dst, scratch []byte, operands [][]byte, first int) {
+// Stream is Run with stores that bypass the cache, as in [kernel.Set.Stream]. It spreads the
+// prefetches of ahead among them, and needs room for ChainLanes elements in scratch.
+func (c *Chain) Stream(dst, scratch []byte, operands [][]byte, first int, ahead Ahead) {
 	out := c.to.Size()
 	head := int(-uintptr(unsafe.Pointer(&dst[0])) % kernel.Line)
 	if head%out != 0 {
@@ -103,36 +115,43 @@ func (c *Chain) Stream(dst, scratch []byte, operands [][]byte, first int) {
 	scratch = scratch[:ChainLanes*out]
 	end := len(dst) - (len(dst)-head)%len(scratch)
 	if head > 0 {
-		c.run(c.store[0], scratch, operands, first)
+		c.run(c.store[0], scratch, operands, first, Ahead{})
 		copy(dst[:head], scratch)
 	}
 	if end > head {
-		c.run(c.store[1], dst[head:end], operands, first+head/out)
+		c.run(c.store[1], dst[head:end], operands, first+head/out, ahead)
 	}
 	if end < len(dst) {
-		c.run(c.store[0], scratch, operands, first+len(dst)/out-ChainLanes)
+		c.run(c.store[0], scratch, operands, first+len(dst)/out-ChainLanes, Ahead{})
 		c.set.Stream(dst[end:], scratch[len(scratch)-len(dst[end:]):])
 	}
 }
 
 // run fills dst, which holds a multiple of ChainLanes elements.
-func (c *Chain) run(store int, dst []byte, operands [][]byte, first int) {
+func (c *Chain) run(store int, dst []byte, operands [][]byte, first int, ahead Ahead) {
 	n := len(dst) / c.to.Size()
-	at := func(operand []byte, size int) unsafe.Pointer {
-		return unsafe.Pointer(&operand[:(first+n)*size][first*size])
+	tile := func(code int, operand []byte, size int) instruction {
+		return instruction{code: code, mask: -1, address: unsafe.Pointer(&operand[:(first+n)*size][first*size])}
 	}
-	var program [MaxLinks + 2]instruction
-	program[0] = instruction{c.codes[0], -1, at(operands[0], c.from.Size())}
+	program := make([]instruction, 0, MaxAhead+MaxLinks+2)
+	for _, address := range ahead.Addresses {
+		steps := n / ChainLanes
+		if c.set == kernel.AVX2 {
+			steps *= 2
+		}
+		program = append(program, instruction{code: prefetchCode, cursor: address, pace: (ahead.Length + steps - 1) / steps})
+	}
+	program = append(program, tile(c.codes[0], operands[0], c.from.Size()))
 	for i, l := range c.links {
 		next := instruction{code: c.codes[i+1]}
 		if l.Binary() {
 			operands = operands[1:]
 			if next.address = unsafe.Pointer(&operands[0][0]); len(operands[0]) >= 4*ChainLanes {
-				next.mask, next.address = -1, at(operands[0], 4)
+				next = tile(next.code, operands[0], 4)
 			}
 		}
-		program[i+1] = next
+		program = append(program, next)
 	}
-	program[len(c.codes)] = instruction{store, -1, unsafe.Pointer(&dst[0])}
+	program = append(program, instruction{code: store, mask: -1, address: unsafe.Pointer(&dst[0])})
 	runChain(c.set, &program[0], n)
 }

@@ -3858,17 +3858,17 @@ TEXT ·chainAVX2(SB), NOSPLIT, $0-16
 	VMOVUPS repeat00000000<>+0(SB), Y7
 
 start:
-	LEAQ -24(AX), BX
+	LEAQ -40(AX), BX
 
 next:
-	ADDQ       $0x18, BX
+	ADDQ       $0x28, BX
 	MOVQ       (BX), SI
-	CMPQ       SI, $0x13
-	JGE        from19
-	CMPQ       SI, $0x09
-	JGE        from9
-	CMPQ       SI, $0x04
-	JGE        from4
+	CMPQ       SI, $0x14
+	JGE        from20
+	CMPQ       SI, $0x0a
+	JGE        from10
+	CMPQ       SI, $0x05
+	JGE        from5
 	CMPQ       SI, $0x02
 	JGE        from2
 	CMPQ       SI, $0x01
@@ -4148,6 +4148,8 @@ from2:
 	JMP          stored
 
 from3:
+	CMPQ       SI, $0x04
+	JGE        from4
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x01, DX, SI
 	ANDQ       DI, SI
@@ -4189,10 +4191,6 @@ from3:
 	JMP        next
 
 from4:
-	CMPQ         SI, $0x06
-	JGE          from6
-	CMPQ         SI, $0x05
-	JGE          from5
 	MOVQ         8(BX), DI
 	IMUL3Q       $0x01, DX, SI
 	ANDQ         DI, SI
@@ -4305,6 +4303,10 @@ from4:
 	JMP          stored
 
 from5:
+	CMPQ         SI, $0x07
+	JGE          from7
+	CMPQ         SI, $0x06
+	JGE          from6
 	MOVQ         8(BX), DI
 	IMUL3Q       $0x01, DX, SI
 	ANDQ         DI, SI
@@ -4425,8 +4427,6 @@ from5:
 	JMP          stored
 
 from6:
-	CMPQ       SI, $0x07
-	JGE        from7
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -4583,6 +4583,8 @@ from7:
 	JMP          stored
 
 from8:
+	CMPQ         SI, $0x09
+	JGE          from9
 	MOVQ         8(BX), DI
 	IMUL3Q       $0x02, DX, SI
 	ANDQ         DI, SI
@@ -4695,12 +4697,6 @@ from8:
 	JMP          stored
 
 from9:
-	CMPQ       SI, $0x0e
-	JGE        from14
-	CMPQ       SI, $0x0b
-	JGE        from11
-	CMPQ       SI, $0x0a
-	JGE        from10
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -4743,6 +4739,12 @@ from9:
 	JMP        next
 
 from10:
+	CMPQ         SI, $0x0f
+	JGE          from15
+	CMPQ         SI, $0x0c
+	JGE          from12
+	CMPQ         SI, $0x0b
+	JGE          from11
 	MOVQ         8(BX), DI
 	IMUL3Q       $0x02, DX, SI
 	ANDQ         DI, SI
@@ -4855,8 +4857,6 @@ from10:
 	JMP          stored
 
 from11:
-	CMPQ         SI, $0x0c
-	JGE          from12
 	MOVQ         8(BX), DI
 	IMUL3Q       $0x02, DX, SI
 	ANDQ         DI, SI
@@ -5015,6 +5015,8 @@ from12:
 	JMP        next
 
 from13:
+	CMPQ       SI, $0x0e
+	JGE        from14
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x04, DX, SI
 	ANDQ       DI, SI
@@ -5103,10 +5105,6 @@ from13:
 	JMP        stored
 
 from14:
-	CMPQ       SI, $0x10
-	JGE        from16
-	CMPQ       SI, $0x0f
-	JGE        from15
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x04, DX, SI
 	ANDQ       DI, SI
@@ -5195,6 +5193,10 @@ from14:
 	JMP        stored
 
 from15:
+	CMPQ       SI, $0x11
+	JGE        from17
+	CMPQ       SI, $0x10
+	JGE        from16
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -5229,8 +5231,6 @@ from15:
 	JMP        next
 
 from16:
-	CMPQ      SI, $0x11
-	JGE       from17
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x02, DX, SI
 	ANDQ      DI, SI
@@ -5297,6 +5297,8 @@ from17:
 	JMP       stored
 
 from18:
+	CMPQ       SI, $0x13
+	JGE        from19
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -5371,14 +5373,6 @@ from18:
 	JMP        next
 
 from19:
-	CMPQ         SI, $0x1d
-	JGE          from29
-	CMPQ         SI, $0x18
-	JGE          from24
-	CMPQ         SI, $0x15
-	JGE          from21
-	CMPQ         SI, $0x14
-	JGE          from20
 	MOVQ         8(BX), DI
 	IMUL3Q       $0x02, DX, SI
 	ANDQ         DI, SI
@@ -5531,6 +5525,14 @@ from19:
 	JMP          stored
 
 from20:
+	CMPQ         SI, $0x1e
+	JGE          from30
+	CMPQ         SI, $0x19
+	JGE          from25
+	CMPQ         SI, $0x16
+	JGE          from22
+	CMPQ         SI, $0x15
+	JGE          from21
 	MOVQ         8(BX), DI
 	IMUL3Q       $0x02, DX, SI
 	ANDQ         DI, SI
@@ -5683,8 +5685,6 @@ from20:
 	JMP          stored
 
 from21:
-	CMPQ       SI, $0x16
-	JGE        from22
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x04, DX, SI
 	ANDQ       DI, SI
@@ -5747,6 +5747,8 @@ from22:
 	JMP     stored
 
 from23:
+	CMPQ     SI, $0x18
+	JGE      from24
 	MOVQ     8(BX), DI
 	IMUL3Q   $0x04, DX, SI
 	ANDQ     DI, SI
@@ -5771,10 +5773,6 @@ from23:
 	JMP      stored
 
 from24:
-	CMPQ    SI, $0x1a
-	JGE     from26
-	CMPQ    SI, $0x19
-	JGE     from25
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -5815,6 +5813,10 @@ from24:
 	JMP     next
 
 from25:
+	CMPQ    SI, $0x1b
+	JGE     from27
+	CMPQ    SI, $0x1a
+	JGE     from26
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -5855,8 +5857,6 @@ from25:
 	JMP     next
 
 from26:
-	CMPQ    SI, $0x1b
-	JGE     from27
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -5939,6 +5939,8 @@ from27:
 	JMP     next
 
 from28:
+	CMPQ    SI, $0x1d
+	JGE     from29
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -5979,12 +5981,6 @@ from28:
 	JMP     next
 
 from29:
-	CMPQ    SI, $0x22
-	JGE     from34
-	CMPQ    SI, $0x1f
-	JGE     from31
-	CMPQ    SI, $0x1e
-	JGE     from30
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -6025,6 +6021,12 @@ from29:
 	JMP     next
 
 from30:
+	CMPQ    SI, $0x23
+	JGE     from35
+	CMPQ    SI, $0x20
+	JGE     from32
+	CMPQ    SI, $0x1f
+	JGE     from31
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -6065,8 +6067,6 @@ from30:
 	JMP     next
 
 from31:
-	CMPQ    SI, $0x20
-	JGE     from32
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -6128,6 +6128,8 @@ from32:
 	JMP     next
 
 from33:
+	CMPQ      SI, $0x22
+	JGE       from34
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -6184,10 +6186,6 @@ from33:
 	JMP       next
 
 from34:
-	CMPQ      SI, $0x24
-	JGE       from36
-	CMPQ      SI, $0x23
-	JGE       from35
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -6244,6 +6242,10 @@ from34:
 	JMP       next
 
 from35:
+	CMPQ      SI, $0x25
+	JGE       from37
+	CMPQ      SI, $0x24
+	JGE       from36
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -6300,8 +6302,6 @@ from35:
 	JMP       next
 
 from36:
-	CMPQ      SI, $0x25
-	JGE       from37
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -6358,8 +6358,23 @@ from36:
 	JMP       next
 
 from37:
-	CMPQ      SI, $0x26
-	JGE       from38
+	CMPQ SI, $0x26
+	JGE  from38
+	MOVQ 24(BX), SI
+	MOVQ 32(BX), DI
+	ADDQ SI, DI
+	MOVQ DI, 24(BX)
+
+line:
+	PREFETCHT1 (SI)
+	ADDQ       $0x40, SI
+	CMPQ       SI, DI
+	JCS        line
+	JMP        next
+
+from38:
+	CMPQ      SI, $0x27
+	JGE       from39
 	VCVTPS2PH $0x00, Y0, X0
 	VCVTPH2PS X0, Y0
 	VMOVUPS   Y0, Y0
@@ -6386,7 +6401,7 @@ from37:
 	VMOVUPS   Y7, Y7
 	JMP       next
 
-from38:
+from39:
 	VMOVUPS   repeat01000000<>+0(SB), Y8
 	VPSRLD    $0x10, Y0, Y9
 	VANDPS    Y8, Y9, Y8
@@ -9949,17 +9964,17 @@ TEXT ·chainAVX512(SB), NOSPLIT, $0-16
 	VMOVUPS repeat00000000<>+0(SB), Z7
 
 start:
-	LEAQ -24(AX), BX
+	LEAQ -40(AX), BX
 
 next:
-	ADDQ       $0x18, BX
+	ADDQ       $0x28, BX
 	MOVQ       (BX), SI
-	CMPQ       SI, $0x13
-	JGE        from19
-	CMPQ       SI, $0x09
-	JGE        from9
-	CMPQ       SI, $0x04
-	JGE        from4
+	CMPQ       SI, $0x14
+	JGE        from20
+	CMPQ       SI, $0x0a
+	JGE        from10
+	CMPQ       SI, $0x05
+	JGE        from5
 	CMPQ       SI, $0x02
 	JGE        from2
 	CMPQ       SI, $0x01
@@ -10200,6 +10215,8 @@ from2:
 	JMP        stored
 
 from3:
+	CMPQ       SI, $0x04
+	JGE        from4
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x01, DX, SI
 	ANDQ       DI, SI
@@ -10242,10 +10259,6 @@ from3:
 	JMP        next
 
 from4:
-	CMPQ       SI, $0x06
-	JGE        from6
-	CMPQ       SI, $0x05
-	JGE        from5
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x01, DX, SI
 	ANDQ       DI, SI
@@ -10342,6 +10355,10 @@ from4:
 	JMP        stored
 
 from5:
+	CMPQ       SI, $0x07
+	JGE        from7
+	CMPQ       SI, $0x06
+	JGE        from6
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x01, DX, SI
 	ANDQ       DI, SI
@@ -10438,8 +10455,6 @@ from5:
 	JMP        stored
 
 from6:
-	CMPQ       SI, $0x07
-	JGE        from7
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -10582,6 +10597,8 @@ from7:
 	JMP        stored
 
 from8:
+	CMPQ       SI, $0x09
+	JGE        from9
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -10678,12 +10695,6 @@ from8:
 	JMP        stored
 
 from9:
-	CMPQ       SI, $0x0e
-	JGE        from14
-	CMPQ       SI, $0x0b
-	JGE        from11
-	CMPQ       SI, $0x0a
-	JGE        from10
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -10728,6 +10739,12 @@ from9:
 	JMP        next
 
 from10:
+	CMPQ       SI, $0x0f
+	JGE        from15
+	CMPQ       SI, $0x0c
+	JGE        from12
+	CMPQ       SI, $0x0b
+	JGE        from11
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -10824,8 +10841,6 @@ from10:
 	JMP        stored
 
 from11:
-	CMPQ       SI, $0x0c
-	JGE        from12
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -10972,6 +10987,8 @@ from12:
 	JMP        next
 
 from13:
+	CMPQ       SI, $0x0e
+	JGE        from14
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x04, DX, SI
 	ANDQ       DI, SI
@@ -11060,10 +11077,6 @@ from13:
 	JMP        stored
 
 from14:
-	CMPQ       SI, $0x10
-	JGE        from16
-	CMPQ       SI, $0x0f
-	JGE        from15
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x04, DX, SI
 	ANDQ       DI, SI
@@ -11152,6 +11165,10 @@ from14:
 	JMP        stored
 
 from15:
+	CMPQ       SI, $0x11
+	JGE        from17
+	CMPQ       SI, $0x10
+	JGE        from16
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -11188,8 +11205,6 @@ from15:
 	JMP        next
 
 from16:
-	CMPQ      SI, $0x11
-	JGE       from17
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x02, DX, SI
 	ANDQ      DI, SI
@@ -11256,6 +11271,8 @@ from17:
 	JMP       stored
 
 from18:
+	CMPQ       SI, $0x13
+	JGE        from19
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x02, DX, SI
 	ANDQ       DI, SI
@@ -11332,14 +11349,6 @@ from18:
 	JMP        next
 
 from19:
-	CMPQ      SI, $0x1d
-	JGE       from29
-	CMPQ      SI, $0x18
-	JGE       from24
-	CMPQ      SI, $0x15
-	JGE       from21
-	CMPQ      SI, $0x14
-	JGE       from20
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x02, DX, SI
 	ANDQ      DI, SI
@@ -11476,6 +11485,14 @@ from19:
 	JMP       stored
 
 from20:
+	CMPQ      SI, $0x1e
+	JGE       from30
+	CMPQ      SI, $0x19
+	JGE       from25
+	CMPQ      SI, $0x16
+	JGE       from22
+	CMPQ      SI, $0x15
+	JGE       from21
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x02, DX, SI
 	ANDQ      DI, SI
@@ -11612,8 +11629,6 @@ from20:
 	JMP       stored
 
 from21:
-	CMPQ       SI, $0x16
-	JGE        from22
 	MOVQ       8(BX), DI
 	IMUL3Q     $0x04, DX, SI
 	ANDQ       DI, SI
@@ -11680,6 +11695,8 @@ from22:
 	JMP     stored
 
 from23:
+	CMPQ     SI, $0x18
+	JGE      from24
 	MOVQ     8(BX), DI
 	IMUL3Q   $0x04, DX, SI
 	ANDQ     DI, SI
@@ -11704,10 +11721,6 @@ from23:
 	JMP      stored
 
 from24:
-	CMPQ    SI, $0x1a
-	JGE     from26
-	CMPQ    SI, $0x19
-	JGE     from25
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -11748,6 +11761,10 @@ from24:
 	JMP     next
 
 from25:
+	CMPQ    SI, $0x1b
+	JGE     from27
+	CMPQ    SI, $0x1a
+	JGE     from26
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -11788,8 +11805,6 @@ from25:
 	JMP     next
 
 from26:
-	CMPQ    SI, $0x1b
-	JGE     from27
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -11872,6 +11887,8 @@ from27:
 	JMP     next
 
 from28:
+	CMPQ    SI, $0x1d
+	JGE     from29
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -11912,12 +11929,6 @@ from28:
 	JMP     next
 
 from29:
-	CMPQ    SI, $0x22
-	JGE     from34
-	CMPQ    SI, $0x1f
-	JGE     from31
-	CMPQ    SI, $0x1e
-	JGE     from30
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -11958,6 +11969,12 @@ from29:
 	JMP     next
 
 from30:
+	CMPQ    SI, $0x23
+	JGE     from35
+	CMPQ    SI, $0x20
+	JGE     from32
+	CMPQ    SI, $0x1f
+	JGE     from31
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -11998,8 +12015,6 @@ from30:
 	JMP     next
 
 from31:
-	CMPQ    SI, $0x20
-	JGE     from32
 	MOVQ    8(BX), DI
 	IMUL3Q  $0x04, DX, SI
 	ANDQ    DI, SI
@@ -12061,6 +12076,8 @@ from32:
 	JMP     next
 
 from33:
+	CMPQ      SI, $0x22
+	JGE       from34
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -12117,10 +12134,6 @@ from33:
 	JMP       next
 
 from34:
-	CMPQ      SI, $0x24
-	JGE       from36
-	CMPQ      SI, $0x23
-	JGE       from35
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -12177,6 +12190,10 @@ from34:
 	JMP       next
 
 from35:
+	CMPQ      SI, $0x25
+	JGE       from37
+	CMPQ      SI, $0x24
+	JGE       from36
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -12233,8 +12250,6 @@ from35:
 	JMP       next
 
 from36:
-	CMPQ      SI, $0x25
-	JGE       from37
 	MOVQ      8(BX), DI
 	IMUL3Q    $0x04, DX, SI
 	ANDQ      DI, SI
@@ -12291,8 +12306,23 @@ from36:
 	JMP       next
 
 from37:
-	CMPQ      SI, $0x26
-	JGE       from38
+	CMPQ SI, $0x26
+	JGE  from38
+	MOVQ 24(BX), SI
+	MOVQ 32(BX), DI
+	ADDQ SI, DI
+	MOVQ DI, 24(BX)
+
+line:
+	PREFETCHT1 (SI)
+	ADDQ       $0x40, SI
+	CMPQ       SI, DI
+	JCS        line
+	JMP        next
+
+from38:
+	CMPQ      SI, $0x27
+	JGE       from39
 	VCVTPS2PH $0x00, Z0, Y0
 	VCVTPH2PS Y0, Z0
 	VMOVUPS   Z0, Z0
@@ -12319,7 +12349,7 @@ from37:
 	VMOVUPS   Z7, Z7
 	JMP       next
 
-from38:
+from39:
 	VMOVUPS   repeat01000000<>+0(SB), Z8
 	VPSRLD    $0x10, Z0, Z9
 	VANDPS    Z8, Z9, Z8

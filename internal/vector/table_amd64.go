@@ -628,6 +628,7 @@ var links = []Link{
 	{ir.Min, ir.F32, true},
 	{ir.Max, ir.F32, false},
 	{ir.Max, ir.F32, true},
+	{prefetch, ir.F32, false},
 	{ir.Cast, ir.F16, false},
 	{ir.Cast, ir.BF16, false},
 }

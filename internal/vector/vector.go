@@ -76,6 +76,7 @@ const (
 	load
 	store
 	stream
+	prefetch
 )
 
 // A loop is generated code that computes count vectors of 1<<logLanes elements. After each, it

@@ -202,7 +202,7 @@ func TestChainsEqualTheirSteps(t *testing.T) {
 			if clear(got); b.IntN(2) == 0 {
 				chain.Run(got, operands, first)
 			} else {
-				chain.Stream(got, make([]byte, 4*ChainLanes), operands, first)
+				chain.Stream(got, make([]byte, 4*ChainLanes), operands, first, Ahead{[]int{0, -1 << 40}[:b.IntN(3)], b.IntN(5000)})
 			}
 			require.Equal(t, want[first*to.Size():], got, "%+v", chain)
 		}

@@ -15,7 +15,7 @@ const (
 	// readAhead is how many bytes early a chain prefetches its source.
 	readAhead = 2048
 	// The layout of an instruction in package vector.
-	codeField, maskField, addressField, instructionBytes = 0, 8, 16, 24
+	codeField, maskField, addressField, cursorField, paceField, instructionBytes = 0, 8, 16, 24, 32, 40
 )
 
 // A link is one kind of instruction in a chain.
@@ -56,6 +56,7 @@ func (m machine) links() (links []link) {
 		}
 	}
 	return append(links,
+		link{name: "{prefetch, ir.F32, false}"},
 		link{name: "{ir.Cast, ir.F16, false}", body: func(v vec, _ operand.Mem) vec { return m.op("VCVTPH2PS", m.narrow(v, 4, f16)) }},
 		link{name: "{ir.Cast, ir.BF16, false}", body: func(v vec, _ operand.Mem) vec {
 			return m.op("VPSLLD", operand.Imm(16), m.fromFloat(bf16, v))
@@ -105,8 +106,27 @@ func (m machine) chain() {
 	build.RET()
 }
 
+// prefetch emits the link that leaves the accumulators alone, and moves its cursor on by its pace.
+func prefetch(current reg.Register) {
+	at, end := build.GP64(), build.GP64()
+	build.MOVQ(operand.Mem{Base: current, Disp: cursorField}, at)
+	build.MOVQ(operand.Mem{Base: current, Disp: paceField}, end)
+	build.ADDQ(at, end)
+	build.MOVQ(end, operand.Mem{Base: current, Disp: cursorField})
+	build.Label("line")
+	build.PREFETCHT1(operand.Mem{Base: at})
+	build.ADDQ(operand.Imm(64), at)
+	build.CMPQ(at, end)
+	build.JCS(operand.LabelRef("line"))
+	build.JMP(operand.LabelRef("next"))
+}
+
 // link applies l to each accumulator. The mask of a splat is 0, which keeps its address still.
 func (m machine) link(l link, vectors []vec, current, index reg.Register) {
+	if l.body == nil {
+		prefetch(current)
+		return
+	}
 	address, step, stride := build.GP64(), build.GP64(), l.pitch*m.bytes()/4
 	if l.pitch > 0 {
 		build.MOVQ(operand.Mem{Base: current, Disp: maskField}, step)
