@@ -3,6 +3,7 @@ package blocks
 import (
 	"slices"
 
+	"github.com/tlc/tlc/internal/engine"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -16,10 +17,12 @@ const lineSize = 64
 type access struct {
 	buffer *ir.Buffer
 	index  *ir.Expr
-	// strided says that the index is origin + Σ slopes[k]*i[k]. Otherwise it is a gather.
-	strided bool
-	origin  int64
-	slopes  []int64
+	// strided says that the index is origin + Σ slopes[k]*i[k] + jitter, where jitter lies in
+	// [0, spread]. Otherwise it is a gather.
+	strided        bool
+	origin, spread int64
+	slopes         []int64
+	jitter         *ir.Expr
 }
 
 // accessesOf lists the reads of inputs under e, each after those that its index makes. It returns
@@ -33,7 +36,7 @@ func accessesOf(e *ir.Expr, rank, first int) (*ir.Expr, []access) {
 		}
 		own := *e.Buffer
 		own.Input = first + len(accesses)
-		accesses = append(accesses, access{buffer: e.Buffer, index: e.Args[0]})
+		accesses = append(accesses, access{buffer: e.Buffer, index: e.Args[0], jitter: ir.Int(0)})
 		indices = append(indices, e.Args[0])
 		return own.At(e.Args[0])
 	})(e)
@@ -49,6 +52,26 @@ func accessesOf(e *ir.Expr, rank, first int) (*ir.Expr, []access) {
 	return e, accesses
 }
 
+// steadied returns a gather as a strided access, if its irregular part stays within limit bytes
+// and picks enough of them to be worth reading them all. A shuffle within each row is like that.
+func (a access) steadied(extents []int64, limit int64) access {
+	index, slopes, picks := ir.Indices(len(extents)), slices.Clone(a.slopes), 1.0
+	for k, slope := range slopes {
+		if slope == irregular {
+			slopes[k], picks = 0, picks*float64(extents[k])
+		} else {
+			index[k] = ir.Int(0)
+		}
+	}
+	rest := ir.AtIndex(index)(a.index)
+	low, high := engine.Bounds(rest, extents)
+	if bytes := (float64(high) - float64(low) + 1) * float64(a.width()); bytes > min(float64(limit), picks*readCall) || abs(low) > a.buffer.Len.Int {
+		return a
+	}
+	a.strided, a.slopes, a.origin, a.spread, a.jitter = true, slopes, low, high-low, ir.New(ir.Sub, rest, ir.Int(low))
+	return a
+}
+
 func (a access) width() int64 { return int64(a.buffer.Type.Size) }
 
 // bytes returns the length of the whole input.
@@ -58,9 +81,9 @@ func (a access) bytes() int64 { return a.buffer.Len.Int * a.width() }
 // bytes. A gather's runs have no holes, since its irregular axes are likely to be what fills them.
 func (a access) footprint(size []int64, gap int64) footprint {
 	if a.strided {
-		return footprintOf(a.slopes, size, gap/max(a.width(), 1))
+		return footprintOf(a.slopes, size, 1+a.spread, gap/max(a.width(), 1))
 	}
-	f := footprintOf(a.slopes, size, 0)
+	f := footprintOf(a.slopes, size, 1, 0)
 	slices.Sort(f.outer)
 	return f
 }

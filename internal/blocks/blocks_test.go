@@ -221,10 +221,11 @@ func TestCheckFindsTheFirstBadIndex(t *testing.T) {
 	entries[2000], entries[n/2+7] = 200, 200 // the later of these comes first in the output
 	entry := table.At(ir.Affine{Strides: []int64{1, n / 2}}.Expr())
 	wrapping := ir.New(ir.Mod, ir.New(ir.Mul, entry, ir.Int(1<<60)), x.Len)
+	nested := ir.New(ir.Mod, table.At(ir.New(ir.Mod, ir.New(ir.Mul, entry, ir.Int(1<<60)), table.Len)), x.Len)
 	for _, c := range []struct {
 		index, valid *ir.Expr
 		overflow     bool
-	}{{entry, ir.Within(entry, x.Len), false}, {wrapping, ir.Int(1), true}} {
+	}{{entry, ir.Within(entry, x.Len), false}, {wrapping, ir.Int(1), true}, {nested, ir.Int(1), true}} {
 		region := ir.Region{Extents: []int64{n / 2, 2}, Target: at(0, 2, 1), Value: x.At(c.index), Valid: c.valid}
 		plan := &ir.Plan{Inputs: []*ir.Buffer{x, table}, Outputs: []ir.OutputPlan{{Type: x.Type, Shape: []int64{n}, Regions: []ir.Region{region}}}}
 		data := readerFunc(func([]byte, int64) (int, error) { return 0, errors.New("the check needs no data") })

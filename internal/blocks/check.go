@@ -23,6 +23,12 @@ func (j *Job) Check(ctx context.Context, output int) error {
 		r = project(r, slices.DeleteFunc(longAxes(r.Extents), func(k int) bool { return slopes[k] == 0 }))
 
 		p, all, shape := j.partOf(r.Extents, pair(r.Valid, r.Value)), whole(r.Extents), r.Extents
+		for n, a := range p.accesses {
+			if !a.strided {
+				// The copy of a gather is read without its index, which must still be seen to overflow.
+				p.accesses[n].jitter = ir.New(ir.BitAnd, a.index, ir.Int(0))
+			}
+		}
 		if p.staged {
 			shape = j.tileShape(p, r.Extents, rowMajor(r.Extents), 0)
 		}

@@ -61,9 +61,10 @@ type footprint struct {
 	lead          int64 // how far into a run the element with index 0 lies
 }
 
-// footprintOf folds axes into the run, the finest first, while the holes are at most gap wide.
-func footprintOf(strides, size []int64, gap int64) footprint {
-	f := footprint{strides: strides, size: size, count: 1, run: 1}
+// footprintOf starts from a run for each index, and folds axes into it, the finest first, while the
+// holes are at most gap wide.
+func footprintOf(strides, size []int64, run, gap int64) footprint {
+	f := footprint{strides: strides, size: size, count: 1, run: run}
 	axes := slices.DeleteFunc(longAxes(size), func(k int) bool { return strides[k] == 0 })
 	slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(abs(strides[b]), abs(strides[a])) })
 	for len(axes) > 0 {

@@ -58,7 +58,7 @@ func (f frame) refined() frame {
 			f.regions, pitches = regions, append(pitches, pitch)
 		}
 	}
-	f.pitches = append(pitches, 1)
+	f.pitches = slices.Concat(pitches, f.pitches)
 	return f
 }
 

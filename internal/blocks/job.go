@@ -39,9 +39,10 @@ type Job struct {
 	sources     []source
 	done, total int64
 
-	blockLimit, tileLimit, window int64
-	blocks                        [2]offheap.Buffer
-	scratch                       []offheap.Buffer // one for each worker
+	blockLimit, tileLimit int64
+	window, maxSpread     int64 // the most that a gather reads at once, if it is sorted and if it is steadied
+	blocks                [2]offheap.Buffer
+	scratch               []offheap.Buffer // one for each worker
 }
 
 // Start shares out the memory. The caller must call Finish.
@@ -74,6 +75,7 @@ func Start(plan *ir.Plan, inputs []io.ReaderAt, options Options) *Job {
 
 	// A strided tile gains little from being large. A gather's tile may have to scan its input.
 	scratch := min(free/4, int64(options.Threads)*4*goodTile)
+	j.maxSpread = scratch / int64(options.Threads) / 4
 	if j.gathersFromReader() {
 		scratch = free / 3 * 2
 	}

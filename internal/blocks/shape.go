@@ -89,7 +89,7 @@ func (j *Job) readCost(p *part, size []int64) (cost float64) {
 
 // storeCost returns the time for each element of storing a box, at a price for each run.
 func storeCost(strides, size []int64, width, price float64) float64 {
-	return width + price/float64(footprintOf(strides, size, 0).run)
+	return width + price/float64(footprintOf(strides, size, 1, 0).run)
 }
 
 // blockShape chooses the blocks of the frame, and returns their cost for each element.

@@ -2,7 +2,6 @@ package blocks
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tlc/tlc/internal/offheap"
 	"github.com/tlc/tlc/ir"
@@ -20,7 +19,12 @@ type part struct {
 func (j *Job) partOf(extents []int64, e *ir.Expr) *part {
 	p := &part{extents: extents}
 	p.expr, p.accesses = accessesOf(e, len(extents), len(j.sources))
-	p.staged = slices.ContainsFunc(p.accesses, func(a access) bool { return !j.source(a).held })
+	for n, a := range p.accesses {
+		p.staged = p.staged || !j.source(a).held
+		if !a.strided {
+			p.accesses[n] = a.steadied(extents, j.maxSpread)
+		}
+	}
 	return p
 }
 
@@ -89,7 +93,7 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 			return nil, nil, err
 		}
 		copied := &ir.Buffer{Name: a.buffer.Name, Input: len(buffers), Type: a.buffer.Type, Len: ir.Int(f.count * pitch)}
-		reads[n], buffers = copied.At(f.packed(pitch).Expr()), append(buffers, data)
+		reads[n], buffers = copied.At(ir.New(ir.Add, f.packed(pitch).Expr(), localize(a.jitter))), append(buffers, data)
 	}
 	return localize(p.expr), buffers, nil
 }

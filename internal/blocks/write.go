@@ -100,7 +100,7 @@ func (w *frameWriter) pipeline(ctx context.Context, shape []int64, output io.Wri
 
 // store writes a block's runs.
 func (w *frameWriter) store(ctx context.Context, output io.WriterAt, data []byte, block box) error {
-	f := footprintOf(w.frame.pitches, block.size, 0)
+	f := footprintOf(w.frame.pitches, block.size, 1, 0)
 	for n, start := range f.starts(dot(w.frame.pitches, block.start)) {
 		length := min(f.run, w.frame.length-start) * w.width
 		for done := int64(0); done < length; done += maxWrite {
