@@ -12,7 +12,7 @@ const minStreamed = 32
 func (s Set) Gather(size, pitch int) *Mover {
 	m := &Mover{Name: "gather", Size: size, Pitch: pitch, MinWidth: 1, MinHeight: 1}
 	m.cached, m.exact = gatherFor(size), gatherFor(size)
-	m.Cycles = max(2, 1.5*Line/float64(size))
+	m.Cycles = max(2, 1.2*Line/float64(size))
 	if v := vectors[s]; v != nil && size == pitch && size >= minStreamed {
 		m.longest, m.Overrun = math.MaxInt, Line-1
 		m.streaming = func(m *Mover, b *Block) {

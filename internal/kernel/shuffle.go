@@ -78,12 +78,12 @@ func (s Set) Shuffle(size, pitch int, pattern []int, stride, repeats int) *Mover
 		}
 	}
 
-	wholeLines, perTerm := period*bytes%Line == 0, 1.5
+	wholeLines, perTerm := period*bytes%Line == 0, 2.5
 	if wholeLines && pitch == size {
 		m.aligned = kernels.aligned
 	}
 	if v.window < Line {
-		m.Spills, perTerm = !wholeLines, 3.5
+		m.Spills, perTerm = !wholeLines, 4
 	}
 	m.Cycles = (2*float64(len(lines)) + perTerm*float64(len(m.terms))) * Line / float64(m.MinWidth*size)
 	return m

@@ -50,7 +50,10 @@ func (c choice) cycles() float64 {
 		total += float64(rowCycles * height)
 	}
 	if c.needsStage() {
-		total += stageCycles*lines(width, height) + float64(2*rowCycles*height)
+		total += stageCycles * lines(width, height)
+		if !c.compacts() {
+			total += float64(2 * rowCycles * height)
+		}
 	}
 	return total / lines(width, height)
 }
@@ -58,6 +61,12 @@ func (c choice) cycles() float64 {
 // needsStage reports whether the kernel would write more than a block's elements.
 func (c choice) needsStage() bool {
 	return c.mover.Spills || c.cols.count() < c.mover.MinWidth || c.rows.count() < c.mover.MinHeight
+}
+
+// compacts reports whether transposed rows are so short that they should touch in the stage, as
+// they do in the target, and leave it together. What a row spills, the next overwrites.
+func (c choice) compacts() bool {
+	return c.mover.MinHeight > 1 && !c.mover.Spills && c.rowsTouch() && c.cols.count()*c.size < 2*kernel.Line
 }
 
 func chooseRuns(b box, set kernel.Set, lim *limits) choice {
@@ -80,7 +89,7 @@ func chooseTranspose(b box, set kernel.Set, lim *limits) (choice, bool) {
 	if m == nil || !l.addColumn() || !l.addNeighbours() {
 		return choice{}, false
 	}
-	width := max(lim.dstRun/b.size, m.MinWidth)
+	width := max(lim.dstRun/max(b.size, 2), m.MinWidth) // Each column keeps a line in the L1 cache.
 	height := max(lim.block/(width*b.size), m.MinHeight)
 	for {
 		narrow, shallow := l.cols.count() < width, l.rows.count() < height
@@ -112,6 +121,10 @@ func chooseGather(b box, set kernel.Set, lim *limits) choice {
 	// Short elements with gaps between them are columns too, to keep the kernel's inner loop long.
 	if b.size < kernel.Line {
 		l.pitch = b.axes[0].Dst
+	}
+	// So is the next axis, if a row would be only a few elements and then a gap.
+	if first := b.axes[0]; first.Extent <= 4 && len(b.axes) > 1 && b.axes[1].Dst != first.Extent*first.Dst && b.axes[1].Extent > 4 {
+		l.axes[0], l.axes[1], l.pitch = b.axes[1], first, b.axes[1].Dst
 	}
 	m := set.Gather(b.size, l.pitch)
 	l.widen(ceilDiv(lim.dstRun, b.size))

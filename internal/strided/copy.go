@@ -63,6 +63,9 @@ func schedule(nests []Nest, o Options, lim *limits) *Copy {
 	footprint := max(total, o.Footprint)
 	c.stream = !o.Cached && o.Kernels.Streams() && footprint >= lim.stream
 	c.threads = max(1, min(o.Threads, total/lim.thread))
+	if !c.stream && footprint >= lim.prefetch {
+		lim = lim.cached()
+	}
 	if m := newMosaic(boxes, c.set, c.stream, lim); m != nil {
 		c.jobs = []job{m}
 	} else {

@@ -115,6 +115,11 @@ func (l *layout) addRow(limit int) bool {
 	return true
 }
 
+// rowsTouch reports whether a block's rows continue one another in the target, if it has several.
+func (l *layout) rowsTouch() bool {
+	return l.rows.count() == 1 || l.cols.chunks == 1 && l.rows.axes[0].Dst == l.cols.count()*l.size
+}
+
 // widen adds columns until a row has some number of them, or no axis fits.
 func (l *layout) widen(want int) {
 	for l.cols.count() < want && l.addColumn() {

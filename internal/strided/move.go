@@ -10,11 +10,11 @@ import (
 
 // A worker is the scratch memory of one task.
 type worker struct {
-	block  kernel.Block
-	cursor cursor
-	tails  kernel.Tails
-	stage  scratch
-	srcs   [][]byte
+	block         kernel.Block
+	cursor        cursor
+	tails         kernel.Tails
+	stage, packed scratch
+	srcs          [][]byte
 
 	// For mosaics.
 	canvas scratch
@@ -76,7 +76,7 @@ func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
 		staged := roomy && p.padded
 		if p.stream {
 			b.WholeLines = p.aligned && (uintptr(b.Dst)|uintptr(width*p.size))%kernel.Line == 0
-			staged = !roomy || !m.CanStream(b)
+			staged = !roomy || !m.CanStream(b) || p.compact && !b.WholeLines
 		}
 
 		if p.runs != nil && !p.set.Streams() {
@@ -86,13 +86,16 @@ func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
 		if !c.advance(p.loops) {
 			step += at.nextSrc - at.src
 		}
-		p.prefetch(b, step+c.src, staged)
+		packed := p.packing != nil && roomy && !staged
+		p.prefetch(b, step+c.src, packed || staged && p.stream && m.Prefetches)
 
 		switch {
 		case staged:
 			p.moveStaged(w, roomy)
+		case packed:
+			p.movePacked(w)
 		case p.stream:
-			b.Use(w.tails, p.touching)
+			p.useTails(w, 0)
 			m.Stream(b)
 		case roomy:
 			m.Move(b)
@@ -105,8 +108,9 @@ func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
 	}
 }
 
-// prefetch has the kernels fetch the source of the block that is some bytes from b's.
-func (p *part) prefetch(b *kernel.Block, step int, staged bool) {
+// prefetch has the kernels fetch the source of the block that is some bytes from b's. Twice says
+// that two kernels, both of which prefetch, write each byte.
+func (p *part) prefetch(b *kernel.Block, step int, twice bool) {
 	if p.runs == nil || step == 0 {
 		b.Ahead.Stop()
 		return
@@ -115,7 +119,7 @@ func (p *part) prefetch(b *kernel.Block, step int, staged bool) {
 	if (next|uintptr(p.runBits))%kernel.Line == 0 {
 		length -= (length - 1) % kernel.Line // The first byte of the last line is enough.
 	}
-	if staged && p.stream && p.mover.Prefetches {
+	if twice {
 		written *= 2
 	}
 	b.Ahead.Start(next, p.runs, length, written)
@@ -159,17 +163,35 @@ func (p *part) moveStaged(w *worker, roomy bool) {
 			}
 
 			b.Dst, b.Src = unsafe.Add(dst, i*p.size), b.Stage
-			b.DstRows, b.SrcRows, b.Width = dstRows[j:end], p.stageRows[j-first:], n*p.size
-			switch {
-			case !p.stream:
-				p.set.Runs().Move(b)
+			if !p.compact {
+				b.DstRows, b.SrcRows, b.Width = dstRows[j:end], p.stageRows[j-first:], n*p.size
+				p.drain(w, j)
 				continue
-			case p.touching:
-				b.Use(w.tails, true)
-			default:
-				b.Use(w.tails[j:], false)
 			}
-			p.set.Drain(b)
+			// Rows touch until the first axis of their group starts again.
+			for k, stop, extent := j, 0, p.rows.axes[0].Extent; k < end; k = stop {
+				stop = min(end, (k/extent+1)*extent)
+				b.DstRows, b.SrcRows, b.Width = dstRows[k:k+1], p.stageRows[k-first:], (stop-k)*n*p.size
+				p.drain(w, k)
+			}
 		}
 	}
+}
+
+// drain copies rows from the stage, of which the first is row j of a block.
+func (p *part) drain(w *worker, j int) {
+	if !p.stream {
+		p.set.Runs().Move(&w.block)
+		return
+	}
+	p.useTails(w, j)
+	p.set.Drain(&w.block)
+}
+
+// useTails prepares to stream some rows of a block, from row j on.
+func (p *part) useTails(w *worker, j int) {
+	if p.touching {
+		j = 0
+	}
+	w.block.Use(w.tails[j:], p.touching)
 }

@@ -27,9 +27,12 @@ type part struct {
 
 	// A kernel that cannot write a block where it belongs builds it in a stage, a piece at a time.
 	padded     bool // the kernel writes more than the block
+	compact    bool // see compacts
 	pieceWidth int
 	stageRows  []int // where each row of a piece lies in the stage
 	stageSize  int
+
+	packing *packing
 
 	runs      []int // where the runs of the source that a block reads start; nil if all is in cache
 	runLength int
@@ -45,7 +48,7 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, lim *limits) *pa
 
 	offLine := func(a Axis) bool { return a.Extent > 1 && a.Dst%kernel.Line != 0 }
 	p.aligned = !slices.ContainsFunc(p.loops, offLine) && !slices.ContainsFunc(rows, offLine)
-	p.touching = len(p.dstRows) == 1 || p.cols.chunks == 1 && p.dstRows[1] == p.cols.count()*p.size
+	p.touching = p.rowsTouch()
 	p.stream = stream && p.pitch == p.size && (b.stretch() >= minStretch || b.inWholeLines())
 
 	p.innerSpan = span{0, p.size}
@@ -54,11 +57,13 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, lim *limits) *pa
 			p.innerSpan = p.innerSpan.along(a.Extent, a.Src)
 		}
 	}
+	p.compact = p.compacts()
 	if p.padded = p.needsStage(); p.stream || p.padded {
 		p.planStage(lim)
 	}
 	if footprint >= lim.prefetch {
 		p.findRuns()
+		p.packing = newPacking(p, footprint, lim)
 	}
 	return p
 }
@@ -96,10 +101,13 @@ func (p *part) planStage(lim *limits) {
 		p.pieceWidth = min(p.pieceWidth, roundUp(ceilDiv(lim.piece, p.size), m.MinWidth))
 	}
 	height := roundUp(max(1, min(lim.piece/(p.pieceWidth*p.size), len(p.dstRows))), m.MinHeight)
-	// A row has room for a remainder and a spill. An odd number of lines spreads rows over the cache.
-	pitch := (ceilDiv((p.pieceWidth+m.MinWidth)*p.size, kernel.Line) + 1 | 1) * kernel.Line
+	// A row has room for a remainder and a spill.
+	pitch := oddLines((p.pieceWidth+m.MinWidth)*p.size + kernel.Line)
+	if p.compact {
+		pitch = p.cols.count() * p.size
+	}
 	p.stageRows = offsets([]Axis{{Extent: height, Dst: pitch}}, dstStride)
-	p.stageSize = max(height*pitch+kernel.Line, kernel.StageSize)
+	p.stageSize = max(height*pitch+2*kernel.Line, kernel.StageSize)
 }
 
 // findRuns describes the source of a block, in address order, taking gaps of less than a line as read.
@@ -133,8 +141,12 @@ func (p *part) String() string {
 	if p.blocks > 1 {
 		blocks = strings.Join(loops, "×") + " blocks"
 	}
+	name := p.mover.Name
+	if p.packing != nil {
+		name = "packed " + name
+	}
 	return fmt.Sprintf("%v %s; %s of %d×%d elements of %d B; %s",
-		p.set, p.mover.Name, blocks, p.rows.usualCount(), p.cols.usualCount(), p.size, stores(p.stream))
+		p.set, name, blocks, p.rows.usualCount(), p.cols.usualCount(), p.size, stores(p.stream))
 }
 
 func stores(stream bool) string {

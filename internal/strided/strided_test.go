@@ -82,13 +82,14 @@ func randomLimits(r *rand.Rand) *limits {
 	}
 	if r.IntN(2) > 0 {
 		lim.block, lim.smallBlock, lim.piece = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
+		lim.pack = 64 << r.IntN(3)
 		lim.window = 16 << r.IntN(8)
 		lim.dstRun, lim.srcRun, lim.row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
 	}
 	return &lim
 }
 
-// A bench holds the buffers of a property test.
+// A testbed holds the buffers of a property test.
 type testbed struct {
 	*rand.Rand
 	dst, src guard.Arena
@@ -134,6 +135,69 @@ func TestSchedulesWriteExactlyTheNest(t *testing.T) {
 	b := newTestbed(t)
 	for range 4000 {
 		b.check(t, []Nest{randomNest(b.Rand)})
+	}
+	for _, word := range []string{"runs", "gather", "transpose", "repeat", "cached", "threads"} {
+		require.Positive(t, b.seen[word], word)
+	}
+}
+
+func TestTransposesWithAliasingStrides(t *testing.T) {
+	b := newTestbed(t)
+	for range 300 {
+		size := pick(b.Rand, 1, 2, 3, 4, 8)
+		rows, cols := 1+b.IntN(1024/size), 17+b.IntN(130)
+		b.check(t, []Nest{{ElemSize: size, Axes: []Axis{{rows, cols + pick(b.Rand, 0, 0, 3), 1}, {cols, 1, 4096 / size}}}})
+	}
+	require.Greater(t, b.seen["packed"], 30)
+}
+
+func TestBitReversalOfHighRank(t *testing.T) {
+	reversal := func(rank int) Nest {
+		n := Nest{ElemSize: 2}
+		for k := range rank {
+			n.Axes = append(n.Axes, Axis{2, 1 << k, 1 << (rank - 1 - k)})
+		}
+		return n
+	}
+	newTestbed(t).check(t, []Nest{reversal(17)})
+	for _, set := range kernel.Available() {
+		p := Schedule(reversal(30), Options{Kernels: set}).jobs[0].(*part)
+		require.LessOrEqual(t, len(p.dstRows)+len(p.runs), 2*maxRows, "tables must not grow with the tensor")
+	}
+}
+
+func TestRunRefusesShortBuffers(t *testing.T) {
+	n := Nest{ElemSize: 2, SrcOffset: 3, Axes: []Axis{{4, 1, -1}}}
+	c, buffer := Schedule(n, Options{}), func(n int) []byte { return make([]byte, n) }
+	require.NoError(t, c.Run(t.Context(), buffer(8), buffer(8)))
+	require.ErrorIs(t, c.Run(t.Context(), buffer(7), buffer(8)), errDoesNotFit)
+	require.ErrorIs(t, c.Run(t.Context(), buffer(8), buffer(7)), errDoesNotFit)
+	require.ErrorIs(t, c.Run(t.Context(), buffer(8)), errDoesNotFit)
+	require.Panics(t, func() { c.Move(buffer(7), buffer(8)) })
+	n.SrcOffset--
+	require.ErrorIs(t, Schedule(n, Options{}).Run(t.Context(), buffer(8), buffer(8)), errDoesNotFit)
+}
+
+func TestSmallCopiesDoNotAllocate(t *testing.T) {
+	dst, src := make([]byte, 4*64*64), make([]byte, 4*64*64)
+	for _, set := range kernel.Available() {
+		c := Schedule(Nest{ElemSize: 4, Axes: []Axis{{64, 64, 1}, {64, 1, 64}}}, Options{Kernels: set, Threads: 8})
+		require.Equal(t, 1, c.threads)
+		var err error
+		require.Zero(t, testing.AllocsPerRun(100, func() { err = c.Run(t.Context(), dst, src) }))
+		require.NoError(t, err)
+	}
+}
+
+func TestTasksCoverEveryUnitOnce(t *testing.T) {
+	for _, units := range []int{1, 2, 17, 1000, 1 << 30} {
+		for tasks := 1; tasks <= min(units, 100); tasks++ {
+			require.Zero(t, taskStart(0, tasks, units))
+			require.Equal(t, units, taskStart(tasks, tasks, units))
+			for task := range tasks {
+				require.Less(t, taskStart(task, tasks, units), taskStart(task+1, tasks, units))
+			}
+		}
 	}
 }
 
