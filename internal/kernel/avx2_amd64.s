@@ -365,16 +365,19 @@ TEXT ·drainAVX2(SB), NOSPLIT, $0-16
 	XORL DI, DI
 
 row1:
-	MOVQ      Block_DstRows+0(AX), R8
-	MOVQ      (R8)(DI*8), R8
-	ADDQ      Block_Dst+0(AX), R8
-	MOVQ      Block_SrcRows+0(AX), R9
-	MOVQ      (R9)(DI*8), R9
-	ADDQ      Block_Src+0(AX), R9
-	VMOVUPS   tail_line+0(BX), Y0
-	VMOVUPS   tail_line+32(BX), Y1
-	CMPQ      R8, tail_end+0(BX)
-	JNE       apart2
+	MOVQ    Block_DstRows+0(AX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Dst+0(AX), R8
+	MOVQ    Block_SrcRows+0(AX), R9
+	MOVQ    (R9)(DI*8), R9
+	ADDQ    Block_Src+0(AX), R9
+	MOVQ    tail_end+0(BX), SI
+	VMOVUPS tail_line+0(BX), Y0
+	VMOVUPS tail_line+32(BX), Y1
+	CMPQ    R8, SI
+	JNE     apart4
+
+touching5:
 	MOVQ      Block_Width+0(AX), SI
 	ADDQ      R8, SI
 	MOVQ      SI, tail_end+0(BX)
@@ -389,8 +392,10 @@ row1:
 	VMOVUPS   32(R11), Y3
 	VPBLENDVB Y2, (R8)(R9*1), Y0, Y5
 	VPBLENDVB Y3, 32(R8)(R9*1), Y1, Y6
+	CMPQ      tail_start+0(BX), R8
+	JHI       first2
 
-whole4:
+whole6:
 	VMOVNTDQ Y5, (R8)
 	VMOVNTDQ Y6, 32(R8)
 
@@ -400,16 +405,16 @@ rest3:
 	VMOVUPS 32(R8)(R9*1), Y6
 	LEAQ    64(R8), R10
 	CMPQ    R10, SI
-	JLS     whole4
+	JLS     whole6
 	VMOVUPS Y5, tail_line+0(BX)
 	VMOVUPS Y6, tail_line+32(BX)
 	MOVQ    Block_Width+0(AX), SI
 	IMULQ   Block_Ahead+Prefetch_pace+0(AX), SI
 	SHRQ    $0x06, SI
 	ADDQ    SI, DX
-	JGT     spend5
+	JGT     spend7
 
-fetched6:
+fetched8:
 	ADDQ Block_tailStride+0(AX), BX
 	INCQ DI
 	CMPQ DI, Block_DstRows+8(AX)
@@ -419,10 +424,9 @@ fetched6:
 	VZEROUPPER
 	RET
 
-apart2:
-	MOVQ    tail_end+0(BX), SI
+apart4:
 	TESTQ   $0x0000003f, SI
-	JEQ     ended7
+	JEQ     ended9
 	MOVQ    SI, R10
 	ANDQ    $-64, R10
 	CMPQ    R10, tail_start+0(BX)
@@ -434,161 +438,149 @@ apart2:
 	ANDQ    $0x3f, R11
 	LEAQ    tail_line+0(BX)(R11*1), R11
 	CMPQ    SI, $0x20
-	JCS     shorter9
+	JCS     shorter11
 	VMOVDQU (R11), Y0
 	VMOVDQU Y0, (R10)
 	VMOVDQU -32(R11)(SI*1), Y0
 	VMOVDQU Y0, -32(R10)(SI*1)
-	JMP     stored8
+	JMP     stored10
 
-shorter9:
+shorter11:
 	NOP
 	CMPQ    SI, $0x10
-	JCS     shorter10
+	JCS     shorter12
 	VMOVDQU (R11), X0
 	VMOVDQU X0, (R10)
 	VMOVDQU -16(R11)(SI*1), X0
 	VMOVDQU X0, -16(R10)(SI*1)
-	JMP     stored8
+	JMP     stored10
 
-shorter10:
+shorter12:
 	NOP
 	CMPQ SI, $0x08
-	JCS  shorter11
+	JCS  shorter13
 	MOVQ (R11), R12
 	MOVQ R12, (R10)
 	MOVQ -8(R11)(SI*1), R12
 	MOVQ R12, -8(R10)(SI*1)
-	JMP  stored8
+	JMP  stored10
 
-shorter11:
+shorter13:
 	NOP
 	CMPQ SI, $0x04
-	JCS  shorter12
+	JCS  shorter14
 	MOVL (R11), R12
 	MOVL R12, (R10)
 	MOVL -4(R11)(SI*1), R12
 	MOVL R12, -4(R10)(SI*1)
-	JMP  stored8
+	JMP  stored10
 
-shorter12:
+shorter14:
 	NOP
 	CMPQ SI, $0x02
-	JCS  shorter13
+	JCS  shorter15
 	MOVW (R11), R12
 	MOVW R12, (R10)
 	MOVW -2(R11)(SI*1), R12
 	MOVW R12, -2(R10)(SI*1)
-	JMP  stored8
+	JMP  stored10
 
-shorter13:
+shorter15:
 	NOP
 	CMPQ SI, $0x01
-	JCS  shorter14
+	JCS  shorter16
 	MOVB (R11), R12
 	MOVB R12, (R10)
 	MOVB -1(R11)(SI*1), R12
 	MOVB R12, -1(R10)(SI*1)
-	JMP  stored8
-
-shorter14:
-	NOP
-
-stored8:
-ended7:
-	MOVQ      R8, tail_start+0(BX)
-	MOVQ      Block_Width+0(AX), SI
-	ADDQ      R8, SI
-	MOVQ      SI, tail_end+0(BX)
-	MOVQ      R8, R10
-	ANDQ      $0x3f, R10
-	SUBQ      R10, R8
-	SUBQ      R8, R9
-	SUBQ      R10, R9
-	LEAQ      ramp<>+64(SB), R11
-	SUBQ      R10, R11
-	VMOVUPS   (R11), Y2
-	VMOVUPS   32(R11), Y3
-	VPBLENDVB Y2, (R8)(R9*1), Y0, Y5
-	VPBLENDVB Y3, 32(R8)(R9*1), Y1, Y6
-	CMPQ      R8, tail_start+0(BX)
-	JEQ       whole4
-	LEAQ      64(R8), R10
-	MOVQ      tail_start+0(BX), R11
-	SUBQ      R11, R10
-	VMOVUPS   Y5, tail_line+0(BX)
-	VMOVUPS   Y6, tail_line+32(BX)
-	MOVQ      R11, R12
-	ANDQ      $0x3f, R12
-	LEAQ      tail_line+0(BX)(R12*1), R12
-	CMPQ      R10, $0x20
-	JCS       shorter16
-	VMOVDQU   (R12), Y5
-	VMOVDQU   Y5, (R11)
-	VMOVDQU   -32(R12)(R10*1), Y5
-	VMOVDQU   Y5, -32(R11)(R10*1)
-	JMP       stored15
+	JMP  stored10
 
 shorter16:
 	NOP
+
+stored10:
+ended9:
+	MOVQ R8, tail_start+0(BX)
+	MOVQ R8, SI
+	JMP  touching5
+
+first2:
+	LEAQ    64(R8), R10
+	MOVQ    tail_start+0(BX), R11
+	SUBQ    R11, R10
+	VMOVUPS Y5, tail_line+0(BX)
+	VMOVUPS Y6, tail_line+32(BX)
+	MOVQ    R11, R12
+	ANDQ    $0x3f, R12
+	LEAQ    tail_line+0(BX)(R12*1), R12
+	CMPQ    R10, $0x20
+	JCS     shorter18
+	VMOVDQU (R12), Y5
+	VMOVDQU Y5, (R11)
+	VMOVDQU -32(R12)(R10*1), Y5
+	VMOVDQU Y5, -32(R11)(R10*1)
+	JMP     stored17
+
+shorter18:
+	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R12), X5
 	VMOVDQU X5, (R11)
 	VMOVDQU -16(R12)(R10*1), X5
 	VMOVDQU X5, -16(R11)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R12), R13
 	MOVQ R13, (R11)
 	MOVQ -8(R12)(R10*1), R13
 	MOVQ R13, -8(R11)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R12), R13
 	MOVL R13, (R11)
 	MOVL -4(R12)(R10*1), R13
 	MOVL R13, -4(R11)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R12), R13
 	MOVW R13, (R11)
 	MOVW -2(R12)(R10*1), R13
 	MOVW R13, -2(R11)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R12), R13
 	MOVB R13, (R11)
 	MOVB -1(R12)(R10*1), R13
 	MOVB R13, -1(R11)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter21:
+shorter23:
 	NOP
 
-stored15:
+stored17:
 	JMP rest3
 
-spend5:
+spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun22
+	JCC        nextRun24
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
@@ -596,12 +588,12 @@ spend5:
 	PREFETCHT0 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
 
-spent23:
+spent25:
 	SUBQ $0x00000400, DX
-	JLE  fetched6
-	JMP  spend5
+	JLE  fetched8
+	JMP  spend7
 
-nextRun22:
+nextRun24:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(SI*1)
@@ -611,7 +603,7 @@ nextRun22:
 	LEAQ       (CX)(SI*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), SI
 	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted24
+	JGE        exhausted26
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(SI*8), CX
@@ -619,12 +611,12 @@ nextRun22:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
 	ADDQ       CX, SI
 	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent23
+	JMP        spent25
 
-exhausted24:
+exhausted26:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched6
+	JMP  fetched8
 
 // func fenceAVX2()
 // Requires: MMX+
@@ -3975,13 +3967,16 @@ fetched10:
 	ADDQ        Block_tails+0(CX), R9
 
 row11:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y5
-	VMOVUPS   tail_line+32(R9), Y6
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart12
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y5
+	VMOVUPS tail_line+32(R9), Y6
+	CMPQ    R11, R10
+	JNE     apart14
+
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -3997,8 +3992,10 @@ row11:
 	VMOVUPS   32(R14), Y8
 	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
 	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
+	CMPQ      tail_start+0(R9), R11
+	JHI       first12
 
-whole14:
+whole16:
 	VMOVNTDQ Y1, (R11)
 	VMOVNTDQ Y2, 32(R11)
 
@@ -4008,16 +4005,16 @@ rest13:
 	VMOVUPS 32(R11)(R12*1), Y2
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole14
+	JLS     whole16
 	VMOVUPS Y1, tail_line+0(R9)
 	VMOVUPS Y2, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend15
+	JGT     spend17
 
-fetched16:
+fetched18:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -4035,7 +4032,7 @@ fetched16:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
+	JCC        nextRun19
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4043,12 +4040,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent18:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun17:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4058,7 +4055,7 @@ nextRun17:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4066,9 +4063,9 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent20
 
-exhausted19:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -4076,7 +4073,7 @@ exhausted19:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
+	JCC        nextRun22
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4084,12 +4081,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent21:
+spent23:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun20:
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4099,7 +4096,7 @@ nextRun20:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4107,9 +4104,9 @@ nextRun20:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
+	JMP        spent23
 
-exhausted22:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -4117,7 +4114,7 @@ exhausted22:
 spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun23
+	JCC        nextRun25
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4125,12 +4122,12 @@ spend7:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent24:
+spent26:
 	SUBQ $0x00000400, BX
 	JLE  fetched8
 	JMP  spend7
 
-nextRun23:
+nextRun25:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4140,7 +4137,7 @@ nextRun23:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted25
+	JGE        exhausted27
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4148,9 +4145,9 @@ nextRun23:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent24
+	JMP        spent26
 
-exhausted25:
+exhausted27:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched8
@@ -4158,7 +4155,7 @@ exhausted25:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4166,12 +4163,12 @@ spend9:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4181,7 +4178,7 @@ nextRun26:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4189,17 +4186,16 @@ nextRun26:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	JMP        spent29
 
-exhausted28:
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
-apart12:
-	MOVQ    tail_end+0(R9), R10
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended29
+	JEQ     ended31
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -4211,162 +4207,149 @@ apart12:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter31
+	JCS     shorter33
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored30
+	JMP     stored32
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter32
+	JCS     shorter34
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored30
+	JMP     stored32
 
-shorter32:
+shorter34:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter33
+	JCS  shorter35
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored30
+	JMP  stored32
 
-shorter33:
+shorter35:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter34
+	JCS  shorter36
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored30
+	JMP  stored32
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter35
+	JCS  shorter37
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored30
+	JMP  stored32
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter36
+	JCS  shorter38
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored30
-
-shorter36:
-	NOP
-
-stored30:
-ended29:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y7
-	VMOVUPS   32(R14), Y8
-	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
-	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole14
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y1, tail_line+0(R9)
-	VMOVUPS   Y2, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter38
-	VMOVDQU   (R15), Y1
-	VMOVDQU   Y1, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y1
-	VMOVDQU   Y1, -32(R14)(R13*1)
-	JMP       stored37
+	JMP  stored32
 
 shorter38:
 	NOP
+
+stored32:
+ended31:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching15
+
+first12:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y1, tail_line+0(R9)
+	VMOVUPS Y2, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter40
+	VMOVDQU (R15), Y1
+	VMOVDQU Y1, (R14)
+	VMOVDQU -32(R15)(R13*1), Y1
+	VMOVDQU Y1, -32(R14)(R13*1)
+	JMP     stored39
+
+shorter40:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter39
+	JCS     shorter41
 	VMOVDQU (R15), X1
 	VMOVDQU X1, (R14)
 	VMOVDQU -16(R15)(R13*1), X1
 	VMOVDQU X1, -16(R14)(R13*1)
-	JMP     stored37
+	JMP     stored39
 
-shorter39:
+shorter41:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter40
+	JCS  shorter42
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored37
+	JMP  stored39
 
-shorter40:
+shorter42:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter41
+	JCS  shorter43
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored37
+	JMP  stored39
 
-shorter41:
+shorter43:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter42
+	JCS  shorter44
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored37
+	JMP  stored39
 
-shorter42:
+shorter44:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter43
+	JCS  shorter45
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored37
+	JMP  stored39
 
-shorter43:
+shorter45:
 	NOP
 
-stored37:
+stored39:
 	JMP rest13
 
-spend15:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun44
+	JCC        nextRun46
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -4374,12 +4357,12 @@ spend15:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent45:
+spent47:
 	SUBQ $0x00000400, BX
-	JLE  fetched16
-	JMP  spend15
+	JLE  fetched18
+	JMP  spend17
 
-nextRun44:
+nextRun46:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -4389,7 +4372,7 @@ nextRun44:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted46
+	JGE        exhausted48
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -4397,12 +4380,12 @@ nextRun44:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent45
+	JMP        spent47
 
-exhausted46:
+exhausted48:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched16
+	JMP  fetched18
 
 // func alignedTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -5547,13 +5530,16 @@ fetched4:
 	ADDQ        Block_tails+0(CX), R9
 
 row5:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y7
-	VMOVUPS   tail_line+32(R9), Y8
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y7
+	VMOVUPS tail_line+32(R9), Y8
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -5569,8 +5555,10 @@ row5:
 	VMOVUPS   32(R14), Y1
 	VPBLENDVB Y0, (R11)(R12*1), Y7, Y3
 	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y4
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
 
-whole8:
+whole10:
 	VMOVNTDQ Y3, (R11)
 	VMOVNTDQ Y4, 32(R11)
 
@@ -5580,16 +5568,16 @@ rest7:
 	VMOVUPS 32(R11)(R12*1), Y4
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole8
+	JLS     whole10
 	VMOVUPS Y3, tail_line+0(R9)
 	VMOVUPS Y4, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend9
+	JGT     spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -5607,7 +5595,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5615,12 +5603,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -5630,7 +5618,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5638,17 +5626,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ    tail_end+0(R9), R10
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5660,162 +5647,149 @@ apart6:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter18
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
-
-shorter21:
-	NOP
-
-stored15:
-ended14:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y0
-	VMOVUPS   32(R14), Y1
-	VPBLENDVB Y0, (R11)(R12*1), Y7, Y3
-	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y4
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole8
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y3, tail_line+0(R9)
-	VMOVUPS   Y4, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter23
-	VMOVDQU   (R15), Y3
-	VMOVDQU   Y3, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y3
-	VMOVDQU   Y3, -32(R14)(R13*1)
-	JMP       stored22
+	JMP  stored17
 
 shorter23:
 	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y3
+	VMOVDQU Y3, (R14)
+	VMOVDQU -32(R15)(R13*1), Y3
+	VMOVDQU Y3, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter24
+	JCS     shorter26
 	VMOVDQU (R15), X3
 	VMOVDQU X3, (R14)
 	VMOVDQU -16(R15)(R13*1), X3
 	VMOVDQU X3, -16(R14)(R13*1)
-	JMP     stored22
+	JMP     stored24
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter25
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter26
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter26:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter27
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter28
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter28:
+shorter30:
 	NOP
 
-stored22:
+stored24:
 	JMP rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun29
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -5823,12 +5797,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent30:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun29:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -5838,7 +5812,7 @@ nextRun29:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted31
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -5846,12 +5820,12 @@ nextRun29:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent30
+	JMP        spent32
 
-exhausted31:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 // func alignedTranspose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -6371,13 +6345,16 @@ fetched4:
 	ADDQ         Block_tails+0(CX), R9
 
 row5:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y5
-	VMOVUPS   tail_line+32(R9), Y6
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y5
+	VMOVUPS tail_line+32(R9), Y6
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -6393,8 +6370,10 @@ row5:
 	VMOVUPS   32(R14), Y3
 	VPBLENDVB Y2, (R11)(R12*1), Y5, Y7
 	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y8
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
 
-whole8:
+whole10:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
@@ -6404,16 +6383,16 @@ rest7:
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole8
+	JLS     whole10
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend9
+	JGT     spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -6431,7 +6410,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6439,12 +6418,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6454,7 +6433,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6462,17 +6441,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ    tail_end+0(R9), R10
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -6484,162 +6462,149 @@ apart6:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter18
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
-
-shorter21:
-	NOP
-
-stored15:
-ended14:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y2
-	VMOVUPS   32(R14), Y3
-	VPBLENDVB Y2, (R11)(R12*1), Y5, Y7
-	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y8
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole8
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y7, tail_line+0(R9)
-	VMOVUPS   Y8, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter23
-	VMOVDQU   (R15), Y7
-	VMOVDQU   Y7, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y7
-	VMOVDQU   Y7, -32(R14)(R13*1)
-	JMP       stored22
+	JMP  stored17
 
 shorter23:
 	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y7
+	VMOVDQU Y7, (R14)
+	VMOVDQU -32(R15)(R13*1), Y7
+	VMOVDQU Y7, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter24
+	JCS     shorter26
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored22
+	JMP     stored24
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter25
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter26
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter26:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter27
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter28
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter28:
+shorter30:
 	NOP
 
-stored22:
+stored24:
 	JMP rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun29
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -6647,12 +6612,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent30:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun29:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -6662,7 +6627,7 @@ nextRun29:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted31
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -6670,12 +6635,12 @@ nextRun29:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent30
+	JMP        spent32
 
-exhausted31:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 DATA stagedTranspose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA stagedTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -6927,13 +6892,16 @@ fetched4:
 	ADDQ       Block_tails+0(CX), R9
 
 row5:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y7
-	VMOVUPS   tail_line+32(R9), Y8
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y7
+	VMOVUPS tail_line+32(R9), Y8
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -6949,8 +6917,10 @@ row5:
 	VMOVUPS   32(R14), Y5
 	VPBLENDVB Y2, (R11)(R12*1), Y7, Y0
 	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y1
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
 
-whole8:
+whole10:
 	VMOVNTDQ Y0, (R11)
 	VMOVNTDQ Y1, 32(R11)
 
@@ -6960,16 +6930,16 @@ rest7:
 	VMOVUPS 32(R11)(R12*1), Y1
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole8
+	JLS     whole10
 	VMOVUPS Y0, tail_line+0(R9)
 	VMOVUPS Y1, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend9
+	JGT     spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -6987,7 +6957,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6995,12 +6965,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7010,7 +6980,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7018,17 +6988,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ    tail_end+0(R9), R10
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -7040,162 +7009,149 @@ apart6:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter18
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
-
-shorter21:
-	NOP
-
-stored15:
-ended14:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y2
-	VMOVUPS   32(R14), Y5
-	VPBLENDVB Y2, (R11)(R12*1), Y7, Y0
-	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y1
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole8
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y0, tail_line+0(R9)
-	VMOVUPS   Y1, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter23
-	VMOVDQU   (R15), Y0
-	VMOVDQU   Y0, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y0
-	VMOVDQU   Y0, -32(R14)(R13*1)
-	JMP       stored22
+	JMP  stored17
 
 shorter23:
 	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y0, tail_line+0(R9)
+	VMOVUPS Y1, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y0
+	VMOVDQU Y0, (R14)
+	VMOVDQU -32(R15)(R13*1), Y0
+	VMOVDQU Y0, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter24
+	JCS     shorter26
 	VMOVDQU (R15), X0
 	VMOVDQU X0, (R14)
 	VMOVDQU -16(R15)(R13*1), X0
 	VMOVDQU X0, -16(R14)(R13*1)
-	JMP     stored22
+	JMP     stored24
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter25
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter26
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter26:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter27
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter28
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter28:
+shorter30:
 	NOP
 
-stored22:
+stored24:
 	JMP rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun29
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -7203,12 +7159,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent30:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun29:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -7218,7 +7174,7 @@ nextRun29:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted31
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7226,12 +7182,12 @@ nextRun29:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent30
+	JMP        spent32
 
-exhausted31:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 // func alignedTranspose4AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -7672,13 +7628,16 @@ fetched4:
 	ADDQ         Block_tails+0(CX), R9
 
 row5:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y3
-	VMOVUPS   tail_line+32(R9), Y4
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y3
+	VMOVUPS tail_line+32(R9), Y4
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -7694,8 +7653,10 @@ row5:
 	VMOVUPS   32(R14), Y5
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
 
-whole8:
+whole10:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
@@ -7705,16 +7666,16 @@ rest7:
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole8
+	JLS     whole10
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend9
+	JGT     spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -7732,7 +7693,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7740,12 +7701,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7755,7 +7716,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7763,17 +7724,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ    tail_end+0(R9), R10
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -7785,162 +7745,149 @@ apart6:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter18
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
-
-shorter21:
-	NOP
-
-stored15:
-ended14:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y2
-	VMOVUPS   32(R14), Y5
-	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
-	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole8
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y7, tail_line+0(R9)
-	VMOVUPS   Y8, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter23
-	VMOVDQU   (R15), Y7
-	VMOVDQU   Y7, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y7
-	VMOVDQU   Y7, -32(R14)(R13*1)
-	JMP       stored22
+	JMP  stored17
 
 shorter23:
 	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y7
+	VMOVDQU Y7, (R14)
+	VMOVDQU -32(R15)(R13*1), Y7
+	VMOVDQU Y7, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter24
+	JCS     shorter26
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored22
+	JMP     stored24
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter25
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter26
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter26:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter27
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter28
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter28:
+shorter30:
 	NOP
 
-stored22:
+stored24:
 	JMP rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun29
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -7948,12 +7895,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent30:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun29:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -7963,7 +7910,7 @@ nextRun29:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted31
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7971,12 +7918,12 @@ nextRun29:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent30
+	JMP        spent32
 
-exhausted31:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 DATA stagedTranspose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -8167,13 +8114,16 @@ fetched4:
 	ADDQ        Block_tails+0(CX), R9
 
 row5:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y3
-	VMOVUPS   tail_line+32(R9), Y4
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y3
+	VMOVUPS tail_line+32(R9), Y4
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -8189,8 +8139,10 @@ row5:
 	VMOVUPS   32(R14), Y0
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y5
 	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y6
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
 
-whole8:
+whole10:
 	VMOVNTDQ Y5, (R11)
 	VMOVNTDQ Y6, 32(R11)
 
@@ -8200,16 +8152,16 @@ rest7:
 	VMOVUPS 32(R11)(R12*1), Y6
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole8
+	JLS     whole10
 	VMOVUPS Y5, tail_line+0(R9)
 	VMOVUPS Y6, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend9
+	JGT     spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -8227,7 +8179,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -8235,12 +8187,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -8250,7 +8202,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8258,17 +8210,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ    tail_end+0(R9), R10
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -8280,162 +8231,149 @@ apart6:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter18
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
-
-shorter21:
-	NOP
-
-stored15:
-ended14:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y2
-	VMOVUPS   32(R14), Y0
-	VPBLENDVB Y2, (R11)(R12*1), Y3, Y5
-	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y6
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole8
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y5, tail_line+0(R9)
-	VMOVUPS   Y6, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter23
-	VMOVDQU   (R15), Y5
-	VMOVDQU   Y5, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y5
-	VMOVDQU   Y5, -32(R14)(R13*1)
-	JMP       stored22
+	JMP  stored17
 
 shorter23:
 	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y5
+	VMOVDQU Y5, (R14)
+	VMOVDQU -32(R15)(R13*1), Y5
+	VMOVDQU Y5, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter24
+	JCS     shorter26
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored22
+	JMP     stored24
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter25
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter26
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter26:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter27
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter28
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter28:
+shorter30:
 	NOP
 
-stored22:
+stored24:
 	JMP rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun29
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8443,12 +8381,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent30:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun29:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -8458,7 +8396,7 @@ nextRun29:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted31
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -8466,12 +8404,12 @@ nextRun29:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent30
+	JMP        spent32
 
-exhausted31:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 // func alignedTranspose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -8823,13 +8761,16 @@ fetched4:
 	ADDQ         Block_tails+0(CX), R9
 
 row5:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y2
-	VMOVUPS   tail_line+32(R9), Y3
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y2
+	VMOVUPS tail_line+32(R9), Y3
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -8845,8 +8786,10 @@ row5:
 	VMOVUPS   32(R14), Y5
 	VPBLENDVB Y4, (R11)(R12*1), Y2, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y8
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
 
-whole8:
+whole10:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
@@ -8856,16 +8799,16 @@ rest7:
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole8
+	JLS     whole10
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend9
+	JGT     spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -8883,7 +8826,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -8891,12 +8834,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -8906,7 +8849,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8914,17 +8857,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ    tail_end+0(R9), R10
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -8936,162 +8878,149 @@ apart6:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter18
 	VMOVDQU (R13), Y2
 	VMOVDQU Y2, (R12)
 	VMOVDQU -32(R13)(R10*1), Y2
 	VMOVDQU Y2, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R13), X2
 	VMOVDQU X2, (R12)
 	VMOVDQU -16(R13)(R10*1), X2
 	VMOVDQU X2, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
-
-shorter21:
-	NOP
-
-stored15:
-ended14:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y4
-	VMOVUPS   32(R14), Y5
-	VPBLENDVB Y4, (R11)(R12*1), Y2, Y7
-	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y8
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole8
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y7, tail_line+0(R9)
-	VMOVUPS   Y8, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter23
-	VMOVDQU   (R15), Y7
-	VMOVDQU   Y7, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y7
-	VMOVDQU   Y7, -32(R14)(R13*1)
-	JMP       stored22
+	JMP  stored17
 
 shorter23:
 	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y7
+	VMOVDQU Y7, (R14)
+	VMOVDQU -32(R15)(R13*1), Y7
+	VMOVDQU Y7, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter24
+	JCS     shorter26
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored22
+	JMP     stored24
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter25
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter26
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter26:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter27
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter28
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter28:
+shorter30:
 	NOP
 
-stored22:
+stored24:
 	JMP rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun29
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -9099,12 +9028,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent30:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun29:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -9114,7 +9043,7 @@ nextRun29:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted31
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -9122,12 +9051,12 @@ nextRun29:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent30
+	JMP        spent32
 
-exhausted31:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 DATA stagedTranspose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -9291,13 +9220,16 @@ fetched4:
 	ADDQ       Block_tails+0(CX), R9
 
 row5:
-	MOVQ      Block_DstRows+0(CX), R11
-	MOVQ      (R11)(SI*8), R11
-	ADDQ      Block_Dst+0(CX), R11
-	VMOVUPS   tail_line+0(R9), Y1
-	VMOVUPS   tail_line+32(R9), Y2
-	CMPQ      R11, tail_end+0(R9)
-	JNE       apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y1
+	VMOVUPS tail_line+32(R9), Y2
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -9313,8 +9245,10 @@ row5:
 	VMOVUPS   32(R14), Y3
 	VPBLENDVB Y0, (R11)(R12*1), Y1, Y5
 	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y6
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
 
-whole8:
+whole10:
 	VMOVNTDQ Y5, (R11)
 	VMOVNTDQ Y6, 32(R11)
 
@@ -9324,16 +9258,16 @@ rest7:
 	VMOVUPS 32(R11)(R12*1), Y6
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole8
+	JLS     whole10
 	VMOVUPS Y5, tail_line+0(R9)
 	VMOVUPS Y6, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend9
+	JGT     spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -9351,7 +9285,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -9359,12 +9293,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -9374,7 +9308,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -9382,17 +9316,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ    tail_end+0(R9), R10
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended14
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -9404,162 +9337,149 @@ apart6:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter16
+	JCS     shorter18
 	VMOVDQU (R13), Y1
 	VMOVDQU Y1, (R12)
 	VMOVDQU -32(R13)(R10*1), Y1
 	VMOVDQU Y1, -32(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter16:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter17
+	JCS     shorter19
 	VMOVDQU (R13), X1
 	VMOVDQU X1, (R12)
 	VMOVDQU -16(R13)(R10*1), X1
 	VMOVDQU X1, -16(R12)(R10*1)
-	JMP     stored15
+	JMP     stored17
 
-shorter17:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter18
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter18:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter19
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter19:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter20
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored15
+	JMP  stored17
 
-shorter20:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter21
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored15
-
-shorter21:
-	NOP
-
-stored15:
-ended14:
-	MOVQ      R11, tail_start+0(R9)
-	MOVQ      Block_run+0(CX), R10
-	ADDQ      R11, R10
-	MOVQ      R10, tail_end+0(R9)
-	MOVQ      R11, R13
-	ANDQ      $0x3f, R13
-	SUBQ      R13, R11
-	MOVQ      R8, R12
-	SUBQ      R11, R12
-	SUBQ      R13, R12
-	LEAQ      ramp<>+64(SB), R14
-	SUBQ      R13, R14
-	VMOVUPS   (R14), Y0
-	VMOVUPS   32(R14), Y3
-	VPBLENDVB Y0, (R11)(R12*1), Y1, Y5
-	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y6
-	CMPQ      R11, tail_start+0(R9)
-	JEQ       whole8
-	LEAQ      64(R11), R13
-	MOVQ      tail_start+0(R9), R14
-	SUBQ      R14, R13
-	VMOVUPS   Y5, tail_line+0(R9)
-	VMOVUPS   Y6, tail_line+32(R9)
-	MOVQ      R14, R15
-	ANDQ      $0x3f, R15
-	LEAQ      tail_line+0(R9)(R15*1), R15
-	CMPQ      R13, $0x20
-	JCS       shorter23
-	VMOVDQU   (R15), Y5
-	VMOVDQU   Y5, (R14)
-	VMOVDQU   -32(R15)(R13*1), Y5
-	VMOVDQU   Y5, -32(R14)(R13*1)
-	JMP       stored22
+	JMP  stored17
 
 shorter23:
 	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y5, tail_line+0(R9)
+	VMOVUPS Y6, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y5
+	VMOVDQU Y5, (R14)
+	VMOVDQU -32(R15)(R13*1), Y5
+	VMOVDQU Y5, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter24
+	JCS     shorter26
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored22
+	JMP     stored24
 
-shorter24:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter25
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter25:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter26
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter26:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter27
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter28
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored22
+	JMP  stored24
 
-shorter28:
+shorter30:
 	NOP
 
-stored22:
+stored24:
 	JMP rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun29
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -9567,12 +9487,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent30:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun29:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -9582,7 +9502,7 @@ nextRun29:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted31
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -9590,12 +9510,12 @@ nextRun29:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent30
+	JMP        spent32
 
-exhausted31:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 // func alignedTranspose16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+

@@ -237,15 +237,18 @@ TEXT ·drainAVX512(SB), NOSPLIT, $0-16
 	XORL DI, DI
 
 row1:
-	MOVQ     Block_DstRows+0(AX), R8
-	MOVQ     (R8)(DI*8), R8
-	ADDQ     Block_Dst+0(AX), R8
-	MOVQ     Block_SrcRows+0(AX), R9
-	MOVQ     (R9)(DI*8), R9
-	ADDQ     Block_Src+0(AX), R9
-	VMOVUPS  tail_line+0(BX), Z0
-	CMPQ     R8, tail_end+0(BX)
-	JNE      apart2
+	MOVQ    Block_DstRows+0(AX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Dst+0(AX), R8
+	MOVQ    Block_SrcRows+0(AX), R9
+	MOVQ    (R9)(DI*8), R9
+	ADDQ    Block_Src+0(AX), R9
+	MOVQ    tail_end+0(BX), SI
+	VMOVUPS tail_line+0(BX), Z0
+	CMPQ    R8, SI
+	JNE     apart4
+
+touching5:
 	MOVQ     Block_Width+0(AX), SI
 	ADDQ     R8, SI
 	MOVQ     SI, tail_end+0(BX)
@@ -260,8 +263,10 @@ row1:
 	VMOVUPS  Z0, Z3
 	VPERMB   (R8)(R9*1), Z2, Z0
 	VMOVDQU8 Z0, K1, Z3
+	CMPQ     tail_start+0(BX), R8
+	JHI      first2
 
-whole4:
+whole6:
 	VMOVNTDQ Z3, (R8)
 
 rest3:
@@ -271,15 +276,15 @@ rest3:
 	VMOVDQU8 Z0, K1, Z3
 	LEAQ     64(R8), R10
 	CMPQ     R10, SI
-	JLS      whole4
+	JLS      whole6
 	VMOVUPS  Z3, tail_line+0(BX)
 	MOVQ     Block_Width+0(AX), SI
 	IMULQ    Block_Ahead+Prefetch_pace+0(AX), SI
 	SHRQ     $0x06, SI
 	ADDQ     SI, DX
-	JGT      spend5
+	JGT      spend7
 
-fetched6:
+fetched8:
 	ADDQ Block_tailStride+0(AX), BX
 	INCQ DI
 	CMPQ DI, Block_DstRows+8(AX)
@@ -289,10 +294,9 @@ fetched6:
 	VZEROUPPER
 	RET
 
-apart2:
-	MOVQ     tail_end+0(BX), SI
+apart4:
 	TESTQ    $0x0000003f, SI
-	JEQ      ended7
+	JEQ      ended9
 	MOVQ     SI, R10
 	ANDQ     $-64, R10
 	CMPQ     R10, tail_start+0(BX)
@@ -305,24 +309,12 @@ apart2:
 	ANDQ     $-64, R10
 	VMOVDQU8 Z0, K1, (R10)
 
-ended7:
-	MOVQ     R8, tail_start+0(BX)
-	MOVQ     Block_Width+0(AX), SI
-	ADDQ     R8, SI
-	MOVQ     SI, tail_end+0(BX)
-	MOVQ     R8, R10
-	ANDQ     $0x3f, R10
-	SUBQ     R10, R8
-	SUBQ     R8, R9
-	LEAQ     ramp<>+64(SB), R11
-	SUBQ     R10, R11
-	VMOVUPS  (R11), Z2
-	VPMOVB2M Z2, K1
-	VMOVUPS  Z0, Z3
-	VPERMB   (R8)(R9*1), Z2, Z0
-	VMOVDQU8 Z0, K1, Z3
-	CMPQ     R8, tail_start+0(BX)
-	JEQ      whole4
+ended9:
+	MOVQ R8, tail_start+0(BX)
+	MOVQ R8, SI
+	JMP  touching5
+
+first2:
 	LEAQ     64(R8), R10
 	MOVQ     tail_start+0(BX), R11
 	SUBQ     R11, R10
@@ -334,10 +326,10 @@ ended7:
 	VMOVDQU8 Z3, K2, (R11)
 	JMP      rest3
 
-spend5:
+spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
-	JCC        nextRun8
+	JCC        nextRun10
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
@@ -345,12 +337,12 @@ spend5:
 	PREFETCHT0 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
 
-spent9:
+spent11:
 	SUBQ $0x00000400, DX
-	JLE  fetched6
-	JMP  spend5
+	JLE  fetched8
+	JMP  spend7
 
-nextRun8:
+nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(SI*1)
@@ -360,7 +352,7 @@ nextRun8:
 	LEAQ       (CX)(SI*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), SI
 	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
-	JGE        exhausted10
+	JGE        exhausted12
 	INCQ       Block_Ahead+Prefetch_next+0(AX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(SI*8), CX
@@ -368,12 +360,12 @@ nextRun8:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
 	ADDQ       CX, SI
 	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent9
+	JMP        spent11
 
-exhausted10:
+exhausted12:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
 	XORQ DX, DX
-	JMP  fetched6
+	JMP  fetched8
 
 // func fenceAVX512()
 // Requires: MMX+
@@ -2844,12 +2836,15 @@ fetched10:
 	ADDQ         Block_tails+0(CX), R9
 
 row11:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z15
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart12
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z15
+	CMPQ    R11, R10
+	JNE     apart14
+
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -2865,8 +2860,10 @@ row11:
 	VMOVUPS  Z15, Z1
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
+	CMPQ     tail_start+0(R9), R11
+	JHI      first12
 
-whole14:
+whole16:
 	VMOVNTDQ Z1, (R11)
 
 rest13:
@@ -2876,15 +2873,15 @@ rest13:
 	VMOVDQU8 Z15, K1, Z1
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole14
+	JLS      whole16
 	VMOVUPS  Z1, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend15
+	JGT      spend17
 
-fetched16:
+fetched18:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -2902,7 +2899,7 @@ fetched16:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
+	JCC        nextRun19
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -2910,12 +2907,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent18:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun17:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -2925,7 +2922,7 @@ nextRun17:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -2933,9 +2930,9 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent20
 
-exhausted19:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -2943,7 +2940,7 @@ exhausted19:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
+	JCC        nextRun22
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -2951,12 +2948,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent21:
+spent23:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun20:
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -2966,7 +2963,7 @@ nextRun20:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -2974,9 +2971,9 @@ nextRun20:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
+	JMP        spent23
 
-exhausted22:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -2984,7 +2981,7 @@ exhausted22:
 spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun23
+	JCC        nextRun25
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -2992,12 +2989,12 @@ spend7:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent24:
+spent26:
 	SUBQ $0x00000400, BX
 	JLE  fetched8
 	JMP  spend7
 
-nextRun23:
+nextRun25:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -3007,7 +3004,7 @@ nextRun23:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted25
+	JGE        exhausted27
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -3015,9 +3012,9 @@ nextRun23:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent24
+	JMP        spent26
 
-exhausted25:
+exhausted27:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched8
@@ -3025,7 +3022,7 @@ exhausted25:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -3033,12 +3030,12 @@ spend9:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -3048,7 +3045,7 @@ nextRun26:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -3056,17 +3053,16 @@ nextRun26:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	JMP        spent29
 
-exhausted28:
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
-apart12:
-	MOVQ     tail_end+0(R9), R10
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended29
+	JEQ      ended31
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -3079,25 +3075,12 @@ apart12:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended29:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z0
-	VPMOVB2M Z0, K1
-	VMOVUPS  Z15, Z1
-	VPERMB   (R11)(R12*1), Z0, Z15
-	VMOVDQU8 Z15, K1, Z1
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole14
+ended31:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching15
+
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -3109,10 +3092,10 @@ ended29:
 	VMOVDQU8 Z1, K2, (R14)
 	JMP      rest13
 
-spend15:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun30
+	JCC        nextRun32
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -3120,12 +3103,12 @@ spend15:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent31:
+spent33:
 	SUBQ $0x00000400, BX
-	JLE  fetched16
-	JMP  spend15
+	JLE  fetched18
+	JMP  spend17
 
-nextRun30:
+nextRun32:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -3135,7 +3118,7 @@ nextRun30:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted32
+	JGE        exhausted34
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -3143,12 +3126,12 @@ nextRun30:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent31
+	JMP        spent33
 
-exhausted32:
+exhausted34:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched16
+	JMP  fetched18
 
 // func alignedTranspose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -4190,12 +4173,15 @@ fetched10:
 	ADDQ         Block_tails+0(CX), R9
 
 row11:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z15
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart12
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z15
+	CMPQ    R11, R10
+	JNE     apart14
+
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -4211,8 +4197,10 @@ row11:
 	VMOVUPS  Z15, Z9
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
+	CMPQ     tail_start+0(R9), R11
+	JHI      first12
 
-whole14:
+whole16:
 	VMOVNTDQ Z9, (R11)
 
 rest13:
@@ -4222,15 +4210,15 @@ rest13:
 	VMOVDQU8 Z15, K1, Z9
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole14
+	JLS      whole16
 	VMOVUPS  Z9, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend15
+	JGT      spend17
 
-fetched16:
+fetched18:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -4248,7 +4236,7 @@ fetched16:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
+	JCC        nextRun19
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4256,12 +4244,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent18:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun17:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4271,7 +4259,7 @@ nextRun17:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4279,9 +4267,9 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent20
 
-exhausted19:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -4289,7 +4277,7 @@ exhausted19:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
+	JCC        nextRun22
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4297,12 +4285,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent21:
+spent23:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun20:
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4312,7 +4300,7 @@ nextRun20:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4320,9 +4308,9 @@ nextRun20:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
+	JMP        spent23
 
-exhausted22:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -4330,7 +4318,7 @@ exhausted22:
 spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun23
+	JCC        nextRun25
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4338,12 +4326,12 @@ spend7:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent24:
+spent26:
 	SUBQ $0x00000400, BX
 	JLE  fetched8
 	JMP  spend7
 
-nextRun23:
+nextRun25:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4353,7 +4341,7 @@ nextRun23:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted25
+	JGE        exhausted27
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4361,9 +4349,9 @@ nextRun23:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent24
+	JMP        spent26
 
-exhausted25:
+exhausted27:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched8
@@ -4371,7 +4359,7 @@ exhausted25:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4379,12 +4367,12 @@ spend9:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4394,7 +4382,7 @@ nextRun26:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4402,17 +4390,16 @@ nextRun26:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	JMP        spent29
 
-exhausted28:
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
-apart12:
-	MOVQ     tail_end+0(R9), R10
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended29
+	JEQ      ended31
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -4425,25 +4412,12 @@ apart12:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended29:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z6
-	VPMOVB2M Z6, K1
-	VMOVUPS  Z15, Z9
-	VPERMB   (R11)(R12*1), Z6, Z15
-	VMOVDQU8 Z15, K1, Z9
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole14
+ended31:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching15
+
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -4455,10 +4429,10 @@ ended29:
 	VMOVDQU8 Z9, K2, (R14)
 	JMP      rest13
 
-spend15:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun30
+	JCC        nextRun32
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -4466,12 +4440,12 @@ spend15:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent31:
+spent33:
 	SUBQ $0x00000400, BX
-	JLE  fetched16
-	JMP  spend15
+	JLE  fetched18
+	JMP  spend17
 
-nextRun30:
+nextRun32:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -4481,7 +4455,7 @@ nextRun30:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted32
+	JGE        exhausted34
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -4489,12 +4463,12 @@ nextRun30:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent31
+	JMP        spent33
 
-exhausted32:
+exhausted34:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched16
+	JMP  fetched18
 
 // func alignedTranspose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -5500,12 +5474,15 @@ fetched10:
 	ADDQ       Block_tails+0(CX), R9
 
 row11:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z17
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart12
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z17
+	CMPQ    R11, R10
+	JNE     apart14
+
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -5521,8 +5498,10 @@ row11:
 	VMOVUPS  Z17, Z15
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
+	CMPQ     tail_start+0(R9), R11
+	JHI      first12
 
-whole14:
+whole16:
 	VMOVNTDQ Z15, (R11)
 
 rest13:
@@ -5532,15 +5511,15 @@ rest13:
 	VMOVDQU8 Z17, K2, Z15
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole14
+	JLS      whole16
 	VMOVUPS  Z15, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend15
+	JGT      spend17
 
-fetched16:
+fetched18:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -5558,7 +5537,7 @@ fetched16:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
+	JCC        nextRun19
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5566,12 +5545,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent18:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun17:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -5581,7 +5560,7 @@ nextRun17:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5589,9 +5568,9 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent20
 
-exhausted19:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -5599,7 +5578,7 @@ exhausted19:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
+	JCC        nextRun22
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5607,12 +5586,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent21:
+spent23:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun20:
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -5622,7 +5601,7 @@ nextRun20:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5630,9 +5609,9 @@ nextRun20:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
+	JMP        spent23
 
-exhausted22:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -5640,7 +5619,7 @@ exhausted22:
 spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun23
+	JCC        nextRun25
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5648,12 +5627,12 @@ spend7:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent24:
+spent26:
 	SUBQ $0x00000400, BX
 	JLE  fetched8
 	JMP  spend7
 
-nextRun23:
+nextRun25:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -5663,7 +5642,7 @@ nextRun23:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted25
+	JGE        exhausted27
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5671,9 +5650,9 @@ nextRun23:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent24
+	JMP        spent26
 
-exhausted25:
+exhausted27:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched8
@@ -5681,7 +5660,7 @@ exhausted25:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5689,12 +5668,12 @@ spend9:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -5704,7 +5683,7 @@ nextRun26:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5712,17 +5691,16 @@ nextRun26:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	JMP        spent29
 
-exhausted28:
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
-apart12:
-	MOVQ     tail_end+0(R9), R10
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended29
+	JEQ      ended31
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -5735,25 +5713,12 @@ apart12:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z17, K2, (R12)
 
-ended29:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z12
-	VPMOVB2M Z12, K2
-	VMOVUPS  Z17, Z15
-	VPERMB   (R11)(R12*1), Z12, Z17
-	VMOVDQU8 Z17, K2, Z15
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole14
+ended31:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching15
+
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -5765,10 +5730,10 @@ ended29:
 	VMOVDQU8 Z15, K3, (R14)
 	JMP      rest13
 
-spend15:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun30
+	JCC        nextRun32
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -5776,12 +5741,12 @@ spend15:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent31:
+spent33:
 	SUBQ $0x00000400, BX
-	JLE  fetched16
-	JMP  spend15
+	JLE  fetched18
+	JMP  spend17
 
-nextRun30:
+nextRun32:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -5791,7 +5756,7 @@ nextRun30:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted32
+	JGE        exhausted34
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -5799,12 +5764,12 @@ nextRun30:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent31
+	JMP        spent33
 
-exhausted32:
+exhausted34:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched16
+	JMP  fetched18
 
 DATA stagedTranspose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA stagedTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -6353,12 +6318,15 @@ fetched10:
 	ADDQ       Block_tails+0(CX), R9
 
 row11:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z15
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart12
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z15
+	CMPQ    R11, R10
+	JNE     apart14
+
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -6374,8 +6342,10 @@ row11:
 	VMOVUPS  Z15, Z13
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
+	CMPQ     tail_start+0(R9), R11
+	JHI      first12
 
-whole14:
+whole16:
 	VMOVNTDQ Z13, (R11)
 
 rest13:
@@ -6385,15 +6355,15 @@ rest13:
 	VMOVDQU8 Z15, K1, Z13
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole14
+	JLS      whole16
 	VMOVUPS  Z13, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend15
+	JGT      spend17
 
-fetched16:
+fetched18:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -6411,7 +6381,7 @@ fetched16:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
+	JCC        nextRun19
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6419,12 +6389,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent18:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun17:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6434,7 +6404,7 @@ nextRun17:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6442,9 +6412,9 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent20
 
-exhausted19:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -6452,7 +6422,7 @@ exhausted19:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
+	JCC        nextRun22
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6460,12 +6430,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent21:
+spent23:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun20:
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6475,7 +6445,7 @@ nextRun20:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6483,9 +6453,9 @@ nextRun20:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
+	JMP        spent23
 
-exhausted22:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -6493,7 +6463,7 @@ exhausted22:
 spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun23
+	JCC        nextRun25
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6501,12 +6471,12 @@ spend7:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent24:
+spent26:
 	SUBQ $0x00000400, BX
 	JLE  fetched8
 	JMP  spend7
 
-nextRun23:
+nextRun25:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6516,7 +6486,7 @@ nextRun23:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted25
+	JGE        exhausted27
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6524,9 +6494,9 @@ nextRun23:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent24
+	JMP        spent26
 
-exhausted25:
+exhausted27:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched8
@@ -6534,7 +6504,7 @@ exhausted25:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6542,12 +6512,12 @@ spend9:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6557,7 +6527,7 @@ nextRun26:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6565,17 +6535,16 @@ nextRun26:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	JMP        spent29
 
-exhausted28:
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
-apart12:
-	MOVQ     tail_end+0(R9), R10
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended29
+	JEQ      ended31
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6588,25 +6557,12 @@ apart12:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended29:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z10
-	VPMOVB2M Z10, K1
-	VMOVUPS  Z15, Z13
-	VPERMB   (R11)(R12*1), Z10, Z15
-	VMOVDQU8 Z15, K1, Z13
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole14
+ended31:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching15
+
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -6618,10 +6574,10 @@ ended29:
 	VMOVDQU8 Z13, K2, (R14)
 	JMP      rest13
 
-spend15:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun30
+	JCC        nextRun32
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -6629,12 +6585,12 @@ spend15:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent31:
+spent33:
 	SUBQ $0x00000400, BX
-	JLE  fetched16
-	JMP  spend15
+	JLE  fetched18
+	JMP  spend17
 
-nextRun30:
+nextRun32:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -6644,7 +6600,7 @@ nextRun30:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted32
+	JGE        exhausted34
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -6652,12 +6608,12 @@ nextRun30:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent31
+	JMP        spent33
 
-exhausted32:
+exhausted34:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched16
+	JMP  fetched18
 
 // func alignedTranspose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -7361,12 +7317,15 @@ fetched6:
 	ADDQ        Block_tails+0(CX), R9
 
 row7:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z9
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart8
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z9
+	CMPQ    R11, R10
+	JNE     apart10
+
+touching11:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -7382,8 +7341,10 @@ row7:
 	VMOVUPS  Z9, Z4
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
+	CMPQ     tail_start+0(R9), R11
+	JHI      first8
 
-whole10:
+whole12:
 	VMOVNTDQ Z4, (R11)
 
 rest9:
@@ -7393,15 +7354,15 @@ rest9:
 	VMOVDQU8 Z9, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole12
 	VMOVUPS  Z4, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend13
 
-fetched12:
+fetched14:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -7419,7 +7380,7 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
+	JCC        nextRun15
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7427,12 +7388,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent16:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun15:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7442,7 +7403,7 @@ nextRun13:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted17
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7450,9 +7411,9 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent16
 
-exhausted15:
+exhausted17:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -7460,7 +7421,7 @@ exhausted15:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun16
+	JCC        nextRun18
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7468,12 +7429,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent17:
+spent19:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun16:
+nextRun18:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7483,7 +7444,7 @@ nextRun16:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted18
+	JGE        exhausted20
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7491,17 +7452,16 @@ nextRun16:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent17
+	JMP        spent19
 
-exhausted18:
+exhausted20:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
 
-apart8:
-	MOVQ     tail_end+0(R9), R10
+apart10:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended19
+	JEQ      ended21
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7514,25 +7474,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended19:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z3
-	VPMOVB2M Z3, K2
-	VMOVUPS  Z9, Z4
-	VPERMB   (R11)(R12*1), Z3, Z9
-	VMOVDQU8 Z9, K2, Z4
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole10
+ended21:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching11
+
+first8:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -7544,10 +7491,10 @@ ended19:
 	VMOVDQU8 Z4, K3, (R14)
 	JMP      rest9
 
-spend11:
+spend13:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
+	JCC        nextRun22
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -7555,12 +7502,12 @@ spend11:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent21:
+spent23:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched14
+	JMP  spend13
 
-nextRun20:
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -7570,7 +7517,7 @@ nextRun20:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7578,12 +7525,12 @@ nextRun20:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
+	JMP        spent23
 
-exhausted22:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched14
 
 DATA stagedTranspose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -7894,12 +7841,15 @@ fetched6:
 	ADDQ        Block_tails+0(CX), R9
 
 row7:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z7
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart8
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z7
+	CMPQ    R11, R10
+	JNE     apart10
+
+touching11:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -7915,8 +7865,10 @@ row7:
 	VMOVUPS  Z7, Z2
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
+	CMPQ     tail_start+0(R9), R11
+	JHI      first8
 
-whole10:
+whole12:
 	VMOVNTDQ Z2, (R11)
 
 rest9:
@@ -7926,15 +7878,15 @@ rest9:
 	VMOVDQU8 Z7, K1, Z2
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole12
 	VMOVUPS  Z2, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend13
 
-fetched12:
+fetched14:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -7952,7 +7904,7 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
+	JCC        nextRun15
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7960,12 +7912,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent16:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun15:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7975,7 +7927,7 @@ nextRun13:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted17
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7983,9 +7935,9 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent16
 
-exhausted15:
+exhausted17:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -7993,7 +7945,7 @@ exhausted15:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun16
+	JCC        nextRun18
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -8001,12 +7953,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent17:
+spent19:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun16:
+nextRun18:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -8016,7 +7968,7 @@ nextRun16:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted18
+	JGE        exhausted20
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8024,17 +7976,16 @@ nextRun16:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent17
+	JMP        spent19
 
-exhausted18:
+exhausted20:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
 
-apart8:
-	MOVQ     tail_end+0(R9), R10
+apart10:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended19
+	JEQ      ended21
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -8047,25 +7998,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z7, K1, (R12)
 
-ended19:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z1
-	VPMOVB2M Z1, K1
-	VMOVUPS  Z7, Z2
-	VPERMB   (R11)(R12*1), Z1, Z7
-	VMOVDQU8 Z7, K1, Z2
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole10
+ended21:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching11
+
+first8:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -8077,10 +8015,10 @@ ended19:
 	VMOVDQU8 Z2, K2, (R14)
 	JMP      rest9
 
-spend11:
+spend13:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
+	JCC        nextRun22
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8088,12 +8026,12 @@ spend11:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent21:
+spent23:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched14
+	JMP  spend13
 
-nextRun20:
+nextRun22:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -8103,7 +8041,7 @@ nextRun20:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
+	JGE        exhausted24
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -8111,12 +8049,12 @@ nextRun20:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
+	JMP        spent23
 
-exhausted22:
+exhausted24:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched14
 
 // func alignedTranspose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -8529,12 +8467,15 @@ fetched4:
 	ADDQ       Block_tails+0(CX), R9
 
 row5:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z5
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z5
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -8550,8 +8491,10 @@ row5:
 	VMOVUPS  Z5, Z4
 	VPERMB   (R11)(R12*1), Z6, Z5
 	VMOVDQU8 Z5, K2, Z4
+	CMPQ     tail_start+0(R9), R11
+	JHI      first6
 
-whole8:
+whole10:
 	VMOVNTDQ Z4, (R11)
 
 rest7:
@@ -8561,15 +8504,15 @@ rest7:
 	VMOVDQU8 Z5, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole8
+	JLS      whole10
 	VMOVUPS  Z4, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend9
+	JGT      spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -8587,7 +8530,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -8595,12 +8538,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -8610,7 +8553,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8618,17 +8561,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ     tail_end+0(R9), R10
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended14
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -8641,25 +8583,12 @@ apart6:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z5, K2, (R12)
 
-ended14:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z6
-	VPMOVB2M Z6, K2
-	VMOVUPS  Z5, Z4
-	VPERMB   (R11)(R12*1), Z6, Z5
-	VMOVDQU8 Z5, K2, Z4
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole8
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -8671,10 +8600,10 @@ ended14:
 	VMOVDQU8 Z4, K3, (R14)
 	JMP      rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun15
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8682,12 +8611,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent16:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun15:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -8697,7 +8626,7 @@ nextRun15:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted17
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -8705,12 +8634,12 @@ nextRun15:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent16
+	JMP        spent18
 
-exhausted17:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 DATA stagedTranspose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -8910,12 +8839,15 @@ fetched4:
 	ADDQ       Block_tails+0(CX), R9
 
 row5:
-	MOVQ     Block_DstRows+0(CX), R11
-	MOVQ     (R11)(SI*8), R11
-	ADDQ     Block_Dst+0(CX), R11
-	VMOVUPS  tail_line+0(R9), Z3
-	CMPQ     R11, tail_end+0(R9)
-	JNE      apart6
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z3
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -8931,8 +8863,10 @@ row5:
 	VMOVUPS  Z3, Z2
 	VPERMB   (R11)(R12*1), Z4, Z3
 	VMOVDQU8 Z3, K1, Z2
+	CMPQ     tail_start+0(R9), R11
+	JHI      first6
 
-whole8:
+whole10:
 	VMOVNTDQ Z2, (R11)
 
 rest7:
@@ -8942,15 +8876,15 @@ rest7:
 	VMOVDQU8 Z3, K1, Z2
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole8
+	JLS      whole10
 	VMOVUPS  Z2, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend9
+	JGT      spend11
 
-fetched10:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
@@ -8968,7 +8902,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -8976,12 +8910,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -8991,7 +8925,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8999,17 +8933,16 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent14
 
-exhausted13:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart6:
-	MOVQ     tail_end+0(R9), R10
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended14
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -9022,25 +8955,12 @@ apart6:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z3, K1, (R12)
 
-ended14:
-	MOVQ     R11, tail_start+0(R9)
-	MOVQ     Block_run+0(CX), R10
-	ADDQ     R11, R10
-	MOVQ     R10, tail_end+0(R9)
-	MOVQ     R11, R13
-	ANDQ     $0x3f, R13
-	SUBQ     R13, R11
-	MOVQ     R8, R12
-	SUBQ     R11, R12
-	LEAQ     ramp<>+64(SB), R14
-	SUBQ     R13, R14
-	VMOVUPS  (R14), Z4
-	VPMOVB2M Z4, K1
-	VMOVUPS  Z3, Z2
-	VPERMB   (R11)(R12*1), Z4, Z3
-	VMOVDQU8 Z3, K1, Z2
-	CMPQ     R11, tail_start+0(R9)
-	JEQ      whole8
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -9052,10 +8972,10 @@ ended14:
 	VMOVDQU8 Z2, K2, (R14)
 	JMP      rest7
 
-spend9:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun15
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -9063,12 +8983,12 @@ spend9:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent16:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
+	JLE  fetched12
+	JMP  spend11
 
-nextRun15:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -9078,7 +8998,7 @@ nextRun15:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted17
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -9086,12 +9006,12 @@ nextRun15:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent16
+	JMP        spent18
 
-exhausted17:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched10
+	JMP  fetched12
 
 // func alignedTranspose16AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+

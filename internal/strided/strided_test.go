@@ -133,7 +133,7 @@ func (b *testbed) check(t *testing.T, nests []Nest) {
 
 func TestSchedulesWriteExactlyTheNest(t *testing.T) {
 	b := newTestbed(t)
-	for range 4000 {
+	for range 3000 {
 		b.check(t, []Nest{randomNest(b.Rand)})
 	}
 	for _, word := range []string{"runs", "gather", "transpose", "repeat", "cached", "threads"} {

@@ -39,20 +39,7 @@ func (g *generator) stream() string {
 		s := g.newStreamer()
 		g.MOVQ(g.ofBlock("tails"), s.tail)
 		g.eachRow(func(j reg.Register) {
-			dst, apart, touching := g.rowStart("Dst", j), g.label("apart"), g.label("touching")
-			g.MOVQ(field(s.tail, "tail_end"), s.cursor)
-			g.loadLine(field(s.tail, "tail_line"), s.pending)
-			g.CMPQ(dst, s.cursor)
-			g.JNE(apart)
-			g.place(touching)
-			g.cold = append(g.cold, func() {
-				g.place(apart)
-				s.endStretch()
-				g.MOVQ(dst, s.start)
-				g.MOVQ(dst, s.cursor)
-				g.JMP(touching)
-			})
-
+			s.resume(g.rowStart("Dst", j))
 			i, run := g.zero(), g.here("run")
 			src, cols := g.rowStart("Src", j), g.load(g.ofMover("cols"))
 			g.ADDQ(at(cols).Idx(i, word), src)
@@ -135,8 +122,8 @@ func (g *generator) drain() string {
 // behind the streaming stores of the last strip. So AVX-512 loads the lines as they were stored,
 // rotates them to the target's alignment, and takes each line from two of those.
 func (s *streamer) appendStaged(dst, src reg.Register, bytes operand.Mem) {
-	apart, rest := s.label("apart"), s.label("rest")
-	end, shift, used := field(s.tail, "tail_end"), s.GP64(), s.GP64()
+	first, rest := s.label("first"), s.label("rest")
+	shift, used := s.GP64(), s.GP64()
 	scratch, rotation, fresh := s.takeLine(), s.take(), s.K()
 	defer s.release(append(scratch, rotation)...)
 	from, out := at(dst).Idx(shift, 1), s.takeLine()
@@ -151,29 +138,27 @@ func (s *streamer) appendStaged(dst, src reg.Register, bytes operand.Mem) {
 		s.VPERMB(from, rotation, s.pending[0])
 		s.VMOVDQU8(s.pending[0], fresh, out[0])
 	}
-	first := func() {
-		s.MOVQ(bytes, s.cursor)
-		s.ADDQ(dst, s.cursor)
-		s.MOVQ(s.cursor, end)
-		s.MOVQ(dst, used)
-		s.ANDQ(operand.U8(line-1), used)
-		s.SUBQ(used, dst)
-		s.MOVQ(src, shift)
-		s.SUBQ(dst, shift)
-		if s.masks() {
-			s.VMOVUPS(s.rampAt(used), rotation)
-			s.VPMOVB2M(rotation, fresh)
-			next()
-			return
-		}
+
+	s.resume(dst)
+	s.MOVQ(bytes, s.cursor)
+	s.ADDQ(dst, s.cursor)
+	s.MOVQ(s.cursor, field(s.tail, "tail_end"))
+	s.MOVQ(dst, used)
+	s.ANDQ(operand.U8(line-1), used)
+	s.SUBQ(used, dst)
+	s.MOVQ(src, shift)
+	s.SUBQ(dst, shift)
+	if s.masks() {
+		s.VMOVUPS(s.rampAt(used), rotation)
+		s.VPMOVB2M(rotation, fresh)
+		next()
+	} else {
 		s.SUBQ(used, shift)
 		s.blend(from, used, scratch, out)
 	}
+	s.CMPQ(s.start, dst)
+	s.JHI(first)
 
-	s.loadLine(field(s.tail, "tail_line"), s.pending)
-	s.CMPQ(dst, end)
-	s.JNE(apart)
-	first()
 	whole := s.here("whole")
 	s.storeLine(out, at(dst), true)
 	s.place(rest)
@@ -185,16 +170,27 @@ func (s *streamer) appendStaged(dst, src reg.Register, bytes operand.Mem) {
 	s.storeLine(out, field(s.tail, "tail_line"), false)
 
 	s.cold = append(s.cold, func() {
-		s.place(apart)
-		s.MOVQ(end, s.cursor)
-		s.endStretch()
-		s.MOVQ(dst, s.start)
-		first()
-		s.CMPQ(dst, s.start)
-		s.JEQ(whole)
+		s.place(first)
 		s.LEAQ(at(dst).Offset(line), used)
 		s.storePart(out, s.load(s.start), used)
 		s.JMP(rest)
+	})
+}
+
+// resume loads the tail's stretch. Unless a row at dst continues it, it ends, and another starts.
+func (s *streamer) resume(dst reg.Register) {
+	apart, touching := s.label("apart"), s.label("touching")
+	s.MOVQ(field(s.tail, "tail_end"), s.cursor)
+	s.loadLine(field(s.tail, "tail_line"), s.pending)
+	s.CMPQ(dst, s.cursor)
+	s.JNE(apart)
+	s.place(touching)
+	s.cold = append(s.cold, func() {
+		s.place(apart)
+		s.endStretch()
+		s.MOVQ(dst, s.start)
+		s.MOVQ(dst, s.cursor)
+		s.JMP(touching)
 	})
 }
 
