@@ -57,9 +57,10 @@ func newPlan(subject certify.Subject, inputs []tensor.Spec, threads int) (*Plan,
 	}
 	plan := &Plan{graph: subject.Graphs[0], certified: result.Plan, threads: threads, inputs: inputs}
 	for _, claim := range result.Claims {
-		if claim.Verdict == certify.Refuted {
+		switch claim.Verdict {
+		case certify.Refuted:
 			return nil, &ClaimError{Claim: claim}
-		} else if claim.Verdict == certify.Undecided {
+		case certify.Undecided:
 			plan.undecided = result
 		}
 	}
@@ -120,7 +121,6 @@ func (p *Plan) Run(ctx context.Context, inputs ...*tensor.Tensor) ([]*tensor.Ten
 	for i, spec := range p.outputs {
 		if source, ok := loops.Outputs[i].Unmoved(); ok {
 			outputs[i], err = tensor.FromBytes(spec, data[source.Input])
-			written[i] = make([]byte, len(data[source.Input])) // INTERIM
 		} else if outputs[i], err = tensor.New(spec); err == nil {
 			written[i] = outputs[i].Bytes()
 		}

@@ -19,7 +19,21 @@ const outputSteps = 2_000_000
 
 // mapGoal says that fused is an output's element at Index.
 func (s *statement) mapGoal(n *ir.Node, fused *ir.Expr) check.Goal {
-	return s.everywhere(n.Shape, equal(chain.At(n, ir.Indices(len(n.Shape))).Value, fused))
+	return s.everywhere(n.Shape, equal(chain.At(n, ir.Indices(len(n.Shape))).Value, unshared(fused)))
+}
+
+// unshared copies a witness. A proof follows the sharing of subterms, and a witness read from a
+// certificate shares none with the program, so it must not when the proof is made.
+func unshared(e *ir.Expr) *ir.Expr {
+	if e.Op == ir.Const {
+		return e
+	}
+	return ir.Rewriter(func(node *ir.Expr) *ir.Expr {
+		if len(node.Args) == 0 {
+			return new(*node)
+		}
+		return node
+	})(e)
 }
 
 // fuse gives each output the simplest map that can be proved for all sizes.
@@ -114,7 +128,7 @@ func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(reg
 			return err
 		}
 		element := chain.AtFlat(n, region.Target.Expr())
-		claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
+		claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, unshared(region.Valid)))
 		if err := establish(i, s.everywhere(ir.Ints(region.Extents), claim)); err != nil {
 			return err
 		}

@@ -33,11 +33,16 @@ func (w writtenStep) atCorner(corner uint64) *ir.Expr {
 		if index[k] = ir.Int(0); corner>>k&1 == 1 {
 			index[k] = ir.New(ir.Sub, size, ir.Int(1))
 		}
-		if size.Op != ir.Name {
+		if size.Contains(mayBeLessThanOne) {
 			empty = ir.New(ir.Or, empty, ir.New(ir.Lt, size, ir.Int(1)))
 		}
 	}
 	return ir.New(ir.Or, empty, ir.AtIndex(index)(w.inRange))
+}
+
+// mayBeLessThanOne holds of some part of a size, unless it is made of sums and products of positive numbers.
+func mayBeLessThanOne(e *ir.Expr) bool {
+	return e.Op != ir.Name && e.Op != ir.Add && e.Op != ir.Mul && (e.Op != ir.Const || e.Int < 1)
 }
 
 // corners lists the corners worth trying, the far one first.
@@ -136,7 +141,19 @@ func (s *session) requireCorners(w writtenStep) {
 func (s *session) decideRange(w writtenStep) {
 	claim, evidence := w.claim("stays in range"), &s.evidence.Ranges[w.number]
 	claim.settle = func(run *evaluation) (*Counterexample, error) {
-		return run.everyIndex(w.node.Shape, w.outOfRange)
+		var unexplained bool
+		found, err := run.everyIndex(w.node.Shape, func(index []int64) *Counterexample {
+			if w.holdsAt(index) {
+				return nil
+			}
+			found := w.outOfRange(index)
+			unexplained = unexplained || found == nil
+			return found
+		})
+		if found == nil && unexplained { // a u64 from 2^63 up, which the reference evaluator can hold
+			return nil, w.source.Errorf(w.node.Pos, "%w", check.ErrOverflow)
+		}
+		return found, err
 	}
 	hunt := s.newHunt(func(at *statement) probe {
 		step := at.written[w.number]
@@ -165,18 +182,19 @@ func (s *statement) exampleGoal(w writtenStep, example map[string]int64) check.G
 	return goal
 }
 
+func (w writtenStep) holdsAt(index []int64) bool {
+	if w.isFlat() {
+		index = []int64{ir.Linearize(ir.Ints(index), w.node.Shape).Int}
+	}
+	holds, err := w.inRange.Eval(ir.Env{Index: index})
+	return err == nil && holds.Sign() != 0
+}
+
 // outOfRange asks the reference evaluator about one index. Indices that come from an input are no
 // claim's business, so a fault counts only if the claim itself fails there.
 func (w writtenStep) outOfRange(index []int64) *Counterexample {
 	fault := w.node.CheckIndex(index, func(b *ir.Buffer, _ int64) []byte { return make([]byte, b.Type.Size) })
-	if fault == nil {
-		return nil
-	}
-	inBox := index
-	if w.isFlat() {
-		inBox = []int64{ir.Linearize(ir.Ints(index), w.node.Shape).Int}
-	}
-	if holds, err := w.inRange.Eval(ir.Env{Index: inBox}); err == nil && holds.Sign() != 0 {
+	if fault == nil || w.holdsAt(index) {
 		return nil
 	}
 	return &Counterexample{Kind: "range", Index: index, Detail: fault.Error()}

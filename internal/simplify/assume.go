@@ -16,19 +16,13 @@ type inequality struct {
 // propagationRounds bounds how often assumptions tighten one another's atoms.
 const propagationRounds = 3
 
-// assumeAll takes in the givens until they contradict each other. It returns the position of the
-// first that is about an index or holds an open test: a case split on sizes must come before it.
-func (s *simplifier) assumeAll(given []*ir.Expr) (settled int) {
-	settled = len(given)
+// assumeAll takes in the givens, until they contradict each other.
+func (s *simplifier) assumeAll(given []*ir.Expr) {
 	for i, e := range given {
-		seen := len(s.atoms)
 		s.assume(e)
-		if slices.ContainsFunc(s.atoms[seen:], func(a *atom) bool { return a.varies || a.op == ir.Ge || a.op == ir.Eq }) {
-			settled = min(settled, i)
-		}
-		if s.proof.Absurd != 0 {
+		if s.atomsAfter = append(s.atomsAfter, len(s.atoms)); s.proof.Absurd != 0 {
 			s.proof.Assumed = i + 1
-			return settled
+			return
 		}
 	}
 	for round, epoch := 0, 0; s.related && round < propagationRounds && epoch != s.epoch; round++ {
@@ -40,7 +34,6 @@ func (s *simplifier) assumeAll(given []*ir.Expr) (settled int) {
 	if s.proof.Absurd != 0 {
 		s.proof.Assumed = len(given)
 	}
-	return settled
 }
 
 // assume mirrors the checker's.
@@ -66,7 +59,7 @@ func (s *simplifier) assume(e *ir.Expr) {
 }
 
 func (s *simplifier) reduced(known inequality) inequality {
-	p, equation := s.reduce(known.p)
+	p, equation := s.rewrite(known.p, (*simplifier).ruleFor, (*simplifier).rejoin)
 	if equation == 0 {
 		return known
 	}
@@ -116,6 +109,8 @@ func (s *simplifier) limit(known inequality) {
 			return
 		}
 	}
+	s.unfiled = append(s.unfiled, known)
+	s.outdate()
 }
 
 // propagate bounds each atom of an inequality by the ranges of the others. It reports whether that

@@ -11,6 +11,8 @@ const (
 	maxEnumeration = 1 << 16
 	// maxWraps is the most values of a quotient, less one, that are told apart by splitting.
 	maxWraps = 3
+	// maxEdges is the most tests at whose edges a counterexample is sought before any split.
+	maxEdges = 16
 	// sliverShare makes a case a sliver: it holds for less than one value in this many.
 	sliverShare = 1 << 10
 )
@@ -158,6 +160,11 @@ func (p *pass) bluntSplit() poly {
 					}
 				}
 			}
+			if divisor, fixed := v.d.value(); fixed && !a.varies && divisor <= maxWraps+1 {
+				for n := range divisor {
+					byHalf = append(byHalf, v.x.sub(v.d.mul(v.q)).plus(-n))
+				}
+			}
 			low, high := p.end(a, lower), p.end(a, upper)
 			from, lowIsFixed := low.value.value()
 			to, highIsFixed := high.value.value()
@@ -171,4 +178,68 @@ func (p *pass) bluntSplit() poly {
 		return candidates[i]
 	}
 	return nil
+}
+
+// edges returns polynomials that are 0 on either side of where the innermost tests change.
+func (p *pass) edges() (edges []poly) {
+	for _, a := range p.reachable(p.rest) {
+		attempt(func() {
+			switch {
+			case a.op == ir.Ge:
+				edges = append(edges, a.args[0], a.args[0].plus(1))
+			case a.op == ir.Eq && !a.poly.equal(p.rest):
+				edges = append(edges, a.args[0])
+			case a.op == ir.Div && a.division != nil && a.varies:
+				edges = append(edges, p.slivers(a.division)...)
+			}
+		})
+	}
+	return edges[:min(len(edges), maxEdges)]
+}
+
+// gap returns the distance between the two reads of one buffer that the claim compares, or nil.
+func (p *pass) gap() (gap poly) {
+	id, ok := p.rest.atom()
+	if !ok || p.atoms[id].op != ir.Eq {
+		return nil
+	}
+	if sides := p.atomsOf(p.atoms[id].args[0]); len(sides) == 2 && sides[0].op == ir.Read && sides[1].op == ir.Read && sides[0].head.Buffer == sides[1].head.Buffer {
+		attempt(func() { gap, _ = p.expand(sides[0].args[0].sub(sides[1].args[0])) })
+	}
+	return gap
+}
+
+// gapSplit splits on the sign of the gap. Even if that is known, assuming it yields an equation.
+func (p *pass) gapSplit() poly {
+	gap := p.gap()
+	if gap.isConstant() {
+		return nil
+	}
+	for _, on := range []poly{gap.plus(-1), gap.scale(-1).plus(-1)} {
+		if _, parted := p.nonNegative(on); parted {
+			return nil
+		} else if p.undecided(on) {
+			return on
+		}
+	}
+	if slices.ContainsFunc(p.assumptions, func(known inequality) bool { return known.p.equal(gap) }) {
+		return nil
+	}
+	return gap
+}
+
+// placeFor returns where among the givens a case goes: before the first that it may simplify. For a
+// case on sizes, that is the first with an index or a test; otherwise, the first with a later atom.
+func (p *pass) placeFor(on poly) int {
+	top := p.top(on)
+	first := slices.IndexFunc(p.atoms, func(a *atom) bool {
+		if !top.varies {
+			return a.varies || a.op == ir.Ge || a.op == ir.Eq
+		}
+		return a.id > top.id && !a.isVariable()
+	})
+	if at := slices.IndexFunc(p.atomsAfter, func(count int) bool { return count > first }); first >= 0 && at >= 0 {
+		return at
+	}
+	return len(p.next.Given)
 }

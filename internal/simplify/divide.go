@@ -42,13 +42,24 @@ func (s *simplifier) divide(x, d poly, positive fact) *division {
 		if v = s.rewriteDivision(rest, d, positive); v == nil {
 			v = s.opaque(rest, d, positive)
 		}
-		v = v.raised(whole)
+		if v = v.raised(whole); !s.varies(x) && !s.varies(d) {
+			v = s.withoutRemainder(v)
+		}
 	}
 	if s.divisions == nil {
 		s.divisions = map[uint64]*division{}
 	}
 	s.divisions[key] = v
 	return v
+}
+
+// withoutRemainder writes r as x - d*q. Sizes are written so, and then have one form: c + -c % 8 shows
+// its factor 8.
+func (s *simplifier) withoutRemainder(v *division) *division {
+	return &division{
+		x: v.x, d: v.d, q: v.q, r: v.x.sub(v.d.mul(v.q)), positive: v.positive,
+		low: s.total(v.low, v.equation), high: s.sum(0, parts{}.plus(v.high).scaled(-1, v.equation)),
+	}
 }
 
 // divideExactly writes x as d*whole + rest, with rest starting in [0, d) if it can tell. It returns a

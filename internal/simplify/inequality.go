@@ -96,6 +96,9 @@ func (s *simplifier) eliminate(p poly) (fact, bool) {
 			}
 		}
 	}
+	for i := 0; !result.ok && i < len(s.unfiled); i++ {
+		result.why, result.ok = s.subtract(s.unfiled[i], p)
+	}
 	if s.searched[key] = result; !result.ok && s.fuel < 0 {
 		delete(s.searched, key)
 	}
@@ -117,6 +120,19 @@ func (s *simplifier) eliminateBy(l limit, p, coef, rest poly, sign int64, signed
 		why = s.round(p, l.positive, why)
 	}
 	return why, true
+}
+
+// subtract derives p by taking off the multiple of an assumption that has p's first term.
+func (s *simplifier) subtract(known inequality, p poly) (fact, bool) {
+	times, ok := divideTerms(p[0], known.p[0])
+	if !ok || times.Coef < 0 || len(times.Atoms) > 0 {
+		return 0, false
+	}
+	remaining, ok := s.eliminate(p.sub(known.p.scale(times.Coef)))
+	if !ok {
+		return 0, false
+	}
+	return s.sum(0, parts{}.scaled(times.Coef, known.why).plus(remaining)), true
 }
 
 // limitsOn returns all that is known of one side of an atom, the cheapest first.

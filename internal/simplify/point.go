@@ -29,10 +29,10 @@ type solver struct {
 	steps       int
 }
 
-// findPoint returns a point that meets the assumptions, with the least sizes, and indices from one
-// end of their ranges.
-func (s *simplifier) findPoint(from side) (Point, bool) {
-	v := &solver{simplifier: s, from: from, steps: solverSteps}
+// findPoint returns a point that meets the assumptions and makes each of also 0 or more, with the least
+// sizes, and indices from one end of their ranges.
+func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
+	v := &solver{simplifier: s, from: from, steps: solverSteps, constraints: also}
 	for _, known := range s.assumptions {
 		v.constraints = append(v.constraints, known.p)
 	}

@@ -59,9 +59,8 @@ type prover struct {
 // A pass is a goal simplified once.
 type pass struct {
 	*simplifier
-	rest    poly       // the claim, simplified
-	next    check.Goal // the goal with that claim
-	settled int        // where a case split on sizes goes among the givens
+	rest poly       // the claim, simplified
+	next check.Goal // the goal with that claim
 }
 
 func (p *pass) closed() bool { return p != nil && (p.proof.Absurd != 0 || p.next.IsEvident()) }
@@ -80,7 +79,7 @@ func (p *pass) then(next ...*check.Proof) *check.Proof {
 func (p *prover) simplify(goal check.Goal, style style) (result *pass) {
 	attempt(func() {
 		s := &pass{simplifier: newSimplifier(style, p.budget), next: goal}
-		if s.settled = s.assumeAll(goal.Given); s.proof.Absurd == 0 {
+		if s.assumeAll(goal.Given); s.proof.Absurd == 0 {
 			s.rest = s.operand(goal.Claim)
 			s.proof.Rest = check.Poly(s.rest)
 			s.next.Claim = check.Express(s.proof.Rest, func(id atomID) check.Atom { return s.proof.Atoms[id] })
@@ -90,42 +89,50 @@ func (p *prover) simplify(goal check.Goal, style style) (result *pass) {
 	return result
 }
 
-// directly simplifies in the given style and then normalises. It returns the proof if that is enough.
-func (p *prover) directly(goal check.Goal, style style) (first, second *pass, proof *check.Proof) {
-	if first = p.simplify(goal, style); first == nil {
-		return nil, nil, nil
-	} else if first.closed() {
-		return first, nil, first.then()
+// size counts the atoms that are left.
+func (p *pass) size() int { return len(p.reachable(p.rest)) }
+
+// cancel simplifies without spoiling any digit. It returns nil if numbers grew too large.
+func (p *prover) cancel(goal check.Goal) *pass {
+	first := p.simplify(goal, cancel)
+	if first == nil || !first.closed() && first.size() > 2*fewDivisions {
+		// Digits that were cut in another order than they are joined cancel only once they are merged.
+		if nested := p.simplify(goal, nest); nested != nil && (first == nil || nested.closed() || nested.size() < first.size()) {
+			return nested
+		}
 	}
-	if second = p.simplify(first.next, normalise); second.closed() {
-		proof = first.then(second.then())
-	}
-	return first, second, proof
+	return first
 }
 
 func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	if goal.IsEvident() {
 		return nil, true
 	}
-	first, second, proof := p.directly(goal, cancel)
-	if proof == nil && depth == 0 {
-		_, _, proof = p.directly(goal, nest)
+	first := p.cancel(goal)
+	if first == nil || depth > maxCaseDepth {
+		return nil, false
+	} else if first.closed() {
+		return first.then(), true
 	}
-	if proof != nil || first == nil || !p.splits || depth > maxCaseDepth {
-		return proof, proof != nil
+	// Split before normalising, so that each case can still cancel. Only the whole goal is worth a try first.
+	on := first.sharpSplit()
+	var second *pass
+	if on == nil || depth == 0 {
+		if second = p.simplify(first.next, normalise); second.closed() {
+			return first.then(second.then()), true
+		}
 	}
-	if p.refuted = p.findsCounterexample(first); p.refuted {
+	if p.refuted = p.findsCounterexample(first, depth); p.refuted || !p.splits {
 		return nil, false
 	}
-	// Split before normalising if possible, so that each case can still cancel.
-	if on := first.sharpSplit(); on != nil {
+	switch {
+	case on != nil:
 		return p.split(first, on, depth)
+	case second == nil:
+		return p.splitAnyhow(first, depth)
 	}
-	if second != nil {
-		proof, proved := p.splitAnyhow(second, depth)
-		return first.then(proof), proved
-	}
-	return p.splitAnyhow(first, depth)
+	proof, proved := p.splitAnyhow(second, depth)
+	return first.then(proof), proved
 }
 
 func (p *prover) splitAnyhow(s *pass, depth int) (*check.Proof, bool) {
@@ -137,16 +144,16 @@ func (p *prover) splitAnyhow(s *pass, depth int) (*check.Proof, bool) {
 		on = s.bluntSplit()
 	}
 	if on == nil {
+		on = s.gapSplit()
+	}
+	if on == nil {
 		return nil, false
 	}
 	return p.split(s, on, depth)
 }
 
 func (p *prover) split(s *pass, on poly, depth int) (*check.Proof, bool) {
-	split := &check.Split{On: check.Poly(on), At: len(s.next.Given)}
-	if !s.varies(on) {
-		split.At = s.settled
-	}
+	split := &check.Split{On: check.Poly(on), At: s.placeFor(on)}
 	condition := check.Express(split.On, func(id atomID) check.Atom { return s.proof.Atoms[id] })
 	yes, yesProved := p.prove(s.next.Case(condition, false, split.At), depth+1)
 	if !yesProved && (p.refutes == nil || p.refuted) {
@@ -181,9 +188,18 @@ func (p *prover) enumerate(s *pass, variable *atom, depth int) (*check.Proof, bo
 	return proof, true
 }
 
-func (p *prover) findsCounterexample(s *pass) bool {
-	return p.refutes != nil && slices.ContainsFunc([]side{lower, upper}, func(from side) bool {
-		point, found := s.findPoint(from)
+// findsCounterexample tries the first and last points of a case, and any at which two reads part.
+// For the whole goal it also tries the places where its tests change.
+func (p *prover) findsCounterexample(s *pass, depth int) bool {
+	refutesAt := func(from side, also ...poly) bool {
+		point, found := s.findPoint(from, also...)
 		return found && p.refutes(p.complete(point))
-	})
+	}
+	if p.refutes == nil {
+		return false
+	}
+	gap := s.gap()
+	return refutesAt(lower) || refutesAt(upper) ||
+		depth == 0 && slices.ContainsFunc(s.edges(), func(edge poly) bool { return refutesAt(lower, edge, edge.scale(-1)) }) ||
+		gap != nil && (refutesAt(lower, gap.plus(-1)) || refutesAt(lower, gap.scale(-1).plus(-1)))
 }

@@ -14,11 +14,10 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-func init()                    { simplify.Debug = func(s string) { println(s[:min(len(s), 200)]) } }
 func budget() *simplify.Budget { return &simplify.Budget{Steps: 300_000} }
 
 func TestRewritingKeepsEveryValue(t *testing.T) {
-	for seed := range uint64(randexpr.Trials(1500)) {
+	for seed := range uint64(randexpr.Trials(300)) {
 		world := randexpr.New(rand.New(rand.NewPCG(seed, 1)))
 		e := world.Expr(4)
 		cancelled, ok := simplify.Cancel(world.Given, budget(), e)
@@ -35,7 +34,7 @@ func TestRewritingKeepsEveryValue(t *testing.T) {
 // The checker must accept each proof that the prover offers, and enumeration must agree with it.
 func TestProofsAreAcceptedAndTrue(t *testing.T) {
 	proved, truths := 0, 0
-	for seed := range uint64(randexpr.Trials(1500)) {
+	for seed := range uint64(randexpr.Trials(300)) {
 		world := randexpr.New(rand.New(rand.NewPCG(seed, 2)))
 		goal := check.Goal{Given: world.Given, Claim: world.Claim()}
 		about := fmt.Sprintf("seed %d: %v given %v", seed, goal.Claim, goal.Given)

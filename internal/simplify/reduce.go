@@ -1,6 +1,10 @@
 package simplify
 
-import "github.com/tlc/tlc/ir"
+import (
+	"slices"
+
+	"github.com/tlc/tlc/ir"
+)
 
 // A rule removes multiples of pivot, a term of zero, which equation shows to be 0.
 type rule struct {
@@ -15,17 +19,22 @@ const maxRewrites = 512
 // reduce applies the assumed equations to p and rejoins its digits. It returns the result and the
 // equation p - result = 0.
 func (s *simplifier) reduce(p poly) (poly, fact) {
+	return s.rewrite(p, (*simplifier).ruleFor, (*simplifier).rejoin, (*simplifier).refold)
+}
+
+// A finder returns a multiple of a polynomial that is 0, which it would help to take from p.
+type finder func(s *simplifier, p poly) (factor, zero poly, equation fact)
+
+// rewrite applies the first finder that finds anything, until none does.
+func (s *simplifier) rewrite(p poly, finders ...finder) (poly, fact) {
 	var why parts
-	for range maxRewrites {
-		factor, zero, equation := s.ruleFor(p)
-		if factor == nil {
-			factor, zero, equation = s.rejoin(p)
+	for next, rewrites := 0, 0; next < len(finders) && rewrites < maxRewrites; {
+		factor, zero, equation := finders[next](s, p)
+		if next++; factor != nil {
+			s.spend(len(p))
+			p, why = p.addProduct(factor.scale(-1), zero), why.multiple(factor, equation)
+			next, rewrites = 0, rewrites+1
 		}
-		if factor == nil {
-			break
-		}
-		s.spend(len(p))
-		p, why = p.addProduct(factor.scale(-1), zero), why.multiple(factor, equation)
 	}
 	return p, s.sum(0, why)
 }
@@ -63,32 +72,38 @@ func (s *simplifier) rejoin(p poly) (factor, zero poly, equation fact) {
 	return nil, nil, 0
 }
 
+// refold finds c*x - c*d*(x // d), which is c*(x % d), and so regains its range.
+func (s *simplifier) refold(p poly) (factor, zero poly, equation fact) {
+	for _, t := range p {
+		for _, id := range t.Atoms {
+			v := s.atoms[id].division
+			if v == nil || s.atoms[id].op != ir.Div || !s.atoms[id].varies || v.x.isConstant() || !p.has(s.top(v.x).id) {
+				continue
+			}
+			coef, _ := p.factor(id)
+			c, ok := coef.scale(-1).over(v.d)
+			if left := p.sub(c.mul(v.x)); ok && !slices.ContainsFunc(s.atomsOf(v.x), func(a *atom) bool { return a.varies && left.has(a.id) }) {
+				return c, v.zero(), v.equation
+			}
+		}
+	}
+	return nil, nil, 0
+}
+
 // expand writes each remainder in p as x - d*(x // d). That loses their ranges, but two ways of
 // cutting a number into digits then agree. It returns the equation p - result = 0 too.
 func (s *simplifier) expand(p poly) (result poly, equation fact) {
 	result = p
-	attempt(func() {
-		var why parts
-		for range maxRewrites {
-			remainder := s.lastRemainder(p)
-			if remainder == nil {
-				break
-			}
-			s.spend(len(p))
-			coef, _ := p.factor(remainder.id)
-			p, why = p.addProduct(coef, remainder.division.zero()), why.multiple(coef.scale(-1), remainder.division.equation)
-		}
-		p, reduced := s.reduce(p)
-		result, equation = p, s.sum(0, why.plus(reduced))
-	})
+	attempt(func() { result, equation = s.rewrite(p, (*simplifier).ruleFor, (*simplifier).unfold) })
 	return result, equation
 }
 
-func (s *simplifier) lastRemainder(p poly) *atom {
+func (s *simplifier) unfold(p poly) (factor, zero poly, equation fact) {
 	for _, a := range s.atomsOf(p) {
 		if a.op == ir.Mod && a.division != nil {
-			return a
+			coef, _ := p.factor(a.id)
+			return coef.scale(-1), a.division.zero(), a.division.equation
 		}
 	}
-	return nil
+	return nil, nil, 0
 }

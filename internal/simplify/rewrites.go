@@ -1,13 +1,10 @@
 package simplify
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tlc/tlc/ir"
 )
-
-var Debug func(string)
 
 // maxNesting stops identities that lead back to each other. A number has at most 63 digits.
 const maxNesting = 150
@@ -16,9 +13,6 @@ const maxNesting = 150
 // Sizes have no digits that a later step could cancel, so they always get them all.
 func (s *simplifier) rewriteDivision(x, d poly, positive fact) (v *division) {
 	if s.varies(d) || s.nesting >= maxNesting {
-		if s.nesting >= maxNesting && Debug != nil {
-			Debug(fmt.Sprint(s.writer().poly(x), " // ", s.writer().poly(d)))
-		}
 		return nil
 	}
 	s.nesting++
@@ -31,7 +25,7 @@ func (s *simplifier) rewriteDivision(x, d poly, positive fact) (v *division) {
 			s.castOut, s.shrinkCoefficients, s.divideQuotient,
 		}
 	} else if s.style == nest {
-		rewrites = []rewrite{s.mirror, s.divideRemainder, s.mergeRolls, s.divideQuotient}
+		rewrites = []rewrite{s.splitDigits, s.mergeRolls, s.divideQuotient}
 	}
 	for _, rewrite := range rewrites {
 		if attempt(func() { v = rewrite(x, d, positive) }); v != nil {
@@ -142,18 +136,21 @@ func (s *simplifier) dropRemainder(x, d poly, positive fact) *division {
 	return nil
 }
 
-// mergeRolls is dropRemainder where it cannot spoil a digit: on a lone remainder, if that removes the
-// division altogether, or if the inner one is a roll too.
+// mergeRolls is dropRemainder where it cannot spoil a digit: on a lone remainder by the same divisor,
+// if that removes the division altogether, or if the inner one is a roll too.
 func (s *simplifier) mergeRolls(x, d poly, positive fact) *division {
 	a := s.soleVarying(x)
-	if a == nil {
+	if a == nil || a.op != ir.Mod || !a.args[1].equal(d) {
+		return nil
+	}
+	coef, _ := x.factor(a.id)
+	if !coef.is(1) && !coef.is(-1) {
 		return nil
 	}
 	return s.unwrap(a, x, d, func(y poly) *division {
 		if v, _, _ := s.divideExactly(y, d, positive); v != nil {
 			return v
 		}
-		coef, _ := x.factor(a.id)
 		if least, most := s.bound(y, lower), s.bound(y, upper); least.ok && most.ok && coef.is(1) {
 			if _, narrow := s.search(d.plus(-1).sub(most.value).add(least.value)); narrow {
 				return s.divide(y, d, positive)

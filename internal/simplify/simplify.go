@@ -18,7 +18,7 @@ type style uint8
 const (
 	// cancel keeps it as an opaque digit, in the form that a later step can undo.
 	cancel style = iota
-	// nest also merges divisions of divisions.
+	// nest also splits off digits and merges quotients of quotients, which a later step can still undo.
 	nest
 	// normalise splits digits wherever a common factor allows. It gives equal digits equal forms,
 	// but destroys the patterns that cancel, so it comes after.
@@ -44,7 +44,9 @@ type simplifier struct {
 	fuel      int // what is left for the search for one inequality
 
 	cited       int64 // how many assumptions the checker has numbered
+	atomsAfter  []int // each given, how many atoms there were
 	assumptions []inequality
+	unfiled     []inequality // those that limit no one atom, such as (h - 1)*(w - h) >= 0
 	rules       []rule
 	epoch       int  // advances with each assumption, and so outdates derived bounds
 	related     bool // some assumption says more than the range of one atom
@@ -67,7 +69,25 @@ func (s *simplifier) spend(steps int) {
 // Cancel returns expressions equal to exprs wherever given holds, with what undoes itself removed.
 // It fails if it runs out of steps or its numbers grow too large.
 func Cancel(given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bool) {
-	return rewrite(cancel, given, budget, exprs)
+	simpler, ok := rewrite(cancel, given, budget, exprs)
+	if left := divisionsIn(simpler); !ok || left > fewDivisions {
+		if nested, nestedOK := rewrite(nest, given, budget, exprs); nestedOK && (!ok || divisionsIn(nested) < left) {
+			return nested, true
+		}
+	}
+	return simpler, ok
+}
+
+// fewDivisions is how many may be left before a second style is worth a pass.
+const fewDivisions = 8
+
+func divisionsIn(exprs []*ir.Expr) (count int) {
+	ir.Walk(func(e *ir.Expr) {
+		if e.Op == ir.Div || e.Op == ir.Mod {
+			count++
+		}
+	}, exprs...)
+	return count
 }
 
 // Normalise is Cancel with every identity. It should come after Cancel, not in its place.

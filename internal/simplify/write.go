@@ -114,7 +114,10 @@ func (w *writer) comparison(op ir.Op, p poly) *ir.Expr {
 		}
 	}
 	if op == ir.Ge && w.top(right) == w.top(p) {
-		return ir.New(ir.Lt, w.poly(right), w.poly(left.plus(1)))
+		if n, _ := right.value(); n > 0 {
+			return ir.New(ir.Lt, w.poly(right.plus(-1)), w.poly(left))
+		}
+		return ir.New(ir.Le, w.poly(right), w.poly(left))
 	}
 	return ir.New(op, w.poly(left), w.poly(right))
 }
