@@ -15,6 +15,8 @@ func (c *compiler) elementwise(e *ir.Expr) value {
 	switch {
 	case e.Func == ir.Cast:
 		return c.cast(arg(0), s, e.To)
+	case e.Func == ir.Where && isComparison(e.Args[0], s):
+		return c.choose(c.element(e.Args[0].Args[0], s.Type()), vector.ConditionType(s.Size()), arg(1), arg(2))
 	case e.Func == ir.Where:
 		return c.choose(c.element(e.Args[0], ir.Bool.Type()), ir.U8, arg(1), arg(2))
 	case len(e.Args) == 1:
@@ -23,6 +25,15 @@ func (c *compiler) elementwise(e *ir.Expr) value {
 		return c.divideElements(e.Func, s, arg(0), s.Wrap(last.Int))
 	}
 	return c.apply(e.Func, s, arg(0), arg(1))
+}
+
+// isComparison reports whether a bool is cast from a comparison of elements of s, whose bits serve as well.
+func isComparison(e *ir.Expr, s ir.Scalar) bool {
+	if e.Op != ir.Apply || e.Func != ir.Cast || e.From != s {
+		return false
+	}
+	inner := e.Args[0]
+	return inner.Op == ir.Apply && inner.To == s && ir.Eq <= inner.Func && inner.Func <= ir.Ge
 }
 
 // apply returns fn of args. It spells an operation that has no fast kernel in those that have.
@@ -98,7 +109,7 @@ func (c *compiler) cast(v value, from, to ir.Scalar) value {
 		return c.cast(c.apply(ir.Min, ir.U8, v, c.splat(ir.U8.Type(), 1)), ir.U8, to)
 	case to == ir.Bool:
 		return c.cast(c.apply(ir.Ne, from, v, c.splat(from.Type(), 0)), from, ir.U8)
-	case (from == ir.F16 || from == ir.BF16) && to != ir.F32:
+	case from == ir.F16 && to != ir.F32 && to != ir.F64, from == ir.BF16 && to != ir.F32:
 		return through(ir.F32)
 	case from.IsInteger() && (to == ir.F16 || to == ir.BF16 && from.Size() <= 2):
 		return through(ir.F32) // An integer that f32 rounds is infinite in f16.
@@ -110,7 +121,7 @@ func (c *compiler) cast(v value, from, to ir.Scalar) value {
 	return c.kernel(recipe{fn: ir.Cast, from: from, to: to}, vector.Apply(c.Kernels, ir.Cast, from, to), to.Size(), v)
 }
 
-// choose returns a where the condition is not 0, and b elsewhere. A condition wider than a byte is 0 or 1.
+// choose returns a where the condition is not 0, and b elsewhere. Narrowing must not make the condition 0.
 func (c *compiler) choose(condition value, s ir.Scalar, a, b value) value {
 	condition = c.cast(condition, s, vector.ConditionType(a.size))
 	return c.kernel(recipe{name: "where"}, vector.Select(c.Kernels, a.size), a.size, condition, a, b)

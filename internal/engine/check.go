@@ -17,7 +17,8 @@ const (
 )
 
 // checks returns the sweeps that look for an invalid element of r. They skip the axes that have no say.
-func (j *job) checks(r ir.Region, known *facts) []*sweep {
+func (j *job) checks(r ir.Region) []*sweep {
+	known := newFacts(r.Extents)
 	o := overflows{known, map[*ir.Expr]*ir.Expr{}}
 	verdict := ir.New(ir.Not, r.Valid)
 	if wraps := o.of(r.Value); !wraps.Is(0) {

@@ -62,9 +62,9 @@ func (j *job) newCompiler(g grid) *compiler {
 }
 
 // sweeps returns the sweeps that write r.
-func (j *job) sweeps(r ir.Region, known *facts) []*sweep {
+func (j *job) sweeps(r ir.Region) []*sweep {
 	var sweeps []*sweep
-	t := newTiler(j.target, r.Target, r.Value, known)
+	t := newTiler(j.target, r.Target, r.Value, newFacts(r.Extents))
 	t.tryStaging(r.Value, r.Extents)
 	for _, g := range t.cut(r.Extents) {
 		c := j.newCompiler(g)
@@ -143,8 +143,8 @@ func (c *compiler) nest(v value, axes axisSet, target []int64) strided.Nest {
 }
 
 // inCache schedules a copy into a tile.
-func (c *compiler) inCache(nest strided.Nest) *strided.Copy {
-	return strided.Schedule(nest, strided.Options{Kernels: c.Kernels, Cached: true})
+func (c *compiler) inCache(nests ...strided.Nest) *strided.Copy {
+	return strided.ScheduleAll(nests, strided.Options{Kernels: c.Kernels, Cached: true})
 }
 
 // dense returns v stored in row-major order along axes, which include v's own.

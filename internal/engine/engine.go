@@ -62,24 +62,29 @@ func Compile(target ir.Type, regions []ir.Region, o Options) (*Output, error) {
 		}
 	}
 	out := &Output{}
+	for _, r := range regions {
+		if _, _, copied := j.strided(r); copied && r.Valid.Is(1) {
+			continue
+		}
+		if err := refuseUnbound(r); err != nil {
+			return nil, err
+		}
+		out.checks = append(out.checks, j.checks(withinMaxRank(r))...)
+	}
+	if target.Size == 0 {
+		return out, nil
+	}
+	weaves, regions := j.weaves(regions)
+	for _, w := range weaves {
+		out.sweeps = append(out.sweeps, j.woven(w)...)
+	}
 	var nests []strided.Nest
 	var origins []origin
 	for _, r := range regions {
-		from, nest, isStrided := j.strided(r)
-		if isStrided && target.Size > 0 {
+		if from, nest, copied := j.strided(r); copied {
 			nests, origins = append(nests, nest), append(origins, from)
-		}
-		if isStrided && r.Valid.Is(1) {
-			continue
-		}
-		r = withinMaxRank(r)
-		known, err := study(r.Extents, r.Valid, r.Value)
-		if err != nil {
-			return nil, err
-		}
-		out.checks = append(out.checks, j.checks(r, known)...)
-		if !isStrided && target.Size > 0 {
-			out.sweeps = append(out.sweeps, j.sweeps(r, known)...)
+		} else {
+			out.sweeps = append(out.sweeps, j.sweeps(withinMaxRank(r))...)
 		}
 	}
 	if len(nests) > 0 {
@@ -87,6 +92,20 @@ func Compile(target ir.Type, regions []ir.Region, o Options) (*Output, error) {
 		out.copy = strided.ScheduleAll(nests, j.stridedOptions(j.Threads))
 	}
 	return out, nil
+}
+
+// refuseUnbound returns an error if r holds something that has no value at run time.
+func refuseUnbound(r ir.Region) (err error) {
+	ir.Walk(func(e *ir.Expr) {
+		switch {
+		case e.Op == ir.Name, e.Op > ir.Apply,
+			e.Op == ir.Index && uint64(e.Int) >= uint64(len(r.Extents)),
+			e.Op == ir.Read && e.Buffer.Len.Op != ir.Const,
+			e.Op == ir.Apply && (e.From == ir.Opaque || e.To == ir.Opaque):
+			err = fmt.Errorf("%v has no value in a region", e)
+		}
+	}, r.Valid, r.Value)
+	return err
 }
 
 // number sets the Source of each nest, and returns the sources. If all are inputs, it numbers them

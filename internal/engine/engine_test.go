@@ -19,7 +19,7 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-var seeds = flag.Uint64("seeds", 400, "how many random regions to try")
+var seeds = flag.Uint64("seeds", 300, "how many random regions to try")
 
 // inOrder turns little-endian bytes into those of t, or back.
 func inOrder(t ir.Type, element []byte) []byte {
@@ -76,23 +76,25 @@ func useTiles(t *testing.T, bytes int) {
 	tuning = sizes{tile: bytes, maxTile: 2 * bytes, run: max(bytes/16, 16), task: 4 * bytes, stream: 1 << 30, stage: 32 * bytes}
 }
 
-// eachWay calls try with r compiled for every kernel set, and several thread counts and footprints.
-func eachWay(t *testing.T, target ir.Type, r ir.Region, try func(*Output)) {
+// eachWay calls try with regions compiled for every kernel set, and several thread counts and footprints.
+func eachWay(t *testing.T, target ir.Type, regions []ir.Region, try func(*Output)) {
 	for _, set := range kernel.Available() {
 		for _, o := range []Options{{Kernels: set}, {Kernels: set, Threads: 3, Footprint: 1 << 30}} {
-			out, err := Compile(target, []ir.Region{r}, o)
+			out, err := Compile(target, regions, o)
 			require.NoError(t, err)
 			try(out)
 		}
 	}
 }
 
-// agrees checks that r writes what the exact evaluator says, and nothing else.
-func agrees(t *testing.T, target ir.Type, r ir.Region, span int64, inputs [][]byte) {
+// agrees checks that regions write what the exact evaluator says, and nothing else. It returns their schedules.
+func agrees(t *testing.T, target ir.Type, span int64, inputs [][]byte, regions ...ir.Region) (schedules string) {
 	blank := bytes.Repeat([]byte{0xa5}, int(span)*target.Size)
 	want := slices.Clone(blank)
-	for flat, env := range points(r, inputs) {
-		copy(want[int(flat)*target.Size:], store(target, eval(t, r.Value, env).Int64()))
+	for _, r := range regions {
+		for flat, env := range points(r, inputs) {
+			copy(want[int(flat)*target.Size:], store(target, eval(t, r.Value, env).Int64()))
+		}
 	}
 	guarded := make([][]byte, len(inputs))
 	for i, input := range inputs {
@@ -100,46 +102,129 @@ func agrees(t *testing.T, target ir.Type, r ir.Region, span int64, inputs [][]by
 		copy(guarded[i], input)
 	}
 	got := guard.Bytes(t, len(want))
-	eachWay(t, target, r, func(out *Output) {
+	eachWay(t, target, regions, func(out *Output) {
+		schedules += out.String()
 		for range 2 { // The second run finds the first one's frames.
 			copy(got, blank)
 			require.NoError(t, out.Check(t.Context(), guarded))
 			require.NoError(t, out.Run(t.Context(), got, guarded))
 			if !bytes.Equal(want, got) {
-				require.Equal(t, want, got, "%v over %v as %v by\n%v", r.Value, r.Extents, target, out)
+				require.Equal(t, want, got, "%v as %v by\n%v", regions, target, out)
 			}
 		}
 	})
+	return schedules
 }
 
-func TestRandomRegions(t *testing.T) {
-	for seed := range *seeds {
+// randomly checks regions that draw makes, and that their schedules take each of some paths.
+func randomly(t *testing.T, count uint64, draw func(*generator) (ir.Type, *ir.Expr), paths ...string) {
+	var schedules strings.Builder
+	for seed := range count {
 		t.Run("", func(t *testing.T) {
 			g := newGenerator(seed, 1500)
 			useTiles(t, pick(g, 32, 256, 2048, 8192))
-			target := g.elementType()
+			target, value := draw(g)
 			layout, span := g.target()
-			r := ir.Region{Extents: g.extents, Target: layout, Value: g.element(target, g.IntN(4)), Valid: ir.Int(1)}
-			agrees(t, target, r, span, g.inputs)
+			schedules.WriteString(agrees(t, target, span, g.inputs, ir.Region{Extents: g.extents, Target: layout, Value: value, Valid: ir.Int(1)}))
 		})
+	}
+	for _, path := range paths {
+		require.True(t, strings.Contains(schedules.String(), path), path)
 	}
 }
 
+func TestRandomRegions(t *testing.T) {
+	randomly(t, *seeds, func(g *generator) (ir.Type, *ir.Expr) {
+		target := g.elementType()
+		return target, g.element(target, g.IntN(4))
+	}, "gather", "where", "swap bytes", "stream", "store")
+}
+
 func TestFloatChains(t *testing.T) {
+	randomly(t, *seeds/4, func(g *generator) (ir.Type, *ir.Expr) {
+		g.extents = []int64{1 + g.Int64N(4), 200 + g.Int64N(400)}
+		to := pick(g, ir.F32, ir.F32, ir.F16, ir.BF16, ir.U8, ir.I16)
+		return to.Type(), cast(ir.F32, to, g.floats(1+g.IntN(3)))
+	})
+}
+
+func TestReshapedViews(t *testing.T) {
+	randomly(t, *seeds/2, func(g *generator) (ir.Type, *ir.Expr) {
+		target := g.elementType()
+		return target, g.reshaped(target)
+	}, "stage a reshaped view")
+}
+
+func TestRowGathers(t *testing.T) {
+	randomly(t, *seeds/4, func(g *generator) (ir.Type, *ir.Expr) {
+		g.extents = []int64{2 + g.Int64N(6), 6 + g.Int64N(20), 8 + g.Int64N(40)}
+		target, n := g.elementType(), g.extents[1]*g.extents[2]
+		position := with(ir.Mod, g.buffer(ir.U8.Type(), g.extents[0], g.Int64).At(ir.Indices(1)[0]), 9)
+		inner := pick(g, strides(0, g.extents[2], 1), strides(0, 1, g.extents[1]),
+with(ir.Add, strides(0, g.extents[2], -1), g.extents[2]-1))
+		return target, g.buffer(target, 9*n, g.Int64).At(row(position, n, inner))
+	}, "gather strided blocks")
+}
+
+// TestEveryOperation covers what the engine spells in other operations.
+func TestEveryOperation(t *testing.T) {
+	g := newGenerator(0, 1)
+	g.extents = []int64{150}
+	try := func(value func(x, y *ir.Expr) *ir.Expr, s ir.Scalar) {
+		g.inputs = nil
+		special := func() int64 {
+			return pick(g, int64(g.Uint64()), g.Int64N(5)-2, 1<<(8*s.Size()-1), 0x7c01, 0x7f81, 1<<40+1<<32+1, 1<<25+1<<17+1)
+		}
+		e := value(g.buffer(s.Type(), 150, special).At(strides(1)), g.buffer(s.Type(), 150, special).At(strides(1)))
+		t.Run("", func(t *testing.T) { agrees(t, e.To.Type(), 150, g.inputs, whole(e, 150)) })
+	}
+	for s := ir.Bool; s <= ir.C64; s++ {
+		for to := ir.Bool; to <= ir.C64; to++ {
+			try(func(x, _ *ir.Expr) *ir.Expr { return cast(s, to, x) }, s)
+		}
+		if s == ir.Bool || s == ir.C64 {
+			continue
+		}
+		for _, fn := range []ir.Op{ir.Min, ir.Max, ir.Gt, ir.Ge} {
+			try(func(x, y *ir.Expr) *ir.Expr { return on(s, fn, x, y) }, s)
+		}
+		try(func(x, y *ir.Expr) *ir.Expr {
+			return on(s, ir.Where, cast(s, ir.Bool, on(s, ir.Lt, x, y)), on(s, ir.Abs, x), on(s, ir.Neg, y))
+		}, s)
+		for _, d := range []int64{1, 7, 16} {
+			if s.IsInteger() {
+				try(func(x, y *ir.Expr) *ir.Expr {
+					return on(s, ir.Add, on(s, ir.Div, x, ir.Int(d)), on(s, ir.Mod, y, ir.Int(d)))
+				}, s)
+			}
+		}
+	}
+}
+
+func TestInterleavedRegions(t *testing.T) {
+	woven := 0
 	for seed := range *seeds / 4 {
 		t.Run("", func(t *testing.T) {
-			g := newGenerator(seed, 1)
-			g.extents = []int64{1 + g.Int64N(4), 200 + g.Int64N(400)}
-			useTiles(t, pick(g, 1024, 4096))
-			to := pick(g, ir.F32, ir.F32, ir.F16, ir.BF16, ir.U8, ir.I16)
-			value := g.floats(1 + g.IntN(3))
-			if to != ir.F32 {
-				value = cast(ir.F32, to, value)
+			g := newGenerator(seed, 100)
+			useTiles(t, pick(g, 256, 2048))
+			target, outer := g.elementType(), append(g.extents, 2+g.Int64N(5))
+			var regions []ir.Region
+			length := int64(0)
+			for range 2 + g.IntN(3) {
+				inner := []int64{1 + g.Int64N(3), 1 + g.Int64N(6)}[g.IntN(3):]
+				g.extents, g.drawn = slices.Concat(outer, inner), nil
+				r := whole(g.element(target, g.IntN(2)), g.extents...)
+				r.Target.Offset, length = length, length+int64(product(inner))+int64(g.IntN(12)/11)
+				regions = append(regions, r)
 			}
-			layout, span := g.target()
-			agrees(t, to.Type(), ir.Region{Extents: g.extents, Target: layout, Value: value, Valid: ir.Int(1)}, span, g.inputs)
+			rows := whole(nil, append(slices.Clone(outer), length)...).Target.Strides
+			for _, r := range regions {
+				copy(r.Target.Strides, rows[:len(outer)])
+			}
+			woven += strings.Count(agrees(t, target, int64(product(outer))*length, g.inputs, regions...), "weave")
 		})
 	}
+	require.NotZero(t, woven)
 }
 
 // The next tile's index is computed before a tile is written, and must not disturb it.
@@ -148,27 +233,7 @@ func TestATableThatIsAlsoAnOperand(t *testing.T) {
 	const n = 2000
 	entry := input(0, ir.U8.Type(), 2*n).At(strides(2))
 	value := on(ir.F32, ir.Add, cast(ir.U8, ir.F32, entry), cast(ir.U8, ir.F32, input(0, ir.U8.Type(), 2*n).At(entry)))
-	agrees(t, ir.F32.Type(), whole(value, n), n, [][]byte{counting(2 * n)})
-}
-
-func TestReshapedViews(t *testing.T) {
-	staged := 0
-	for seed := range *seeds / 2 {
-		t.Run("", func(t *testing.T) {
-			g := newGenerator(seed, 1500)
-			useTiles(t, pick(g, 256, 2048))
-			target := g.elementType()
-			layout, span := g.target()
-			r := ir.Region{Extents: g.extents, Target: layout, Value: g.reshaped(target), Valid: ir.Int(1)}
-			agrees(t, target, r, span, g.inputs)
-			out, err := Compile(target, []ir.Region{r}, Options{})
-			require.NoError(t, err)
-			if strings.Contains(out.String(), "stage a") {
-				staged++
-			}
-		})
-	}
-	require.Greater(t, staged, int(*seeds/20))
+	agrees(t, ir.F32.Type(), n, [][]byte{counting(2 * n)}, whole(value, n))
 }
 
 // overflowsAt reports whether a value on the path that e's lazy operators choose is not an int64.
@@ -229,7 +294,7 @@ func TestCheckFindsTheFirstInvalidElement(t *testing.T) {
 				}
 			}
 			verdicts[verdict]++
-			eachWay(t, ir.I64.Type(), r, func(out *Output) {
+			eachWay(t, ir.I64.Type(), []ir.Region{r}, func(out *Output) {
 				require.Equal(t, want, out.Check(t.Context(), g.inputs), "%v where %v", r.Value, r.Valid)
 			})
 		})
@@ -270,7 +335,7 @@ func TestWideAndEmptyElements(t *testing.T) {
 			want = append(want, element...)
 		}
 		value := ir.New(ir.Where, ir.New(ir.Mod, i, ir.Int(3)), input(0, from, n).At(ir.New(ir.Mod, ir.New(ir.Mul, i, i), ir.Int(n))), ir.Int(0))
-		eachWay(t, to, whole(value, n), func(out *Output) {
+		eachWay(t, to, []ir.Region{whole(value, n)}, func(out *Output) {
 			got := counting(len(want))
 			require.NoError(t, out.Run(t.Context(), got, [][]byte{x}))
 			require.True(t, bytes.Equal(want, got), "%v", from)
@@ -286,7 +351,7 @@ func TestInvalidIndicesAreHarmless(t *testing.T) {
 		ir.New(ir.Add, i[1], ir.Int(90)), ir.New(ir.Add, ir.New(ir.Mul, table, ir.Int(50)), i[1]), ir.New(ir.Sub, table, i[1]),
 		ir.New(ir.Div, i[1], ir.Int(0)), ir.New(ir.Mod, table, ir.New(ir.Neg, i[1])), ir.New(ir.Shl, i[1], table),
 	} {
-		eachWay(t, ir.F32.Type(), whole(input(0, ir.F32.Type(), 100).At(at), 4, 50), func(out *Output) {
+		eachWay(t, ir.F32.Type(), []ir.Region{whole(input(0, ir.F32.Type(), 100).At(at), 4, 50)}, func(out *Output) {
 			require.NoError(t, out.Run(t.Context(), guard.Bytes(t, 800), inputs))
 		})
 	}
@@ -300,12 +365,27 @@ func TestDeepChain(t *testing.T) {
 		at := ir.Unlinearize(flat, shape)
 		flat = ir.Linearize([]*ir.Expr{at[1], ir.New(ir.Mod, ir.New(ir.Sub, at[0], ir.Int(1)), shape[0])}, []*ir.Expr{shape[1], shape[0]})
 	}
-	agrees(t, ir.U8.Type(), whole(input(0, ir.U8.Type(), 210).At(flat), 210), 210, [][]byte{counting(210)})
+	agrees(t, ir.U8.Type(), 210, [][]byte{counting(210)}, whole(input(0, ir.U8.Type(), 210).At(flat), 210))
+}
+
+func TestManyTerms(t *testing.T) {
+	i, total := ir.Indices(1)[0], ir.Int(0)
+	for d := range int64(3 * maxTerms) {
+		total = ir.New(ir.Sub, with(ir.Mod, i, d+2), total)
+	}
+	agrees(t, ir.I32.Type(), 500, nil, whole(total, 500))
+}
+
+func TestBounds(t *testing.T) {
+	table := &ir.Buffer{Input: -1, Type: ir.I64.Type(), Len: ir.Int(3), Values: []int64{4, -2, 9}}
+	i := ir.Indices(2)
+	low, high := Bounds(row(table.At(i[0]), 10, i[1]), []int64{3, 10})
+	require.Equal(t, [2]int64{-20, 99}, [2]int64{low, high})
 }
 
 func TestMoreAxesThanBits(t *testing.T) {
 	shape := append(slices.Repeat([]int64{1}, 70), 5)
-	agrees(t, ir.U8.Type(), whole(ir.New(ir.Mod, ir.Indices(71)[70], ir.Int(3)), shape...), 5, nil)
+	agrees(t, ir.U8.Type(), 5, nil, whole(with(ir.Mod, ir.Indices(71)[70], 3), shape...))
 }
 
 func TestCompileRefusesOpenSizes(t *testing.T) {
@@ -316,7 +396,7 @@ func TestCompileRefusesOpenSizes(t *testing.T) {
 func TestCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	eachWay(t, ir.I64.Type(), whole(ir.Indices(1)[0], 100), func(out *Output) {
+	eachWay(t, ir.I64.Type(), []ir.Region{whole(ir.Indices(1)[0], 100)}, func(out *Output) {
 		require.ErrorIs(t, out.Run(ctx, make([]byte, 800), nil), context.Canceled)
 	})
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/tlc/tlc/ir"
@@ -12,6 +11,7 @@ type fact struct {
 	bounds    interval
 	mayWrap   bool // the operator at the root may overflow
 	fromInput bool
+	tabled    axisSet // the axes along which it follows a table, and so jumps about
 	// slopes estimate how far the value moves with one step along each axis. 0 is exact: the value
 	// does not depend on that axis.
 	slopes []float64
@@ -22,25 +22,11 @@ type facts struct {
 	of      map[*ir.Expr]*fact
 }
 
-// study returns the facts of every expression under roots, or an error if one has no value.
-func study(extents []int64, roots ...*ir.Expr) (*facts, error) {
-	known := &facts{extents, map[*ir.Expr]*fact{}}
-	var err error
-	ir.Walk(func(e *ir.Expr) {
-		switch {
-		case e.Op == ir.Name, e.Op > ir.Apply,
-			e.Op == ir.Index && uint64(e.Int) >= uint64(len(extents)),
-			e.Op == ir.Read && e.Buffer.Len.Op != ir.Const,
-			e.Op == ir.Apply && (e.From == ir.Opaque || e.To == ir.Opaque):
-			err = fmt.Errorf("%v has no value in a region", e)
-		}
-	}, roots...)
-	return known, err
-}
+func newFacts(extents []int64) *facts { return &facts{extents, map[*ir.Expr]*fact{}} }
 
 // Bounds returns limits on the integer e over a box of indices, whatever the inputs hold.
 func Bounds(e *ir.Expr, extents []int64) (low, high int64) {
-	bounds := (&facts{extents, map[*ir.Expr]*fact{}}).about(e).bounds
+	bounds := newFacts(extents).about(e).bounds
 	return bounds.low, bounds.high
 }
 
@@ -53,8 +39,12 @@ func (known *facts) about(e *ir.Expr) *fact {
 	for i, arg := range e.Args {
 		from := known.about(arg)
 		f.fromInput = f.fromInput || from.fromInput
+		f.tabled |= from.tabled
 		for k, slope := range from.slopes {
 			if slope != 0 {
+				if e.Op == ir.Read {
+					f.tabled |= axis(k)
+				}
 				f.slopes[k] = max(f.slopes[k], slopeThrough(e, i, slope))
 			}
 		}

@@ -192,17 +192,17 @@ func (c *compiler) integer(n int64) value { return c.splat(ir.I64.Type(), n) }
 
 // ramp returns the table of offset plus the lane coordinates of s.
 func (c *compiler) ramp(s sum, offset int64) value {
-	axes, strides := s.axes(), c.laneStrides(s)
+	axes, strides, tile := s.axes(), c.laneStrides(s), c.tile
 	return value{size: 8, axes: axes, node: c.once(recipe{name: fmt.Sprint("ramp", offset, strides)}, func() *node {
 		return &node{bytes: c.denseBytes(8, axes), fill: func(_ *frame, dst []byte) {
 			table, filled := vector.Elements[int64](dst), 1
 			table[0] = offset
 			for k, stride := range slices.Backward(strides) {
 				if axes.has(k) {
-					for i := filled; i < filled*int(c.tile[k]); i++ {
+					for i := filled; i < filled*int(tile[k]); i++ {
 						table[i] = table[i-filled] + stride
 					}
-					filled *= int(c.tile[k])
+					filled *= int(tile[k])
 				}
 			}
 		}}

@@ -35,6 +35,8 @@ const (
 	maxRagged = 3
 )
 
+const maxRank = 64
+
 // An axisSet has bit k set for axis k.
 type axisSet uint64
 
@@ -49,7 +51,7 @@ func (s axisSet) last() int { return bits.Len64(uint64(s)) - 1 }
 
 // withinMaxRank drops r's axes of extent 1 if it has more axes than an axisSet. Fewer than 64 remain.
 func withinMaxRank(r ir.Region) ir.Region {
-	if len(r.Extents) <= 64 {
+	if len(r.Extents) <= maxRank {
 		return r
 	}
 	kept := ir.Region{Target: ir.Affine{Offset: r.Target.Offset}}
@@ -73,11 +75,12 @@ type grid struct{ origin, tile, counts []int64 }
 type stream struct {
 	size   int
 	slopes []float64
+	tabled axisSet
 	axes   []int // those with a slope, the flattest first
 }
 
-func newStream(size int, slopes []float64) stream {
-	s := stream{size: size, slopes: slopes}
+func newStream(size int, slopes []float64, tabled axisSet) stream {
+	s := stream{size: size, slopes: slopes, tabled: tabled}
 	for k := len(slopes) - 1; k >= 0; k-- {
 		if slopes[k] != 0 {
 			s.axes = append(s.axes, k)
@@ -96,6 +99,10 @@ func (s stream) run(tile, extents []int64) (bytes float64, grow int) {
 		if step > bytes+kernel.Line {
 			break
 		}
+		// A table scatters any part of a row over all of it, so a row that fits is best taken whole.
+		if s.tabled.has(k) && tile[k] < extents[k] && step < kernel.Line && step*float64(extents[k]) <= float64(tuning.maxTile) {
+			return 0, k
+		}
 		if bytes += step * float64(tile[k]-1); tile[k] < extents[k] {
 			return bytes, k
 		}
@@ -108,6 +115,7 @@ type tiler struct {
 	streams       []stream
 	lanes, most   int // the usual number of elements in a tile, and the limit
 	widest, nodes int
+	whole         int      // how many inner axes a tile must have all of
 	staging       *staging // if not nil, it dictates the tile
 }
 
@@ -116,7 +124,7 @@ func newTiler(t ir.Type, target ir.Affine, value *ir.Expr, known *facts) *tiler 
 	for k, stride := range target.Strides {
 		slopes[k] = float64(stride)
 	}
-	streams, widest, nodes := []stream{newStream(t.Size, slopes)}, t.Size, 0
+	streams, widest, nodes := []stream{newStream(t.Size, slopes, 0)}, t.Size, 0
 	ir.Walk(func(e *ir.Expr) {
 		nodes++
 		if e.Op != ir.Read && e.Op != ir.Apply {
@@ -133,7 +141,8 @@ func newTiler(t ir.Type, target ir.Affine, value *ir.Expr, known *facts) *tiler 
 		case repeats >= 8:
 		case e.Op == ir.Read:
 			widest = max(widest, e.Buffer.Type.Size)
-			streams = append(streams, newStream(e.Buffer.Type.Size, known.about(e.Args[0]).slopes))
+			index := known.about(e.Args[0])
+			streams = append(streams, newStream(e.Buffer.Type.Size, index.slopes, index.tabled))
 		default:
 			widest = max(widest, e.To.Size())
 			if e.Func != ir.Cast && e.To.IsFloat() {
@@ -160,6 +169,7 @@ func (t *tiler) tryStaging(value *ir.Expr, extents []int64) {
 // shape grows a tile by doubling, each time along the axis that lengthens the shortest run.
 func (t *tiler) shape(extents []int64) []int64 {
 	tile := slices.Repeat([]int64{1}, len(extents))
+	copy(tile[len(tile)-t.whole:], extents[len(tile)-t.whole:])
 	if t.staging != nil {
 		for k, extent := range extents {
 			tile[k] = min(t.staging.tile[k], extent)

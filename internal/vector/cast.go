@@ -14,6 +14,8 @@ func castTwin(from, to ir.Scalar) Kernel {
 	switch [2]ir.Scalar{from, to} {
 	case [2]ir.Scalar{ir.F16, ir.F32}:
 		return each(func(h float16.Float16) float32 { return h.Float32() })
+	case [2]ir.Scalar{ir.F16, ir.F64}:
+		return each(f16ToF64)
 	case [2]ir.Scalar{ir.BF16, ir.F32}:
 		return each(fromBF16)
 	case [2]ir.Scalar{ir.F32, ir.F16}:
@@ -111,6 +113,14 @@ func each[S, D any](f func(S) D) Kernel {
 			d[i] = f(x.at(i))
 		}
 	}
+}
+
+// f16ToF64 keeps a NaN's bits, which a detour through f32 would not.
+func f16ToF64(h float16.Float16) uint64 {
+	if h.IsNaN() {
+		return uint64(ir.ApplyScalar(ir.Cast, ir.F16, ir.F64, int64(h)))
+	}
+	return math.Float64bits(float64(h.Float32()))
 }
 
 func fromBF16(h uint16) float32 {
