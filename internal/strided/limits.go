@@ -32,7 +32,7 @@ func (l limits) cached() *limits {
 func limitsFor(l2, l3 int) limits {
 	l2, l3 = min(max(l2, 512<<10), 1<<20), min(max(l3, 8<<20), 32<<20)
 	return limits{
-		block: l2 / 16, smallBlock: 16 << 10, dstRun: 256, srcRun: 2 << 10, row: 8 << 10, piece: 2 << 10, pack: 256, window: 16 << 10,
+		block: l2 / 16, smallBlock: 16 << 10, dstRun: 256, srcRun: 2 << 10, row: 8 << 10, piece: 2 << 10, pack: 256, window: l2 / 16,
 		prefetch: l2, stream: l3 / 4, thread: 512 << 10, task: 8 << 20,
 	}
 }

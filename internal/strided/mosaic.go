@@ -58,7 +58,7 @@ func newMosaic(boxes []box, set kernel.Set, stream bool, lim *limits) *mosaic {
 	fitting, _ := slices.BinarySearch(cells, lim.window+1)
 	slices.Reverse(cells[:fitting])
 	for _, cell := range cells {
-		if cell > 8*lim.window {
+		if cell > 2*lim.window {
 			break
 		}
 		if m.window = cell << bits.Len(uint(lim.window/cell/2)); m.cut(boxes, lim) {
