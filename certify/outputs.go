@@ -103,7 +103,11 @@ func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
 		evidence := certificate.Loops{Cuts: loops.Cuts}
 		stated := len(s.obligations)
 		err := s.checkLoops(output.Node, loops, func(i int, goal check.Goal) error {
-			proof, err := search(goal, outputSteps, nil)
+			proof := loops.Proofs[i]
+			err := check.Check(goal, proof)
+			if err != nil {
+				proof, err = search(goal, outputSteps, nil)
+			}
 			evidence.Regions = append(evidence.Regions, certificate.RegionOf(loops.Regions[i], proof))
 			s.obligations = append(s.obligations, smt.Obligation{Name: "a region of " + output.Name + " equals the chain", Goal: goal})
 			return err

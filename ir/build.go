@@ -3,7 +3,10 @@ package ir
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
+
+var zero, one = Int(0), Int(1)
 
 // Int returns the constant n.
 func Int(n int64) *Expr { return &Expr{Op: Const, Int: n} }
@@ -69,12 +72,20 @@ func New(op Op, args ...*Expr) *Expr {
 	if b.Is(0) && (op == Add || op == Sub) || b.Is(1) && (op == Mul || op == Div || op == And && a.IsBoolean()) {
 		return a
 	}
-	return &Expr{Op: op, Args: args}
+	if len(args) != 2 {
+		return &Expr{Op: op, Args: slices.Clone(args)}
+	}
+	binary := &struct { // one allocation
+		Expr
+		args [2]*Expr
+	}{Expr{Op: op}, [2]*Expr{a, b}}
+	binary.Args = binary.args[:]
+	return &binary.Expr
 }
 
 // All returns the lazy conjunction of conditions.
 func All(conditions ...*Expr) *Expr {
-	all := Int(1)
+	all := one
 	for _, condition := range conditions {
 		all = New(And, all, condition)
 	}
@@ -82,11 +93,11 @@ func All(conditions ...*Expr) *Expr {
 }
 
 // Within returns the condition 0 <= i < n.
-func Within(i, n *Expr) *Expr { return New(And, New(Le, Int(0), i), New(Lt, i, n)) }
+func Within(i, n *Expr) *Expr { return New(And, New(Le, zero, i), New(Lt, i, n)) }
 
 // Product returns the number of elements of a shape.
 func Product(shape []*Expr) *Expr {
-	product := Int(1)
+	product := one
 	for _, size := range shape {
 		if size.Is(0) {
 			return size

@@ -14,7 +14,7 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// An Effort says how far to lower. Each is a fallback for the one before.
+// An Effort says how far to lower. The second is the fallback for the first.
 type Effort int
 
 const (
@@ -22,8 +22,6 @@ const (
 	Regions Effort = iota
 	// OneNest only tiles loops, and leaves tests and divisions to a gather.
 	OneNest
-	// Verbatim is one loop over the chain as it stands. It never fails.
-	Verbatim
 )
 
 // Limits that keep a plan, and the time to make it, polynomial in the program.
@@ -37,6 +35,8 @@ const (
 type Loops struct {
 	Regions []ir.Region
 	Cuts    []check.Cut
+	// Proofs offers, for each region, a proof that it equals the chain, or nil.
+	Proofs []*check.Proof
 }
 
 // Output lowers a tensor whose sizes are known. It fails if that effort would pass a limit.
@@ -46,19 +46,14 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 		return Loops{}, true
 	}
 	l := lowering{node: n, effort: effort, budget: simplify.Budget{Steps: stepBudget}}
-	l.Regions = []ir.Region{{Extents: []int64{count}, Target: ir.Affine{Strides: []int64{1}}}}
-	if effort != Verbatim {
-		l.tileLike(naturalShape(n))
-	}
+	l.nests = []ir.Region{{Extents: []int64{count}, Target: ir.Affine{Strides: []int64{1}}}}
+	l.tileLike(naturalShape(n))
 	steps, parts := measure(n)
 	limit := max(min(maxRegions+2*parts, maxChainNodes/steps), 1)
-	for i := 0; i < len(l.Regions); i++ {
+	for i := 0; i < len(l.nests); i++ {
 		if !l.refine(i, limit) {
 			return Loops{}, false
 		}
-	}
-	for i := range l.Regions {
-		dropSingleLoops(&l.Regions[i])
 	}
 	return l.Loops, true
 }
@@ -112,6 +107,7 @@ func measure(n *ir.Node) (steps, parts int) {
 
 type lowering struct {
 	Loops
+	nests  []ir.Region // as the cuts leave them; the first len(Regions) are done
 	node   *ir.Node
 	effort Effort
 	budget simplify.Budget
@@ -120,7 +116,7 @@ type lowering struct {
 // tileLike gives the first nest a loop for each axis of shape.
 func (l *lowering) tileLike(shape []*ir.Expr) {
 	for _, extent := range slices.Backward(shape) {
-		if 1 < extent.Int && extent.Int < l.Regions[0].Extents[0] {
+		if 1 < extent.Int && extent.Int < l.nests[0].Extents[0] {
 			l.apply(check.Cut{At: extent.Int, Tile: true})
 		}
 	}
@@ -128,46 +124,56 @@ func (l *lowering) tileLike(shape []*ir.Expr) {
 
 // refine works on one nest until no cut helps it. The other halves join the end of the list.
 func (l *lowering) refine(i, limit int) bool {
-	for len(l.Regions) <= limit {
-		r := &l.Regions[i]
-		element := chain.AtFlat(l.node, r.Target.Expr())
-		if r.Value, r.Valid = element.Value, element.Valid; l.effort == Verbatim {
-			return true
-		}
-		simpler, ok := simplify.Cancel(chain.Box(ir.Ints(r.Extents)), &l.budget, r.Value, r.Valid)
+	for len(l.nests) <= limit {
+		region, axes := withoutSingleLoops(l.nests[i])
+		cuts, proof, ok := l.simplify(&region)
 		if !ok {
 			return false
-		}
-		r.Value, r.Valid = simpler[0], simpler[1]
-		cuts := nextCuts(r, l.effort == Regions)
-		if len(cuts) == 0 {
+		} else if len(cuts) == 0 {
+			l.Regions, l.Proofs = append(l.Regions, region), append(l.Proofs, proof)
 			return true
 		}
 		for _, cut := range cuts {
-			cut.Nest = i
+			cut.Nest, cut.Axis = i, axes[cut.Axis]
 			l.apply(cut)
 		}
 	}
 	return false
 }
 
-func (l *lowering) apply(cut check.Cut) {
-	l.Cuts = append(l.Cuts, cut)
-	l.Regions = cut.Apply(l.Regions)
-}
-
-func dropSingleLoops(r *ir.Region) {
-	if !slices.Contains(r.Extents, 1) {
-		return
+// simplify gives a region its expressions, and returns the cuts that would make them simpler.
+func (l *lowering) simplify(r *ir.Region) (cuts []check.Cut, proof *check.Proof, ok bool) {
+	element, box := chain.AtFlat(l.node, r.Target.Expr()), chain.Box(ir.Ints(r.Extents))
+	isFinal := func(value *ir.Expr) bool {
+		r.Value = value
+		cuts = nextCuts(r, l.effort == Regions)
+		return len(cuts) == 0
 	}
-	var extents, strides []int64
-	index, renumbered := ir.Indices(len(r.Extents)), make([]*ir.Expr, len(r.Extents))
-	for k, extent := range r.Extents {
-		if renumbered[k] = ir.Int(0); extent > 1 {
-			renumbered[k] = index[len(extents)]
-			extents, strides = append(extents, extent), append(strides, r.Target.Strides[k])
+	if r.Valid = element.Valid; r.Valid.Is(1) {
+		if proof, ok = simplify.CancelAndProve(box, &l.budget, element.Value, isFinal); ok {
+			return cuts, proof, true
 		}
 	}
-	at := ir.AtIndex(renumbered)
-	r.Extents, r.Target.Strides, r.Value, r.Valid = extents, strides, at(r.Value), at(r.Valid)
+	simpler, ok := simplify.Cancel(box, &l.budget, element.Value, element.Valid)
+	if ok {
+		r.Valid = simpler[1]
+		isFinal(simpler[0])
+	}
+	return cuts, nil, ok
+}
+
+func (l *lowering) apply(cut check.Cut) {
+	l.Cuts, l.nests = append(l.Cuts, cut), cut.Apply(l.nests)
+}
+
+// withoutSingleLoops returns a nest's loops of more than one iteration, and their positions in it.
+func withoutSingleLoops(nest ir.Region) (r ir.Region, axes []int) {
+	rank := len(nest.Extents)
+	r.Extents, r.Target, axes = make([]int64, 0, rank), ir.Affine{Offset: nest.Target.Offset, Strides: make([]int64, 0, rank)}, make([]int, 0, rank)
+	for k, extent := range nest.Extents {
+		if extent > 1 {
+			r.Extents, r.Target.Strides, axes = append(r.Extents, extent), append(r.Target.Strides, nest.Target.Strides[k]), append(axes, k)
+		}
+	}
+	return r, axes
 }

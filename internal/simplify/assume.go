@@ -120,6 +120,10 @@ func (s *simplifier) propagate(known inequality) (exhausted bool) {
 		s.learn(known)
 		return true
 	}
+	if t := known.p[0]; len(t.Atoms) == 1 && (t.Coef == 1 || t.Coef == -1) && known.p[1:].isConstant() && s.atoms[t.Atoms[0]].isVariable() {
+		// The usual case: one end of a fixed axis.
+		return s.tighten(s.atoms[t.Atoms[0]], lower.times(t.Coef), bound{known.p[1:].scale(-t.Coef), known.why, true})
+	}
 	atoms := s.atomsOf(known.p)
 	for _, a := range atoms {
 		coef, rest := known.p.factor(a.id)
@@ -152,7 +156,7 @@ func (s *simplifier) tighten(a *atom, d side, next bound) bool {
 	}
 	a.assumed[d] = next
 	s.outdate()
-	if low, high := s.end(a, lower), s.end(a, upper); low.ok && high.ok {
+	if low, high := s.end(a, lower), s.end(a, upper); low.ok && high.ok && !isLess(low.value, high.value) {
 		excess := low.value.sub(high.value)
 		if crossed, ok := s.search(excess.plus(-1)); ok {
 			s.proof.Absurd = s.total(low.why, high.why, crossed)
@@ -170,6 +174,13 @@ func (s *simplifier) tighten(a *atom, d side, next bound) bool {
 		}
 	}
 	return true
+}
+
+// isLess reports whether a and b are constants, and a the lesser.
+func isLess(a, b poly) bool {
+	x, xIsConstant := a.value()
+	y, yIsConstant := b.value()
+	return xIsConstant && yIsConstant && x < y
 }
 
 // equate takes in p = 0, as a rule that rewrites one of its terms if it can.

@@ -56,7 +56,8 @@ func (s *simplifier) intern(op ir.Op, head *ir.Expr, args ...poly) *atom {
 		}
 	}
 	s.spend(4)
-	a := &atom{id: atomID(len(s.atoms)), op: op, head: head, args: args}
+	a := s.spareAtom()
+	*a = atom{id: atomID(len(s.atoms)), op: op, head: head, args: args}
 	a.poly = poly{{Coef: 1, Atoms: []atomID{a.id}}}
 	a.varies = op == ir.Index || op == ir.Read && !head.Buffer.IsLiteral() || slices.ContainsFunc(args, s.varies)
 	written := check.Atom{Op: op, Head: head}
@@ -65,6 +66,14 @@ func (s *simplifier) intern(op ir.Op, head *ir.Expr, args ...poly) *atom {
 	}
 	s.interned[key], s.atoms, s.proof.Atoms = a.id, append(s.atoms, a), append(s.proof.Atoms, written)
 	return a
+}
+
+// spareAtom returns an atom of an earlier pass, if one is left.
+func (s *simplifier) spareAtom() *atom {
+	if spares := s.atoms[len(s.atoms):cap(s.atoms)]; len(spares) > 0 && spares[0] != nil {
+		return spares[0]
+	}
+	return new(atom)
 }
 
 func (s *simplifier) termVaries(t term) bool {

@@ -46,9 +46,6 @@ func (s *simplifier) divide(x, d poly, positive fact) *division {
 			v = s.withoutRemainder(v)
 		}
 	}
-	if s.divisions == nil {
-		s.divisions = map[uint64]*division{}
-	}
 	s.divisions[key] = v
 	return v
 }

@@ -82,9 +82,6 @@ func (s *simplifier) eliminate(p poly) (fact, bool) {
 		return 0, false
 	}
 	s.spend(2 * len(p))
-	if s.searched == nil {
-		s.searched = map[uint64]searchResult{}
-	}
 	result := searchResult{p: p}
 	s.searched[key] = result // so that a search that comes back here stops
 	top := s.top(p)

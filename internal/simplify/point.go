@@ -16,7 +16,7 @@ import (
 const (
 	infinity    = math.MaxInt64 // and its negative
 	largestSize = 1 << 40
-	solverSteps = 400_000 // for one point
+	solverSteps = 3_000_000 // for one point
 )
 
 type interval struct{ low, high int64 }
@@ -50,7 +50,7 @@ func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
 		}
 	})
 	domains = v.solve(domains)
-	s.spend((solverSteps - v.steps) / 16)
+	s.spend((solverSteps - v.steps) / 8)
 	if domains == nil {
 		return Point{}, false
 	}
@@ -134,6 +134,7 @@ func (v *solver) narrow(domains []interval) bool {
 			changed = changed || domains[id] != old
 			return domains[id].low <= domains[id].high
 		}
+		slices.Reverse(v.constraints) // so that news travels along the chain both ways
 		for _, p := range v.constraints {
 			if v.steps -= len(p) * len(p); v.steps < 0 || !narrowBy(p, domains, restrict) {
 				return false

@@ -51,6 +51,7 @@ func (p *prover) run(goal check.Goal) (proof *check.Proof, proved bool) {
 type prover struct {
 	budget  *Budget
 	refutes func(Point) bool
+	cases   []string // the splits that led here
 	refuted bool
 	splits  bool
 	fixed   Point // the variables being enumerated
@@ -65,14 +66,12 @@ type pass struct {
 
 func (p *pass) closed() bool { return p != nil && (p.proof.Absurd != 0 || p.next.IsEvident()) }
 
-// then returns the pass's proof, continued by next.
+// then ends the pass, and returns its proof continued by next.
 func (p *pass) then(next ...*check.Proof) *check.Proof {
-	proof := p.proof // a copy, so that the simplifier can be collected
+	proof := p.copyProof()
 	proof.Next = next
-	if 2*len(proof.Facts) < cap(proof.Facts) { // an enumeration keeps thousands of these
-		proof.Facts, proof.Hints = slices.Clone(proof.Facts), slices.Clone(proof.Hints)
-	}
-	return &proof
+	p.release()
+	return proof
 }
 
 // simplify returns nil if numbers grew too large.
@@ -155,6 +154,13 @@ func (p *prover) splitAnyhow(s *pass, depth int) (*check.Proof, bool) {
 func (p *prover) split(s *pass, on poly, depth int) (*check.Proof, bool) {
 	split := &check.Split{On: check.Poly(on), At: s.placeFor(on)}
 	condition := check.Express(split.On, func(id atomID) check.Atom { return s.proof.Atoms[id] })
+	// A case can be forgotten, if it simplifies to other atoms as a given than it did in the claim.
+	text := condition.String()
+	if slices.Contains(p.cases, text) {
+		return nil, false
+	}
+	p.cases = append(p.cases, text)
+	defer func() { p.cases = p.cases[:len(p.cases)-1] }()
 	yes, yesProved := p.prove(s.next.Case(condition, false, split.At), depth+1)
 	if !yesProved && (p.refutes == nil || p.refuted) {
 		return nil, false

@@ -8,6 +8,9 @@
 package simplify
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/tlc/tlc/internal/check"
 	"github.com/tlc/tlc/ir"
 )
@@ -52,12 +55,42 @@ type simplifier struct {
 	related     bool // some assumption says more than the range of one atom
 }
 
+// spare holds simplifiers whose tables can be used again. Binding sizes makes a few short passes,
+// and allocating their tables would take longer than the passes do.
+var spare = sync.Pool{New: func() any {
+	return &simplifier{
+		values: map[*ir.Expr]poly{}, interned: map[uint64]atomID{}, divisions: map[uint64]*division{}, searched: map[uint64]searchResult{},
+	}
+}}
+
 func newSimplifier(style style, budget *Budget) *simplifier {
-	s := &simplifier{style: style, budget: budget, values: make(map[*ir.Expr]poly, 32), interned: map[uint64]atomID{}, epoch: 1}
-	s.proof.Facts = make([]check.Fact, 1, 32)
-	s.proof.Hints = make([]check.Hint, 0, 16)
+	s, _ := spare.Get().(*simplifier)
+	s.style, s.budget, s.epoch, s.proof.Facts = style, budget, 1, append(s.proof.Facts, check.Fact{})
 	s.spend(20)
 	return s
+}
+
+// release gives up a simplifier. Its polynomials stay valid, but its atoms do not.
+func (s *simplifier) release() {
+	const small = 256 // clearing a larger table would slow every later pass
+	if len(s.values) > small || len(s.proof.Facts) > 4*small {
+		return
+	}
+	clear(s.values)
+	clear(s.interned)
+	s.outdate()
+	*s = simplifier{
+		values: s.values, interned: s.interned, divisions: s.divisions, searched: s.searched,
+		atoms: s.atoms[:0], atomsAfter: s.atomsAfter[:0], assumptions: s.assumptions[:0],
+		proof: check.Proof{Atoms: s.proof.Atoms[:0], Facts: s.proof.Facts[:0], Hints: s.proof.Hints[:0], Rewrites: s.proof.Rewrites[:0]},
+	}
+	spare.Put(s)
+}
+
+func (s *simplifier) copyProof() *check.Proof {
+	proof := s.proof
+	proof.Atoms, proof.Facts, proof.Hints, proof.Rewrites = slices.Clone(proof.Atoms), slices.Clone(proof.Facts), slices.Clone(proof.Hints), slices.Clone(proof.Rewrites)
+	return &proof
 }
 
 func (s *simplifier) spend(steps int) {
@@ -76,6 +109,22 @@ func Cancel(given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bo
 		}
 	}
 	return simpler, ok
+}
+
+// CancelAndProve is Cancel for one expression, if that leaves few divisions. If wanted accepts the
+// result, it also offers a proof of e == result, which costs little once e is simplified.
+func CancelAndProve(given []*ir.Expr, budget *Budget, e *ir.Expr, wanted func(result *ir.Expr) bool) (proof *check.Proof, ok bool) {
+	finished := assuming(cancel, given, budget, func(s *simplifier) {
+		value, _ := s.reduce(s.value(e))
+		result := s.writer().poly(value)
+		if ok = len(s.atoms) <= fewDivisions || divisionsIn([]*ir.Expr{result}) <= fewDivisions; ok && wanted(result) {
+			if s.operand(ir.New(ir.Eq, e, result)).is(1) {
+				s.proof.Rest = check.Poly(one)
+				proof = s.copyProof()
+			}
+		}
+	})
+	return proof, ok && finished
 }
 
 // fewDivisions is how many may be left before a second style is worth a pass.
@@ -117,5 +166,6 @@ func assuming(style style, given []*ir.Expr, budget *Budget, f func(*simplifier)
 		s := newSimplifier(style, budget)
 		s.assumeAll(given)
 		f(s)
+		s.release()
 	})
 }

@@ -98,7 +98,7 @@ func (w *writer) atom(a *atom) *ir.Expr {
 	case a.head == nil:
 		return ir.New(a.op, args...)
 	case len(args) == 0:
-		return a.head
+		return new(*a.head) // a copy, as one read from a certificate would be
 	}
 	return a.head.WithArgs(args...)
 }
