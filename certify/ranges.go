@@ -101,8 +101,8 @@ func (s *session) decideRanges() error {
 		}
 	}
 	if s.isOpen() && example == nil {
-		g := s.Graphs[0]
-		s.conclude(Claim{What: "any sizes meet the requirements", Source: g.Source, Pos: g.Requires[0].Pos}, nil, errors.New("none were found"))
+		first := s.Requires[0]
+		s.conclude(Claim{What: "any sizes meet the requirements", Source: first.Source, Pos: first.Pos}, nil, errors.New("none were found"))
 		return nil
 	}
 	s.Example, s.evidence.Example = example, example

@@ -62,7 +62,8 @@ const (
 // is not arithmetic's business; its only literal is 0.
 //
 // The Func of an Apply is Cast, Ratio, Sqrt, Neg, Abs, Where, or one of Add to Ge, each with the
-// language's meaning for elements. The first argument of such a Where is a bool.
+// language's meaning for elements. The first argument of such a Where is a bool. Where an Apply or a
+// Number has a type that is not yet known, its Int has a bit for each input that decides the type.
 type Expr struct {
 	Op       Op
 	Func     Op

@@ -55,12 +55,7 @@ func (r *resolver) literal(e *ir.Expr, t ir.Type) *ir.Expr {
 // openLiteral returns a literal that depends on open sizes, as text. If it is a size, it is required
 // to fit t. Any other is checked when the sizes are bound.
 func (r *resolver) openLiteral(e *ir.Expr, t ir.Type) *ir.Expr {
-	value := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-		if e.Op == ir.Name {
-			return r.numbers[e.Name]
-		}
-		return e
-	})(e)
+	value := r.withSizes(e)
 	if r.isSize(e) {
 		if value = r.size(e); value.Op == ir.Const {
 			return r.literal(value, t)
@@ -71,7 +66,24 @@ func (r *resolver) openLiteral(e *ir.Expr, t ir.Type) *ir.Expr {
 			failFit(e, value, t)
 		}
 	}
+	if value.Contains(func(e *ir.Expr) bool { return e.Op == ir.Name && (e.Name == "inf" || e.Name == "nan") }) {
+		// Equal texts are taken for equal values, and this one would read as the number.
+		diagnose.Fail(e.Pos, "a value uses an open size that is called inf or nan; rename it, or %w", ErrSizeNeeded)
+	}
 	return &ir.Expr{Op: ir.Number, Name: value.String(), To: t.Scalar, Pos: e.Pos}
+}
+
+// withSizes puts in the value of each name. It folds nothing, since x + 0 and x // 1 change a float.
+func (r *resolver) withSizes(e *ir.Expr) *ir.Expr {
+	if e.Op == ir.Name {
+		return r.numbers[e.Name]
+	}
+	copied := *e
+	copied.Args = make([]*ir.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		copied.Args[i] = r.withSizes(arg)
+	}
+	return &copied
 }
 
 // isSize reports whether Python's meaning of e is its meaning as a size.

@@ -35,6 +35,7 @@ var (
 var zero, one, minusOne = ir.Int(0), ir.Int(1), ir.Int(-1)
 
 type resolver struct {
+	zipSources map[*ir.Node]int64 // see typeSources
 	sizes.Algebra
 	graph   *ir.Graph
 	params  map[string]bool

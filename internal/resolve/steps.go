@@ -156,7 +156,7 @@ func (r *resolver) pad(call *ir.Call, x *ir.Node) *ir.Node {
 	case len(call.Body) == 0:
 		step.Value = zero
 	default:
-		step.Value = r.literal(call.Body[0], x.Type)
+		step.Value = typedBy(r.literal(call.Body[0], x.Type), r.typeSources(x))
 	}
 	return r.move(step, x, replaced(x.Shape, step.Axis, r.Add(n, added)))
 }

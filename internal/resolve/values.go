@@ -28,19 +28,26 @@ func (r *resolver) checkComputable(x *ir.Node) {
 
 func (r *resolver) cast(x *ir.Node, to ir.Scalar) *ir.Node {
 	r.checkComputable(x)
-	return r.add(ir.Zip{Value: converted(operand(0), x.Type.Scalar, to)}, x.Shape, to.Type(), x)
+	return r.add(ir.Zip{Value: typedBy(converted(operand(0), x.Type.Scalar, to), r.typeSources(x))}, x.Shape, to.Type(), x)
 }
 
 // zip resolves zip and map.
 func (r *resolver) zip(call *ir.Call, operands []*ir.Node) *ir.Node {
 	scope := valueScope{resolver: r, names: call.Names, operands: operands}
 	scope.findType(call.Body[0])
-	value := scope.element(call.Body[0])
+	value := typedBy(scope.element(call.Body[0]), scope.sources)
 	shape := r.commonShape(operands)
 	for k, x := range operands {
 		operands[k] = r.reshaped(ir.Broadcast{}, x, shape)
 	}
-	return r.add(ir.Zip{Value: value}, shape, scope.typ, operands...)
+	x := r.add(ir.Zip{Value: value}, shape, scope.typ, operands...)
+	if scope.sources != 0 {
+		if r.zipSources == nil {
+			r.zipSources = map[*ir.Node]int64{}
+		}
+		r.zipSources[x] = scope.sources
+	}
+	return x
 }
 
 // commonShape returns the shape that all operands broadcast to.
@@ -79,6 +86,7 @@ type valueScope struct {
 	names    []string
 	operands []*ir.Node
 	typ      ir.Type // of every operation; zero if it is not known
+	sources  int64   // the inputs that decide typ, if it is not known
 }
 
 // operandOf returns the position of the operand that e names, or -1.
@@ -120,6 +128,11 @@ func (s *valueScope) findType(value *ir.Expr) {
 	if allBool {
 		s.typ = ir.Bool.Type()
 	}
+	for k, x := range s.operands {
+		if !s.typ.Known() && (computed[k] || !slices.Contains(computed, true)) {
+			s.sources |= s.typeSources(x)
+		}
+	}
 }
 
 func (s *valueScope) element(e *ir.Expr) *ir.Expr {
@@ -159,7 +172,8 @@ func (s *valueScope) condition(e, value *ir.Expr) *ir.Expr {
 	case value == nil:
 		return s.literal(&ir.Expr{Op: ir.Ne, Args: []*ir.Expr{e, zero}, Pos: e.Pos}, ir.Bool.Type())
 	case value.Op == ir.Operand:
-		return converted(value, s.operands[value.Int].Type.Scalar, ir.Bool)
+		tested := s.operands[value.Int]
+		return typedBy(converted(value, tested.Type.Scalar, ir.Bool), s.typeSources(tested))
 	}
 	return converted(value, s.typ.Scalar, ir.Bool)
 }

@@ -16,7 +16,7 @@ import (
 const (
 	infinity    = math.MaxInt64 // and its negative
 	largestSize = 1 << 40
-	solverSteps = 3_000_000 // for one point
+	solverSteps = 1_000_000 // for one point
 )
 
 type interval struct{ low, high int64 }
