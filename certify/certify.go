@@ -19,8 +19,8 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// claimSteps is the budget of the search for one proof: about a second.
-const claimSteps = 12_000_000
+// claimSteps is the budget of the search for one proof: a second or two.
+const claimSteps = 8_000_000
 
 // A Subject is a program to certify, or two to compare.
 type Subject struct {

@@ -28,8 +28,10 @@ const (
 const (
 	maxRegions    = 512       // and two more for each part of a concat
 	maxChainNodes = 4_000_000 // regions times steps
-	stepBudget    = 3_000_000
 )
+
+// budgetFor gives the simplifier enough for hundreds of regions of a short chain, or a few of a long one.
+func budgetFor(steps int) simplify.Budget { return simplify.Budget{Steps: 600_000 + 1000*steps} }
 
 // Loops are an output's regions, with the cuts that show them to cover it.
 type Loops struct {
@@ -45,10 +47,10 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 	if count == 0 {
 		return Loops{}, true
 	}
-	l := lowering{node: n, effort: effort, budget: simplify.Budget{Steps: stepBudget}}
+	steps, parts := measure(n)
+	l := lowering{node: n, effort: effort, budget: budgetFor(steps)}
 	l.nests = []ir.Region{{Extents: []int64{count}, Target: ir.Affine{Strides: []int64{1}}}}
 	l.tileLike(naturalShape(n))
-	steps, parts := measure(n)
 	limit := max(min(maxRegions+2*parts, maxChainNodes/steps), 1)
 	for i := 0; i < len(l.nests); i++ {
 		if !l.refine(i, limit) {
@@ -63,7 +65,8 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 func Map(n *ir.Node, given []*ir.Expr) (forms []*ir.Expr) {
 	given = slices.Concat(given, chain.Box(n.Shape))
 	value := chain.At(n, ir.Indices(len(n.Shape))).Value
-	budget := &simplify.Budget{Steps: stepBudget}
+	steps, _ := measure(n)
+	budget := new(budgetFor(steps))
 	if cancelled, ok := simplify.Cancel(given, budget, value); ok {
 		if normal, ok := simplify.Normalise(given, budget, cancelled[0]); ok && size(normal[0]) <= size(cancelled[0]) {
 			forms = normal
