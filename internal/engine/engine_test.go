@@ -161,7 +161,7 @@ func TestRowGathers(t *testing.T) {
 		target, n := g.elementType(), g.extents[1]*g.extents[2]
 		position := with(ir.Mod, g.buffer(ir.U8.Type(), g.extents[0], g.Int64).At(ir.Indices(1)[0]), 9)
 		inner := pick(g, strides(0, g.extents[2], 1), strides(0, 1, g.extents[1]),
-with(ir.Add, strides(0, g.extents[2], -1), g.extents[2]-1))
+			with(ir.Add, strides(0, g.extents[2], -1), g.extents[2]-1))
 		return target, g.buffer(target, 9*n, g.Int64).At(row(position, n, inner))
 	}, "gather strided blocks")
 }
@@ -207,7 +207,7 @@ func TestInterleavedRegions(t *testing.T) {
 		t.Run("", func(t *testing.T) {
 			g := newGenerator(seed, 100)
 			useTiles(t, pick(g, 256, 2048))
-			target, outer := g.elementType(), append(g.extents, 2+g.Int64N(5))
+			target, outer := g.elementType(), slices.Concat(g.extents, []int64{2 + g.Int64N(5)})
 			var regions []ir.Region
 			length := int64(0)
 			for range 2 + g.IntN(3) {

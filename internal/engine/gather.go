@@ -10,8 +10,12 @@ import (
 	"github.com/tlc/tlc/internal/vector"
 )
 
-// minRunBytes is the shortest run worth gathering whole if the tile must then be transposed.
-const minRunBytes = 16
+const (
+	// minRunBytes is the shortest run worth gathering whole if the tile must then be transposed.
+	minRunBytes = 16
+	// maxShuffleSpan is how far apart the bytes of one line may lie for a shuffle to be worth trying.
+	maxShuffleSpan = 8 * kernel.Line
+)
 
 // run returns those of the affine axes along which r reads consecutive elements, and their order from
 // the innermost.
@@ -65,7 +69,7 @@ func (c *compiler) gather(r read, affine axisSet) value {
 
 	n := g.node(g.count * g.runBytes)
 	copyRuns := vector.Runs(c.Kernels, r.size, c.count(run), r.inRange)
-	repeats := r.inRange && g.columns.loops == 0 && product(c.counts)*n.bytes >= tuning.shuffle
+	repeats := r.inRange && g.columns.loops == 0 && product(c.counts)*c.count(rows) >= tuning.shuffleRows
 	n.gather, n.fill = g, func(f *frame, dst []byte) {
 		src, first, offsets := r.data(f), g.base.at(f), f.integers(g.columns)
 		if repeats && !f.warm {
@@ -108,6 +112,11 @@ func (g *gather) positions() *node {
 // shuffle returns a kernel that permutes a row in registers, if its runs lie close enough together to
 // make that faster than moving each. The kernel touches nothing beyond the row's first and last bytes.
 func (c *compiler) shuffle(offsets []int64, size, runBytes int) *kernel.Mover {
+	for line := range slices.Chunk(offsets, max(kernel.Line/runBytes, 1)) {
+		if int(slices.Max(line)-slices.Min(line))*size > maxShuffleSpan {
+			return nil
+		}
+	}
 	pattern := make([]int, len(offsets))
 	for i, offset := range offsets {
 		pattern[i] = int(offset-offsets[0]) * size

@@ -10,22 +10,27 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// sizes shape the work, in bytes.
+// sizes shape the work. Tests shrink them.
 type sizes struct {
+	// In bytes.
 	tile      int // of the widest element type; a few tiles fit the first-level cache
 	maxTile   int // a few fit the second
 	run       int // memory is fast enough in pieces this long
 	longRun   int // a chain streams rows this long by itself
-	task      int // what a worker writes before it asks for more
+	task      int // the most that a worker writes before it asks for more
 	worker    int // the least work that repays waking a thread
 	stream    int // outputs this large would only flush the cache
-	cached    int // buffers smaller than this are not prefetched
-	shuffle   int // a gather this large repays working out a shuffle
+	cached    int // buffers up to this size are not prefetched
 	minStaged int // a gather from less than this stays in the cache
 	stage     int // the most that a worker holds of a staged view
+
+	shuffleRows int // so many rows repay working out a shuffle
 }
 
-var tuning = sizes{tile: 16 << 10, maxTile: 128 << 10, run: 512, longRun: 2 << 10, task: 2 << 20, worker: 256 << 10, stream: 8 << 20, cached: 1 << 20, shuffle: 256 << 10, minStaged: 64 << 10, stage: 1 << 20}
+var tuning = sizes{
+	tile: 16 << 10, maxTile: 128 << 10, run: 512, longRun: 2 << 10, task: 2 << 20, worker: 256 << 10,
+	stream: 8 << 20, cached: 1 << 20, minStaged: 64 << 10, stage: 1 << 20, shuffleRows: 512,
+}
 
 const (
 	// maxLanes bounds a tile's elements times its expression's nodes, and with that a worker's memory.

@@ -47,7 +47,7 @@ func twin(fn ir.Op, from, to ir.Scalar) Kernel {
 		k = castTwin(from, to)
 	case ir.Add <= fn && fn <= ir.Le || fn == ir.Ratio || fn == ir.Sqrt:
 		if family := families[from]; family != nil {
-			k = family(fn)
+			k = func(dst, a, b, _ []byte) { family(fn, dst, a, b) }
 		}
 	}
 	if k == nil {
@@ -56,7 +56,7 @@ func twin(fn ir.Op, from, to ir.Scalar) Kernel {
 	return k
 }
 
-var families = [ir.C128 + 1]func(ir.Op) Kernel{
+var families = [ir.C128 + 1]func(fn ir.Op, dst, a, b []byte){
 	ir.I8: integers[int8], ir.I16: integers[int16], ir.I32: integers[int32], ir.I64: integers[int64],
 	ir.U8: integers[uint8], ir.U16: integers[uint16], ir.U32: integers[uint32], ir.U64: integers[uint64],
 	ir.F32: floats[float32], ir.F64: floats[float64],
@@ -69,11 +69,12 @@ func byDefinition(fn ir.Op, from, to ir.Scalar) Kernel {
 		n := len(dst) / out
 		for i := range n {
 			low, high := words(element(a, i, n, in))
-			if fn == ir.Cast {
+			switch {
+			case fn == ir.Cast:
 				low, high = ir.CastWide(from, to, low, high)
-			} else if b == nil {
+			case b == nil:
 				low = ir.ApplyScalar(fn, from, to, low)
-			} else {
+			default:
 				second, _ := words(element(b, i, n, in))
 				low = ir.ApplyScalar(fn, from, to, low, second)
 			}
@@ -97,61 +98,58 @@ func words(element []byte) (low, high int64) {
 	return int64(binary.LittleEndian.Uint64(padded[:])), int64(binary.LittleEndian.Uint64(padded[8:]))
 }
 
-func integers[T integer](fn ir.Op) Kernel {
-	if ir.Eq <= fn && fn <= ir.Le {
-		return comparisons[T](fn)
-	}
-	return func(dst, a, b, _ []byte) {
-		switch d, x, y := operands[T](dst, a, b); fn {
-		case ir.Add:
-			for i := range d {
-				d[i] = x.at(i) + y.at(i)
-			}
-		case ir.Sub:
-			for i := range d {
-				d[i] = x.at(i) - y.at(i)
-			}
-		case ir.Mul:
-			for i := range d {
-				d[i] = x.at(i) * y.at(i)
-			}
-		case ir.Div:
-			for i := range d {
-				d[i], _ = divide(x.at(i), y.at(i))
-			}
-		case ir.Mod:
-			for i := range d {
-				_, d[i] = divide(x.at(i), y.at(i))
-			}
-		case ir.BitAnd:
-			for i := range d {
-				d[i] = x.at(i) & y.at(i)
-			}
-		case ir.BitOr:
-			for i := range d {
-				d[i] = x.at(i) | y.at(i)
-			}
-		case ir.BitXor:
-			for i := range d {
-				d[i] = x.at(i) ^ y.at(i)
-			}
-		case ir.Shl:
-			for i := range d {
-				d[i] = x.at(i) << uint64(y.at(i))
-			}
-		case ir.Shr:
-			for i := range d {
-				d[i] = x.at(i) >> uint64(y.at(i))
-			}
-		case ir.Min:
-			for i := range d {
-				d[i] = min(x.at(i), y.at(i))
-			}
-		case ir.Max:
-			for i := range d {
-				d[i] = max(x.at(i), y.at(i))
-			}
+func integers[T integer](fn ir.Op, dst, a, b []byte) {
+	switch d, x, y := operands[T](dst, a, b); fn {
+	case ir.Add:
+		for i := range d {
+			d[i] = x.at(i) + y.at(i)
 		}
+	case ir.Sub:
+		for i := range d {
+			d[i] = x.at(i) - y.at(i)
+		}
+	case ir.Mul:
+		for i := range d {
+			d[i] = x.at(i) * y.at(i)
+		}
+	case ir.Div:
+		for i := range d {
+			d[i], _ = divide(x.at(i), y.at(i))
+		}
+	case ir.Mod:
+		for i := range d {
+			_, d[i] = divide(x.at(i), y.at(i))
+		}
+	case ir.BitAnd:
+		for i := range d {
+			d[i] = x.at(i) & y.at(i)
+		}
+	case ir.BitOr:
+		for i := range d {
+			d[i] = x.at(i) | y.at(i)
+		}
+	case ir.BitXor:
+		for i := range d {
+			d[i] = x.at(i) ^ y.at(i)
+		}
+	case ir.Shl:
+		for i := range d {
+			d[i] = x.at(i) << uint64(y.at(i))
+		}
+	case ir.Shr:
+		for i := range d {
+			d[i] = x.at(i) >> uint64(y.at(i))
+		}
+	case ir.Min:
+		for i := range d {
+			d[i] = min(x.at(i), y.at(i))
+		}
+	case ir.Max:
+		for i := range d {
+			d[i] = max(x.at(i), y.at(i))
+		}
+	default:
+		comparisons[T](fn, dst, a, b)
 	}
 }
 
@@ -167,61 +165,83 @@ func divide[T integer](x, y T) (quotient, remainder T) {
 	return quotient, remainder
 }
 
-func floats[T float](fn ir.Op) Kernel {
-	if ir.Eq <= fn && fn <= ir.Le {
-		return comparisons[T](fn)
+func floats[T float](fn ir.Op, dst, a, b []byte) {
+	if b == nil {
+		b = a
 	}
-	return func(dst, a, b, _ []byte) {
-		if b == nil {
-			b = a
+	switch d, x, y := operands[T](dst, a, b); fn {
+	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
+		comparisons[T](fn, dst, a, b)
+	case ir.Min, ir.Max:
+		for i := range d {
+			u, v := x.at(i), y.at(i)
+			if isNaN(u) || fn == ir.Min && u < v || fn == ir.Max && u > v {
+				v = u
+			}
+			d[i] = v
 		}
-		switch d, x, y := operands[T](dst, a, b); fn {
-		case ir.Add:
-			for i := range d {
-				d[i] = settled(x.at(i)+y.at(i), x.at(i), y.at(i))
-			}
-		case ir.Sub:
-			for i := range d {
-				d[i] = settled(x.at(i)-y.at(i), x.at(i), y.at(i))
-			}
-		case ir.Mul:
-			for i := range d {
-				d[i] = settled(x.at(i)*y.at(i), x.at(i), y.at(i))
-			}
-		case ir.Ratio:
-			for i := range d {
-				d[i] = settled(x.at(i)/y.at(i), x.at(i), y.at(i))
-			}
-		case ir.Sqrt:
-			for i := range d {
-				d[i] = settled(T(math.Sqrt(float64(x.at(i)))), x.at(i), x.at(i))
-			}
-		case ir.Min, ir.Max:
-			for i := range d {
-				u, v := x.at(i), y.at(i)
-				if u != u || fn == ir.Min && u < v || fn == ir.Max && u > v {
-					v = u
-				}
-				d[i] = v
-			}
+	default:
+		for i := untilNaN(fn, d, x, y, 0); i < len(d); i = untilNaN(fn, d, x, y, i+1) {
+			d[i] = nanOf(x.at(i), y.at(i))
 		}
 	}
 }
 
-// settled returns result, unless it is a NaN: those differ between processors, and with the order in
-// which the compiler puts the operands.
-func settled[T float](result, x, y T) T {
-	if result != result {
-		return nanOf(x, y)
+// untilNaN computes from element i on, and returns where it stopped: at the end, or at a NaN. Which NaN
+// Go gives depends on the processor, and on the order in which the compiler puts the operands.
+func untilNaN[T float](fn ir.Op, d []T, x, y operand[T], i int) int {
+	switch fn {
+	case ir.Add:
+		for ; uint(i) < uint(len(d)); i++ {
+			result := x.at(i) + y.at(i)
+			if isNaN(result) {
+				break
+			}
+			d[i] = result
+		}
+	case ir.Sub:
+		for ; uint(i) < uint(len(d)); i++ {
+			result := x.at(i) - y.at(i)
+			if isNaN(result) {
+				break
+			}
+			d[i] = result
+		}
+	case ir.Mul:
+		for ; uint(i) < uint(len(d)); i++ {
+			result := x.at(i) * y.at(i)
+			if isNaN(result) {
+				break
+			}
+			d[i] = result
+		}
+	case ir.Ratio:
+		for ; uint(i) < uint(len(d)); i++ {
+			result := x.at(i) / y.at(i)
+			if isNaN(result) {
+				break
+			}
+			d[i] = result
+		}
+	case ir.Sqrt:
+		for ; uint(i) < uint(len(d)); i++ {
+			result := T(math.Sqrt(float64(x.at(i))))
+			if isNaN(result) {
+				break
+			}
+			d[i] = result
+		}
 	}
-	return result
+	return i
 }
+
+func isNaN[T float](x T) bool { return x != x } //nolint:gocritic // Only a NaN differs from itself.
 
 // nanOf returns the first operand that is a NaN, made quiet, or else the negative quiet NaN.
 func nanOf[T float](x, y T) T {
 	switch {
-	case x != x:
-	case y != y:
+	case isNaN(x):
+	case isNaN(y):
 		x = y
 	default:
 		x = T(math.Inf(-1))
@@ -234,21 +254,19 @@ func nanOf[T float](x, y T) T {
 	return x
 }
 
-func comparisons[T number](fn ir.Op) Kernel {
-	return func(dst, a, b, _ []byte) {
-		switch d, x, y := operands[T](dst, a, b); fn {
-		case ir.Eq, ir.Ne:
-			for i := range d {
-				d[i] = T(truth((x.at(i) == y.at(i)) == (fn == ir.Eq)))
-			}
-		case ir.Lt:
-			for i := range d {
-				d[i] = T(truth(x.at(i) < y.at(i)))
-			}
-		case ir.Le:
-			for i := range d {
-				d[i] = T(truth(x.at(i) <= y.at(i)))
-			}
+func comparisons[T number](fn ir.Op, dst, a, b []byte) {
+	switch d, x, y := operands[T](dst, a, b); fn {
+	case ir.Eq, ir.Ne:
+		for i := range d {
+			d[i] = T(truth((x.at(i) == y.at(i)) == (fn == ir.Eq)))
+		}
+	case ir.Lt:
+		for i := range d {
+			d[i] = T(truth(x.at(i) < y.at(i)))
+		}
+	case ir.Le:
+		for i := range d {
+			d[i] = T(truth(x.at(i) <= y.at(i)))
 		}
 	}
 }

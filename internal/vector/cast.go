@@ -11,21 +11,17 @@ import (
 
 // castTwin returns the portable kernel of a cast, or nil if it has no fast one.
 func castTwin(from, to ir.Scalar) Kernel {
-	switch [2]ir.Scalar{from, to} {
-	case [2]ir.Scalar{ir.F16, ir.F32}:
-		return each(func(h float16.Float16) float32 { return h.Float32() })
-	case [2]ir.Scalar{ir.F16, ir.F64}:
-		return each(f16ToF64)
-	case [2]ir.Scalar{ir.BF16, ir.F32}:
-		return each(fromBF16)
-	case [2]ir.Scalar{ir.F32, ir.F16}:
-		return each(float16.Fromfloat32)
-	case [2]ir.Scalar{ir.F32, ir.BF16}:
-		return each(toBF16)
-	case [2]ir.Scalar{ir.F64, ir.F16}:
-		return each(func(x float64) float16.Float16 { return float16.Fromfloat32(roundToOdd(x)) })
-	case [2]ir.Scalar{ir.F64, ir.BF16}:
-		return each(func(x float64) uint16 { return toBF16(roundToOdd(x)) })
+	switch {
+	case from == ir.F16 && to == ir.F32:
+		return fromF16
+	case from == ir.BF16 && to == ir.F32:
+		return fromBF16
+	case from == ir.F16 && to == ir.F64:
+		return f16ToF64
+	case from == ir.F32 && (to == ir.F16 || to == ir.BF16):
+		return func(dst, a, _, _ []byte) { toHalves[float32](to, dst, a) }
+	case from == ir.F64 && (to == ir.F16 || to == ir.BF16):
+		return func(dst, a, _, _ []byte) { toHalves[float64](to, dst, a) }
 	}
 	if source := castSources[from]; source != nil {
 		return source(from, to)
@@ -105,42 +101,61 @@ func saturate[S number, D integer](dst, a, _, _ []byte) {
 	}
 }
 
-func each[S, D any](f func(S) D) Kernel {
-	return func(dst, a, _, _ []byte) {
-		d := Elements[D](dst)
-		x := operandOf[S](a, len(d))
-		for i := range d {
-			d[i] = f(x.at(i))
-		}
+func fromF16(dst, a, _, _ []byte) {
+	d := Elements[float32](dst)
+	x := operandOf[float16.Float16](a, len(d))
+	for i := range d {
+		d[i] = x.at(i).Float32()
 	}
 }
 
 // f16ToF64 keeps a NaN's bits, which a detour through f32 would not.
-func f16ToF64(h float16.Float16) uint64 {
-	if h.IsNaN() {
-		return uint64(ir.ApplyScalar(ir.Cast, ir.F16, ir.F64, int64(h)))
+func f16ToF64(dst, a, _, _ []byte) {
+	d := Elements[uint64](dst)
+	x := operandOf[float16.Float16](a, len(d))
+	for i := range d {
+		if d[i] = math.Float64bits(float64(x.at(i).Float32())); x.at(i).IsNaN() {
+			d[i] = uint64(ir.ApplyScalar(ir.Cast, ir.F16, ir.F64, int64(x.at(i))))
+		}
 	}
-	return math.Float64bits(float64(h.Float32()))
 }
 
-func fromBF16(h uint16) float32 {
-	x := math.Float32frombits(uint32(h) << 16)
-	return settled(x, x, x)
+func fromBF16(dst, a, _, _ []byte) {
+	d := Elements[uint32](dst)
+	x := operandOf[uint16](a, len(d))
+	for i := range d {
+		bits := uint32(x.at(i)) << 16
+		if bits<<1 > 0xff<<24 {
+			bits |= 1 << 22 // A NaN becomes quiet.
+		}
+		d[i] = bits
+	}
 }
 
-func toBF16(x float32) uint16 {
-	bits := math.Float32bits(x)
-	if x != x {
-		return uint16(bits>>16)&0x8000 | 0x7fc0
+func toHalves[S float](to ir.Scalar, dst, a []byte) {
+	d := Elements[uint16](dst)
+	x := operandOf[S](a, len(d))
+	for i := range d {
+		v := float32(x.at(i))
+		if unsafe.Sizeof(x.at(i)) == 8 {
+			v = roundToOdd(float64(x.at(i)))
+		}
+		switch bits := math.Float32bits(v); {
+		case to == ir.F16:
+			d[i] = float16.Fromfloat32(v).Bits()
+		case isNaN(v):
+			d[i] = uint16(bits>>16)&0x8000 | 0x7fc0
+		default:
+			d[i] = uint16((bits + 0x7fff + bits>>16&1) >> 16)
+		}
 	}
-	return uint16((bits + 0x7fff + bits>>16&1) >> 16)
 }
 
 // roundToOdd truncates x and sets the last bit if that lost anything. Rounding the result to a type
 // with at least two digits fewer then equals rounding x itself.
 func roundToOdd(x float64) float32 {
 	nearest := float32(x)
-	if float64(nearest) == x || x != x {
+	if float64(nearest) == x || isNaN(x) {
 		return nearest
 	}
 	bits := math.Float32bits(nearest)

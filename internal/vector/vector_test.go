@@ -176,13 +176,13 @@ func TestChainsEqualTheirSteps(t *testing.T) {
 			}
 			step(ir.Cast, ir.F32, want, nil)
 			for i := range b.IntN(3) {
-				switch l := (Link{fns[b.IntN(len(fns))], ir.F32, false}); {
-				case l.Fn == ir.Cast:
+				switch l := (Link{fns[b.IntN(len(fns))], ir.F32, false}); l.Fn {
+				case ir.Cast:
 					half := ir.F16 + ir.Scalar(b.IntN(2))
 					chain = chain.Cast(ir.F32, half).Cast(half, ir.F32)
 					step(ir.Cast, half, want, nil)
 					step(ir.Cast, ir.F32, want, nil)
-				case l.Fn == ir.Sqrt:
+				case ir.Sqrt:
 					chain = chain.Then(l)
 					step(l.Fn, s, want, nil)
 				default:
