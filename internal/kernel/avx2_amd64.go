@@ -64,9 +64,17 @@ func stagedTranspose4AVX2(m *Mover, b *Block)
 
 func alignedTranspose4AVX2(m *Mover, b *Block)
 
+func transpose5AVX2(m *Mover, b *Block)
+
+func stagedTranspose5AVX2(m *Mover, b *Block)
+
 func transpose6AVX2(m *Mover, b *Block)
 
 func stagedTranspose6AVX2(m *Mover, b *Block)
+
+func transpose7AVX2(m *Mover, b *Block)
+
+func stagedTranspose7AVX2(m *Mover, b *Block)
 
 func transpose8AVX2(m *Mover, b *Block)
 
@@ -104,7 +112,9 @@ var kernelsAVX2 = vectorKernels{
 		{size: 2, width: 16, height: 8, cached: transpose2AVX2, streaming: stagedTranspose2AVX2, aligned: alignedTranspose2AVX2},
 		{size: 3, width: 8, height: 4, cached: transpose3AVX2, streaming: stagedTranspose3AVX2, overrun: 4},
 		{size: 4, width: 8, height: 8, cached: transpose4AVX2, streaming: stagedTranspose4AVX2, aligned: alignedTranspose4AVX2},
+		{size: 5, width: 4, height: 2, cached: transpose5AVX2, streaming: stagedTranspose5AVX2, overrun: 6},
 		{size: 6, width: 4, height: 2, cached: transpose6AVX2, streaming: stagedTranspose6AVX2, overrun: 4},
+		{size: 7, width: 4, height: 2, cached: transpose7AVX2, streaming: stagedTranspose7AVX2, overrun: 2},
 		{size: 8, width: 4, height: 4, cached: transpose8AVX2, streaming: stagedTranspose8AVX2, aligned: alignedTranspose8AVX2},
 		{size: 12, width: 2, height: 1, cached: transpose12AVX2, streaming: stagedTranspose12AVX2, overrun: 4},
 		{size: 16, width: 2, height: 2, cached: transpose16AVX2, streaming: stagedTranspose16AVX2, aligned: alignedTranspose16AVX2},

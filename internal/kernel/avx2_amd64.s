@@ -3278,7 +3278,7 @@ step2:
 	IMUL3Q  $0x01, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -3319,11 +3319,6 @@ fetched4:
 	MOVQ        184(R11), R12
 	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
 	VPUNPCKLBW  Y4, Y3, Y3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        64(R11), R12
 	VMOVUPS     (SI)(R12*1), X4
 	MOVQ        192(R11), R12
@@ -3400,11 +3395,6 @@ fetched6:
 	VMOVUPS     Y8, (R9)(R12*1)
 	MOVQ        56(R8), R12
 	VMOVUPS     Y7, (R9)(R12*1)
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend7
-
-fetched8:
 	MOVQ        (R11), R12
 	VMOVUPS     (SI)(R12*1), X7
 	MOVQ        128(R11), R12
@@ -3441,11 +3431,6 @@ fetched8:
 	MOVQ        184(R11), R12
 	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend9
-
-fetched10:
 	MOVQ        64(R11), R12
 	VMOVUPS     (SI)(R12*1), X2
 	MOVQ        192(R11), R12
@@ -3536,7 +3521,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -3544,12 +3529,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -3559,7 +3544,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -3567,135 +3552,12 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
 
 // func stagedTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -3725,7 +3587,7 @@ step2:
 	IMUL3Q  $0x01, R10, R9
 	ADDQ    Block_Stage+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -3766,11 +3628,6 @@ fetched4:
 	MOVQ        184(R11), R12
 	VINSERTI128 $0x01, (R8)(R12*1), Y4, Y4
 	VPUNPCKLBW  Y4, Y3, Y3
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        64(R11), R12
 	VMOVUPS     (R8)(R12*1), X4
 	MOVQ        192(R11), R12
@@ -3839,11 +3696,6 @@ fetched6:
 	VMOVUPS     Y0, 6080(R9)
 	VMOVUPS     Y8, 7296(R9)
 	VMOVUPS     Y7, 8512(R9)
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend7
-
-fetched8:
 	MOVQ        (R11), R12
 	VMOVUPS     (R8)(R12*1), X7
 	MOVQ        128(R11), R12
@@ -3880,11 +3732,6 @@ fetched8:
 	MOVQ        184(R11), R12
 	VINSERTI128 $0x01, (R8)(R12*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend9
-
-fetched10:
 	MOVQ        64(R11), R12
 	VMOVUPS     (R8)(R12*1), X2
 	MOVQ        192(R11), R12
@@ -3966,7 +3813,7 @@ fetched10:
 	IMULQ       Block_tailStride+0(CX), R9
 	ADDQ        Block_tails+0(CX), R9
 
-row11:
+row5:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -3974,9 +3821,9 @@ row11:
 	VMOVUPS tail_line+0(R9), Y5
 	VMOVUPS tail_line+32(R9), Y6
 	CMPQ    R11, R10
-	JNE     apart14
+	JNE     apart8
 
-touching15:
+touching9:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -3993,34 +3840,34 @@ touching15:
 	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
 	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
 	CMPQ      tail_start+0(R9), R11
-	JHI       first12
+	JHI       first6
 
-whole16:
+whole10:
 	VMOVNTDQ Y1, (R11)
 	VMOVNTDQ Y2, 32(R11)
 
-rest13:
+rest7:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y1
 	VMOVUPS 32(R11)(R12*1), Y2
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole16
+	JLS     whole10
 	VMOVUPS Y1, tail_line+0(R9)
 	VMOVUPS Y2, tail_line+32(R9)
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend17
+	JGT     spend11
 
-fetched18:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row11
+	JLT  row5
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -4032,7 +3879,7 @@ fetched18:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun19
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4040,12 +3887,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent20:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun19:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4055,7 +3902,7 @@ nextRun19:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted21
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4063,139 +3910,16 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	JMP        spent14
 
-exhausted21:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent23:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun22:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
-
-exhausted24:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun25
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent26:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun25:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent26
-
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun28
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent29:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun28:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent29
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
-
-apart14:
+apart8:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended31
+	JEQ     ended16
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -4207,73 +3931,73 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter33
+	JCS     shorter18
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored32
+	JMP     stored17
 
-shorter33:
+shorter18:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter34
+	JCS     shorter19
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored32
+	JMP     stored17
 
-shorter34:
+shorter19:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter35
+	JCS  shorter20
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored32
+	JMP  stored17
 
-shorter35:
+shorter20:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter36
+	JCS  shorter21
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored32
+	JMP  stored17
 
-shorter36:
+shorter21:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter37
+	JCS  shorter22
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored32
+	JMP  stored17
 
-shorter37:
+shorter22:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter38
+	JCS  shorter23
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored32
+	JMP  stored17
 
-shorter38:
+shorter23:
 	NOP
 
-stored32:
-ended31:
+stored17:
+ended16:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching15
+	JMP  touching9
 
-first12:
+first6:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -4283,73 +4007,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter40
+	JCS     shorter25
 	VMOVDQU (R15), Y1
 	VMOVDQU Y1, (R14)
 	VMOVDQU -32(R15)(R13*1), Y1
 	VMOVDQU Y1, -32(R14)(R13*1)
-	JMP     stored39
+	JMP     stored24
 
-shorter40:
+shorter25:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter41
+	JCS     shorter26
 	VMOVDQU (R15), X1
 	VMOVDQU X1, (R14)
 	VMOVDQU -16(R15)(R13*1), X1
 	VMOVDQU X1, -16(R14)(R13*1)
-	JMP     stored39
+	JMP     stored24
 
-shorter41:
+shorter26:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter42
+	JCS  shorter27
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored39
+	JMP  stored24
 
-shorter42:
+shorter27:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter43
+	JCS  shorter28
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored39
+	JMP  stored24
 
-shorter43:
+shorter28:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter44
+	JCS  shorter29
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored39
+	JMP  stored24
 
-shorter44:
+shorter29:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter45
+	JCS  shorter30
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored39
+	JMP  stored24
 
-shorter45:
+shorter30:
 	NOP
 
-stored39:
-	JMP rest13
+stored24:
+	JMP rest7
 
-spend17:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun46
+	JCC        nextRun31
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -4357,12 +4081,12 @@ spend17:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent47:
+spent32:
 	SUBQ $0x00000400, BX
-	JLE  fetched18
-	JMP  spend17
+	JLE  fetched12
+	JMP  spend11
 
-nextRun46:
+nextRun31:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -4372,7 +4096,7 @@ nextRun46:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted48
+	JGE        exhausted33
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -4380,12 +4104,12 @@ nextRun46:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent47
+	JMP        spent32
 
-exhausted48:
+exhausted33:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched18
+	JMP  fetched12
 
 // func alignedTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -4417,7 +4141,7 @@ step2:
 	IMUL3Q  $0x01, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -4458,11 +4182,6 @@ fetched4:
 	MOVQ        184(R11), R12
 	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
 	VPUNPCKLBW  Y4, Y3, Y3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        64(R11), R12
 	VMOVUPS     (SI)(R12*1), X4
 	MOVQ        192(R11), R12
@@ -4531,11 +4250,6 @@ fetched6:
 	VMOVUPS     Y0, 160(SP)
 	VMOVUPS     Y8, 192(SP)
 	VMOVUPS     Y7, 224(SP)
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend7
-
-fetched8:
 	MOVQ        (R11), R12
 	VMOVUPS     (SI)(R12*1), X7
 	MOVQ        128(R11), R12
@@ -4572,11 +4286,6 @@ fetched8:
 	MOVQ        184(R11), R12
 	VINSERTI128 $0x01, (SI)(R12*1), Y2, Y2
 	VPUNPCKHBW  Y2, Y1, Y1
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend9
-
-fetched10:
 	MOVQ        64(R11), R12
 	VMOVUPS     (SI)(R12*1), X2
 	MOVQ        192(R11), R12
@@ -4645,11 +4354,11 @@ fetched10:
 	VMOVUPS     Y7, 416(SP)
 	VMOVUPS     Y6, 448(SP)
 	VMOVUPS     Y5, 480(SP)
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q      $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ        R12, BX
-	JGT         spend11
+	JGT         spend5
 
-fetched12:
+fetched6:
 	MOVQ        256(R11), R12
 	VMOVUPS     (SI)(R12*1), X5
 	MOVQ        384(R11), R12
@@ -4686,11 +4395,6 @@ fetched12:
 	MOVQ        440(R11), R12
 	VINSERTI128 $0x01, (SI)(R12*1), Y0, Y0
 	VPUNPCKLBW  Y0, Y8, Y8
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend13
-
-fetched14:
 	MOVQ        320(R11), R12
 	VMOVUPS     (SI)(R12*1), X0
 	MOVQ        448(R11), R12
@@ -4783,11 +4487,6 @@ fetched14:
 	VMOVUPS     224(SP), Y4
 	VMOVNTDQ    Y4, (R9)(R12*1)
 	VMOVNTDQ    Y3, 32(R9)(R12*1)
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend15
-
-fetched16:
 	MOVQ        256(R11), R12
 	VMOVUPS     (SI)(R12*1), X3
 	MOVQ        384(R11), R12
@@ -4824,11 +4523,6 @@ fetched16:
 	MOVQ        440(R11), R12
 	VINSERTI128 $0x01, (SI)(R12*1), Y7, Y7
 	VPUNPCKHBW  Y7, Y6, Y6
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend17
-
-fetched18:
 	MOVQ        320(R11), R12
 	VMOVUPS     (SI)(R12*1), X7
 	MOVQ        448(R11), R12
@@ -4935,7 +4629,7 @@ fetched18:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun19
+	JCC        nextRun7
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4943,12 +4637,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent20:
+spent8:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun19:
+nextRun7:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4958,7 +4652,7 @@ nextRun19:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted21
+	JGE        exhausted9
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4966,9 +4660,9 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	JMP        spent8
 
-exhausted21:
+exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
@@ -4976,7 +4670,7 @@ exhausted21:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun10
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4984,12 +4678,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent23:
+spent11:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun22:
+nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4999,7 +4693,7 @@ nextRun22:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted12
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5007,258 +4701,12 @@ nextRun22:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	JMP        spent11
 
-exhausted24:
+exhausted12:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun25
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent26:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun25:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent26
-
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun28
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent29:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun28:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent29
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
-
-spend11:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent32:
-	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
-
-nextRun31:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
-
-exhausted33:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched12
-
-spend13:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun34
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent35:
-	SUBQ $0x00000400, BX
-	JLE  fetched14
-	JMP  spend13
-
-nextRun34:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted36
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent35
-
-exhausted36:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched14
-
-spend15:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun37
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent38:
-	SUBQ $0x00000400, BX
-	JLE  fetched16
-	JMP  spend15
-
-nextRun37:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted39
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent38
-
-exhausted39:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched16
-
-spend17:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent41:
-	SUBQ $0x00000400, BX
-	JLE  fetched18
-	JMP  spend17
-
-nextRun40:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
-
-exhausted42:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched18
 
 // func transpose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -7442,6 +6890,501 @@ exhausted12:
 	XORQ BX, BX
 	JMP  fetched6
 
+// func transpose5AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·transpose5AVX2(SB), NOSPLIT, $0-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS transpose5Spread<>+0(SB), Y0
+	VMOVUPS transpose5Pack<>+0(SB), Y1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x05, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
+
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), X2
+	MOVQ         16(R11), R12
+	VINSERTI128  $0x01, (SI)(R12*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), X3
+	MOVQ         24(R11), R11
+	VINSERTI128  $0x01, (SI)(R11*1), Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y3
+	MOVQ         (R8), R11
+	VPSHUFB      Y1, Y4, Y4
+	VMOVUPS      X4, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y4, 10(R9)(R11*1)
+	MOVQ         8(R8), R11
+	VPSHUFB      Y1, Y3, Y3
+	VMOVUPS      X3, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y3, 10(R9)(R11*1)
+	LEAQ         4(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	LEAQ         2(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+DATA transpose5Spread<>+0(SB)/8, $0x0706050403020100
+DATA transpose5Spread<>+8(SB)/8, $0x0c0b0a0908070605
+DATA transpose5Spread<>+16(SB)/8, $0x0706050403020100
+DATA transpose5Spread<>+24(SB)/8, $0x0c0b0a0908070605
+GLOBL transpose5Spread<>(SB), RODATA|NOPTR, $32
+
+DATA transpose5Pack<>+0(SB)/8, $0x0a09080403020100
+DATA transpose5Pack<>+8(SB)/8, $0x0804030201000c0b
+DATA transpose5Pack<>+16(SB)/8, $0x0a09080403020100
+DATA transpose5Pack<>+24(SB)/8, $0x0804030201000c0b
+GLOBL transpose5Pack<>(SB), RODATA|NOPTR, $32
+
+// func stagedTranspose5AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·stagedTranspose5AVX2(SB), NOSPLIT, $8-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose5Spread<>+0(SB), Y0
+	VMOVUPS stagedTranspose5Pack<>+0(SB), Y1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x05, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
+
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*1), X2
+	MOVQ         16(R11), R12
+	VINSERTI128  $0x01, (R8)(R12*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*1), X3
+	MOVQ         24(R11), R11
+	VINSERTI128  $0x01, (R8)(R11*1), Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y3
+	VPSHUFB      Y1, Y4, Y4
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, 10(R9)
+	VPSHUFB      Y1, Y3, Y3
+	VMOVUPS      X3, 1216(R9)
+	VEXTRACTI128 $0x01, Y3, 1226(R9)
+	LEAQ         4(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	MOVQ         SI, R8
+	SUBQ         DI, R8
+	IMUL3Q       $0x000004c0, R8, R8
+	ADDQ         Block_Stage+0(CX), R8
+	IMUL3Q       $0x05, Block_Width+0(CX), R9
+	MOVQ         R9, Block_run+0(CX)
+	MOVQ         SI, R9
+	IMULQ        Block_tailStride+0(CX), R9
+	ADDQ         Block_tails+0(CX), R9
+
+row5:
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y3
+	VMOVUPS tail_line+32(R9), Y4
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      R8, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
+	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
+
+whole10:
+	VMOVNTDQ Y7, (R11)
+	VMOVNTDQ Y8, 32(R11)
+
+rest7:
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole10
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, BX
+	JGT     spend11
+
+fetched12:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 2(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 2(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun13
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent14:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted15
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent14
+
+exhausted15:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart8:
+	TESTQ   $0x0000003f, R10
+	JEQ     ended16
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter18
+	VMOVDQU (R13), Y3
+	VMOVDQU Y3, (R12)
+	VMOVDQU -32(R13)(R10*1), Y3
+	VMOVDQU Y3, -32(R12)(R10*1)
+	JMP     stored17
+
+shorter18:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter19
+	VMOVDQU (R13), X3
+	VMOVDQU X3, (R12)
+	VMOVDQU -16(R13)(R10*1), X3
+	VMOVDQU X3, -16(R12)(R10*1)
+	JMP     stored17
+
+shorter19:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter20
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored17
+
+shorter20:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter21
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored17
+
+shorter21:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter22
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored17
+
+shorter22:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter23
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored17
+
+shorter23:
+	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y7
+	VMOVDQU Y7, (R14)
+	VMOVDQU -32(R15)(R13*1), Y7
+	VMOVDQU Y7, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter26
+	VMOVDQU (R15), X7
+	VMOVDQU X7, (R14)
+	VMOVDQU -16(R15)(R13*1), X7
+	VMOVDQU X7, -16(R14)(R13*1)
+	JMP     stored24
+
+shorter26:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter27
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored24
+
+shorter27:
+	NOP
+	CMPQ R13, $0x04
+	JCS  shorter28
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored24
+
+shorter28:
+	NOP
+	CMPQ R13, $0x02
+	JCS  shorter29
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored24
+
+shorter29:
+	NOP
+	CMPQ R13, $0x01
+	JCS  shorter30
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored24
+
+shorter30:
+	NOP
+
+stored24:
+	JMP rest7
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun31
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+
+spent32:
+	SUBQ $0x00000400, BX
+	JLE  fetched12
+	JMP  spend11
+
+nextRun31:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted33
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent32
+
+exhausted33:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+DATA stagedTranspose5Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose5Spread<>+8(SB)/8, $0x0c0b0a0908070605
+DATA stagedTranspose5Spread<>+16(SB)/8, $0x0706050403020100
+DATA stagedTranspose5Spread<>+24(SB)/8, $0x0c0b0a0908070605
+GLOBL stagedTranspose5Spread<>(SB), RODATA|NOPTR, $32
+
+DATA stagedTranspose5Pack<>+0(SB)/8, $0x0a09080403020100
+DATA stagedTranspose5Pack<>+8(SB)/8, $0x0804030201000c0b
+DATA stagedTranspose5Pack<>+16(SB)/8, $0x0a09080403020100
+DATA stagedTranspose5Pack<>+24(SB)/8, $0x0804030201000c0b
+GLOBL stagedTranspose5Pack<>(SB), RODATA|NOPTR, $32
+
 // func transpose6AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·transpose6AVX2(SB), NOSPLIT, $0-16
@@ -7936,6 +7879,501 @@ DATA stagedTranspose6Pack<>+8(SB)/8, $0x030201000d0c0b0a
 DATA stagedTranspose6Pack<>+16(SB)/8, $0x0908050403020100
 DATA stagedTranspose6Pack<>+24(SB)/8, $0x030201000d0c0b0a
 GLOBL stagedTranspose6Pack<>(SB), RODATA|NOPTR, $32
+
+// func transpose7AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·transpose7AVX2(SB), NOSPLIT, $0-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS transpose7Spread<>+0(SB), Y0
+	VMOVUPS transpose7Pack<>+0(SB), Y1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x07, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
+
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (SI)(R12*1), X2
+	MOVQ         16(R11), R12
+	VINSERTI128  $0x01, (SI)(R12*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVQ         8(R11), R12
+	VMOVUPS      (SI)(R12*1), X3
+	MOVQ         24(R11), R11
+	VINSERTI128  $0x01, (SI)(R11*1), Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y3
+	MOVQ         (R8), R11
+	VPSHUFB      Y1, Y4, Y4
+	VMOVUPS      X4, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y4, 14(R9)(R11*1)
+	MOVQ         8(R8), R11
+	VPSHUFB      Y1, Y3, Y3
+	VMOVUPS      X3, (R9)(R11*1)
+	VEXTRACTI128 $0x01, Y3, 14(R9)(R11*1)
+	LEAQ         4(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	LEAQ         2(DI), SI
+	CMPQ         SI, Block_DstRows+8(CX)
+	JLT          step1
+	MOVQ         DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ         BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+DATA transpose7Spread<>+0(SB)/8, $0x0706050403020100
+DATA transpose7Spread<>+8(SB)/8, $0x0e0d0c0b0a090807
+DATA transpose7Spread<>+16(SB)/8, $0x0706050403020100
+DATA transpose7Spread<>+24(SB)/8, $0x0e0d0c0b0a090807
+GLOBL transpose7Spread<>(SB), RODATA|NOPTR, $32
+
+DATA transpose7Pack<>+0(SB)/8, $0x0806050403020100
+DATA transpose7Pack<>+8(SB)/8, $0x01000e0d0c0b0a09
+DATA transpose7Pack<>+16(SB)/8, $0x0806050403020100
+DATA transpose7Pack<>+24(SB)/8, $0x01000e0d0c0b0a09
+GLOBL transpose7Pack<>(SB), RODATA|NOPTR, $32
+
+// func stagedTranspose7AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·stagedTranspose7AVX2(SB), NOSPLIT, $8-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose7Spread<>+0(SB), Y0
+	VMOVUPS stagedTranspose7Pack<>+0(SB), Y1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x02, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x04, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x07, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	ADDQ    Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT     spend3
+
+fetched4:
+	MOVQ         (R11), R12
+	VMOVUPS      (R8)(R12*1), X2
+	MOVQ         16(R11), R12
+	VINSERTI128  $0x01, (R8)(R12*1), Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVQ         8(R11), R12
+	VMOVUPS      (R8)(R12*1), X3
+	MOVQ         24(R11), R11
+	VINSERTI128  $0x01, (R8)(R11*1), Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y3
+	VPSHUFB      Y1, Y4, Y4
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, 14(R9)
+	VPSHUFB      Y1, Y3, Y3
+	VMOVUPS      X3, 1216(R9)
+	VEXTRACTI128 $0x01, Y3, 1230(R9)
+	LEAQ         4(R10), R9
+	CMPQ         R9, Block_Width+0(CX)
+	JLT          step2
+	MOVQ         SI, R8
+	SUBQ         DI, R8
+	IMUL3Q       $0x000004c0, R8, R8
+	ADDQ         Block_Stage+0(CX), R8
+	IMUL3Q       $0x07, Block_Width+0(CX), R9
+	MOVQ         R9, Block_run+0(CX)
+	MOVQ         SI, R9
+	IMULQ        Block_tailStride+0(CX), R9
+	ADDQ         Block_tails+0(CX), R9
+
+row5:
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Y3
+	VMOVUPS tail_line+32(R9), Y4
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
+	MOVQ      Block_run+0(CX), R10
+	ADDQ      R11, R10
+	MOVQ      R10, tail_end+0(R9)
+	MOVQ      R11, R13
+	ANDQ      $0x3f, R13
+	SUBQ      R13, R11
+	MOVQ      R8, R12
+	SUBQ      R11, R12
+	SUBQ      R13, R12
+	LEAQ      ramp<>+64(SB), R14
+	SUBQ      R13, R14
+	VMOVUPS   (R14), Y2
+	VMOVUPS   32(R14), Y5
+	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
+	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
+	CMPQ      tail_start+0(R9), R11
+	JHI       first6
+
+whole10:
+	VMOVNTDQ Y7, (R11)
+	VMOVNTDQ Y8, 32(R11)
+
+rest7:
+	ADDQ    $0x40, R11
+	VMOVUPS (R11)(R12*1), Y7
+	VMOVUPS 32(R11)(R12*1), Y8
+	LEAQ    64(R11), R13
+	CMPQ    R13, R10
+	JLS     whole10
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
+	SHRQ    $0x07, R10
+	ADDQ    R10, BX
+	JGT     spend11
+
+fetched12:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 2(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 2(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun13
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent14:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted15
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent14
+
+exhausted15:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart8:
+	TESTQ   $0x0000003f, R10
+	JEQ     ended16
+	MOVQ    R10, R12
+	ANDQ    $-64, R12
+	CMPQ    R12, tail_start+0(R9)
+	CMOVQCS tail_start+0(R9), R12
+	SUBQ    R12, R10
+	VMOVUPS Y3, tail_line+0(R9)
+	VMOVUPS Y4, tail_line+32(R9)
+	MOVQ    R12, R13
+	ANDQ    $0x3f, R13
+	LEAQ    tail_line+0(R9)(R13*1), R13
+	CMPQ    R10, $0x20
+	JCS     shorter18
+	VMOVDQU (R13), Y3
+	VMOVDQU Y3, (R12)
+	VMOVDQU -32(R13)(R10*1), Y3
+	VMOVDQU Y3, -32(R12)(R10*1)
+	JMP     stored17
+
+shorter18:
+	NOP
+	CMPQ    R10, $0x10
+	JCS     shorter19
+	VMOVDQU (R13), X3
+	VMOVDQU X3, (R12)
+	VMOVDQU -16(R13)(R10*1), X3
+	VMOVDQU X3, -16(R12)(R10*1)
+	JMP     stored17
+
+shorter19:
+	NOP
+	CMPQ R10, $0x08
+	JCS  shorter20
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ -8(R13)(R10*1), R14
+	MOVQ R14, -8(R12)(R10*1)
+	JMP  stored17
+
+shorter20:
+	NOP
+	CMPQ R10, $0x04
+	JCS  shorter21
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL -4(R13)(R10*1), R14
+	MOVL R14, -4(R12)(R10*1)
+	JMP  stored17
+
+shorter21:
+	NOP
+	CMPQ R10, $0x02
+	JCS  shorter22
+	MOVW (R13), R14
+	MOVW R14, (R12)
+	MOVW -2(R13)(R10*1), R14
+	MOVW R14, -2(R12)(R10*1)
+	JMP  stored17
+
+shorter22:
+	NOP
+	CMPQ R10, $0x01
+	JCS  shorter23
+	MOVB (R13), R14
+	MOVB R14, (R12)
+	MOVB -1(R13)(R10*1), R14
+	MOVB R14, -1(R12)(R10*1)
+	JMP  stored17
+
+shorter23:
+	NOP
+
+stored17:
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ    64(R11), R13
+	MOVQ    tail_start+0(R9), R14
+	SUBQ    R14, R13
+	VMOVUPS Y7, tail_line+0(R9)
+	VMOVUPS Y8, tail_line+32(R9)
+	MOVQ    R14, R15
+	ANDQ    $0x3f, R15
+	LEAQ    tail_line+0(R9)(R15*1), R15
+	CMPQ    R13, $0x20
+	JCS     shorter25
+	VMOVDQU (R15), Y7
+	VMOVDQU Y7, (R14)
+	VMOVDQU -32(R15)(R13*1), Y7
+	VMOVDQU Y7, -32(R14)(R13*1)
+	JMP     stored24
+
+shorter25:
+	NOP
+	CMPQ    R13, $0x10
+	JCS     shorter26
+	VMOVDQU (R15), X7
+	VMOVDQU X7, (R14)
+	VMOVDQU -16(R15)(R13*1), X7
+	VMOVDQU X7, -16(R14)(R13*1)
+	JMP     stored24
+
+shorter26:
+	NOP
+	CMPQ R13, $0x08
+	JCS  shorter27
+	MOVQ (R15), BP
+	MOVQ BP, (R14)
+	MOVQ -8(R15)(R13*1), BP
+	MOVQ BP, -8(R14)(R13*1)
+	JMP  stored24
+
+shorter27:
+	NOP
+	CMPQ R13, $0x04
+	JCS  shorter28
+	MOVL (R15), BP
+	MOVL BP, (R14)
+	MOVL -4(R15)(R13*1), BP
+	MOVL BP, -4(R14)(R13*1)
+	JMP  stored24
+
+shorter28:
+	NOP
+	CMPQ R13, $0x02
+	JCS  shorter29
+	MOVW (R15), BP
+	MOVW BP, (R14)
+	MOVW -2(R15)(R13*1), BP
+	MOVW BP, -2(R14)(R13*1)
+	JMP  stored24
+
+shorter29:
+	NOP
+	CMPQ R13, $0x01
+	JCS  shorter30
+	MOVB (R15), BP
+	MOVB BP, (R14)
+	MOVB -1(R15)(R13*1), BP
+	MOVB BP, -1(R14)(R13*1)
+	JMP  stored24
+
+shorter30:
+	NOP
+
+stored24:
+	JMP rest7
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun31
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+
+spent32:
+	SUBQ $0x00000400, BX
+	JLE  fetched12
+	JMP  spend11
+
+nextRun31:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted33
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent32
+
+exhausted33:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+DATA stagedTranspose7Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose7Spread<>+8(SB)/8, $0x0e0d0c0b0a090807
+DATA stagedTranspose7Spread<>+16(SB)/8, $0x0706050403020100
+DATA stagedTranspose7Spread<>+24(SB)/8, $0x0e0d0c0b0a090807
+GLOBL stagedTranspose7Spread<>(SB), RODATA|NOPTR, $32
+
+DATA stagedTranspose7Pack<>+0(SB)/8, $0x0806050403020100
+DATA stagedTranspose7Pack<>+8(SB)/8, $0x01000e0d0c0b0a09
+DATA stagedTranspose7Pack<>+16(SB)/8, $0x0806050403020100
+DATA stagedTranspose7Pack<>+24(SB)/8, $0x01000e0d0c0b0a09
+GLOBL stagedTranspose7Pack<>(SB), RODATA|NOPTR, $32
 
 // func transpose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+

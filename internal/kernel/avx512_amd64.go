@@ -64,9 +64,17 @@ func stagedTranspose4AVX512(m *Mover, b *Block)
 
 func alignedTranspose4AVX512(m *Mover, b *Block)
 
+func transpose5AVX512(m *Mover, b *Block)
+
+func stagedTranspose5AVX512(m *Mover, b *Block)
+
 func transpose6AVX512(m *Mover, b *Block)
 
 func stagedTranspose6AVX512(m *Mover, b *Block)
+
+func transpose7AVX512(m *Mover, b *Block)
+
+func stagedTranspose7AVX512(m *Mover, b *Block)
 
 func transpose8AVX512(m *Mover, b *Block)
 
@@ -104,7 +112,9 @@ var kernelsAVX512 = vectorKernels{
 		{size: 2, width: 32, height: 16, cached: transpose2AVX512, streaming: stagedTranspose2AVX512, aligned: alignedTranspose2AVX512},
 		{size: 3, width: 16, height: 16, cached: transpose3AVX512, streaming: stagedTranspose3AVX512},
 		{size: 4, width: 16, height: 16, cached: transpose4AVX512, streaming: stagedTranspose4AVX512, aligned: alignedTranspose4AVX512},
+		{size: 5, width: 8, height: 8, cached: transpose5AVX512, streaming: stagedTranspose5AVX512},
 		{size: 6, width: 8, height: 8, cached: transpose6AVX512, streaming: stagedTranspose6AVX512},
+		{size: 7, width: 8, height: 8, cached: transpose7AVX512, streaming: stagedTranspose7AVX512},
 		{size: 8, width: 8, height: 8, cached: transpose8AVX512, streaming: stagedTranspose8AVX512, aligned: alignedTranspose8AVX512},
 		{size: 12, width: 4, height: 4, cached: transpose12AVX512, streaming: stagedTranspose12AVX512},
 		{size: 16, width: 4, height: 4, cached: transpose16AVX512, streaming: stagedTranspose16AVX512, aligned: alignedTranspose16AVX512},

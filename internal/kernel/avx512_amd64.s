@@ -2147,7 +2147,7 @@ step2:
 	IMUL3Q  $0x01, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -2184,11 +2184,6 @@ fetched4:
 	VINSERTI32X4 $0x02, (SI)(R12*1), Z3, Z3
 	MOVQ         408(R11), R12
 	VINSERTI32X4 $0x03, (SI)(R12*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend5
-
-fetched6:
 	MOVQ         32(R11), R12
 	VMOVUPS      (SI)(R12*1), X4
 	MOVQ         160(R11), R12
@@ -2221,11 +2216,6 @@ fetched6:
 	VINSERTI32X4 $0x02, (SI)(R12*1), Z7, Z7
 	MOVQ         440(R11), R12
 	VINSERTI32X4 $0x03, (SI)(R12*1), Z7, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend7
-
-fetched8:
 	MOVQ         64(R11), R12
 	VMOVUPS      (SI)(R12*1), X8
 	MOVQ         192(R11), R12
@@ -2258,11 +2248,6 @@ fetched8:
 	VINSERTI32X4 $0x02, (SI)(R12*1), Z11, Z11
 	MOVQ         472(R11), R12
 	VINSERTI32X4 $0x03, (SI)(R12*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend9
-
-fetched10:
 	MOVQ         96(R11), R12
 	VMOVUPS      (SI)(R12*1), X12
 	MOVQ         224(R11), R12
@@ -2405,7 +2390,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -2413,12 +2398,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -2428,7 +2413,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -2436,135 +2421,12 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
 
 // func stagedTranspose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
@@ -2594,7 +2456,7 @@ step2:
 	IMUL3Q  $0x01, R10, R9
 	ADDQ    Block_Stage+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -2631,11 +2493,6 @@ fetched4:
 	VINSERTI32X4 $0x02, (R8)(R12*1), Z3, Z3
 	MOVQ         408(R11), R12
 	VINSERTI32X4 $0x03, (R8)(R12*1), Z3, Z3
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend5
-
-fetched6:
 	MOVQ         32(R11), R12
 	VMOVUPS      (R8)(R12*1), X4
 	MOVQ         160(R11), R12
@@ -2668,11 +2525,6 @@ fetched6:
 	VINSERTI32X4 $0x02, (R8)(R12*1), Z7, Z7
 	MOVQ         440(R11), R12
 	VINSERTI32X4 $0x03, (R8)(R12*1), Z7, Z7
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend7
-
-fetched8:
 	MOVQ         64(R11), R12
 	VMOVUPS      (R8)(R12*1), X8
 	MOVQ         192(R11), R12
@@ -2705,11 +2557,6 @@ fetched8:
 	VINSERTI32X4 $0x02, (R8)(R12*1), Z11, Z11
 	MOVQ         472(R11), R12
 	VINSERTI32X4 $0x03, (R8)(R12*1), Z11, Z11
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend9
-
-fetched10:
 	MOVQ         96(R11), R12
 	VMOVUPS      (R8)(R12*1), X12
 	MOVQ         224(R11), R12
@@ -2835,16 +2682,16 @@ fetched10:
 	IMULQ        Block_tailStride+0(CX), R9
 	ADDQ         Block_tails+0(CX), R9
 
-row11:
+row5:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z15
 	CMPQ    R11, R10
-	JNE     apart14
+	JNE     apart8
 
-touching15:
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -2861,33 +2708,33 @@ touching15:
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
 	CMPQ     tail_start+0(R9), R11
-	JHI      first12
+	JHI      first6
 
-whole16:
+whole10:
 	VMOVNTDQ Z1, (R11)
 
-rest13:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z1
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole16
+	JLS      whole10
 	VMOVUPS  Z1, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend17
+	JGT      spend11
 
-fetched18:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row11
+	JLT  row5
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -2899,7 +2746,7 @@ fetched18:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun19
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -2907,12 +2754,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent20:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun19:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -2922,7 +2769,7 @@ nextRun19:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted21
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -2930,139 +2777,16 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	JMP        spent14
 
-exhausted21:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent23:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun22:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
-
-exhausted24:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun25
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent26:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun25:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent26
-
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun28
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent29:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun28:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent29
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
-
-apart14:
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended31
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -3075,12 +2799,12 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended31:
+ended16:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching15
+	JMP  touching9
 
-first12:
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -3090,12 +2814,12 @@ first12:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z1, K2, (R14)
-	JMP      rest13
+	JMP      rest7
 
-spend17:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun32
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -3103,12 +2827,12 @@ spend17:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent33:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched18
-	JMP  spend17
+	JLE  fetched12
+	JMP  spend11
 
-nextRun32:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -3118,7 +2842,7 @@ nextRun32:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted34
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -3126,12 +2850,12 @@ nextRun32:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent33
+	JMP        spent18
 
-exhausted34:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched18
+	JMP  fetched12
 
 // func alignedTranspose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -3163,7 +2887,7 @@ step2:
 	IMUL3Q  $0x01, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -3200,11 +2924,6 @@ fetched4:
 	VINSERTI32X4 $0x02, (SI)(R12*1), Z3, Z3
 	MOVQ         408(R11), R12
 	VINSERTI32X4 $0x03, (SI)(R12*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend5
-
-fetched6:
 	MOVQ         32(R11), R12
 	VMOVUPS      (SI)(R12*1), X4
 	MOVQ         160(R11), R12
@@ -3237,11 +2956,6 @@ fetched6:
 	VINSERTI32X4 $0x02, (SI)(R12*1), Z7, Z7
 	MOVQ         440(R11), R12
 	VINSERTI32X4 $0x03, (SI)(R12*1), Z7, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend7
-
-fetched8:
 	MOVQ         64(R11), R12
 	VMOVUPS      (SI)(R12*1), X8
 	MOVQ         192(R11), R12
@@ -3274,11 +2988,6 @@ fetched8:
 	VINSERTI32X4 $0x02, (SI)(R12*1), Z11, Z11
 	MOVQ         472(R11), R12
 	VINSERTI32X4 $0x03, (SI)(R12*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend9
-
-fetched10:
 	MOVQ         96(R11), R12
 	VMOVUPS      (SI)(R12*1), X12
 	MOVQ         224(R11), R12
@@ -3421,7 +3130,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -3429,12 +3138,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -3444,7 +3153,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -3452,135 +3161,12 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
 
 // func transpose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -3612,7 +3198,7 @@ step2:
 	IMUL3Q  $0x02, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -3633,11 +3219,6 @@ fetched4:
 	VMOVUPS      (SI)(R12*1), Y3
 	MOVQ         88(R11), R12
 	VINSERTI64X4 $0x01, (SI)(R12*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend5
-
-fetched6:
 	MOVQ         32(R11), R12
 	VMOVUPS      (SI)(R12*1), Y4
 	MOVQ         96(R11), R12
@@ -3678,11 +3259,6 @@ fetched6:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend7
-
-fetched8:
 	MOVQ         128(R11), R12
 	VMOVUPS      (SI)(R12*1), Y6
 	MOVQ         192(R11), R12
@@ -3699,11 +3275,6 @@ fetched8:
 	VMOVUPS      (SI)(R12*1), Y11
 	MOVQ         216(R11), R12
 	VINSERTI64X4 $0x01, (SI)(R12*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend9
-
-fetched10:
 	MOVQ         160(R11), R12
 	VMOVUPS      (SI)(R12*1), Y12
 	MOVQ         224(R11), R12
@@ -3806,7 +3377,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -3814,12 +3385,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -3829,7 +3400,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -3837,135 +3408,12 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
 
 // func stagedTranspose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
@@ -3995,7 +3443,7 @@ step2:
 	IMUL3Q  $0x02, R10, R9
 	ADDQ    Block_Stage+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -4016,11 +3464,6 @@ fetched4:
 	VMOVUPS      (R8)(R12*1), Y3
 	MOVQ         88(R11), R12
 	VINSERTI64X4 $0x01, (R8)(R12*1), Z3, Z3
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend5
-
-fetched6:
 	MOVQ         32(R11), R12
 	VMOVUPS      (R8)(R12*1), Y4
 	MOVQ         96(R11), R12
@@ -4061,11 +3504,6 @@ fetched6:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend7
-
-fetched8:
 	MOVQ         128(R11), R12
 	VMOVUPS      (R8)(R12*1), Y6
 	MOVQ         192(R11), R12
@@ -4082,11 +3520,6 @@ fetched8:
 	VMOVUPS      (R8)(R12*1), Y11
 	MOVQ         216(R11), R12
 	VINSERTI64X4 $0x01, (R8)(R12*1), Z11, Z11
-	IMUL3Q       $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend9
-
-fetched10:
 	MOVQ         160(R11), R12
 	VMOVUPS      (R8)(R12*1), Y12
 	MOVQ         224(R11), R12
@@ -4172,16 +3605,16 @@ fetched10:
 	IMULQ        Block_tailStride+0(CX), R9
 	ADDQ         Block_tails+0(CX), R9
 
-row11:
+row5:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z15
 	CMPQ    R11, R10
-	JNE     apart14
+	JNE     apart8
 
-touching15:
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -4198,33 +3631,33 @@ touching15:
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
 	CMPQ     tail_start+0(R9), R11
-	JHI      first12
+	JHI      first6
 
-whole16:
+whole10:
 	VMOVNTDQ Z9, (R11)
 
-rest13:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z9
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole16
+	JLS      whole10
 	VMOVUPS  Z9, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend17
+	JGT      spend11
 
-fetched18:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row11
+	JLT  row5
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -4236,7 +3669,7 @@ fetched18:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun19
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4244,12 +3677,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent20:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun19:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4259,7 +3692,7 @@ nextRun19:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted21
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4267,139 +3700,16 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	JMP        spent14
 
-exhausted21:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent23:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun22:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
-
-exhausted24:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun25
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent26:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun25:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent26
-
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun28
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent29:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun28:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent29
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
-
-apart14:
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended31
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -4412,12 +3722,12 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended31:
+ended16:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching15
+	JMP  touching9
 
-first12:
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -4427,12 +3737,12 @@ first12:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z9, K2, (R14)
-	JMP      rest13
+	JMP      rest7
 
-spend17:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun32
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -4440,12 +3750,12 @@ spend17:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent33:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched18
-	JMP  spend17
+	JLE  fetched12
+	JMP  spend11
 
-nextRun32:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -4455,7 +3765,7 @@ nextRun32:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted34
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -4463,12 +3773,12 @@ nextRun32:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent33
+	JMP        spent18
 
-exhausted34:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched18
+	JMP  fetched12
 
 // func alignedTranspose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -4500,7 +3810,7 @@ step2:
 	IMUL3Q  $0x02, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -4521,11 +3831,6 @@ fetched4:
 	VMOVUPS      (SI)(R12*1), Y3
 	MOVQ         88(R11), R12
 	VINSERTI64X4 $0x01, (SI)(R12*1), Z3, Z3
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend5
-
-fetched6:
 	MOVQ         32(R11), R12
 	VMOVUPS      (SI)(R12*1), Y4
 	MOVQ         96(R11), R12
@@ -4566,11 +3871,6 @@ fetched6:
 	VPUNPCKHWD   Z0, Z8, Z0
 	VPUNPCKLWD   Z7, Z6, Z8
 	VPUNPCKHWD   Z7, Z6, Z7
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend7
-
-fetched8:
 	MOVQ         128(R11), R12
 	VMOVUPS      (SI)(R12*1), Y6
 	MOVQ         192(R11), R12
@@ -4587,11 +3887,6 @@ fetched8:
 	VMOVUPS      (SI)(R12*1), Y11
 	MOVQ         216(R11), R12
 	VINSERTI64X4 $0x01, (SI)(R12*1), Z11, Z11
-	IMUL3Q       $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ         R12, BX
-	JGT          spend9
-
-fetched10:
 	MOVQ         160(R11), R12
 	VMOVUPS      (SI)(R12*1), Y12
 	MOVQ         224(R11), R12
@@ -4694,7 +3989,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4702,12 +3997,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -4717,7 +4012,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4725,135 +4020,12 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
 
 // func transpose3AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
@@ -4889,7 +4061,7 @@ step2:
 	IMUL3Q  $0x03, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x0000000c, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -4914,11 +4086,6 @@ fetched4:
 	VPUNPCKHDQ Z2, Z6, Z2
 	VPUNPCKLDQ Z5, Z4, Z6
 	VPUNPCKHDQ Z5, Z4, Z5
-	IMUL3Q     $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend5
-
-fetched6:
 	MOVQ       32(R11), R12
 	VMOVDQU8.Z (SI)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
@@ -4939,11 +4106,6 @@ fetched6:
 	VPUNPCKHDQ Z4, Z10, Z4
 	VPUNPCKLDQ Z9, Z8, Z10
 	VPUNPCKHDQ Z9, Z8, Z9
-	IMUL3Q     $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend7
-
-fetched8:
 	MOVQ       64(R11), R12
 	VMOVDQU8.Z (SI)(R12*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
@@ -4964,11 +4126,6 @@ fetched8:
 	VPUNPCKHDQ Z8, Z14, Z8
 	VPUNPCKLDQ Z13, Z12, Z14
 	VPUNPCKHDQ Z13, Z12, Z13
-	IMUL3Q     $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend9
-
-fetched10:
 	MOVQ       96(R11), R12
 	VMOVDQU8.Z (SI)(R12*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
@@ -5083,7 +4240,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5091,12 +4248,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -5106,7 +4263,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5114,135 +4271,12 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
 
 DATA transpose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA transpose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -5296,7 +4330,7 @@ step2:
 	IMUL3Q  $0x03, R10, R9
 	ADDQ    Block_Stage+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000006, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -5321,11 +4355,6 @@ fetched4:
 	VPUNPCKHDQ Z2, Z6, Z2
 	VPUNPCKLDQ Z5, Z4, Z6
 	VPUNPCKHDQ Z5, Z4, Z5
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend5
-
-fetched6:
 	MOVQ       32(R11), R12
 	VMOVDQU8.Z (R8)(R12*1), K1, Z4
 	VPERMB     Z4, Z0, Z4
@@ -5346,11 +4375,6 @@ fetched6:
 	VPUNPCKHDQ Z4, Z10, Z4
 	VPUNPCKLDQ Z9, Z8, Z10
 	VPUNPCKHDQ Z9, Z8, Z9
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend7
-
-fetched8:
 	MOVQ       64(R11), R12
 	VMOVDQU8.Z (R8)(R12*1), K1, Z8
 	VPERMB     Z8, Z0, Z8
@@ -5371,11 +4395,6 @@ fetched8:
 	VPUNPCKHDQ Z8, Z14, Z8
 	VPUNPCKLDQ Z13, Z12, Z14
 	VPUNPCKHDQ Z13, Z12, Z13
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend9
-
-fetched10:
 	MOVQ       96(R11), R12
 	VMOVDQU8.Z (R8)(R12*1), K1, Z12
 	VPERMB     Z12, Z0, Z12
@@ -5473,16 +4492,16 @@ fetched10:
 	IMULQ      Block_tailStride+0(CX), R9
 	ADDQ       Block_tails+0(CX), R9
 
-row11:
+row5:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z17
 	CMPQ    R11, R10
-	JNE     apart14
+	JNE     apart8
 
-touching15:
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -5499,33 +4518,33 @@ touching15:
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
 	CMPQ     tail_start+0(R9), R11
-	JHI      first12
+	JHI      first6
 
-whole16:
+whole10:
 	VMOVNTDQ Z15, (R11)
 
-rest13:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z17, Z15
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole16
+	JLS      whole10
 	VMOVUPS  Z15, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend17
+	JGT      spend11
 
-fetched18:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row11
+	JLT  row5
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -5537,7 +4556,7 @@ fetched18:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun19
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5545,12 +4564,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent20:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun19:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -5560,7 +4579,7 @@ nextRun19:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted21
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5568,139 +4587,16 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	JMP        spent14
 
-exhausted21:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent23:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun22:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
-
-exhausted24:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun25
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent26:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun25:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent26
-
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun28
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent29:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun28:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent29
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
-
-apart14:
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended31
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -5713,12 +4609,12 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z17, K2, (R12)
 
-ended31:
+ended16:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching15
+	JMP  touching9
 
-first12:
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -5728,12 +4624,12 @@ first12:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z15, K3, (R14)
-	JMP      rest13
+	JMP      rest7
 
-spend17:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun32
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -5741,12 +4637,12 @@ spend17:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent33:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched18
-	JMP  spend17
+	JLE  fetched12
+	JMP  spend11
 
-nextRun32:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -5756,7 +4652,7 @@ nextRun32:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted34
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -5764,12 +4660,12 @@ nextRun32:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent33
+	JMP        spent18
 
-exhausted34:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched18
+	JMP  fetched12
 
 DATA stagedTranspose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA stagedTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -5821,7 +4717,7 @@ step2:
 	IMUL3Q  $0x04, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -5842,11 +4738,6 @@ fetched4:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend5
-
-fetched6:
 	MOVQ       32(R11), R12
 	VMOVUPS    (SI)(R12*1), Z2
 	MOVQ       40(R11), R12
@@ -5863,11 +4754,6 @@ fetched6:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend7
-
-fetched8:
 	MOVQ       64(R11), R12
 	VMOVUPS    (SI)(R12*1), Z6
 	MOVQ       72(R11), R12
@@ -5884,11 +4770,6 @@ fetched8:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend9
-
-fetched10:
 	MOVQ       96(R11), R12
 	VMOVUPS    (SI)(R12*1), Z10
 	MOVQ       104(R11), R12
@@ -5983,7 +4864,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5991,12 +4872,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6006,7 +4887,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6014,135 +4895,12 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
 
 // func stagedTranspose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
@@ -6172,7 +4930,7 @@ step2:
 	IMUL3Q  $0x04, R10, R9
 	ADDQ    Block_Stage+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -6193,11 +4951,6 @@ fetched4:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend5
-
-fetched6:
 	MOVQ       32(R11), R12
 	VMOVUPS    (R8)(R12*1), Z2
 	MOVQ       40(R11), R12
@@ -6214,11 +4967,6 @@ fetched6:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend7
-
-fetched8:
 	MOVQ       64(R11), R12
 	VMOVUPS    (R8)(R12*1), Z6
 	MOVQ       72(R11), R12
@@ -6235,11 +4983,6 @@ fetched8:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	IMUL3Q     $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend9
-
-fetched10:
 	MOVQ       96(R11), R12
 	VMOVUPS    (R8)(R12*1), Z10
 	MOVQ       104(R11), R12
@@ -6317,16 +5060,16 @@ fetched10:
 	IMULQ      Block_tailStride+0(CX), R9
 	ADDQ       Block_tails+0(CX), R9
 
-row11:
+row5:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z15
 	CMPQ    R11, R10
-	JNE     apart14
+	JNE     apart8
 
-touching15:
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -6343,33 +5086,33 @@ touching15:
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
 	CMPQ     tail_start+0(R9), R11
-	JHI      first12
+	JHI      first6
 
-whole16:
+whole10:
 	VMOVNTDQ Z13, (R11)
 
-rest13:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z13
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole16
+	JLS      whole10
 	VMOVUPS  Z13, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend17
+	JGT      spend11
 
-fetched18:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row11
+	JLT  row5
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -6381,7 +5124,7 @@ fetched18:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun19
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6389,12 +5132,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent20:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun19:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6404,7 +5147,7 @@ nextRun19:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted21
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6412,139 +5155,16 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	JMP        spent14
 
-exhausted21:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent23:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun22:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
-
-exhausted24:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun25
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent26:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun25:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted27
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent26
-
-exhausted27:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun28
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent29:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun28:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted30
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent29
-
-exhausted30:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
-
-apart14:
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended31
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6557,12 +5177,12 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended31:
+ended16:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching15
+	JMP  touching9
 
-first12:
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -6572,12 +5192,12 @@ first12:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z13, K2, (R14)
-	JMP      rest13
+	JMP      rest7
 
-spend17:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun32
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -6585,12 +5205,12 @@ spend17:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent33:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched18
-	JMP  spend17
+	JLE  fetched12
+	JMP  spend11
 
-nextRun32:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -6600,7 +5220,7 @@ nextRun32:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted34
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -6608,12 +5228,12 @@ nextRun32:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent33
+	JMP        spent18
 
-exhausted34:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched18
+	JMP  fetched12
 
 // func alignedTranspose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -6645,7 +5265,7 @@ step2:
 	IMUL3Q  $0x04, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000010, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -6666,11 +5286,6 @@ fetched4:
 	VPUNPCKHDQ Z0, Z4, Z0
 	VPUNPCKLDQ Z3, Z2, Z4
 	VPUNPCKHDQ Z3, Z2, Z3
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend5
-
-fetched6:
 	MOVQ       32(R11), R12
 	VMOVUPS    (SI)(R12*1), Z2
 	MOVQ       40(R11), R12
@@ -6687,11 +5302,6 @@ fetched6:
 	VPUNPCKHDQ Z2, Z8, Z2
 	VPUNPCKLDQ Z7, Z6, Z8
 	VPUNPCKHDQ Z7, Z6, Z7
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend7
-
-fetched8:
 	MOVQ       64(R11), R12
 	VMOVUPS    (SI)(R12*1), Z6
 	MOVQ       72(R11), R12
@@ -6708,11 +5318,6 @@ fetched8:
 	VPUNPCKHDQ Z6, Z12, Z6
 	VPUNPCKLDQ Z11, Z10, Z12
 	VPUNPCKHDQ Z11, Z10, Z11
-	IMUL3Q     $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ       R12, BX
-	JGT        spend9
-
-fetched10:
 	MOVQ       96(R11), R12
 	VMOVUPS    (SI)(R12*1), Z10
 	MOVQ       104(R11), R12
@@ -6807,7 +5412,7 @@ fetched10:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun11
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -6815,12 +5420,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent12:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun11:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -6830,7 +5435,7 @@ nextRun11:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted13
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6838,146 +5443,23 @@ nextRun11:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent12
+	JMP        spent6
 
-exhausted13:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun14
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent15:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun14:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted16
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent15
-
-exhausted16:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-spend7:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent18:
-	SUBQ $0x00000400, BX
-	JLE  fetched8
-	JMP  spend7
-
-nextRun17:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
-
-exhausted19:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched8
-
-spend9:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun20
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent21:
-	SUBQ $0x00000400, BX
-	JLE  fetched10
-	JMP  spend9
-
-nextRun20:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted22
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent21
-
-exhausted22:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched10
-
-// func transpose6AVX512(m *Mover, b *Block)
+// func transpose5AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
-TEXT ·transpose6AVX512(SB), NOSPLIT, $0-16
+TEXT ·transpose5AVX512(SB), NOSPLIT, $0-16
 	MOVQ    m+0(FP), AX
 	MOVQ    b+8(FP), CX
 	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
 	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
-	VMOVUPS transpose6Spread<>+0(SB), Z0
-	VMOVUPS transpose6Pack<>+0(SB), Z1
-	MOVQ    $0x0000ffffffffffff, SI
+	VMOVUPS transpose5Spread<>+0(SB), Z0
+	VMOVUPS transpose5Pack<>+0(SB), Z1
+	MOVQ    $0x000000ffffffffff, SI
 	KMOVQ   SI, K1
 	XORL    SI, SI
 
@@ -6999,10 +5481,10 @@ step2:
 	CMPQ    R9, R10
 	CMOVQLT R9, R10
 	MOVQ    Mover_cols+0(AX), R11
-	IMUL3Q  $0x06, R10, R9
+	IMUL3Q  $0x05, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000005, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -7023,11 +5505,6 @@ fetched4:
 	VPERMB      Z5, Z0, Z5
 	VPUNPCKLQDQ Z5, Z2, Z6
 	VPUNPCKHQDQ Z5, Z2, Z5
-	IMUL3Q      $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        32(R11), R12
 	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
@@ -7098,7 +5575,7 @@ fetched6:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun7
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7106,12 +5583,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent8:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun7:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7121,7 +5598,7 @@ nextRun7:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted9
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7129,17 +5606,212 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	JMP        spent6
 
-exhausted9:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
+DATA transpose5Spread<>+0(SB)/8, $0x0706050403020100
+DATA transpose5Spread<>+8(SB)/8, $0x0c0b0a0908070605
+DATA transpose5Spread<>+16(SB)/8, $0x11100f0e0d0c0b0a
+DATA transpose5Spread<>+24(SB)/8, $0x161514131211100f
+DATA transpose5Spread<>+32(SB)/8, $0x1b1a191817161514
+DATA transpose5Spread<>+40(SB)/8, $0x201f1e1d1c1b1a19
+DATA transpose5Spread<>+48(SB)/8, $0x2524232221201f1e
+DATA transpose5Spread<>+56(SB)/8, $0x2a29282726252423
+GLOBL transpose5Spread<>(SB), RODATA|NOPTR, $64
+
+DATA transpose5Pack<>+0(SB)/8, $0x0a09080403020100
+DATA transpose5Pack<>+8(SB)/8, $0x1814131211100c0b
+DATA transpose5Pack<>+16(SB)/8, $0x232221201c1b1a19
+DATA transpose5Pack<>+24(SB)/8, $0x31302c2b2a292824
+DATA transpose5Pack<>+32(SB)/8, $0x3c3b3a3938343332
+DATA transpose5Pack<>+40(SB)/8, $0x0a09080403020100
+DATA transpose5Pack<>+48(SB)/8, $0x1814131211100c0b
+DATA transpose5Pack<>+56(SB)/8, $0x232221201c1b1a19
+GLOBL transpose5Pack<>(SB), RODATA|NOPTR, $64
+
+// func stagedTranspose5AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
+TEXT ·stagedTranspose5AVX512(SB), NOSPLIT, $0-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose5Spread<>+0(SB), Z0
+	VMOVUPS stagedTranspose5Pack<>+0(SB), Z1
+	MOVQ    $0x000000ffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x05, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
+
+fetched4:
+	MOVQ        (R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        8(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z3
+	VPERMB      Z3, Z0, Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z3
+	MOVQ        16(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        24(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z5
+	VPERMB      Z5, Z0, Z5
+	VPUNPCKLQDQ Z5, Z2, Z6
+	VPUNPCKHQDQ Z5, Z2, Z5
+	MOVQ        32(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        40(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z7
+	VPERMB      Z7, Z0, Z7
+	VPUNPCKLQDQ Z7, Z2, Z8
+	VPUNPCKHQDQ Z7, Z2, Z7
+	MOVQ        48(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        56(R11), R11
+	VMOVDQU8.Z  (R8)(R11*1), K1, Z9
+	VPERMB      Z9, Z0, Z9
+	VPUNPCKLQDQ Z9, Z2, Z10
+	VPUNPCKHQDQ Z9, Z2, Z9
+	VSHUFI64X2  $0x88, Z6, Z4, Z2
+	VSHUFI64X2  $0xdd, Z6, Z4, Z6
+	VSHUFI64X2  $0x88, Z10, Z8, Z4
+	VSHUFI64X2  $0xdd, Z10, Z8, Z10
+	VSHUFI64X2  $0x88, Z4, Z2, Z8
+	VSHUFI64X2  $0xdd, Z4, Z2, Z4
+	VSHUFI64X2  $0x88, Z10, Z6, Z2
+	VSHUFI64X2  $0xdd, Z10, Z6, Z10
+	VSHUFI64X2  $0x88, Z5, Z3, Z6
+	VSHUFI64X2  $0xdd, Z5, Z3, Z5
+	VSHUFI64X2  $0x88, Z9, Z7, Z3
+	VSHUFI64X2  $0xdd, Z9, Z7, Z9
+	VSHUFI64X2  $0x88, Z3, Z6, Z7
+	VSHUFI64X2  $0xdd, Z3, Z6, Z3
+	VSHUFI64X2  $0x88, Z9, Z5, Z6
+	VSHUFI64X2  $0xdd, Z9, Z5, Z9
+	VPERMB      Z8, Z1, Z8
+	VMOVDQU8    Z8, K1, (R9)
+	VPERMB      Z7, Z1, Z7
+	VMOVDQU8    Z7, K1, 1216(R9)
+	VPERMB      Z2, Z1, Z2
+	VMOVDQU8    Z2, K1, 2432(R9)
+	VPERMB      Z6, Z1, Z6
+	VMOVDQU8    Z6, K1, 3648(R9)
+	VPERMB      Z4, Z1, Z4
+	VMOVDQU8    Z4, K1, 4864(R9)
+	VPERMB      Z3, Z1, Z3
+	VMOVDQU8    Z3, K1, 6080(R9)
+	VPERMB      Z10, Z1, Z10
+	VMOVDQU8    Z10, K1, 7296(R9)
+	VPERMB      Z9, Z1, Z9
+	VMOVDQU8    Z9, K1, 8512(R9)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	MOVQ        SI, R8
+	SUBQ        DI, R8
+	IMUL3Q      $0x000004c0, R8, R8
+	ADDQ        Block_Stage+0(CX), R8
+	IMUL3Q      $0x05, Block_Width+0(CX), R9
+	MOVQ        R9, Block_run+0(CX)
+	MOVQ        SI, R9
+	IMULQ       Block_tailStride+0(CX), R9
+	ADDQ        Block_tails+0(CX), R9
+
+row5:
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z9
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     R8, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z3
+	VPMOVB2M Z3, K2
+	VMOVUPS  Z9, Z4
+	VPERMB   (R11)(R12*1), Z3, Z9
+	VMOVDQU8 Z9, K2, Z4
+	CMPQ     tail_start+0(R9), R11
+	JHI      first6
+
+whole10:
+	VMOVNTDQ Z4, (R11)
+
+rest7:
+	ADDQ     $0x40, R11
+	VMOVUPS  Z9, Z4
+	VPERMB   (R11)(R12*1), Z3, Z9
+	VMOVDQU8 Z9, K2, Z4
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole10
+	VMOVUPS  Z4, tail_line+0(R9)
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, BX
+	JGT      spend11
+
+fetched12:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 8(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 8(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7147,12 +5819,12 @@ spend5:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent11:
+spent14:
 	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
+	JLE  fetched4
+	JMP  spend3
 
-nextRun10:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7162,7 +5834,7 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7170,12 +5842,268 @@ nextRun10:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	JMP        spent14
 
-exhausted12:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched6
+	JMP  fetched4
+
+apart8:
+	TESTQ    $0x0000003f, R10
+	JEQ      ended16
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z9, K2, (R12)
+
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K3
+	ANDQ     $-64, R14
+	VMOVDQU8 Z4, K3, (R14)
+	JMP      rest7
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched12
+	JMP  spend11
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+DATA stagedTranspose5Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose5Spread<>+8(SB)/8, $0x0c0b0a0908070605
+DATA stagedTranspose5Spread<>+16(SB)/8, $0x11100f0e0d0c0b0a
+DATA stagedTranspose5Spread<>+24(SB)/8, $0x161514131211100f
+DATA stagedTranspose5Spread<>+32(SB)/8, $0x1b1a191817161514
+DATA stagedTranspose5Spread<>+40(SB)/8, $0x201f1e1d1c1b1a19
+DATA stagedTranspose5Spread<>+48(SB)/8, $0x2524232221201f1e
+DATA stagedTranspose5Spread<>+56(SB)/8, $0x2a29282726252423
+GLOBL stagedTranspose5Spread<>(SB), RODATA|NOPTR, $64
+
+DATA stagedTranspose5Pack<>+0(SB)/8, $0x0a09080403020100
+DATA stagedTranspose5Pack<>+8(SB)/8, $0x1814131211100c0b
+DATA stagedTranspose5Pack<>+16(SB)/8, $0x232221201c1b1a19
+DATA stagedTranspose5Pack<>+24(SB)/8, $0x31302c2b2a292824
+DATA stagedTranspose5Pack<>+32(SB)/8, $0x3c3b3a3938343332
+DATA stagedTranspose5Pack<>+40(SB)/8, $0x0a09080403020100
+DATA stagedTranspose5Pack<>+48(SB)/8, $0x1814131211100c0b
+DATA stagedTranspose5Pack<>+56(SB)/8, $0x232221201c1b1a19
+GLOBL stagedTranspose5Pack<>(SB), RODATA|NOPTR, $64
+
+// func transpose6AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
+TEXT ·transpose6AVX512(SB), NOSPLIT, $0-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS transpose6Spread<>+0(SB), Z0
+	VMOVUPS transpose6Pack<>+0(SB), Z1
+	MOVQ    $0x0000ffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x06, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000006, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
+
+fetched4:
+	MOVQ        (R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        8(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z3
+	VPERMB      Z3, Z0, Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z3
+	MOVQ        16(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        24(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z5
+	VPERMB      Z5, Z0, Z5
+	VPUNPCKLQDQ Z5, Z2, Z6
+	VPUNPCKHQDQ Z5, Z2, Z5
+	MOVQ        32(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        40(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z7
+	VPERMB      Z7, Z0, Z7
+	VPUNPCKLQDQ Z7, Z2, Z8
+	VPUNPCKHQDQ Z7, Z2, Z7
+	MOVQ        48(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        56(R11), R11
+	VMOVDQU8.Z  (SI)(R11*1), K1, Z9
+	VPERMB      Z9, Z0, Z9
+	VPUNPCKLQDQ Z9, Z2, Z10
+	VPUNPCKHQDQ Z9, Z2, Z9
+	VSHUFI64X2  $0x88, Z6, Z4, Z2
+	VSHUFI64X2  $0xdd, Z6, Z4, Z6
+	VSHUFI64X2  $0x88, Z10, Z8, Z4
+	VSHUFI64X2  $0xdd, Z10, Z8, Z10
+	VSHUFI64X2  $0x88, Z4, Z2, Z8
+	VSHUFI64X2  $0xdd, Z4, Z2, Z4
+	VSHUFI64X2  $0x88, Z10, Z6, Z2
+	VSHUFI64X2  $0xdd, Z10, Z6, Z10
+	VSHUFI64X2  $0x88, Z5, Z3, Z6
+	VSHUFI64X2  $0xdd, Z5, Z3, Z5
+	VSHUFI64X2  $0x88, Z9, Z7, Z3
+	VSHUFI64X2  $0xdd, Z9, Z7, Z9
+	VSHUFI64X2  $0x88, Z3, Z6, Z7
+	VSHUFI64X2  $0xdd, Z3, Z6, Z3
+	VSHUFI64X2  $0x88, Z9, Z5, Z6
+	VSHUFI64X2  $0xdd, Z9, Z5, Z9
+	MOVQ        (R8), R11
+	VPERMB      Z8, Z1, Z8
+	VMOVDQU8    Z8, K1, (R9)(R11*1)
+	MOVQ        8(R8), R11
+	VPERMB      Z7, Z1, Z7
+	VMOVDQU8    Z7, K1, (R9)(R11*1)
+	MOVQ        16(R8), R11
+	VPERMB      Z2, Z1, Z2
+	VMOVDQU8    Z2, K1, (R9)(R11*1)
+	MOVQ        24(R8), R11
+	VPERMB      Z6, Z1, Z6
+	VMOVDQU8    Z6, K1, (R9)(R11*1)
+	MOVQ        32(R8), R11
+	VPERMB      Z4, Z1, Z4
+	VMOVDQU8    Z4, K1, (R9)(R11*1)
+	MOVQ        40(R8), R11
+	VPERMB      Z3, Z1, Z3
+	VMOVDQU8    Z3, K1, (R9)(R11*1)
+	MOVQ        48(R8), R11
+	VPERMB      Z10, Z1, Z10
+	VMOVDQU8    Z10, K1, (R9)(R11*1)
+	MOVQ        56(R8), R11
+	VPERMB      Z9, Z1, Z9
+	VMOVDQU8    Z9, K1, (R9)(R11*1)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	LEAQ        8(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
 
 DATA transpose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA transpose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -7229,7 +6157,7 @@ step2:
 	IMUL3Q  $0x06, R10, R9
 	ADDQ    Block_Stage+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000003, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -7250,11 +6178,6 @@ fetched4:
 	VPERMB      Z5, Z0, Z5
 	VPUNPCKLQDQ Z5, Z2, Z6
 	VPUNPCKHQDQ Z5, Z2, Z5
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        32(R11), R12
 	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
 	VPERMB      Z2, Z0, Z2
@@ -7316,16 +6239,16 @@ fetched6:
 	IMULQ       Block_tailStride+0(CX), R9
 	ADDQ        Block_tails+0(CX), R9
 
-row7:
+row5:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z9
 	CMPQ    R11, R10
-	JNE     apart10
+	JNE     apart8
 
-touching11:
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -7342,33 +6265,33 @@ touching11:
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	CMPQ     tail_start+0(R9), R11
-	JHI      first8
+	JHI      first6
 
-whole12:
+whole10:
 	VMOVNTDQ Z4, (R11)
 
-rest9:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z9, Z4
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole12
+	JLS      whole10
 	VMOVUPS  Z4, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend13
+	JGT      spend11
 
-fetched14:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row7
+	JLT  row5
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -7380,7 +6303,7 @@ fetched14:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun15
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7388,12 +6311,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent16:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun15:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7403,7 +6326,7 @@ nextRun15:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted17
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7411,57 +6334,16 @@ nextRun15:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent16
+	JMP        spent14
 
-exhausted17:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun18
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent19:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun18:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent19
-
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-apart10:
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended21
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7474,12 +6356,12 @@ apart10:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended21:
+ended16:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching11
+	JMP  touching9
 
-first8:
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -7489,12 +6371,12 @@ first8:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z4, K3, (R14)
-	JMP      rest9
+	JMP      rest7
 
-spend13:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -7502,12 +6384,12 @@ spend13:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent23:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched14
-	JMP  spend13
+	JLE  fetched12
+	JMP  spend11
 
-nextRun22:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -7517,7 +6399,7 @@ nextRun22:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7525,12 +6407,12 @@ nextRun22:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	JMP        spent18
 
-exhausted24:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched14
+	JMP  fetched12
 
 DATA stagedTranspose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -7551,6 +6433,498 @@ DATA stagedTranspose6Pack<>+40(SB)/8, $0x3d3c3b3a39383534
 DATA stagedTranspose6Pack<>+48(SB)/8, $0x0908050403020100
 DATA stagedTranspose6Pack<>+56(SB)/8, $0x131211100d0c0b0a
 GLOBL stagedTranspose6Pack<>(SB), RODATA|NOPTR, $64
+
+// func transpose7AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+
+TEXT ·transpose7AVX512(SB), NOSPLIT, $0-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS transpose7Spread<>+0(SB), Z0
+	VMOVUPS transpose7Pack<>+0(SB), Z1
+	MOVQ    $0x00ffffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), SI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    Block_Src+0(CX), SI
+	MOVQ    Block_DstRows+0(CX), R8
+	LEAQ    (R8)(DI*8), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x07, R10, R9
+	ADDQ    Block_Dst+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000007, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
+
+fetched4:
+	MOVQ        (R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        8(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z3
+	VPERMB      Z3, Z0, Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z3
+	MOVQ        16(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        24(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z5
+	VPERMB      Z5, Z0, Z5
+	VPUNPCKLQDQ Z5, Z2, Z6
+	VPUNPCKHQDQ Z5, Z2, Z5
+	MOVQ        32(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        40(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z7
+	VPERMB      Z7, Z0, Z7
+	VPUNPCKLQDQ Z7, Z2, Z8
+	VPUNPCKHQDQ Z7, Z2, Z7
+	MOVQ        48(R11), R12
+	VMOVDQU8.Z  (SI)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        56(R11), R11
+	VMOVDQU8.Z  (SI)(R11*1), K1, Z9
+	VPERMB      Z9, Z0, Z9
+	VPUNPCKLQDQ Z9, Z2, Z10
+	VPUNPCKHQDQ Z9, Z2, Z9
+	VSHUFI64X2  $0x88, Z6, Z4, Z2
+	VSHUFI64X2  $0xdd, Z6, Z4, Z6
+	VSHUFI64X2  $0x88, Z10, Z8, Z4
+	VSHUFI64X2  $0xdd, Z10, Z8, Z10
+	VSHUFI64X2  $0x88, Z4, Z2, Z8
+	VSHUFI64X2  $0xdd, Z4, Z2, Z4
+	VSHUFI64X2  $0x88, Z10, Z6, Z2
+	VSHUFI64X2  $0xdd, Z10, Z6, Z10
+	VSHUFI64X2  $0x88, Z5, Z3, Z6
+	VSHUFI64X2  $0xdd, Z5, Z3, Z5
+	VSHUFI64X2  $0x88, Z9, Z7, Z3
+	VSHUFI64X2  $0xdd, Z9, Z7, Z9
+	VSHUFI64X2  $0x88, Z3, Z6, Z7
+	VSHUFI64X2  $0xdd, Z3, Z6, Z3
+	VSHUFI64X2  $0x88, Z9, Z5, Z6
+	VSHUFI64X2  $0xdd, Z9, Z5, Z9
+	MOVQ        (R8), R11
+	VPERMB      Z8, Z1, Z8
+	VMOVDQU8    Z8, K1, (R9)(R11*1)
+	MOVQ        8(R8), R11
+	VPERMB      Z7, Z1, Z7
+	VMOVDQU8    Z7, K1, (R9)(R11*1)
+	MOVQ        16(R8), R11
+	VPERMB      Z2, Z1, Z2
+	VMOVDQU8    Z2, K1, (R9)(R11*1)
+	MOVQ        24(R8), R11
+	VPERMB      Z6, Z1, Z6
+	VMOVDQU8    Z6, K1, (R9)(R11*1)
+	MOVQ        32(R8), R11
+	VPERMB      Z4, Z1, Z4
+	VMOVDQU8    Z4, K1, (R9)(R11*1)
+	MOVQ        40(R8), R11
+	VPERMB      Z3, Z1, Z3
+	VMOVDQU8    Z3, K1, (R9)(R11*1)
+	MOVQ        48(R8), R11
+	VPERMB      Z10, Z1, Z10
+	VMOVDQU8    Z10, K1, (R9)(R11*1)
+	MOVQ        56(R8), R11
+	VPERMB      Z9, Z1, Z9
+	VMOVDQU8    Z9, K1, (R9)(R11*1)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	LEAQ        8(DI), SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         step1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+DATA transpose7Spread<>+0(SB)/8, $0x0706050403020100
+DATA transpose7Spread<>+8(SB)/8, $0x0e0d0c0b0a090807
+DATA transpose7Spread<>+16(SB)/8, $0x1514131211100f0e
+DATA transpose7Spread<>+24(SB)/8, $0x1c1b1a1918171615
+DATA transpose7Spread<>+32(SB)/8, $0x232221201f1e1d1c
+DATA transpose7Spread<>+40(SB)/8, $0x2a29282726252423
+DATA transpose7Spread<>+48(SB)/8, $0x31302f2e2d2c2b2a
+DATA transpose7Spread<>+56(SB)/8, $0x3837363534333231
+GLOBL transpose7Spread<>(SB), RODATA|NOPTR, $64
+
+DATA transpose7Pack<>+0(SB)/8, $0x0806050403020100
+DATA transpose7Pack<>+8(SB)/8, $0x11100e0d0c0b0a09
+DATA transpose7Pack<>+16(SB)/8, $0x1a19181615141312
+DATA transpose7Pack<>+24(SB)/8, $0x232221201e1d1c1b
+DATA transpose7Pack<>+32(SB)/8, $0x2c2b2a2928262524
+DATA transpose7Pack<>+40(SB)/8, $0x3534333231302e2d
+DATA transpose7Pack<>+48(SB)/8, $0x3e3d3c3b3a393836
+DATA transpose7Pack<>+56(SB)/8, $0x0806050403020100
+GLOBL transpose7Pack<>(SB), RODATA|NOPTR, $64
+
+// func stagedTranspose7AVX512(m *Mover, b *Block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
+TEXT ·stagedTranspose7AVX512(SB), NOSPLIT, $0-16
+	MOVQ    m+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ    Block_Ahead+Prefetch_credit+0(CX), BX
+	VMOVUPS stagedTranspose7Spread<>+0(SB), Z0
+	VMOVUPS stagedTranspose7Pack<>+0(SB), Z1
+	MOVQ    $0x00ffffffffffffff, SI
+	KMOVQ   SI, K1
+	XORL    SI, SI
+
+step1:
+	MOVQ    Block_DstRows+8(CX), DI
+	SUBQ    $0x08, DI
+	CMPQ    SI, DI
+	CMOVQLT SI, DI
+	MOVQ    Block_SrcRows+0(CX), R8
+	MOVQ    (R8)(DI*8), R8
+	ADDQ    Block_Src+0(CX), R8
+	XORL    R9, R9
+
+step2:
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    $0x08, R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	MOVQ    Mover_cols+0(AX), R11
+	IMUL3Q  $0x07, R10, R9
+	ADDQ    Block_Stage+0(CX), R9
+	LEAQ    (R11)(R10*8), R11
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	ADDQ    R12, BX
+	JGT     spend3
+
+fetched4:
+	MOVQ        (R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        8(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z3
+	VPERMB      Z3, Z0, Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z3
+	MOVQ        16(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        24(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z5
+	VPERMB      Z5, Z0, Z5
+	VPUNPCKLQDQ Z5, Z2, Z6
+	VPUNPCKHQDQ Z5, Z2, Z5
+	MOVQ        32(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        40(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z7
+	VPERMB      Z7, Z0, Z7
+	VPUNPCKLQDQ Z7, Z2, Z8
+	VPUNPCKHQDQ Z7, Z2, Z7
+	MOVQ        48(R11), R12
+	VMOVDQU8.Z  (R8)(R12*1), K1, Z2
+	VPERMB      Z2, Z0, Z2
+	MOVQ        56(R11), R11
+	VMOVDQU8.Z  (R8)(R11*1), K1, Z9
+	VPERMB      Z9, Z0, Z9
+	VPUNPCKLQDQ Z9, Z2, Z10
+	VPUNPCKHQDQ Z9, Z2, Z9
+	VSHUFI64X2  $0x88, Z6, Z4, Z2
+	VSHUFI64X2  $0xdd, Z6, Z4, Z6
+	VSHUFI64X2  $0x88, Z10, Z8, Z4
+	VSHUFI64X2  $0xdd, Z10, Z8, Z10
+	VSHUFI64X2  $0x88, Z4, Z2, Z8
+	VSHUFI64X2  $0xdd, Z4, Z2, Z4
+	VSHUFI64X2  $0x88, Z10, Z6, Z2
+	VSHUFI64X2  $0xdd, Z10, Z6, Z10
+	VSHUFI64X2  $0x88, Z5, Z3, Z6
+	VSHUFI64X2  $0xdd, Z5, Z3, Z5
+	VSHUFI64X2  $0x88, Z9, Z7, Z3
+	VSHUFI64X2  $0xdd, Z9, Z7, Z9
+	VSHUFI64X2  $0x88, Z3, Z6, Z7
+	VSHUFI64X2  $0xdd, Z3, Z6, Z3
+	VSHUFI64X2  $0x88, Z9, Z5, Z6
+	VSHUFI64X2  $0xdd, Z9, Z5, Z9
+	VPERMB      Z8, Z1, Z8
+	VMOVDQU8    Z8, K1, (R9)
+	VPERMB      Z7, Z1, Z7
+	VMOVDQU8    Z7, K1, 1216(R9)
+	VPERMB      Z2, Z1, Z2
+	VMOVDQU8    Z2, K1, 2432(R9)
+	VPERMB      Z6, Z1, Z6
+	VMOVDQU8    Z6, K1, 3648(R9)
+	VPERMB      Z4, Z1, Z4
+	VMOVDQU8    Z4, K1, 4864(R9)
+	VPERMB      Z3, Z1, Z3
+	VMOVDQU8    Z3, K1, 6080(R9)
+	VPERMB      Z10, Z1, Z10
+	VMOVDQU8    Z10, K1, 7296(R9)
+	VPERMB      Z9, Z1, Z9
+	VMOVDQU8    Z9, K1, 8512(R9)
+	LEAQ        8(R10), R9
+	CMPQ        R9, Block_Width+0(CX)
+	JLT         step2
+	MOVQ        SI, R8
+	SUBQ        DI, R8
+	IMUL3Q      $0x000004c0, R8, R8
+	ADDQ        Block_Stage+0(CX), R8
+	IMUL3Q      $0x07, Block_Width+0(CX), R9
+	MOVQ        R9, Block_run+0(CX)
+	MOVQ        SI, R9
+	IMULQ       Block_tailStride+0(CX), R9
+	ADDQ        Block_tails+0(CX), R9
+
+row5:
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    tail_end+0(R9), R10
+	VMOVUPS tail_line+0(R9), Z9
+	CMPQ    R11, R10
+	JNE     apart8
+
+touching9:
+	MOVQ     Block_run+0(CX), R10
+	ADDQ     R11, R10
+	MOVQ     R10, tail_end+0(R9)
+	MOVQ     R11, R13
+	ANDQ     $0x3f, R13
+	SUBQ     R13, R11
+	MOVQ     R8, R12
+	SUBQ     R11, R12
+	LEAQ     ramp<>+64(SB), R14
+	SUBQ     R13, R14
+	VMOVUPS  (R14), Z3
+	VPMOVB2M Z3, K2
+	VMOVUPS  Z9, Z4
+	VPERMB   (R11)(R12*1), Z3, Z9
+	VMOVDQU8 Z9, K2, Z4
+	CMPQ     tail_start+0(R9), R11
+	JHI      first6
+
+whole10:
+	VMOVNTDQ Z4, (R11)
+
+rest7:
+	ADDQ     $0x40, R11
+	VMOVUPS  Z9, Z4
+	VPERMB   (R11)(R12*1), Z3, Z9
+	VMOVDQU8 Z9, K2, Z4
+	LEAQ     64(R11), R13
+	CMPQ     R13, R10
+	JLS      whole10
+	VMOVUPS  Z4, tail_line+0(R9)
+	MOVQ     Block_run+0(CX), R10
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
+	SHRQ     $0x07, R10
+	ADDQ     R10, BX
+	JGT      spend11
+
+fetched12:
+	ADDQ $0x000004c0, R8
+	ADDQ Block_tailStride+0(CX), R9
+	INCQ SI
+	LEAQ 8(DI), R10
+	CMPQ SI, R10
+	JLT  row5
+	LEAQ 8(DI), SI
+	CMPQ SI, Block_DstRows+8(CX)
+	JLT  step1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun13
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent14:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun13:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted15
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ       DX, R12
+	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent14
+
+exhausted15:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+apart8:
+	TESTQ    $0x0000003f, R10
+	JEQ      ended16
+	MOVQ     R10, R12
+	ANDQ     $-64, R12
+	CMPQ     R12, tail_start+0(R9)
+	CMOVQCS  tail_start+0(R9), R12
+	SUBQ     R12, R10
+	MOVQ     $-1, R13
+	BZHIQ    R10, R13, R13
+	SHLXQ    R12, R13, R13
+	KMOVQ    R13, K2
+	ANDQ     $-64, R12
+	VMOVDQU8 Z9, K2, (R12)
+
+ended16:
+	MOVQ R11, tail_start+0(R9)
+	MOVQ R11, R10
+	JMP  touching9
+
+first6:
+	LEAQ     64(R11), R13
+	MOVQ     tail_start+0(R9), R14
+	SUBQ     R14, R13
+	MOVQ     $-1, R15
+	BZHIQ    R13, R15, R15
+	SHLXQ    R14, R15, R15
+	KMOVQ    R15, K3
+	ANDQ     $-64, R14
+	VMOVDQU8 Z4, K3, (R14)
+	JMP      rest7
+
+spend11:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun17
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+
+spent18:
+	SUBQ $0x00000400, BX
+	JLE  fetched12
+	JMP  spend11
+
+nextRun17:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted19
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ       DX, R10
+	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent18
+
+exhausted19:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched12
+
+DATA stagedTranspose7Spread<>+0(SB)/8, $0x0706050403020100
+DATA stagedTranspose7Spread<>+8(SB)/8, $0x0e0d0c0b0a090807
+DATA stagedTranspose7Spread<>+16(SB)/8, $0x1514131211100f0e
+DATA stagedTranspose7Spread<>+24(SB)/8, $0x1c1b1a1918171615
+DATA stagedTranspose7Spread<>+32(SB)/8, $0x232221201f1e1d1c
+DATA stagedTranspose7Spread<>+40(SB)/8, $0x2a29282726252423
+DATA stagedTranspose7Spread<>+48(SB)/8, $0x31302f2e2d2c2b2a
+DATA stagedTranspose7Spread<>+56(SB)/8, $0x3837363534333231
+GLOBL stagedTranspose7Spread<>(SB), RODATA|NOPTR, $64
+
+DATA stagedTranspose7Pack<>+0(SB)/8, $0x0806050403020100
+DATA stagedTranspose7Pack<>+8(SB)/8, $0x11100e0d0c0b0a09
+DATA stagedTranspose7Pack<>+16(SB)/8, $0x1a19181615141312
+DATA stagedTranspose7Pack<>+24(SB)/8, $0x232221201e1d1c1b
+DATA stagedTranspose7Pack<>+32(SB)/8, $0x2c2b2a2928262524
+DATA stagedTranspose7Pack<>+40(SB)/8, $0x3534333231302e2d
+DATA stagedTranspose7Pack<>+48(SB)/8, $0x3e3d3c3b3a393836
+DATA stagedTranspose7Pack<>+56(SB)/8, $0x0806050403020100
+GLOBL stagedTranspose7Pack<>(SB), RODATA|NOPTR, $64
 
 // func transpose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -7582,7 +6956,7 @@ step2:
 	IMUL3Q  $0x08, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -7599,11 +6973,6 @@ fetched4:
 	VMOVUPS     (SI)(R12*1), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        32(R11), R12
 	VMOVUPS     (SI)(R12*1), Z0
 	MOVQ        40(R11), R12
@@ -7662,7 +7031,7 @@ fetched6:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun7
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7670,12 +7039,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent8:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun7:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7685,7 +7054,7 @@ nextRun7:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted9
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7693,53 +7062,12 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	JMP        spent6
 
-exhausted9:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent11:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun10:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
-
-exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
 
 // func stagedTranspose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
@@ -7769,7 +7097,7 @@ step2:
 	IMUL3Q  $0x08, R10, R9
 	ADDQ    Block_Stage+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -7786,11 +7114,6 @@ fetched4:
 	VMOVUPS     (R8)(R12*1), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	IMUL3Q      $0x00000002, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        32(R11), R12
 	VMOVUPS     (R8)(R12*1), Z0
 	MOVQ        40(R11), R12
@@ -7840,16 +7163,16 @@ fetched6:
 	IMULQ       Block_tailStride+0(CX), R9
 	ADDQ        Block_tails+0(CX), R9
 
-row7:
+row5:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z7
 	CMPQ    R11, R10
-	JNE     apart10
+	JNE     apart8
 
-touching11:
+touching9:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -7866,33 +7189,33 @@ touching11:
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
 	CMPQ     tail_start+0(R9), R11
-	JHI      first8
+	JHI      first6
 
-whole12:
+whole10:
 	VMOVNTDQ Z2, (R11)
 
-rest9:
+rest7:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z7, Z2
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole12
+	JLS      whole10
 	VMOVUPS  Z2, tail_line+0(R9)
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend13
+	JGT      spend11
 
-fetched14:
+fetched12:
 	ADDQ $0x000004c0, R8
 	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row7
+	JLT  row5
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -7904,7 +7227,7 @@ fetched14:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun15
+	JCC        nextRun13
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7912,12 +7235,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent16:
+spent14:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun15:
+nextRun13:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -7927,7 +7250,7 @@ nextRun15:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted17
+	JGE        exhausted15
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7935,57 +7258,16 @@ nextRun15:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent16
+	JMP        spent14
 
-exhausted17:
+exhausted15:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun18
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent19:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun18:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted20
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent19
-
-exhausted20:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
-
-apart10:
+apart8:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended21
+	JEQ      ended16
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7998,12 +7280,12 @@ apart10:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z7, K1, (R12)
 
-ended21:
+ended16:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching11
+	JMP  touching9
 
-first8:
+first6:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -8013,12 +7295,12 @@ first8:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z2, K2, (R14)
-	JMP      rest9
+	JMP      rest7
 
-spend13:
+spend11:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun17
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8026,12 +7308,12 @@ spend13:
 	PREFETCHT0 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent23:
+spent18:
 	SUBQ $0x00000400, BX
-	JLE  fetched14
-	JMP  spend13
+	JLE  fetched12
+	JMP  spend11
 
-nextRun22:
+nextRun17:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R10*1)
@@ -8041,7 +7323,7 @@ nextRun22:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted19
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -8049,12 +7331,12 @@ nextRun22:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	JMP        spent18
 
-exhausted24:
+exhausted19:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched14
+	JMP  fetched12
 
 // func alignedTranspose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -8086,7 +7368,7 @@ step2:
 	IMUL3Q  $0x08, R10, R9
 	ADDQ    Block_Dst+0(CX), R9
 	LEAQ    (R11)(R10*8), R11
-	IMUL3Q  $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
+	IMUL3Q  $0x00000008, Block_Ahead+Prefetch_pace+0(CX), R12
 	ADDQ    R12, BX
 	JGT     spend3
 
@@ -8103,11 +7385,6 @@ fetched4:
 	VMOVUPS     (SI)(R12*1), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	IMUL3Q      $0x00000004, Block_Ahead+Prefetch_pace+0(CX), R12
-	ADDQ        R12, BX
-	JGT         spend5
-
-fetched6:
 	MOVQ        32(R11), R12
 	VMOVUPS     (SI)(R12*1), Z0
 	MOVQ        40(R11), R12
@@ -8166,7 +7443,7 @@ fetched6:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun7
+	JCC        nextRun5
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -8174,12 +7451,12 @@ spend3:
 	PREFETCHT0 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent8:
+spent6:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun7:
+nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(R12*1)
@@ -8189,7 +7466,7 @@ nextRun7:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted9
+	JGE        exhausted7
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8197,53 +7474,12 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	JMP        spent6
 
-exhausted9:
+exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
-
-spend5:
-	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
-	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-
-spent11:
-	SUBQ $0x00000400, BX
-	JLE  fetched6
-	JMP  spend5
-
-nextRun10:
-	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
-	LEAQ       (DX)(R12*2), DX
-	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
-	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
-	INCQ       Block_Ahead+Prefetch_next+0(CX)
-	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
-	MOVQ       (DX)(R12*8), DX
-	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
-
-exhausted12:
-	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
-	XORQ BX, BX
-	JMP  fetched6
 
 // func transpose12AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV, MMX+

@@ -58,7 +58,7 @@ func gather[U unit](m *Mover, b *Block) {
 			case pitch == len(u):
 				gatherPacked[U](dst, src, cols)
 			default:
-				gatherPairs[U](dst, src, cols, pitch, 0)
+				gatherSpaced[U](dst, src, cols, pitch)
 			}
 		}
 	}
@@ -74,6 +74,17 @@ func gatherPacked[U unit](dst, src unsafe.Pointer, cols []int) {
 	}
 	for i, col := range cols {
 		row[i] = *(*U)(unsafe.Add(src, col))
+	}
+}
+
+func gatherSpaced[U unit](dst, src unsafe.Pointer, cols []int, pitch int) {
+	offset := 0
+	for ; len(cols) >= 2; cols, offset = cols[2:], offset+2*pitch {
+		*(*U)(unsafe.Add(dst, offset)) = *(*U)(unsafe.Add(src, cols[0]))
+		*(*U)(unsafe.Add(dst, offset+pitch)) = *(*U)(unsafe.Add(src, cols[1]))
+	}
+	if len(cols) > 0 {
+		*(*U)(unsafe.Add(dst, offset)) = *(*U)(unsafe.Add(src, cols[0]))
 	}
 }
 

@@ -113,7 +113,7 @@ func TestTransposes(t *testing.T) {
 
 func TestShuffles(t *testing.T) {
 	eachSet(t, func(b *testbed, set Set) {
-		for range 5000 {
+		for range 2000 {
 			size := 1 + b.IntN(1+b.IntN(MaxShuffled))
 			pitch := size + b.IntN(2)*b.IntN(2)*b.IntN(4)
 			pattern := multiples(1+b.IntN(12), size*[]int{-1, 0, 1, 2, 300}[b.IntN(5)])

@@ -14,7 +14,7 @@ const (
 	// patternBytes is how much of a row a shuffle looks at to find what repeats.
 	patternBytes = 256
 	// The cost in cycles of starting a block, of starting a row, and of passing a line through the stage.
-	blockCycles, rowCycles, stageCycles = 100, 6, 3
+	blockCycles, rowCycles, stageCycles = 200, 6, 3
 )
 
 // A choice is a kernel and the blocks that it runs on.
@@ -51,7 +51,9 @@ func (c choice) cycles() float64 {
 	}
 	if c.needsStage() {
 		total += stageCycles * lines(width, height)
-		if !c.compacts() {
+		if c.compacts() {
+			total += float64(blockCycles * height / c.rows.axes[0].Extent)
+		} else {
 			total += float64(2 * rowCycles * height)
 		}
 	}

@@ -33,7 +33,7 @@ const arenaSize = 1 << 20
 
 // randomNest returns a permutation, with some axes flipped, broadcast, stepped, cropped or padded.
 func randomNest(r *rand.Rand) Nest {
-	n := Nest{ElemSize: pick(r, 1, 1, 2, 2, 3, 4, 4, 4, 6, 8, 8, 12, 16, 1+r.IntN(80))}
+	n := Nest{ElemSize: pick(r, 1, 1, 2, 2, 3, 4, 4, 4, 5+r.IntN(3), 8, 8, 12, 16, 1+r.IntN(80))}
 	rank, room := pick(r, 0, 1, 2, 2, 2, 3, 3, 3, 4, 5, 12), 40000/n.ElemSize
 	for range rank {
 		extent := pick(r, 1+r.IntN(4), 1+r.IntN(9), 16<<r.IntN(4), 1+r.IntN(70), 1+r.IntN(600))

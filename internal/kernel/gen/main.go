@@ -36,7 +36,7 @@ func (g *generator) write(directory string) error {
 		fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, g.shuffle(terms, false), g.shuffle(terms, true))
 	}
 	table.WriteString("},\ntiles: []tile{\n")
-	for _, size := range []int{1, 2, 3, 4, 6, 8, 12, 16} {
+	for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 12, 16} {
 		t := g.tileFor(size)
 		fmt.Fprintf(&table, "{size: %d, width: %d, height: %d, cached: %s", size, t.width, t.height, t.transpose(false))
 		fmt.Fprintf(&table, ", streaming: %s", t.stagedTranspose())

@@ -8,7 +8,7 @@ import (
 )
 
 // A tile is the part of a block that is transposed in registers: height target rows of one
-// register each. Elements of 3, 6 and 12 bytes are spread into slots of 4, 8 and 16 on the way.
+// register each. Elements of other sizes than 2^k are spread into such slots on the way.
 type tile struct {
 	*generator
 	size, slot    int
@@ -33,15 +33,14 @@ func (t *tile) padded() bool { return t.slot != t.size }
 func (t *tile) perLane() int { return lane / t.slot }
 
 // rows transposes one tile, and hands over each target row. Column i of the tile is contiguous
-// at src + cols[i]. OnLoad emits other work before each register is loaded.
+// at src + cols[i].
 //
 // With n slots to a lane, a group of n registers is transposed within its lanes by zip, after
 // which register c of the group has, in lane l, n elements of row l*n+c. Then unzip gathers
 // lane l of every group into one register.
-func (t *tile) rows(src reg.Register, cols operand.Mem, onLoad func(), emit func(row int, v reg.VecPhysical)) {
+func (t *tile) rows(src reg.Register, cols operand.Mem, emit func(row int, v reg.VecPhysical)) {
 	n, groups := t.perLane(), t.height/t.perLane()
 	column := func(group, k int) reg.VecPhysical {
-		onLoad()
 		pieces := make([]operand.Mem, t.width/t.height)
 		for p := range pieces {
 			pieces[p] = cols.Offset(((group*len(pieces)+p)*n + k) * word)

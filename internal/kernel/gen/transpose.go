@@ -27,7 +27,8 @@ func (t *tile) transpose(streaming bool) string {
 			t.LEAQ(at(rows).Idx(j, word), rows)
 			t.eachTile(tiles, t.ofBlock("Dst"), func(dst reg.Register, cols operand.Mem) {
 				for k := range tiles {
-					t.rows(src, cols.Offset(k*t.width*word), t.pacer(ahead, volley), func(row int, v reg.VecPhysical) {
+					ahead.advance(t.lines())
+					t.rows(src, cols.Offset(k*t.width*word), func(row int, v reg.VecPhysical) {
 						defer t.release(v)
 						if k < tiles-1 {
 							t.VMOVUPS(v, held.Offset(row*t.vector))
@@ -53,7 +54,8 @@ func (t *tile) stagedTranspose() string {
 	return t.kernel(name, func(ahead *prefetcher) {
 		t.eachStrip(name, func(src, j, fresh reg.Register) {
 			t.eachTile(1, t.ofBlock("Stage"), func(stage reg.Register, cols operand.Mem) {
-				t.rows(src, cols, t.pacer(ahead, volley/2), func(row int, v reg.VecPhysical) {
+				ahead.advance((t.lines() + 1) / 2)
+				t.rows(src, cols, func(row int, v reg.VecPhysical) {
 					t.store(v, at(stage).Offset(row*stagePitch))
 					t.release(v)
 				})
@@ -88,18 +90,8 @@ func (t *tile) drainStrip(j, fresh reg.Register, ahead *prefetcher) {
 	t.JLT(row)
 }
 
-// pacer returns a function to call for each register that a tile loads. It spreads prefetches over
-// the tile, earning some lines for every volley of lines loaded: bursts hold up the loads.
-func (t *tile) pacer(ahead *prefetcher, lines int) func() {
-	bytes, every := t.width*t.size, min(volley*line/t.vector, t.height)
-	loads := 0
-	return func() {
-		if loads%every == 0 {
-			ahead.advance(max(1, (every*bytes*lines+volley*line-1)/(volley*line)))
-		}
-		loads++
-	}
-}
+// lines returns the size of the tile in lines.
+func (t *tile) lines() int { return (t.width*t.height*t.size + line - 1) / line }
 
 // eachStrip emits the loop over a block's strips, which are one tile high and start at row j.
 func (t *tile) eachStrip(name string, body func(src, j, fresh reg.Register)) {
