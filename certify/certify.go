@@ -94,11 +94,14 @@ func Certify(subject Subject) (*Result, error) {
 	}
 	s := &session{statement: stated}
 	s.Sizes, s.programBuffers = stated.sizes, stated.buffers
-	if err := s.decideRanges(); err != nil {
+	if err := s.gatherRequirements(); err != nil {
 		return nil, err
 	}
 	// Without an example the requirements may contradict each other, and anything would follow.
 	if !s.isOpen() || s.Example != nil {
+		for _, step := range s.written {
+			s.decideRange(step)
+		}
 		for _, step := range s.written {
 			if step.isReindex() {
 				s.decideBijection(step)
@@ -120,8 +123,12 @@ func Certify(subject Subject) (*Result, error) {
 
 // prove searches for a proof of goal, and has the checker accept it.
 func (s *session) prove(name string, goal check.Goal, refutes func(simplify.Point) bool) (*check.Proof, error) {
-	s.obligations = append(s.obligations, smt.Obligation{Name: name, Goal: goal})
+	s.oblige(name, goal)
 	return search(goal, claimSteps, refutes)
+}
+
+func (s *session) oblige(name string, goal check.Goal) {
+	s.obligations = append(s.obligations, smt.Obligation{Name: name, Goal: goal})
 }
 
 func search(goal check.Goal, steps int, refutes func(simplify.Point) bool) (*check.Proof, error) {

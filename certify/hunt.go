@@ -43,11 +43,21 @@ func (s *session) newHunt(probeOf func(at *statement) probe) *hunt {
 	return &hunt{session: s, probeOf: probeOf}
 }
 
-// prove searches for a proof, and for a counterexample as soon as rewriting alone falls short.
+// prove states an obligation and searches. It makes any counterexample small.
 func (h *hunt) prove(name string, goal check.Goal) (*check.Proof, error) {
-	proof, err := h.session.prove(name, goal, func(point simplify.Point) bool { return h.sample() || h.tryPoint(point) })
-	if err != nil && (h.found != nil || h.sample()) {
+	h.oblige(name, goal)
+	proof, err := h.search(goal, claimSteps)
+	if h.found != nil {
 		h.shrink()
+	}
+	return proof, err
+}
+
+// search looks for a proof, and for a counterexample as soon as rewriting alone falls short.
+func (h *hunt) search(goal check.Goal, steps int) (*check.Proof, error) {
+	proof, err := search(goal, steps, func(point simplify.Point) bool { return h.sample() || h.tryPoint(point) })
+	if err != nil && h.found == nil {
+		h.sample()
 	}
 	return proof, err
 }
@@ -103,22 +113,11 @@ func (h *hunt) try(sizes map[string]int64, indices func(p probe, shape []int64) 
 			}
 		}
 	}
-	if found == nil || !h.isValidAt(sizes) {
+	if found == nil || !h.keepsAssumedInRange(sizes) {
 		return false
 	}
 	found.Sizes, h.found = sizes, found
 	return true
-}
-
-// isValidAt reports whether sizes meet the requirements that are known only as "it stays in range".
-func (h *hunt) isValidAt(sizes map[string]int64) bool {
-	return !slices.ContainsFunc(h.written, func(w writtenStep) bool {
-		if !h.evidence.Ranges[w.number].Assumed {
-			return false
-		}
-		_, err := search(h.exampleGoal(w, sizes), sideSteps, nil)
-		return err != nil
-	})
 }
 
 func (h *hunt) sample() bool {

@@ -8,7 +8,6 @@ import (
 	"github.com/tlc/tlc/internal/certificate"
 	"github.com/tlc/tlc/internal/chain"
 	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/smt"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 )
@@ -54,7 +53,7 @@ func (s *session) provedMap(output ir.Named) certificate.Map {
 	for _, fused := range lower.Map(output.Node, s.given) {
 		goal := s.mapGoal(output.Node, fused)
 		if proof, err := search(goal, outputSteps, nil); err == nil {
-			s.obligations = append(s.obligations, smt.Obligation{Name: "the map of " + output.Name + " equals the chain", Goal: goal})
+			s.oblige("the map of "+output.Name+" equals the chain", goal)
 			return certificate.Map{Value: certificate.Expr{Expr: fused}, Proof: proof}
 		}
 	}
@@ -109,7 +108,7 @@ func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
 				proof, err = search(goal, outputSteps, nil)
 			}
 			evidence.Regions = append(evidence.Regions, certificate.RegionOf(loops.Regions[i], proof))
-			s.obligations = append(s.obligations, smt.Obligation{Name: "a region of " + output.Name + " equals the chain", Goal: goal})
+			s.oblige("a region of "+output.Name+" equals the chain", goal)
 			return err
 		})
 		if err == nil {

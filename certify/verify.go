@@ -82,11 +82,14 @@ func inLine(pos ir.Pos, what string, err error) error {
 func (s *statement) verifyRanges(file *certificate.File) error {
 	for _, w := range s.written {
 		evidence := file.Ranges[w.number]
-		if !s.isOpen() && (len(evidence.Corners) > 0 || evidence.Assumed) || len(evidence.Corners) > 1<<maxCornerAxes+1 {
+		if !s.isOpen() && (len(evidence.At) > 0 || evidence.Assumed) || len(evidence.At) > maxCorners+maxRepairs+1 {
 			return inLine(w.node.Pos, "the "+w.verb(), errors.New("its range is assumed, not proved"))
 		}
-		for _, corner := range evidence.Corners {
-			s.given = append(s.given, w.atCorner(corner))
+		for _, index := range evidence.At {
+			if len(index) != len(w.box) {
+				return inLine(w.node.Pos, "the "+w.verb(), errors.New("an index has another rank"))
+			}
+			s.given = append(s.given, w.inRangeAt(index))
 		}
 	}
 	if !s.meets(file.Example) {

@@ -23,10 +23,16 @@ const (
 	version = 1
 	// MaxBytes is the limit on a certificate's size.
 	MaxBytes = 64 << 20
+	// maxEntries limits its lists and objects together: an entry of two bytes can take a hundred in memory.
+	maxEntries = 4_000_000
 )
 
-// ErrTooLarge is the error for a certificate past MaxBytes.
-var ErrTooLarge = fmt.Errorf("the certificate is larger than the limit of %d MiB", MaxBytes>>20)
+// ErrTooLarge is the error for a certificate past either limit.
+var ErrTooLarge = fmt.Errorf("the certificate is larger than the limit of %d MiB or %d entries", MaxBytes>>20, maxEntries)
+
+func isTooLarge(text []byte) bool {
+	return len(text) > MaxBytes || bytes.Count(text, []byte(",")) > maxEntries
+}
 
 // A File has evidence for each claim of a program, in program order.
 type File struct {
@@ -40,10 +46,11 @@ type File struct {
 	Loops      []Loops          `json:"loops,omitempty"` // for known sizes
 }
 
-// A Range shows that a pull or take is in range, if it is at Corners. If Assumed, being in range is
-// itself a requirement, and the proof is for the example sizes.
+// A Range shows that a pull or take is in range, if it is at each index in At, where a negative
+// coordinate counts from the end. If Assumed, being in range is itself a requirement, and the proof
+// is for the example sizes.
 type Range struct {
-	Corners []uint64     `json:"corners,omitempty"`
+	At      [][]int64    `json:"at,omitempty"`
 	Assumed bool         `json:"assumed,omitempty"`
 	Proof   *check.Proof `json:"proof"`
 }
@@ -136,10 +143,10 @@ func Write(w io.Writer, f *File, buffers []*ir.Buffer) error {
 	text, err := json.Marshal(f)
 	if err != nil {
 		return err
-	} else if len(text) >= MaxBytes {
+	} else if text = append(text, '\n'); isTooLarge(text) {
 		return ErrTooLarge
 	}
-	_, err = w.Write(append(text, '\n'))
+	_, err = w.Write(text)
 	return err
 }
 
@@ -153,7 +160,7 @@ func Read(r io.Reader, buffers []*ir.Buffer) (*File, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
 	if err != nil {
 		return nil, &ReadError{err}
-	} else if len(text) > MaxBytes {
+	} else if isTooLarge(text) {
 		return nil, ErrTooLarge
 	}
 	var head struct {
@@ -174,8 +181,9 @@ func Read(r io.Reader, buffers []*ir.Buffer) (*File, error) {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
 	exprs, _ := f.contents()
+	library := newLibrary(buffers)
 	for _, e := range exprs {
-		if err := e.build(buffers); err != nil {
+		if err := e.build(library); err != nil {
 			return nil, err
 		}
 	}

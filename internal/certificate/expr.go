@@ -61,9 +61,8 @@ func (e *Expr) flatten(buffers []*ir.Buffer) {
 
 var errMalformed = errors.New("it is damaged: an expression is malformed")
 
-func (e *Expr) build(buffers []*ir.Buffer) error {
+func (e *Expr) build(buffers library) error {
 	built, depths := make([]*ir.Expr, len(e.nodes)), make([]int, len(e.nodes))
-	tables := map[string]*ir.Buffer{}
 	for i, n := range e.nodes {
 		made := &ir.Expr{Op: n.Op, Int: n.Int, Name: n.Name, Func: n.Func}
 		made.From, _ = ir.ScalarNamed(n.From)
@@ -78,7 +77,7 @@ func (e *Expr) build(buffers []*ir.Buffer) error {
 			return errMalformed
 		}
 		if n.Op == ir.Read {
-			if made.Name, made.Buffer = "", bufferOf(n, buffers, tables); made.Buffer == nil {
+			if made.Name, made.Buffer = "", buffers.buffer(n); made.Buffer == nil {
 				return fmt.Errorf("it was made for a program with a tensor called %q", n.Name)
 			}
 		}
@@ -90,18 +89,30 @@ func (e *Expr) build(buffers []*ir.Buffer) error {
 	return nil
 }
 
-// bufferOf returns one Buffer for all reads of a name.
-func bufferOf(n node, buffers []*ir.Buffer, tables map[string]*ir.Buffer) *ir.Buffer {
-	if len(n.Table) > 0 {
-		if known := tables[n.Name]; known == nil || !slices.Equal(known.Values, n.Table) {
-			tables[n.Name] = &ir.Buffer{Name: n.Name, Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(n.Table))), Values: n.Table}
-		}
-		return tables[n.Name]
+// A library gives one Buffer to all of a file's reads of one tensor, since the checker tells buffers
+// apart by identity.
+type library map[tensorKey]*ir.Buffer
+
+type tensorKey struct{ name, table string }
+
+func newLibrary(buffers []*ir.Buffer) library {
+	l := library{}
+	for _, b := range buffers {
+		l[tensorKey{name: b.Name}] = b
 	}
-	if i := slices.IndexFunc(buffers, func(b *ir.Buffer) bool { return b.Name == n.Name }); i >= 0 {
-		return buffers[i]
+	return l
+}
+
+// buffer returns what n reads, or nil.
+func (l library) buffer(n node) *ir.Buffer {
+	if len(n.Table) == 0 {
+		return l[tensorKey{name: n.Name}]
 	}
-	return nil
+	key := tensorKey{n.Name, fmt.Sprint(n.Table)}
+	if l[key] == nil {
+		l[key] = &ir.Buffer{Name: n.Name, Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(n.Table))), Values: n.Table}
+	}
+	return l[key]
 }
 
 // arity returns the number of arguments that a node needs, or -1 if none would do.

@@ -226,5 +226,11 @@ func (s *simplifier) choose(condition, yes, no *ir.Expr) poly {
 	if a.equal(b) {
 		return a
 	}
-	return s.named(s.intern(ir.Where, nil, test, a, b))
+	w := s.intern(ir.Where, nil, test, a, b)
+	if a.is(1) && b.is(0) { // it is the test itself
+		if weights := s.within(one, test); weights != nil {
+			s.rules = append(s.rules, rule{w.poly[0], w.poly.sub(test), s.axiom(w, check.Definition, weights...)})
+		}
+	}
+	return s.named(w)
 }
