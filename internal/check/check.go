@@ -2,18 +2,27 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tlc/tlc/ir"
 )
 
-// Limits on the work that a proof may ask for. Both are far above what the prover's budget allows.
+// Limits on what a proof may ask for. They are above what the prover's budget allows, and keep a
+// forged proof from using up the time, the memory or the stack.
 const (
-	maxWork  = 1 << 29 // operations on terms
+	maxWork  = 1 << 26 // operations on terms
 	maxDepth = 100_000 // nested facts, cuts and goals
+	maxSize  = 1 << 18 // terms and factors in the claim of a next goal
 )
 
 // Check returns nil only if proof proves goal.
-func Check(goal Goal, proof *Proof) (err error) {
+func Check(goal Goal, proof *Proof) error { return new(Budget).Check(goal, proof) }
+
+// A Budget limits the work of several proofs together. The zero value is unspent.
+type Budget struct{ spent int }
+
+// Check is [Check] within what is left of b.
+func (b *Budget) Check(goal Goal, proof *Proof) (err error) {
 	defer func() {
 		switch reason := recover().(type) {
 		case nil:
@@ -23,8 +32,7 @@ func Check(goal Goal, proof *Proof) (err error) {
 			panic(reason)
 		}
 	}()
-	work := maxWork
-	check(goal, proof, &work, 0)
+	b.check(goal, proof, 0)
 	return nil
 }
 
@@ -44,6 +52,7 @@ func at[T any, I ~int | ~int32 | ~int64](list []T, i I) T {
 
 // A checker replays one Proof, without its Next.
 type checker struct {
+	*Budget
 	proof           *Proof
 	hints, rewrites int // how many are used up
 	atoms           []*atom
@@ -51,22 +60,25 @@ type checker struct {
 	assumed         []fact
 	values          map[*ir.Expr]poly
 	numbers         []number
-	work            *int
 	depth           int
 }
 
-func (c *checker) spend(work int) {
-	*c.work -= work
-	require(*c.work > 0, "it takes too much work")
+func (b *Budget) spend(work int) {
+	b.spent += work
+	require(b.spent < maxWork, "it takes too much work")
 }
 
-func check(goal Goal, proof *Proof, work *int, depth int) {
+// keep charges for a polynomial that stays in memory.
+func (b *Budget) keep(p poly) { b.spend(2 + 2*len(p)) }
+
+func (b *Budget) check(goal Goal, proof *Proof, depth int) {
 	if goal.IsEvident() {
 		return
 	}
 	require(proof != nil && depth < maxDepth, "a case is not proved")
+	b.spend(len(goal.Given))
 	c := &checker{
-		proof: proof, work: work, depth: depth, values: make(map[*ir.Expr]poly, 2*len(proof.Hints)),
+		Budget: b, proof: proof, depth: depth, values: make(map[*ir.Expr]poly, 2*len(proof.Hints)),
 		atoms: make([]*atom, len(proof.Atoms)), facts: make([]fact, len(proof.Facts)),
 	}
 	for i, given := range goal.Given {
@@ -86,8 +98,8 @@ func check(goal Goal, proof *Proof, work *int, depth int) {
 	case split != nil:
 		require(0 <= split.At && split.At <= len(goal.Given), "a case is out of place")
 		on := c.express(split.On)
-		check(goal.Case(on, false, split.At), at(proof.Next, 0), work, depth+1)
-		check(goal.Case(on, true, split.At), at(proof.Next, 1), work, depth+1)
+		b.check(goal.Case(on, false, split.At), at(proof.Next, 0), depth+1)
+		b.check(goal.Case(on, true, split.At), at(proof.Next, 1), depth+1)
 	case each != nil:
 		variable := c.atom(each.Atom)
 		require(variable.head != nil && (variable.op == ir.Name || variable.op == ir.Index), "something other than a variable is enumerated")
@@ -95,12 +107,12 @@ func check(goal Goal, proof *Proof, work *int, depth int) {
 		require(fits, "an enumeration overflows")
 		from := c.constant(each.From)
 		c.requireWithin(c.sub(atomPoly(each.Atom), from), c.sub(c.constant(last), from), c.known(each.Low), c.known(each.High))
+		ir.Walk(func(*ir.Expr) { b.spend(2 * len(proof.Next)) }, append([]*ir.Expr{goal.Claim}, goal.Given...)...)
 		for i, next := range proof.Next {
-			c.spend(len(c.values))
-			check(goal.Where(variable.head, each.From+int64(i)), next, work, depth+1)
+			b.check(goal.Where(variable.head, each.From+int64(i)), next, depth+1)
 		}
 	default:
-		check(goal, at(proof.Next, 0), work, depth+1)
+		b.check(goal, at(proof.Next, 0), depth+1)
 	}
 }
 
@@ -121,8 +133,17 @@ func (c *checker) assume(e *ir.Expr) {
 
 // express is Express with the heads that the checker found, not those that the proof names.
 func (c *checker) express(p Poly) *ir.Expr {
+	size := 0
+	measure := func(polys ...Poly) {
+		for _, t := range slices.Concat(polys...) {
+			size += 1 + len(t.Atoms)
+		}
+		require(size < maxSize, "a claim is too large")
+	}
+	measure(p)
 	return Express(p, func(id AtomID) Atom {
 		a := c.atom(id)
+		measure(c.proof.Atoms[id].Args...)
 		require(a.head != nil || ir.Add <= a.op && a.op <= ir.Where, "an atom stands for nothing")
 		return Atom{Op: a.op, Args: c.proof.Atoms[id].Args, Head: a.head}
 	})

@@ -70,6 +70,7 @@ func (c *checker) value(e *ir.Expr) poly {
 	if !ok {
 		p = c.evaluate(e)
 		c.values[e] = p
+		c.keep(p)
 	}
 	return p
 }

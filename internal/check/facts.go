@@ -24,6 +24,7 @@ func (c *checker) fact(id, limit FactID) fact {
 		require(c.depth < maxDepth, "facts are nested too deeply")
 		c.facts[id] = c.derive(&c.proof.Facts[id], id)
 		c.facts[id].derived = true
+		c.keep(c.facts[id].p)
 		c.depth--
 	}
 	return c.facts[id]

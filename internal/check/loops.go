@@ -50,7 +50,9 @@ func Covers(count int64, cuts []Cut, regions []ir.Region) error {
 		if cut.At <= 0 || cut.At >= extent || cut.Tile && (extent%cut.At != 0 || cut.At == 1) {
 			return errors.New("a cut does not divide its loop")
 		}
-		nests = cut.Apply(nests)
+		if nests = cut.Apply(nests); len(nests) > len(regions) {
+			break
+		}
 	}
 	if !slices.EqualFunc(nests, regions, sameLoops) {
 		return errors.New("the regions are not shown to cover the output exactly once")
@@ -82,7 +84,7 @@ var ErrOverflow = errors.New("index arithmetic does not fit 64 bits")
 // exempt, since it is checked as it runs.
 func Fits(e *ir.Expr, extents []int64) error {
 	var failure error
-	ranges := map[*ir.Expr]interval{}
+	ranges, elements := map[*ir.Expr]interval{}, map[*ir.Buffer]interval{}
 	ir.Walk(func(e *ir.Expr) {
 		args := make([]interval, len(e.Args))
 		fromData := e.Op == ir.Read && !e.Buffer.IsLiteral()
@@ -90,7 +92,13 @@ func Fits(e *ir.Expr, extents []int64) error {
 			args[i] = ranges[arg]
 			fromData = fromData || args[i].fromData
 		}
-		r := rangeOf(e, args, extents)
+		r, known := elements[e.Buffer]
+		if !known {
+			r = rangeOf(e, args, extents)
+		}
+		if e.Op == ir.Read { // a table is scanned once, however many reads it has
+			elements[e.Buffer] = r
+		}
 		if !r.low.IsInt64() || !r.high.IsInt64() {
 			if r = span(math.MinInt64, math.MaxInt64); !fromData {
 				failure = ErrOverflow
