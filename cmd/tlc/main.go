@@ -35,6 +35,8 @@ Examples:
 
 	tlc run -e 'permute(2, 0, 1)' image.npy -o planes.npy
 	tlc run rope.tl model.safetensors --each '*.q_proj.weight' -o out.safetensors
+	tlc compile -e 'roll(0, 1) |> permute()' --shape 4,6
+	tlc equiv windows.tl by_hand.tl
 	tlc info model.safetensors
 
 Exit status: 0 done or proved, 1 refuted or rejected, 2 any other error, 3 undecided.`
