@@ -70,8 +70,11 @@ func newReport(subject certify.Subject) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := subject.Graphs[0]
-	r := &Report{
+	return reportOf(subject.Graphs[0], result)
+}
+
+func reportOf(g *ir.Graph, result *certify.Result) (r *Report, err error) {
+	r = &Report{
 		Status: result.Verdict(), Sizes: result.Sizes, Example: result.Example, result: result, graph: g, maps: result.Maps,
 		Inputs: describeAll(g.Inputs), Outputs: describeAll(g.Outputs), Requirements: []string{}, Claims: []Claim{},
 	}

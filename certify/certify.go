@@ -88,25 +88,11 @@ type session struct {
 // Certify decides every claim of a subject, and fuses or plans its outputs. It fails only if the
 // subject has no meaning: no sizes meet its requirements, or its arithmetic does not fit 64 bits.
 func Certify(subject Subject) (*Result, error) {
-	stated, err := state(subject)
+	s, err := newSession(subject)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{statement: stated}
-	s.Sizes, s.programBuffers = stated.sizes, stated.buffers
-	if err := s.gatherRequirements(); err != nil {
-		return nil, err
-	}
-	// Without an example the requirements may contradict each other, and anything would follow.
-	if !s.isOpen() || s.Example != nil {
-		for _, step := range s.written {
-			s.decideRange(step)
-		}
-		for _, step := range s.written {
-			if step.isReindex() {
-				s.decideBijection(step)
-			}
-		}
+	if s.decideSteps(); s.hasExample() {
 		for i := range s.equalities {
 			s.decideEquality(i)
 		}
@@ -119,6 +105,34 @@ func Certify(subject Subject) (*Result, error) {
 		err = s.plan()
 	}
 	return &s.Result, err
+}
+
+func newSession(subject Subject) (*session, error) {
+	stated, err := state(subject)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{statement: stated}
+	s.Sizes, s.programBuffers = stated.sizes, stated.buffers
+	return s, s.gatherRequirements()
+}
+
+// Without an example the requirements may contradict each other, and anything would follow.
+func (s *session) hasExample() bool { return !s.isOpen() || s.Example != nil }
+
+// decideSteps decides the claims that pulls, takes and reindexes make.
+func (s *session) decideSteps() {
+	if !s.hasExample() {
+		return
+	}
+	for _, step := range s.written {
+		s.decideRange(step)
+	}
+	for _, step := range s.written {
+		if step.isReindex() {
+			s.decideBijection(step)
+		}
+	}
 }
 
 // prove searches for a proof of goal, and has the checker accept it.

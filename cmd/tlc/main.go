@@ -20,6 +20,7 @@ type commands struct {
 	Compile    compileCommand    `cmd:"" help:"Fuse a program and prove its claims."`
 	Run        runCommand        `cmd:"" help:"Run a program on tensor files."`
 	Equiv      equivCommand      `cmd:"" help:"Decide whether two programs are the same."`
+	Invert     invertCommand     `cmd:"" help:"Print the inverse of a bijective program, and prove the round trip."`
 	Verify     verifyCommand     `cmd:"" help:"Check a certificate against a program."`
 	Bench      benchCommand      `cmd:"" help:"Time a program in memory, beside a plain copy."`
 	Info       infoCommand       `cmd:"" help:"List the tensors in files."`

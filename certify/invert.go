@@ -1,0 +1,168 @@
+package certify
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tlc/tlc/internal/chain"
+	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/resolve"
+	"github.com/tlc/tlc/internal/undo"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser"
+)
+
+// An inverse is a witness too: package undo writes a text, which is parsed and resolved like any other
+// program. It only moves elements, and it has as many as the subject. So if either of the two undoes
+// the other, both are bijections, and each undoes the other.
+
+var errNoProgram = errors.New("no inverse could be proved, and no element was found that is read twice or never")
+
+// Invert decides whether a subject's one graph copies each element of its inputs to exactly one place
+// in its outputs. If every claim of the result is proved, it returns the program that moves them back.
+// The graph's asserts play no part.
+func Invert(subject Subject) (*ir.Program, *Result, error) {
+	if len(subject.Graphs) != 1 || len(subject.Graphs[0].Outputs) == 0 {
+		return nil, nil, errors.New("the program has no output, so there is nothing to invert")
+	}
+	s, err := newSession(subject)
+	if err != nil {
+		return nil, nil, err
+	}
+	if s.decideSteps(); s.Verdict() != Proved {
+		return nil, &s.Result, nil
+	}
+	return s.decideInverse(), &s.Result, nil
+}
+
+func (s *statement) wholeMapping() mapping {
+	return newMapping(s.Graphs[0].Inputs, s.Graphs[0].Outputs)
+}
+
+func (s *session) decideInverse() *ir.Program {
+	g, hunt := s.Graphs[0], s.newCollisionHunt((*statement).wholeMapping)
+	claim := Claim{What: "the program is a bijection", Source: g.Source, Pos: g.Outputs[0].Node.Pos}
+	claim.settle = func(run *evaluation) (*Counterexample, error) { return s.wholeMapping().survey(run).scan(everyPlace) }
+	_, err := hunt.prove(claim.What+": its outputs have as many elements as its inputs", s.countGoal(s.wholeMapping()))
+	if err == nil && !hunt.glance() {
+		for text := range undo.Programs(g, s.knownSizes()) {
+			if program, err := parser.Parse("inverse", text); err == nil && s.provesInverse(program) {
+				claim.What += ", and the inverse undoes it"
+				s.conclude(claim, nil, nil)
+				return program
+			}
+		}
+	}
+	hunt.pursue()
+	s.conclude(claim, hunt.found, errNoProgram)
+	return nil
+}
+
+// provesInverse reports whether a program is valid on the subject's outputs, and gives its inputs back.
+func (s *session) provesInverse(program *ir.Program) bool {
+	g := s.Graphs[0]
+	back, err := s.resolveInverse(program)
+	if err != nil || len(back.Outputs) != len(g.Inputs) {
+		return false
+	}
+	var valid []check.Goal
+	for _, requirement := range back.Requires {
+		valid = append(valid, s.everywhere(nil, requirement.Holds))
+	}
+	for _, n := range back.Nodes {
+		if !onlyMoves(n) {
+			return false
+		} else if box, _, inRange, ok := chain.Written(n); ok {
+			valid = append(valid, s.everywhere(box, inRange))
+		}
+	}
+	for i, input := range g.Inputs {
+		output := back.Outputs[i].Node
+		if a, b := input.Node.Type, output.Type; a.Known() && b.Known() && a.Scalar != b.Scalar {
+			return false
+		}
+		shapes, _ := s.equalityGoals(equality{Assertion: ir.Assertion{Left: input.Node, Right: output}})
+		valid = append(valid, shapes)
+	}
+	if !s.provesAll("the inverse is valid", valid, claimSteps) {
+		return false
+	}
+	// Either order is enough, and one is often much the easier.
+	orders := [][]check.Goal{s.roundTrip(g, back), s.roundTrip(back, g)}
+	return slices.ContainsFunc([]int{4 * sideSteps, claimSteps}, func(steps int) bool {
+		return slices.ContainsFunc(orders, func(goals []check.Goal) bool { return s.provesAll("the round trip changes nothing", goals, steps) })
+	})
+}
+
+// onlyMoves reports whether n computes nothing, and takes no index from an input.
+func onlyMoves(n *ir.Node) bool {
+	switch n.Step.(type) {
+	case ir.Zip:
+		return false
+	case ir.Pull, ir.Take:
+		return !slices.ContainsFunc(n.Args[1:], chain.ReadsInput)
+	}
+	return true
+}
+
+// resolveInverse resolves a program on the subject's outputs. Each of its params stands for the open
+// size of that name.
+func (s *session) resolveInverse(program *ir.Program) (*ir.Graph, error) {
+	var open, example []resolve.Input
+	atExample := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		if e.Op == ir.Name {
+			return ir.Int(s.Example[e.Name])
+		}
+		return e
+	})
+	for _, output := range s.Graphs[0].Outputs {
+		input := resolve.Input{Type: output.Node.Type, Shape: output.Node.Shape, Shaped: true}
+		open, input.Shape = append(open, input), nil
+		for _, size := range output.Node.Shape {
+			input.Shape = append(input.Shape, atExample(size))
+		}
+		example = append(example, input)
+	}
+	// A param cannot be open, so each becomes the shape of one more input, which nothing reads.
+	widened, params := &ir.Program{Source: program.Source}, map[string]int64{}
+	widened.Statements = slices.DeleteFunc(slices.Clone(program.Statements), func(s ir.Statement) bool { return s.Keyword == ir.ParamStatement })
+	for _, name := range program.Names(ir.ParamStatement) {
+		shape := []*ir.Expr{ir.Size(name)}
+		widened.Statements = append(widened.Statements, ir.Statement{Keyword: ir.InputStatement, Name: name, Shape: shape, Sizes: []string{name}})
+		open, params[name] = append(open, resolve.Input{Shape: shape, Shaped: true}), s.Example[name]
+	}
+	// Open shapes can bind a size by its name alone. Data must bind it too.
+	if _, err := resolve.Graph(program, params, example); err != nil {
+		return nil, err
+	}
+	back, err := resolve.Graph(widened, nil, open)
+	if err == nil {
+		back.Inputs = back.Inputs[:len(example)]
+	}
+	return back, err
+}
+
+// roundTrip returns the goals that second, given the outputs of first, gives the inputs of first.
+func (s *statement) roundTrip(first, second *ir.Graph) (goals []check.Goal) {
+	fed := map[*ir.Node]*ir.Node{}
+	for i, input := range second.Inputs {
+		fed[input.Node] = first.Outputs[i].Node
+	}
+	for i, input := range first.Inputs {
+		_, elements := s.equalityGoals(equality{Assertion: ir.Assertion{Left: input.Node, Right: undo.Grafted(second.Outputs[i].Node, fed)}})
+		goals = append(goals, elements)
+	}
+	return goals
+}
+
+func (s *session) provesAll(name string, goals []check.Goal, steps int) bool {
+	for _, goal := range goals {
+		if _, err := search(goal, steps, nil); err != nil {
+			return false
+		}
+	}
+	for _, goal := range goals {
+		s.oblige(name, goal)
+	}
+	return true
+}

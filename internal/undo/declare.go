@@ -1,0 +1,114 @@
+package undo
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tlc/tlc/ir"
+)
+
+// declarations returns the params and the inputs. Each input has the shape of an output of the graph,
+// written so that the data binds as many of the open sizes as it can.
+func (w *writer) declarations() (statements []ir.Statement) {
+	var entries []*ir.Expr
+	exact := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		if e.Op == ir.Div && w.points.Divides(e.Args[1], e.Args[0]) {
+			return &ir.Expr{Op: ir.Ratio, Args: e.Args} // unlike n // 2, n / 2 can be solved for n
+		}
+		return e
+	})
+	for _, output := range w.graph.Outputs {
+		for _, size := range output.Node.Shape {
+			entries = append(entries, exact(size))
+		}
+	}
+	known, needed := knownSizes{}, w.sizesUsed()
+	for known.solve(entries); len(known.missing(needed...)) > 0; known.solve(entries) {
+		name := known.missing(needed...)[0]
+		known[name], statements = true, append(statements, ir.Statement{Keyword: ir.ParamStatement, Name: name})
+	}
+	renamed := map[string]*ir.Expr{}
+	for _, output := range w.graph.Outputs {
+		input := ir.Statement{Keyword: ir.InputStatement, Name: output.Name, Scalar: output.Node.Type.Scalar}
+		input.Shape, entries = entries[:len(output.Node.Shape)], entries[len(output.Node.Shape):]
+		for k, entry := range input.Shape {
+			if text := entry.String(); len(known.missing(entry)) > 0 { // no step needs its parts
+				if renamed[text] == nil {
+					renamed[text] = ir.Size(w.fresh(output.Name + "_" + strconv.Itoa(k)))
+				}
+				input.Shape[k] = renamed[text]
+			}
+		}
+		statements = append(statements, input)
+	}
+	return statements
+}
+
+// sizesUsed returns the open sizes that the steps mention.
+func (w *writer) sizesUsed() (used []*ir.Expr) {
+	note := func(e *ir.Expr) {
+		if e.Op == ir.Name && slices.Contains(w.graph.Sizes, e.Name) {
+			used = append(used, e)
+		}
+	}
+	var visit func(ir.Chain)
+	visit = func(chain ir.Chain) {
+		for _, call := range chain {
+			exprs := slices.Concat(call.Args, call.Body)
+			for _, selector := range call.Selectors {
+				exprs = append(exprs, selector.Start, selector.Stop)
+			}
+			ir.Walk(note, slices.DeleteFunc(exprs, func(e *ir.Expr) bool { return e == nil })...)
+			for _, tensor := range call.Tensors {
+				visit(tensor)
+			}
+		}
+	}
+	for i := range w.body {
+		visit(w.body[i].Tensor)
+	}
+	return used
+}
+
+// knownSizes are those that will have a value when the inverse runs.
+type knownSizes map[string]bool
+
+// missing returns the other sizes in exprs.
+func (known knownSizes) missing(exprs ...*ir.Expr) (names []string) {
+	ir.Walk(func(e *ir.Expr) {
+		if e.Op == ir.Name && !known[e.Name] && !slices.Contains(names, e.Name) {
+			names = append(names, e.Name)
+		}
+	}, exprs...)
+	return names
+}
+
+// solve adds the sizes that the entries of the input shapes bind.
+func (known knownSizes) solve(entries []*ir.Expr) {
+	for progress := true; progress; {
+		progress = false
+		for _, entry := range entries {
+			if names := known.missing(entry); len(names) == 1 && known.isLinear(entry) {
+				known[names[0]], progress = true, true
+			}
+		}
+	}
+}
+
+// isLinear reports whether e is linear in the size that is missing.
+func (known knownSizes) isLinear(e *ir.Expr) bool {
+	isKnown := func(e *ir.Expr) bool { return len(known.missing(e)) == 0 }
+	if len(e.Args) == 0 || isKnown(e) {
+		return true
+	}
+	a, b := e.Args[0], e.Args[len(e.Args)-1]
+	switch e.Op {
+	case ir.Add, ir.Sub, ir.Neg:
+		return known.isLinear(a) && known.isLinear(b)
+	case ir.Mul:
+		return isKnown(a) && known.isLinear(b) || isKnown(b) && known.isLinear(a)
+	case ir.Ratio:
+		return isKnown(b) && known.isLinear(a)
+	}
+	return false
+}
