@@ -1,0 +1,35 @@
+package tlc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tlc/tlc/internal/emit"
+)
+
+// WriteGo writes the maps of a report from [Program.Compile] as a Go file that imports only the
+// standard library. The report's status must be Proved. If pkg is empty it is main, and if function
+// is empty the program's file gives the name.
+func (r *Report) WriteGo(w io.Writer, pkg, function string) error {
+	return r.writeCode(w, func(p emit.Program) ([]byte, error) { return emit.Go(p, pkg, function) })
+}
+
+// WriteC is [Report.WriteGo] for a C99 header, which also has each output's index function alone.
+func (r *Report) WriteC(w io.Writer, function string) error {
+	return r.writeCode(w, func(p emit.Program) ([]byte, error) { return emit.C(p, function) })
+}
+
+func (r *Report) writeCode(w io.Writer, generate func(emit.Program) ([]byte, error)) error {
+	if r.Status != Proved {
+		return fmt.Errorf("there is no code, since a claim is %v", r.Status)
+	} else if len(r.maps) != len(r.Outputs) {
+		return errors.New("there is no code for a comparison of two programs")
+	}
+	code, err := generate(emit.Program{Graph: r.graph, Maps: r.maps, Requires: r.result.Requires})
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(code)
+	return err
+}
