@@ -8,10 +8,10 @@ import (
 
 // An indexFunction maps a flat position in an output to the one in an input that it comes from.
 type indexFunction struct {
-	Name, Output string
-	Tables       []*buffer // the inputs that it reads as indices
-	Sources      []*buffer // all the inputs, if it must say which one it means
-	Body         string
+	Name, Input, Output string
+	Tables              []*buffer // the inputs that it reads as indices
+	Sources             []*buffer // all the inputs, if it must say which one it means
+	Body                string
 }
 
 func (g *generator) indexFunctions() (functions []indexFunction) {
@@ -20,7 +20,7 @@ func (g *generator) indexFunctions() (functions []indexFunction) {
 		shape := output.source.Node.Shape
 		l := locator{found: map[*ir.Expr]source{}, inputs: map[int]bool{}}
 		from := l.locate(value)
-		if isEmpty(shape) || l.mixed {
+		if isEmpty(shape) || l.mixed || len(l.inputs) == 0 {
 			continue
 		}
 		f := indexFunction{Name: g.join(g.Name, "index"), Output: output.Name}
@@ -32,8 +32,11 @@ func (g *generator) indexFunctions() (functions []indexFunction) {
 		b, flat := g.newBody(""), ir.AtIndex(ir.Unlinearize(ir.Indices(1)[0], shape))
 		t := g.translator(newAnalysis([]*ir.Expr{ir.Product(shape)}), []*term{g.word(g.integer, "position")}, unchecked)
 		steps := []step{{t.value(flat(from.position)), func(text string) { b.line("return %s;", text) }}}
+		for input := range l.inputs {
+			f.Input = g.inputs[input].Name
+		}
 		if len(l.inputs) > 1 {
-			f.Sources = g.inputs
+			f.Input, f.Sources = "an input", g.inputs
 			steps = slices.Insert(steps, 0, step{t.value(flat(from.input)), func(text string) { b.line("*input = (int)(%s);", text) }})
 		}
 		b.steps(steps...)
