@@ -22,18 +22,21 @@ func (s *statement) countGoal(m mapping) check.Goal {
 // undoneGoal says that witness takes what a step reads back to its index. It copies the witness, so
 // that the goal shares the same subterms and tables whether or not that came from a certificate.
 func (s *statement) undoneGoal(w writtenStep, witness []certificate.Expr) check.Goal {
-	tables := slices.Clone(s.buffers)
+	tables, shared := slices.Clone(s.buffers), map[*ir.Buffer]*ir.Buffer{}
+	for _, b := range tables {
+		shared[b] = b
+	}
 	atReads := func(e *ir.Expr) *ir.Expr {
 		copied := *e
 		switch {
 		case e.Op == ir.Index:
 			return w.reads[e.Int]
-		case e.Op == ir.Read && e.Buffer.IsLiteral() && !slices.Contains(tables, e.Buffer):
-			tables = append(tables, e.Buffer)
-			copied.Buffer = tables[slices.IndexFunc(tables, func(b *ir.Buffer) bool { return slices.Equal(b.Values, e.Buffer.Values) })]
-			if copied.Buffer != e.Buffer {
-				tables = tables[:len(tables)-1]
+		case e.Op == ir.Read && e.Buffer.IsLiteral():
+			if shared[e.Buffer] == nil {
+				tables = append(tables, e.Buffer)
+				shared[e.Buffer] = tables[slices.IndexFunc(tables, func(b *ir.Buffer) bool { return slices.Equal(b.Values, e.Buffer.Values) })]
 			}
+			copied.Buffer = shared[e.Buffer]
 		}
 		return &copied
 	}
@@ -51,13 +54,6 @@ func (w writtenStep) fits(witness []certificate.Expr) bool {
 			return e.Op > ir.Read || e.Op == ir.Index && (e.Int < 0 || e.Int >= int64(len(w.reads)))
 		})
 	})
-}
-
-func (s *statement) verifyBijection(w writtenStep, evidence certificate.Bijection) error {
-	if !w.fits(evidence.Inverse) {
-		return errors.New("its inverse is malformed")
-	}
-	return errors.Join(check.Check(s.countGoal(w.mapping()), evidence.Counts), check.Check(s.undoneGoal(w, evidence.Inverse), evidence.Undone))
 }
 
 func (s *session) decideBijection(w writtenStep) {

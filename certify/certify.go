@@ -44,9 +44,9 @@ type Result struct {
 	// Plan is set if all sizes are known and nothing is refuted. Settle must pass before it runs.
 	Plan *Plan
 
-	obligations    []smt.Obligation
-	evidence       certificate.File
-	programBuffers []*ir.Buffer
+	obligations []smt.Obligation
+	evidence    certificate.File
+	stated      *statement
 }
 
 // A Requirement is a condition on the open sizes.
@@ -72,7 +72,7 @@ func (r *Result) WriteCertificate(w io.Writer) error {
 	if r.Verdict() != Proved {
 		return fmt.Errorf("there is no certificate, since a claim is %v", r.Verdict())
 	}
-	return certificate.Write(w, &r.evidence, r.programBuffers)
+	return r.stated.writeCertificate(w, &r.evidence)
 }
 
 // WriteSMT writes each goal that was stated as an SMT-LIB query, which is unsatisfiable if it holds.
@@ -113,7 +113,7 @@ func newSession(subject Subject) (*session, error) {
 		return nil, err
 	}
 	s := &session{statement: stated}
-	s.Sizes, s.programBuffers = stated.sizes, stated.buffers
+	s.Sizes, s.stated = stated.sizes, stated
 	return s, s.gatherRequirements()
 }
 

@@ -62,7 +62,7 @@ func (s *session) decideInverse() *ir.Program {
 func (s *session) provesInverse(program *ir.Program) bool {
 	g := s.Graphs[0]
 	back, err := s.resolveInverse(program)
-	if err != nil || len(back.Outputs) != len(g.Inputs) {
+	if err != nil || len(back.Inputs) != len(g.Outputs) || len(back.Outputs) != len(g.Inputs) {
 		return false
 	}
 	var valid []check.Goal
@@ -105,41 +105,59 @@ func onlyMoves(n *ir.Node) bool {
 	return true
 }
 
-// resolveInverse resolves a program on the subject's outputs. Each of its params stands for the open
-// size of that name.
+// resolveInverse resolves a program on the subject's outputs, with the subject's open sizes for its
+// params and sizes of the same names. The graph requires its declared shapes to fit. Where they do,
+// data binds those very sizes, since a shape binds a size only if it leaves no choice.
 func (s *session) resolveInverse(program *ir.Program) (*ir.Graph, error) {
-	var open, example []resolve.Input
-	atExample := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+	if err := s.bindsExample(program); err != nil {
+		return nil, err
+	}
+	// A param cannot be open, so the sizes come from one more input each, which nothing reads.
+	widened, inputs := &ir.Program{Source: program.Source}, []resolve.Input(nil)
+	for _, name := range s.sizes {
+		shape := []*ir.Expr{ir.Size(name)}
+		widened.Statements = append(widened.Statements, ir.Statement{Keyword: ir.InputStatement, Name: "size " + name, Shape: shape})
+		inputs = append(inputs, resolve.Input{Shape: shape, Shaped: true})
+	}
+	for _, statement := range program.Statements {
+		if statement.Keyword != ir.ParamStatement {
+			widened.Statements = append(widened.Statements, statement)
+		}
+	}
+	back, err := resolve.Graph(widened, nil, append(inputs, s.outputsWith(func(size *ir.Expr) *ir.Expr { return size })...))
+	if err == nil {
+		back.Inputs = back.Inputs[len(s.sizes):]
+	}
+	return back, err
+}
+
+// bindsExample checks that the shapes of the outputs and a program's params give all its sizes.
+func (s *session) bindsExample(program *ir.Program) error {
+	params := map[string]int64{}
+	for _, name := range program.Names(ir.ParamStatement) {
+		if params[name] = s.Example[name]; !slices.Contains(s.sizes, name) {
+			return errNoProgram
+		}
+	}
+	_, err := resolve.Graph(program, params, s.outputsWith(ir.Rewriter(func(e *ir.Expr) *ir.Expr {
 		if e.Op == ir.Name {
 			return ir.Int(s.Example[e.Name])
 		}
 		return e
-	})
+	})))
+	return err
+}
+
+// outputsWith describes the outputs as another program's inputs, with each size changed.
+func (s *statement) outputsWith(change func(size *ir.Expr) *ir.Expr) (inputs []resolve.Input) {
 	for _, output := range s.Graphs[0].Outputs {
-		input := resolve.Input{Type: output.Node.Type, Shape: output.Node.Shape, Shaped: true}
-		open, input.Shape = append(open, input), nil
+		input := resolve.Input{Type: output.Node.Type, Shaped: true}
 		for _, size := range output.Node.Shape {
-			input.Shape = append(input.Shape, atExample(size))
+			input.Shape = append(input.Shape, change(size))
 		}
-		example = append(example, input)
+		inputs = append(inputs, input)
 	}
-	// A param cannot be open, so each becomes the shape of one more input, which nothing reads.
-	widened, params := &ir.Program{Source: program.Source}, map[string]int64{}
-	widened.Statements = slices.DeleteFunc(slices.Clone(program.Statements), func(s ir.Statement) bool { return s.Keyword == ir.ParamStatement })
-	for _, name := range program.Names(ir.ParamStatement) {
-		shape := []*ir.Expr{ir.Size(name)}
-		widened.Statements = append(widened.Statements, ir.Statement{Keyword: ir.InputStatement, Name: name, Shape: shape, Sizes: []string{name}})
-		open, params[name] = append(open, resolve.Input{Shape: shape, Shaped: true}), s.Example[name]
-	}
-	// Open shapes can bind a size by its name alone. Data must bind it too.
-	if _, err := resolve.Graph(program, params, example); err != nil {
-		return nil, err
-	}
-	back, err := resolve.Graph(widened, nil, open)
-	if err == nil {
-		back.Inputs = back.Inputs[:len(example)]
-	}
-	return back, err
+	return inputs
 }
 
 // roundTrip returns the goals that second, given the outputs of first, gives the inputs of first.

@@ -1,7 +1,6 @@
 package certify
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -127,7 +126,7 @@ func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(reg
 		return err
 	}
 	for i, region := range loops.Regions {
-		if err := errors.Join(runsSafely(region.Value, region.Extents), runsSafely(region.Valid, region.Extents)); err != nil {
+		if err := runsSafely(region); err != nil {
 			return err
 		}
 		element := chain.AtFlat(n, region.Target.Expr())
@@ -141,24 +140,26 @@ func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(reg
 
 // runsSafely checks that strided reads stay in their buffers, and that other index arithmetic fits
 // 64 bits. A gather is in range because it equals the chain's read.
-func runsSafely(e *ir.Expr, extents []int64) error {
-	if e.Op == ir.Apply {
-		var err error
-		seen := map[*ir.Expr]bool{}
-		for pending := []*ir.Expr{e}; len(pending) > 0 && err == nil; pending = pending[1:] {
-			if next := pending[0]; !seen[next] && next.Op == ir.Apply {
-				pending = append(pending, next.Args...)
-			} else if !seen[next] {
-				err = runsSafely(next, extents)
-			}
-			seen[pending[0]] = true
+func runsSafely(region ir.Region) error {
+	var general []*ir.Expr
+	seen := map[*ir.Expr]bool{}
+	for pending := []*ir.Expr{region.Value, region.Valid}; len(pending) > 0; pending = pending[1:] {
+		e := pending[0]
+		if seen[e] {
+			continue
 		}
-		return err
+		if seen[e] = true; e.Op == ir.Apply {
+			pending = append(pending, e.Args...)
+		} else if strided, err := check.Strided(e, region.Extents); err != nil {
+			return err
+		} else if !strided {
+			general = append(general, e)
+		}
 	}
-	if strided, err := check.Strided(e, extents); strided {
-		return err
+	if general == nil {
+		return nil
 	}
-	return check.Fits(e, extents)
+	return check.Fits(region.Extents, general...)
 }
 
 // verbatim returns the chain itself as one loop, which needs no proof of equality. Each step maps its
@@ -186,10 +187,8 @@ func (s *statement) stepsFit(n *ir.Node) error {
 		exprs = append(exprs, inRange)
 	}
 	if extents, _ := ir.Fixed(box); !slices.Contains(extents, 0) {
-		for _, e := range exprs {
-			if err := check.Fits(e, extents); err != nil {
-				return s.Graphs[0].Source.Errorf(n.Pos, "%w for the shape %s", err, ir.ShapeString(n.Shape))
-			}
+		if err := check.Fits(extents, exprs...); err != nil {
+			return s.Graphs[0].Source.Errorf(n.Pos, "%w for the shape %s", err, ir.ShapeString(n.Shape))
 		}
 	}
 	for _, arg := range n.Args {

@@ -1,6 +1,8 @@
 package certify
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +12,9 @@ import (
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 )
+
+// maxConditionNodes limits the requirements that a certificate may add to a program's own.
+const maxConditionNodes = 1 << 20
 
 // ErrRejected is wrapped by the error for a certificate that does not prove a program's goals.
 var ErrRejected = errors.New("the certificate is rejected")
@@ -22,15 +27,36 @@ func Verify(graph *ir.Graph, r io.Reader) error {
 	}
 	file, err := certificate.Read(r, s.buffers)
 	if err == nil {
-		err = s.verify(file)
+		err = (&verifier{statement: s}).verify(file)
 	}
 	if _, unreadable := errors.AsType[*certificate.ReadError](err); err != nil && !unreadable {
-		return fmt.Errorf("%w: %w", ErrRejected, err)
+		return fmt.Errorf("%w: %.400w", ErrRejected, err) // it may quote the file
 	}
 	return err
 }
 
-func (s *statement) verify(file *certificate.File) error {
+// writeCertificate writes only what Verify accepts, whose limits the search does not know.
+func (s *statement) writeCertificate(w io.Writer, file *certificate.File) error {
+	if s == nil || len(s.Graphs) != 1 {
+		return errors.New("only the report of compiling one program has a certificate")
+	}
+	var text bytes.Buffer
+	if err := certificate.Write(&text, file, s.buffers); err != nil {
+		return err
+	} else if err := Verify(s.Graphs[0], bytes.NewReader(text.Bytes())); err != nil {
+		return fmt.Errorf("the proofs cannot be stored: %s", err.Error())
+	}
+	_, err := text.WriteTo(w)
+	return err
+}
+
+// A verifier replays all of one certificate's proofs from one budget.
+type verifier struct {
+	*statement
+	check.Budget
+}
+
+func (s *verifier) verify(file *certificate.File) error {
 	var reindexes []writtenStep
 	for _, w := range s.written {
 		if w.isReindex() {
@@ -57,7 +83,7 @@ func (s *statement) verify(file *certificate.File) error {
 	}
 	for i, e := range s.equalities {
 		shapes, elements := s.equalityGoals(e)
-		if err := errors.Join(check.Check(shapes, file.Equalities[i].Shapes), check.Check(elements, file.Equalities[i].Elements)); err != nil {
+		if err := cmp.Or(s.Replay(shapes, file.Equalities[i].Shapes), s.Replay(elements, file.Equalities[i].Elements)); err != nil {
 			return inLine(e.Pos, "the assert", err)
 		}
 	}
@@ -66,7 +92,7 @@ func (s *statement) verify(file *certificate.File) error {
 		if !s.isOpen() {
 			err = s.verifyLoops(output.Node, file.Loops[i])
 		} else if fused := file.Maps[i]; fused.Value.Expr != nil {
-			err = check.Check(s.mapGoal(output.Node, fused.Value.Expr), fused.Proof)
+			err = s.Replay(s.mapGoal(output.Node, fused.Value.Expr), fused.Proof)
 		}
 		if err != nil {
 			return inLine(output.Node.Pos, "output "+output.Name, err)
@@ -79,17 +105,22 @@ func inLine(pos ir.Pos, what string, err error) error {
 	return fmt.Errorf("%s in line %d: %w", what, pos.Line, err)
 }
 
-func (s *statement) verifyRanges(file *certificate.File) error {
+func (s *verifier) verifyRanges(file *certificate.File) error {
+	size := 0
 	for _, w := range s.written {
 		evidence := file.Ranges[w.number]
-		if !s.isOpen() && (len(evidence.At) > 0 || evidence.Assumed) || len(evidence.At) > maxCorners+maxRepairs+1 {
+		if !s.isOpen() && (len(evidence.At) > 0 || evidence.Assumed) {
 			return inLine(w.node.Pos, "the "+w.verb(), errors.New("its range is assumed, not proved"))
 		}
 		for _, index := range evidence.At {
 			if len(index) != len(w.box) {
 				return inLine(w.node.Pos, "the "+w.verb(), errors.New("an index has another rank"))
 			}
-			s.given = append(s.given, w.inRangeAt(index))
+			condition := w.inRangeAt(index)
+			if ir.Walk(func(*ir.Expr) { size++ }, condition); size > maxConditionNodes {
+				return errors.New("its requirements are too large")
+			}
+			s.given = append(s.given, condition)
 		}
 	}
 	if !s.meets(file.Example) {
@@ -100,14 +131,21 @@ func (s *statement) verifyRanges(file *certificate.File) error {
 		if file.Ranges[w.number].Assumed {
 			goal = s.exampleGoal(w, file.Example)
 		}
-		if err := check.Check(goal, file.Ranges[w.number].Proof); err != nil {
+		if err := s.Replay(goal, file.Ranges[w.number].Proof); err != nil {
 			return inLine(w.node.Pos, "the range of the "+w.verb(), err)
 		}
 	}
 	return nil
 }
 
-func (s *statement) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
+func (s *verifier) verifyBijection(w writtenStep, evidence certificate.Bijection) error {
+	if !w.fits(evidence.Inverse) {
+		return errors.New("its inverse is malformed")
+	}
+	return cmp.Or(s.Replay(s.countGoal(w.mapping()), evidence.Counts), s.Replay(s.undoneGoal(w, evidence.Inverse), evidence.Undone))
+}
+
+func (s *verifier) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
 	if evidence.Verbatim {
 		_, err := s.verbatim(n)
 		return err
@@ -116,5 +154,5 @@ func (s *statement) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
 	for _, region := range evidence.Regions {
 		loops.Regions = append(loops.Regions, region.Region())
 	}
-	return s.checkLoops(n, loops, func(i int, goal check.Goal) error { return check.Check(goal, evidence.Regions[i].Proof) })
+	return s.checkLoops(n, loops, func(i int, goal check.Goal) error { return s.Replay(goal, evidence.Regions[i].Proof) })
 }

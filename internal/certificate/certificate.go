@@ -19,19 +19,22 @@ import (
 const (
 	format = "tlc certificate"
 	// version changes with the form of the file, the checker's rules, or the way that goals are
-	// stated. Files of every earlier version must still verify; testdata has some of each.
+	// stated. A proof follows its goal's subterms, so that includes which expressions resolve, chain
+	// and ir.New build, and what they share. The search and the lowering may change freely. Files of
+	// every earlier version must still verify; testdata/certificates has some of each.
 	version = 1
 	// MaxBytes is the limit on a certificate's size.
 	MaxBytes = 64 << 20
-	// maxEntries limits its lists and objects together: an entry of two bytes can take a hundred in memory.
-	maxEntries = 4_000_000
+	// An object of two bytes can take two hundred in memory, so these have limits of their own.
+	maxObjects = 1_000_000
+	maxEntries = 4_000_000 // in all lists and objects
 )
 
-// ErrTooLarge is the error for a certificate past either limit.
-var ErrTooLarge = fmt.Errorf("the certificate is larger than the limit of %d MiB or %d entries", MaxBytes>>20, maxEntries)
+// ErrTooLarge is the error for a certificate past a limit.
+var ErrTooLarge = fmt.Errorf("the certificate is larger than the limit of %d MiB, %d objects or %d entries", MaxBytes>>20, maxObjects, maxEntries)
 
 func isTooLarge(text []byte) bool {
-	return len(text) > MaxBytes || bytes.Count(text, []byte(",")) > maxEntries
+	return len(text) > MaxBytes || bytes.Count(text, []byte("{")) > maxObjects || bytes.Count(text, []byte(",")) > maxEntries
 }
 
 // A File has evidence for each claim of a program, in program order.
@@ -150,6 +153,12 @@ func Write(w io.Writer, f *File, buffers []*ir.Buffer) error {
 	return err
 }
 
+func decodeStrictly(text []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
 // A ReadError is a failure to read a certificate's bytes, which says nothing about the certificate.
 type ReadError struct{ error }
 
@@ -175,9 +184,8 @@ func Read(r io.Reader, buffers []*ir.Buffer) (*File, error) {
 	case head.Version != version:
 		return nil, fmt.Errorf("it has version %d, and this tlc reads version %d", head.Version, version)
 	}
-	f, decoder := &File{}, json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(f); err != nil {
+	f := &File{}
+	if err := decodeStrictly(text, f); err != nil {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
 	exprs, _ := f.contents()
@@ -185,6 +193,8 @@ func Read(r io.Reader, buffers []*ir.Buffer) (*File, error) {
 	for _, e := range exprs {
 		if err := e.build(library); err != nil {
 			return nil, err
+		} else if len(library) > len(buffers)+maxTables {
+			return nil, fmt.Errorf("it has more tables than the limit of %d", maxTables)
 		}
 	}
 	return f, nil

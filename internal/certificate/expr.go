@@ -9,8 +9,11 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// maxExprDepth is well past what the longest chain gives, and well within a goroutine's stack.
-const maxExprDepth = 300_000
+// Limits on a stored expression. Each is well past what a program gives.
+const (
+	maxExprDepth = 100_000
+	maxTables    = 2_000 // in all the expressions, beside the program's own
+)
 
 // An Expr is stored as a list of nodes, each after its arguments; the last is the root.
 type Expr struct {
@@ -34,7 +37,7 @@ type node struct {
 func (e Expr) MarshalJSON() ([]byte, error) { return json.Marshal(e.nodes) }
 
 // UnmarshalJSON reads the nodes, for build.
-func (e *Expr) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &e.nodes) }
+func (e *Expr) UnmarshalJSON(text []byte) error { return decodeStrictly(text, &e.nodes) }
 
 func (e *Expr) flatten(buffers []*ir.Buffer) {
 	e.nodes = nil
@@ -73,7 +76,7 @@ func (e *Expr) build(buffers library) error {
 			}
 			made.Args, depths[i] = append(made.Args, built[arg]), max(depths[i], depths[arg]+1)
 		}
-		if len(n.Args) != arity(n) {
+		if len(n.Args) != arity(n) || n.From != "" && made.From == ir.Opaque || n.To != "" && made.To == ir.Opaque {
 			return errMalformed
 		}
 		if n.Op == ir.Read {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -8,9 +9,13 @@ import (
 )
 
 // Limits on what a proof may ask for. They are above what the prover's budget allows, and keep a
-// forged proof from using up the time, the memory or the stack.
+// forged proof from using up the time, the memory or the stack. Stored proofs rely on them, so
+// none may be lowered.
 const (
-	maxWork  = 1 << 26 // operations on terms
+	maxWork  = 1 << 25 // operations on terms
+	maxTotal = 1 << 27 // the same, in all the proofs of one Budget
+	maxBits  = 1024    // of a coefficient
+	maxAtoms = 256     // factors in a term
 	maxDepth = 100_000 // nested facts, cuts and goals
 	maxSize  = 1 << 18 // terms and factors in the claim of a next goal
 )
@@ -19,7 +24,7 @@ const (
 func Check(goal Goal, proof *Proof) error { return new(Budget).Check(goal, proof) }
 
 // A Budget limits the work of several proofs together. The zero value is unspent.
-type Budget struct{ spent int }
+type Budget struct{ spent, limit int }
 
 // Check is [Check] within what is left of b.
 func (b *Budget) Check(goal Goal, proof *Proof) (err error) {
@@ -32,8 +37,30 @@ func (b *Budget) Check(goal Goal, proof *Proof) (err error) {
 			panic(reason)
 		}
 	}()
+	b.limit = min(b.spent+maxWork, maxTotal)
 	b.check(goal, proof, 0)
 	return nil
+}
+
+// Replay is Check for a goal that a stranger helped to state. It also charges for the goal's size,
+// since a proof need not visit all of it.
+func (b *Budget) Replay(goal Goal, proof *Proof) error {
+	b.spent += goal.weight()
+	if b.spent >= maxTotal {
+		return errors.New("the proofs take too much work")
+	}
+	return b.Check(goal, proof)
+}
+
+// weight is the work of going once through g and its tables.
+func (g Goal) weight() (work int) {
+	tables := map[*ir.Buffer]bool{}
+	ir.Walk(func(e *ir.Expr) {
+		if work += 2; e.Op == ir.Read && !tables[e.Buffer] {
+			tables[e.Buffer], work = true, work+len(e.Buffer.Values)/64
+		}
+	}, append([]*ir.Expr{g.Claim}, g.Given...)...)
+	return work
 }
 
 type rejection string
@@ -59,13 +86,14 @@ type checker struct {
 	facts           []fact
 	assumed         []fact
 	values          map[*ir.Expr]poly
-	numbers         []number
+	numbers         []number // what is left of the last block, like terms
+	terms           poly
 	depth           int
 }
 
 func (b *Budget) spend(work int) {
 	b.spent += work
-	require(b.spent < maxWork, "it takes too much work")
+	require(b.spent < b.limit, "it takes too much work")
 }
 
 // keep charges for a polynomial that stays in memory.
@@ -107,7 +135,7 @@ func (b *Budget) check(goal Goal, proof *Proof, depth int) {
 		require(fits, "an enumeration overflows")
 		from := c.constant(each.From)
 		c.requireWithin(c.sub(atomPoly(each.Atom), from), c.sub(c.constant(last), from), c.known(each.Low), c.known(each.High))
-		ir.Walk(func(*ir.Expr) { b.spend(2 * len(proof.Next)) }, append([]*ir.Expr{goal.Claim}, goal.Given...)...)
+		b.spend(goal.weight() * len(proof.Next) / 2)
 		for i, next := range proof.Next {
 			b.check(goal.Where(variable.head, each.From+int64(i)), next, depth+1)
 		}

@@ -3,13 +3,13 @@ package check
 import "github.com/tlc/tlc/ir"
 
 // BudgetOf returns a budget with little work left.
-func BudgetOf(work int) *Budget { return &Budget{spent: maxWork - work} }
+func BudgetOf(work int) *Budget { return &Budget{spent: maxTotal - work} }
 
 // Learn assumes given, evaluates exprs and derives every fact of proof. It returns, as conditions, all
 // that the checker believes by the time it stops, and why it stopped early. The first atoms stand for variables.
 func Learn(variables, given, exprs []*ir.Expr, proof *Proof) (beliefs []*ir.Expr, rejected string) {
 	c := &checker{
-		Budget: new(Budget), proof: proof, values: map[*ir.Expr]poly{},
+		Budget: &Budget{limit: maxWork}, proof: proof, values: map[*ir.Expr]poly{},
 		atoms: make([]*atom, len(proof.Atoms)), facts: make([]fact, len(proof.Facts)),
 	}
 	for i, variable := range variables {

@@ -97,7 +97,7 @@ func (c *checker) axioms(id AtomID, premise func(int) poly) []fact {
 		return between(nil, mask)
 	}
 	require(a.op == ir.Read && a.head != nil, "an atom has no axioms")
-	c.spend(len(a.head.Buffer.Values) / 8)
+	c.spend(len(a.head.Buffer.Values) / 64)
 	low, high := ElementRange(a.head.Buffer)
 	return between(c.constant(low), c.constant(high))
 }

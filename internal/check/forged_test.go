@@ -149,7 +149,7 @@ func TestCostlyProofsAreRejected(t *testing.T) {
 		return proof
 	}
 	squares := derived(60, func(id check.FactID) check.FactID { return id }, math.MaxInt64)
-	require.ErrorContains(t, check.BudgetOf(1<<20).Check(goal, squares), "too much work")
+	require.ErrorContains(t, check.Check(goal, squares), "too large")
 	require.ErrorContains(t, check.Check(goal, derived(120_000, func(check.FactID) check.FactID { return 0 }, 1)), "nested too deeply")
 }
 

@@ -80,9 +80,9 @@ type interval struct {
 // ErrOverflow says that index arithmetic is not shown to fit 64 bits.
 var ErrOverflow = errors.New("index arithmetic does not fit 64 bits")
 
-// Fits checks that every subterm of e is an int64 throughout a box. Arithmetic on input data is
+// Fits checks that every subterm of exprs is an int64 throughout a box. Arithmetic on input data is
 // exempt, since it is checked as it runs.
-func Fits(e *ir.Expr, extents []int64) error {
+func Fits(extents []int64, exprs ...*ir.Expr) error {
 	var failure error
 	ranges, elements := map[*ir.Expr]interval{}, map[*ir.Buffer]interval{}
 	ir.Walk(func(e *ir.Expr) {
@@ -106,7 +106,7 @@ func Fits(e *ir.Expr, extents []int64) error {
 		}
 		r.fromData = fromData
 		ranges[e] = r
-	}, e)
+	}, exprs...)
 	return failure
 }
 

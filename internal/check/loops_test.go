@@ -126,7 +126,7 @@ func TestWhatFitsNeverOverflows(t *testing.T) {
 	const trials = 8000
 	for range trials {
 		e := nearOverflow(random, 3)
-		if check.Fits(e, extents) != nil {
+		if check.Fits(extents, e) != nil {
 			continue
 		}
 		fitting++
@@ -144,10 +144,10 @@ func TestWhatFitsNeverOverflows(t *testing.T) {
 
 func TestOnlyArithmeticOnDataMayOverflow(t *testing.T) {
 	input, huge := &ir.Buffer{Name: "x", Type: ir.I64.Type()}, ir.New(ir.Mul, ir.Indices(1)[0], ir.Int(1<<62))
-	require.NoError(t, check.Fits(ir.New(ir.Mul, input.At(ir.Int(0)), ir.Int(1<<62)), []int64{3}))
-	require.NoError(t, check.Fits(input.At(huge), []int64{2}))
-	require.ErrorIs(t, check.Fits(input.At(huge), []int64{3}), check.ErrOverflow)
-	require.ErrorIs(t, check.Fits(ir.New(ir.Mul, table.At(ir.Int(0)), ir.Int(1<<62)), nil), check.ErrOverflow)
+	require.NoError(t, check.Fits([]int64{3}, ir.New(ir.Mul, input.At(ir.Int(0)), ir.Int(1<<62))))
+	require.NoError(t, check.Fits([]int64{2}, input.At(huge)))
+	require.ErrorIs(t, check.Fits([]int64{3}, input.At(huge)), check.ErrOverflow)
+	require.ErrorIs(t, check.Fits(nil, ir.New(ir.Mul, table.At(ir.Int(0)), ir.Int(1<<62))), check.ErrOverflow)
 }
 
 func TestStridedRefusesJustTheReadsThatLeaveTheBuffer(t *testing.T) {

@@ -34,13 +34,23 @@ func (c *checker) newInt() *big.Int {
 	return n.value.SetBits(n.digits[:0])
 }
 
-func (c *checker) constant(n int64) poly { return c.number(c.newInt().SetInt64(n)) }
+// newPoly returns an empty polynomial with room for n terms, from a block if they are few.
+func (c *checker) newPoly(n int) poly {
+	if n > 8 {
+		return make(poly, 0, n)
+	} else if len(c.terms) < n {
+		c.terms = make(poly, 48)
+	}
+	p := c.terms[:0:n]
+	c.terms = c.terms[n:]
+	return p
+}
 
-func (c *checker) number(n *big.Int) poly {
-	if n.Sign() == 0 {
+func (c *checker) constant(n int64) poly {
+	if n == 0 {
 		return nil
 	}
-	return poly{{coef: n}}
+	return append(c.newPoly(1), term{coef: c.newInt().SetInt64(n)})
 }
 
 // monomial returns coef times atoms, all of which must come before limit.
@@ -74,7 +84,7 @@ func (c *checker) addTimes(p poly, factor term, q poly) poly {
 		return p
 	}
 	c.spend(len(p))
-	sum := make(poly, 0, len(p)+len(q))
+	sum := c.newPoly(len(p) + len(q))
 	for _, t := range q {
 		t = c.multiply(factor, t)
 		for len(p) > 0 && slices.Compare(p[0].atoms, t.atoms) > 0 {
@@ -92,6 +102,7 @@ func (c *checker) addTimes(p poly, factor term, q poly) poly {
 
 func (c *checker) multiply(a, b term) term {
 	c.spend(1 + len(a.atoms) + len(b.atoms) + len(a.coef.Bits())*len(b.coef.Bits()))
+	require(len(a.atoms)+len(b.atoms) <= maxAtoms && a.coef.BitLen()+b.coef.BitLen() <= maxBits, "a term is too large")
 	if b.coef == one[0].coef {
 		b.coef = a.coef
 	} else if a.coef != one[0].coef {

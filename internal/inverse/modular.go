@@ -19,6 +19,9 @@ func (s *solver) reciprocal(a, d *ir.Expr) *ir.Expr {
 		if inverse == nil {
 			return nil
 		}
+		if least := inverse.Int64() - d.Int; inverse.Int64() > 1<<20 && -least < inverse.Int64() {
+			return s.number(least) // so that its products fit
+		}
 		return s.number(inverse.Int64())
 	}
 	for laps := range int64(maxLaps) {

@@ -1,6 +1,7 @@
 package simplify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tlc/tlc/ir"
@@ -109,7 +110,7 @@ func (p *pass) isCarry(v *division) bool {
 
 // smallVariable returns the variable with the fewest values among those that feed an operation
 // which has resisted rewriting.
-func (p *pass) smallVariable() (best *atom) {
+func (p *pass) smallVariable() *atom {
 	var fed []poly
 	for _, a := range p.open() {
 		if a.op != ir.Apply && (a.op != ir.Read || a.head.Buffer.IsLiteral()) && a.op != ir.Eq && a.op != ir.Where {
@@ -123,16 +124,27 @@ func (p *pass) smallVariable() (best *atom) {
 			}
 		}
 	}
-	fewest := int64(maxEnumeration)
-	for _, a := range p.reachable(fed...) {
-		low, lowIsFixed := a.assumed[lower].value.value()
-		high, highIsFixed := a.assumed[upper].value.value()
-		width, fits := ir.Fold(ir.Sub, high, low)
-		if a.isVariable() && a.assumed[lower].ok && a.assumed[upper].ok && lowIsFixed && highIsFixed && fits && width < fewest {
-			best, fewest = a, width
-		}
+	if variables := p.variablesIn(fed...); len(variables) > 0 && variables[0].values() <= maxEnumeration {
+		return variables[0]
 	}
-	return best
+	return nil
+}
+
+// variablesIn returns the variables under polys, the one with the fewest values first.
+func (p *pass) variablesIn(polys ...poly) []*atom {
+	variables := slices.DeleteFunc(p.reachable(polys...), func(a *atom) bool { return !a.isVariable() })
+	slices.SortStableFunc(variables, func(a, b *atom) int { return cmp.Compare(a.values(), b.values()) })
+	return variables
+}
+
+// values counts the values that a variable can have, or returns infinity.
+func (a *atom) values() int64 {
+	low, lowIsFixed := a.assumed[lower].value.value()
+	high, highIsFixed := a.assumed[upper].value.value()
+	if width, fits := ir.Fold(ir.Sub, high, low); a.assumed[lower].ok && a.assumed[upper].ok && lowIsFixed && highIsFixed && fits && width < infinity {
+		return width + 1
+	}
+	return infinity
 }
 
 // bluntSplit returns a polynomial whose sign narrows a division: by a size being large beside a

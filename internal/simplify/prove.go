@@ -27,7 +27,12 @@ type Point struct {
 // not nil, a point of each case that stays open, and stops with ErrRefuted when that returns true.
 func Prove(goal check.Goal, budget *Budget, refutes func(Point) bool) (*check.Proof, error) {
 	p := prover{budget: budget, refutes: refutes, splits: true}
-	switch proof, proved := p.run(goal); {
+	proof, proved := p.run(goal)
+	if budget.Steps += p.spared; p.spared > 0 && !proved && !p.refuted {
+		p.enumerates = true
+		proof, proved = p.run(goal)
+	}
+	switch {
 	case proved:
 		return proof, nil
 	case p.refuted:
@@ -55,6 +60,10 @@ type prover struct {
 	refuted bool
 	splits  bool
 	fixed   Point // the variables being enumerated
+
+	// A goal with few points may spend on splits what enumerating them would take, and no more.
+	spared     int
+	enumerates bool
 }
 
 // A pass is a goal simplified once.
@@ -113,6 +122,11 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	} else if first.closed() {
 		return first.then(), true
 	}
+	if variables := first.variablesIn(first.rest); p.enumerates && len(variables) > 0 && variables[0].values() <= maxEnumeration {
+		return p.enumerate(first, variables[0], depth)
+	} else if depth == 0 && p.splits && !p.enumerates {
+		p.spare(first, variables)
+	}
 	// Split before normalising, so that each case can still cancel. Only the whole goal is worth a try first.
 	on := first.sharpSplit()
 	var second *pass
@@ -132,6 +146,20 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	}
 	proof, proved := p.splitAnyhow(second, depth)
 	return first.then(proof), proved
+}
+
+// spare sets steps aside for enumerating the variables, if that is within the budget.
+func (p *prover) spare(s *pass, variables []*atom) {
+	const leastForSplits = 50_000
+	cost := int64(len(s.values))
+	for _, variable := range variables {
+		if cost *= min(variable.values(), maxEnumeration+1); variable.values() > maxEnumeration || cost > int64(p.budget.Steps) {
+			return
+		}
+	}
+	if spared := p.budget.Steps - leastForSplits - int(cost); spared > 2*int(cost) {
+		p.spared, p.budget.Steps = spared, p.budget.Steps-spared
+	}
 }
 
 func (p *prover) splitAnyhow(s *pass, depth int) (*check.Proof, bool) {

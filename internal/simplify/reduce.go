@@ -28,12 +28,17 @@ type finder func(s *simplifier, p poly) (factor, zero poly, equation fact)
 // rewrite applies the first finder that finds anything, until none does.
 func (s *simplifier) rewrite(p poly, finders ...finder) (poly, fact) {
 	var why parts
+	landmark := p // moves on at each power of two, so that any cycle comes back to it
 	for next, rewrites := 0, 0; next < len(finders) && rewrites < maxRewrites; {
 		factor, zero, equation := finders[next](s, p)
 		if next++; factor != nil {
 			s.spend(len(p))
 			p, why = p.addProduct(factor.scale(-1), zero), why.multiple(factor, equation)
-			next, rewrites = 0, rewrites+1
+			if next, rewrites = 0, rewrites+1; p.equal(landmark) {
+				break
+			} else if rewrites&(rewrites-1) == 0 {
+				landmark = p
+			}
 		}
 	}
 	return p, s.sum(0, why)

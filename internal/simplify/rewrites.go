@@ -167,7 +167,10 @@ func (s *simplifier) unwrap(a *atom, x, d poly, divide func(poly) *division) *di
 	}
 	inner := a.division
 	coef, rest := x.factor(a.id)
-	wraps, ok := coef.mul(inner.d).over(d)
+	wraps, ok := coef, inner.d.equal(d) // spares a product that may not fit
+	if !ok {
+		wraps, ok = coef.mul(inner.d).over(d)
+	}
 	if !ok || coef.has(a.id) {
 		return nil
 	}

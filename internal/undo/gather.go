@@ -163,7 +163,7 @@ func (w *writer) written(e *ir.Expr, indexNames []string) *ir.Expr {
 func (w *writer) table(b *ir.Buffer) string {
 	if w.tables[b] == "" {
 		w.tables[b] = w.fresh("table")
-		w.body = slices.Insert(w.body, len(w.tables)-1, ir.Statement{
+		w.consts = append(w.consts, ir.Statement{
 			Keyword: ir.ConstStatement, Name: w.tables[b], Scalar: ir.I64, Shape: ir.Ints([]int{len(b.Values)}), Values: ir.Ints(b.Values),
 		})
 	}

@@ -41,11 +41,11 @@ type writer struct {
 	choice         int // which guess to take for each pull, if it has that many
 	choiceMattered bool
 
-	users     map[*ir.Node][]*ir.Node // the nodes that move its elements towards an output
-	recovered map[*ir.Node]ir.Chain
-	names     map[string]bool
-	tables    map[*ir.Buffer]string
-	body      []ir.Statement
+	users        map[*ir.Node][]*ir.Node // the nodes that move its elements towards an output
+	recovered    map[*ir.Node]ir.Chain
+	names        map[string]bool
+	tables       map[*ir.Buffer]string
+	consts, body []ir.Statement
 }
 
 func newWriter(g *ir.Graph, sizes inverse.Sizes, choice int) *writer {
@@ -98,7 +98,7 @@ func (w *writer) program(stepwise bool) (string, bool) {
 		}
 		w.body = append(w.body, ir.Statement{Keyword: ir.OutputStatement, Name: input.Name, Tensor: chain})
 	}
-	return (&ir.Program{Statements: append(w.declarations(), w.body...)}).String(), true
+	return (&ir.Program{Statements: slices.Concat(w.consts, w.declarations(), w.body)}).String(), true
 }
 
 // recover returns a chain that makes n from the outputs, or nil.

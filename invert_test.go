@@ -1,0 +1,245 @@
+package tlc_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/randexpr"
+	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/tensor"
+)
+
+func ExampleProgram_Invert() {
+	program, _ := tlc.Parse("heads.tl", `
+		input x: [tokens, 8*depth]
+		output heads = x |> roll(0, 1) |> rearrange("t (h d) -> h t d", h=8)`)
+	inverse, report, _ := program.Invert()
+	fmt.Print(report.Status, "\n", inverse)
+	// Output:
+	// proved
+	// input heads: [8, tokens, depth]
+	// output x = heads |> rearrange("h t d -> t (h d)") |> roll(0, -1)
+}
+
+// numbered returns inputs of the reported shapes, at some sizes, in which no two elements are alike.
+func numbered(t *testing.T, report *tlc.Report, sizes map[string]int64) (inputs []*tensor.Tensor) {
+	next := int32(1 << 20) // above any value that a program fills in
+	for _, input := range report.Inputs {
+		entries, err := parser.ParseExprs("shape", strings.Join(input.Shape, ", "))
+		require.NoError(t, err)
+		spec := tensor.Spec{Type: tensor.I32}
+		for _, entry := range entries {
+			size, err := entry.Eval(ir.Env{Sizes: sizes})
+			require.NoError(t, err)
+			spec.Shape = append(spec.Shape, int(size.Int64()))
+		}
+		values := make([]int32, spec.Len())
+		for i := range values {
+			values[i], next = next, next+1
+		}
+		x, err := tensor.FromSlice(values, spec.Shape...)
+		if len(spec.Shape) == 0 {
+			x, err = tensor.From(values[0])
+		}
+		require.NoError(t, err)
+		inputs = append(inputs, x)
+	}
+	return inputs
+}
+
+// permutes runs a program, and reports whether its outputs have the elements of its inputs.
+func permutes(t *testing.T, program *tlc.Program, inputs []*tensor.Tensor) bool {
+	outputs, err := program.Run(t.Context(), inputs...)
+	require.NoError(t, err, program)
+	elements := func(tensors []*tensor.Tensor) (all []int32) {
+		for _, x := range tensors {
+			all = append(all, int32s(t, x)...)
+		}
+		slices.Sort(all)
+		return all
+	}
+	return slices.Equal(elements(inputs), elements(outputs))
+}
+
+// requireRoundTrip runs a program and then the printed text of its inverse, with the sizes that it asks for.
+func requireRoundTrip(t *testing.T, program, inverse *tlc.Program, report *tlc.Report, sizes map[string]int64) {
+	back := parse(t, inverse.String())
+	for _, param := range regexp.MustCompile(`(?m)^param (\S+)$`).FindAllStringSubmatch(inverse.String(), -1) {
+		var err error
+		back, err = back.Set(param[1], sizes[param[1]])
+		require.NoError(t, err)
+	}
+	inputs := numbered(t, report, sizes)
+	outputs, err := program.Run(t.Context(), inputs...)
+	require.NoError(t, err, program)
+	again, err := back.Run(t.Context(), outputs...)
+	require.NoError(t, err, "%v\n%v", program, inverse)
+	for i, input := range inputs {
+		require.Equal(t, input.String(), again[i].String(), "%v\n%v", program, inverse)
+		require.Equal(t, int32s(t, input), int32s(t, again[i]), "%v\n%v", program, inverse)
+	}
+}
+
+// checkInverse tests the verdict of Invert by running the program, and returns the inverse and the report.
+func checkInverse(t *testing.T, program *tlc.Program, specs ...*tensor.Spec) (*tlc.Program, *tlc.Report) {
+	inverse, report, err := program.Invert(specs...)
+	require.NoError(t, err, program)
+	require.Equal(t, report.Status == tlc.Proved, inverse != nil)
+	if report.Status == tlc.Proved {
+		requireRoundTrip(t, program, inverse, report, report.Example)
+	} else if report.Status == tlc.Refuted && len(report.Claims) > 0 && report.Claims[len(report.Claims)-1].What == "the program is a bijection" {
+		require.False(t, permutes(t, program, numbered(t, report, report.Counterexample.Sizes)), "%v\n%v", program, report)
+	}
+	return inverse, report
+}
+
+func TestInversesAreWrittenStepByStep(t *testing.T) {
+	for text, want := range map[string]string{
+		"input x: [a, b, c] output y = x |> permute(2, 0, 1) |> flip(1)": "input y: [c, a, b]; output x = y |> flip(1) |> permute(1, 2, 0)",
+		"input x: [m, n] output y = x |> flatten() |> roll(0, -n)":       "param n; input y: [m*n]; output x = y |> roll(0, n) |> reshape(m, n)",
+		"input x: [n, 1] output y = x |> slice(::-1, 0)":                 "input y: [n]; output x = y |> reshape(n, 1) |> flip(0)",
+		`input x: [h, w] output y = x |> rearrange("(h p) w -> w h p", p=4)`: "input y: [w, h / 4, 4]; " +
+			`output x = y |> rearrange("w h p -> (h p) w")`,
+		`input x: [a, 2, 3] output y = x |> rearrange("a ... -> (...) a")`: "input y: [6, a]; output x = y |> reshape(2, 3, a) |> permute(2, 0, 1)",
+		"input x: [n] output a = x |> slice(n // 2:) output b = x |> slice(:n // 2)": "input a: [a_0]; input b: [b_0]; " +
+			"output x = concat(0, b, a)",
+		"input x: [2*n] output even = x |> slice(::2) output odd = x |> slice(1::2)": "input even: [n]; input odd: [n]; " +
+			"output x = stack(1, even, odd) |> flatten()",
+		"input x: [n, 2] output re = x |> slice(:, 0) output im = x |> slice(:, 1)": "input re: [n]; input im: [n]; output x = stack(1, re, im)",
+		"input a: [n] input b: [n] output y = stack(1, a, b)":                       "input y: [n, 2]; output a = y |> slice(:, 0); output b = y |> slice(:, 1)",
+		"input a: [3, n] input b: [m, n] output y = concat(0, a, b) |> permute()": "input y: [n, m + 3]; let joined = y |> permute(1, 0); " +
+			"output a = joined |> slice(:3); output b = joined |> slice(3:)",
+		`input x: [n] output y = x |> pad(0, 2, 0, mode="wrap") |> slice(:n) |> flip()`: "input y: [n]; " +
+			"output x = y |> flip(0) |> pull(i: n -> (i + 2) % n)",
+		"const t = [2, 0, 1] input x: [i, 3] output y = x |> take(1, t)": "const table = [1, 2, 0]; input y: [i, 3]; " +
+			"output x = y |> pull(i2: i, j: 3 -> i2, table[j])",
+	} {
+		inverse, report := checkInverse(t, parse(t, text))
+		require.NotNil(t, inverse, report)
+		require.Equal(t, want, strings.ReplaceAll(strings.TrimSpace(inverse.String()), "\n", "; "))
+	}
+}
+
+func TestProgramsThatOnlyTheirFusedMapInverts(t *testing.T) {
+	for _, text := range []string{
+		"input x: [2*m, 2*n] output y = stack(0, x |> slice(::2, ::2), x |> slice(1::2, ::2), x |> slice(::2, 1::2), x |> slice(1::2, 1::2))",
+		"input x: [n] output even = x |> slice(::2) output odd = x |> slice(1::2)",
+		"input x: [n + 1] output head = x |> slice(0) output tail = x |> flip() |> slice(:-1)",
+		"input a: [n] input b: [n] output y = concat(0, a, b, a) |> slice(n:)",
+		"input x: [m, n] output y = concat(1, x, x) |> slice(:, 1:n + 1)",
+		"input x: [0, 3] output y = x |> pull(i: 0 -> 0, 0)",
+	} {
+		inverse, report := checkInverse(t, parse(t, text))
+		require.NotNil(t, inverse, report)
+	}
+}
+
+func TestInvertSaysWhyThereIsNoInverse(t *testing.T) {
+	for text, want := range map[string]string{
+		"input x: [n] output y = x |> broadcast(2, n)":                             "with n = 1: y[0, 0] and y[1, 0] both read x[0]",
+		"input x: [n] output a = x output b = x":                                   "with n = 1: a[0] and b[0] both read x[0]",
+		"input x: [2] input unused: [1] output y = x":                              "nothing reads unused[0]",
+		"input x: [1 << 40] output y = x |> slice(:-1)":                            "nothing reads x[1099511627775]",
+		"input x: [1 << 40] output y = x |> slice(1:) |> pad(0, 0, 1)":             "y[1099511627775] is filled with a value, and reads no input",
+		"input x: [1 << 40] output y = x |> pull(i: 1 << 40 -> i - (i == 777777))": "y[777776] and y[777777] both read x[777776]",
+		"input x: f32[3] output y = x |> map(v -> -v)":                             "y[0] is computed, and is no copy of an input's element",
+	} {
+		inverse, report, err := parse(t, text).Invert()
+		require.NoError(t, err)
+		require.Nil(t, inverse)
+		require.Equal(t, tlc.Refuted, report.Status, text)
+		require.Equal(t, want, report.Counterexample.String())
+	}
+}
+
+func TestInvertTheExamples(t *testing.T) {
+	for _, name := range []string{"bit-reversal", "merge-heads", "patches", "pixel-shuffle", "rope", "split-qkv", "windows"} {
+		program, err := tlc.ParseFile(filepath.Join("examples", name+".tl"))
+		require.NoError(t, err)
+		inverse, report := checkInverse(t, program)
+		require.NotNil(t, inverse, report)
+		sizes := map[string]int64{}
+		for k, size := range report.Sizes {
+			sizes[size] = int64(k + 3)
+		}
+		requireRoundTrip(t, program, inverse, report, sizes)
+	}
+}
+
+func TestInvertRandomPrograms(t *testing.T) {
+	bijective := []ir.Verb{ir.CallPermute, ir.CallReshape, ir.CallFlatten, ir.CallFlip, ir.CallRoll, ir.CallRearrange, ir.CallReindex}
+	for name, options := range map[string]randprog.Options{
+		"bijective":       {Verbs: bijective, OneOutput: true, Steps: 7},
+		"bijective, open": {Verbs: bijective, OneOutput: true, Open: true, NoEmpty: true},
+		"any":             {Steps: 3, Elements: 24},
+	} {
+		t.Run(name, func(t *testing.T) {
+			options.MovementOnly, options.NoInputIndex, options.Types = true, true, []ir.Type{tensor.I32}
+			trials, undecided := randexpr.Trials(60), 0
+			for seed := range uint64(trials) {
+				p := randprog.New(seed, options)
+				var specs []*tensor.Spec
+				for _, input := range p.Inputs {
+					spec := &tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
+					for _, size := range input.Shape {
+						spec.Shape = append(spec.Shape, int(size))
+					}
+					if !options.Open {
+						specs = append(specs, spec)
+					}
+				}
+				if _, report := checkInverse(t, parse(t, p.Text), specs...); report.Status == tlc.Undecided {
+					undecided++
+					t.Logf("%s%v", p.Text, report)
+				}
+			}
+			require.LessOrEqual(t, undecided, trials/20)
+		})
+	}
+}
+
+// randomMap returns steps on an index i below n that are often a bijection, and often nearly one.
+func randomMap(random *rand.Rand, n int) string {
+	e := "i"
+	for range 1 + random.IntN(3) {
+		a, b := 1+random.IntN(n), random.IntN(n)
+		e = strings.NewReplacer("E", "("+e+")", "N", fmt.Sprint(n), "A", fmt.Sprint(a), "B", fmt.Sprint(b), "K", fmt.Sprint(1+b%4)).Replace([]string{
+			"(A*E + B) % N", "(E ^ B) % N", "(E ^ E >> K) % N", "(E ^ E << K) % N", "N - 1 - E", "(E % K * (N // K) + E // K) % N",
+			"where(E == B, A - 1, where(E == A - 1, B, E))", "where(E < A, A - 1 - E, E)", "where(E % 2 == 0, E, (N - E) % N)",
+			"(E + E // K) % N", "(E - E % 4 + t[E % 4]) % N", "(2*E*E + E) % N", "min(E + (E == B), N - 1)",
+		}[random.IntN(13)])
+	}
+	return e
+}
+
+func TestReindexAgreesWithEnumeration(t *testing.T) {
+	verdicts := map[tlc.Verdict]int{}
+	for seed := range uint64(randexpr.Trials(150)) {
+		random := rand.New(rand.NewPCG(seed, 11))
+		n := []int{6, 8, 12, 15, 16, 32, 35, 64}[random.IntN(8)]
+		text := fmt.Sprintf("const t = [2, 0, 3, 1]\ninput x: [%d]\noutput y = x |> reindex(i: %[1]d -> %s)", n, randomMap(random, n))
+		report, want := compile(t, text), tlc.Refuted
+		if pull := parse(t, strings.Replace(text, "reindex", "pull", 1)); permutes(t, pull, numbered(t, report, nil)) {
+			var certificate bytes.Buffer
+			require.NoError(t, report.WriteCertificate(&certificate), text)
+			require.NoError(t, parse(t, text).Verify(&certificate), text)
+			inverse, inverted := checkInverse(t, pull)
+			require.NotNil(t, inverse, inverted)
+			want = tlc.Proved
+		}
+		require.Equal(t, want, report.Status, text)
+		verdicts[want]++
+	}
+	require.Greater(t, min(verdicts[tlc.Proved], verdicts[tlc.Refuted]), 30)
+}
