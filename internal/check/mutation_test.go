@@ -107,6 +107,7 @@ func refutes(world randexpr.World, goal check.Goal) (found bool) {
 }
 
 func TestNoProofOfATrueGoalProvesAFalseOne(t *testing.T) {
+	t.Parallel()
 	falseGoals := 0
 	eachProof(400, func(random *rand.Rand, world *randexpr.World, goal check.Goal, proof *check.Proof) {
 		proofs := []*check.Proof{proof, mutated(t, random, proof), mutated(t, random, proof), mutated(t, random, proof)}
@@ -124,13 +125,17 @@ func TestNoProofOfATrueGoalProvesAFalseOne(t *testing.T) {
 
 // A false step need not lead to a false claim, so this looks at all that the checker believes on the way.
 func TestAMutatedProofTeachesNothingFalse(t *testing.T) {
+	t.Parallel()
 	tested := 0
 	eachProof(300, func(random *rand.Rand, world *randexpr.World, goal check.Goal, proof *check.Proof) {
+		if world.Open { // sixteen times the points
+			return
+		}
 		seen := map[string]bool{}
 		for range 12 {
 			beliefs, _ := check.Learn(nil, goal.Given, []*ir.Expr{goal.Claim}, mutated(t, random, proof))
 			for _, belief := range beliefs {
-				if text := belief.String(); !seen[text] && !world.Open {
+				if text := belief.String(); !seen[text] {
 					seen[text], tested = true, tested+1
 					require.False(t, refutes(*world, check.Goal{Given: goal.Given, Claim: belief}), "%v given %v", belief, goal.Given)
 				}

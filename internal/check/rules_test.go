@@ -126,15 +126,18 @@ func rules() []step {
 // returns one where the claim is valid and false.
 func enumerate(goal check.Goal) (met int, counterexample map[string]int64) {
 	given, values := ir.All(goal.Given...), map[string]int64{}
-	used := slices.DeleteFunc(slices.Clone(variables), func(v *ir.Expr) bool {
-		return !ir.New(ir.Add, given, goal.Claim).Contains(func(e *ir.Expr) bool { return e == v })
-	})
+	var used []string // by name, since the checker copies the nodes of a belief
+	ir.Walk(func(e *ir.Expr) {
+		if e.Op == ir.Name && !slices.Contains(used, e.Name) {
+			used = append(used, e.Name)
+		}
+	}, given, goal.Claim)
 	reach := []int64{0, 40, 12, 6, 4}[len(used)]
 	var fails func(k int) bool
 	fails = func(k int) bool {
 		if k < len(used) {
 			for n := -reach; n <= reach; n++ {
-				if values[used[k].Name] = n; fails(k + 1) {
+				if values[used[k]] = n; fails(k + 1) {
 					return true
 				}
 			}
