@@ -23,6 +23,7 @@ type commands struct {
 	Invert     invertCommand     `cmd:"" help:"Print the inverse of a bijective program, and prove the round trip."`
 	Verify     verifyCommand     `cmd:"" help:"Check a certificate against a program."`
 	Bench      benchCommand      `cmd:"" help:"Time a program in memory, beside a plain copy."`
+	Draw       drawCommand       `cmd:"" help:"Show where each element goes, in the terminal or as SVG."`
 	Info       infoCommand       `cmd:"" help:"List the tensors in files."`
 	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete tlc's commands."`
 	Help       helpCommand       `cmd:"" hidden:""`

@@ -1,0 +1,229 @@
+package draw
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	maxRows     = 24
+	maxWraps    = 8 // lines that a tensor of one row may take
+	maxChannels = 4
+)
+
+// A grid lays a tensor's axes down and across the page.
+type grid struct {
+	axes         []window
+	down, across []int // positions in axes, the outermost first
+	rows, cols   []slot
+	wrap         int // columns on one line
+}
+
+// A window is the visible part of an axis: its first and last indices.
+type window struct{ size, shown int64 }
+
+func (w window) head() int64 { return (w.shown + 1) / 2 }
+
+// index returns the index at a visible place.
+func (w window) index(place int64) int64 {
+	if place < w.head() {
+		return place
+	}
+	return w.size - w.shown + place
+}
+
+// place is the inverse of index. Hidden indices lie between the two visible ends.
+func (w window) place(index int64) float64 {
+	tail := w.size - w.shown + w.head()
+	switch {
+	case index < w.head():
+		return float64(index)
+	case index >= tail:
+		return float64(index - tail + w.head())
+	}
+	return float64(w.head()-1) + float64(index-w.head()+1)/float64(tail-w.head()+1)
+}
+
+func (w window) String() string {
+	span := func(from, to int64) string {
+		if from == to {
+			return fmt.Sprint(from)
+		}
+		return fmt.Sprintf("%d-%d", from, to)
+	}
+	switch w.shown {
+	case w.size:
+		return ":"
+	case 1:
+		return "0"
+	}
+	return span(0, w.head()-1) + " … " + span(w.index(w.head()), w.size-1)
+}
+
+// A slot is a row or a column.
+type slot struct {
+	index []int64 // along the axes that run its way
+	gap   int     // how many of them start again here
+	cut   bool    // whether hidden indices come before it
+}
+
+func wholeGrid(shape []int64) *grid {
+	g := &grid{axes: make([]window, len(shape))}
+	for k, size := range shape {
+		g.axes[k] = window{size, size}
+	}
+	return g
+}
+
+// newGrid fits a shape into maxRows and some columns. An empty shape gets no rows.
+func newGrid(shape []int64, columns int64) grid {
+	g := *wholeGrid(shape)
+	if g.wrap = int(columns); slices.Contains(shape, 0) {
+		return g
+	}
+	g.orient(columns)
+	if g.rows = g.fit(g.down, maxRows); len(g.rows) == 1 {
+		g.cols = g.fit(g.across, columns*maxWraps)
+		for g.wrap&(g.wrap-1) != 0 && len(g.cols) > g.wrap {
+			g.wrap-- // A power of two is easy to count in.
+		}
+	} else {
+		g.cols = g.fit(g.across, columns)
+	}
+	return g
+}
+
+// orient makes the last two axes a matrix, as NumPy prints it. The others repeat it across and down
+// in turn, unless the other way has more room. A short last axis stays inside a pixel.
+// It reports whether everything fits.
+func (g *grid) orient(columns int64) bool {
+	var axes []int
+	for k, w := range g.axes {
+		if w.size > 1 || len(g.axes) <= 2 {
+			axes = append(axes, k)
+		}
+	}
+	slices.Reverse(axes)
+	size := func(i int) int64 { return g.axes[axes[i]].size }
+	inner := 1
+	if len(axes) >= 3 && size(0) <= maxChannels && size(0) < min(size(1), size(2)) {
+		inner = 2
+	}
+	wide, tall := 1/float64(columns), 1/float64(maxRows) // the shares of the room that are taken
+	for i, k := range axes {
+		n := float64(size(i))
+		across := i < inner || (i-inner)%2 == 1
+		if i > inner && (across && wide*n > 1 || !across && tall*n > 1) {
+			across = wide <= tall
+		}
+		if across {
+			g.across, wide = slices.Insert(g.across, 0, k), wide*n
+		} else {
+			g.down, tall = slices.Insert(g.down, 0, k), tall*n
+		}
+	}
+	return wide <= 1 && tall <= 1
+}
+
+// fit crops some axes, the longest first, until they have at most room slots, and returns those.
+func (g *grid) fit(axes []int, room int64) []slot {
+	for _, k := range axes {
+		g.axes[k].shown = min(g.axes[k].size, room)
+	}
+	for g.count(axes) > room {
+		g.axes[slices.MaxFunc(axes, func(a, b int) int { return int(g.axes[a].shown - g.axes[b].shown) })].shown--
+	}
+	slots := make([]slot, g.count(axes))
+	for i := range slots {
+		s := slot{index: make([]int64, len(axes))}
+		rest, stepping := int64(i), i > 0
+		for j, k := range slices.Backward(axes) {
+			w := g.axes[k]
+			place := rest % w.shown
+			s.index[j], rest = w.index(place), rest/w.shown
+			if stepping && place > 0 {
+				s.cut, stepping = place == w.head() && w.shown < w.size, false
+			} else if stepping {
+				s.gap++
+			}
+		}
+		slots[i] = s
+	}
+	return slots
+}
+
+func (g *grid) count(axes []int) int64 {
+	n := int64(1)
+	for _, k := range axes {
+		n *= g.axes[k].shown
+	}
+	return n
+}
+
+// index returns the index of the element in a row and a column.
+func (g *grid) index(row, col slot) []int64 {
+	index := make([]int64, len(g.axes))
+	for j, k := range g.down {
+		index[k] = row.index[j]
+	}
+	for j, k := range g.across {
+		index[k] = col.index[j]
+	}
+	return index
+}
+
+// share returns how far along some axes an index is drawn, between 0 and 1.
+func (g *grid) share(axes []int, index []int64) float64 {
+	place := 0.0
+	for _, k := range axes {
+		place = place*float64(g.axes[k].shown) + g.axes[k].place(index[k])
+	}
+	return (place + 0.5) / float64(g.count(axes))
+}
+
+// captions says how to read the grid, where that is not plain.
+func (g *grid) captions() (lines []string) {
+	if len(g.rows) == 0 {
+		return []string{"no elements"}
+	}
+	var ways []string
+	for i, axes := range [][]int{g.down, g.across} {
+		if len(axes) > 0 && len(g.axes) > 2 {
+			list := strings.ReplaceAll(strings.Trim(fmt.Sprint(axes), "[]"), " ", ", ")
+			ways = append(ways, []string{"axis ", "axes "}[min(len(axes)-1, 1)]+list+[]string{" down", " across"}[i])
+		}
+	}
+	if len(g.cols) > g.wrap {
+		ways = append(ways, fmt.Sprintf("one row, wrapped after %d", g.wrap))
+	}
+	if len(ways) > 0 {
+		lines = append(lines, shortened(strings.Join(ways, "; ")))
+	}
+	if slices.ContainsFunc(g.axes, func(w window) bool { return w.shown < w.size }) {
+		windows := make([]string, len(g.axes))
+		for k, w := range g.axes {
+			windows[k] = w.String()
+		}
+		lines = append(lines, shortened("cropped to ["+strings.Join(windows, ", ")+"]"))
+	}
+	return lines
+}
+
+// A line is one row of a panel, or a part of one that wraps.
+type line struct {
+	slot
+	cols  []slot
+	cells []cell
+}
+
+func (p *panel) lines() (lines []line) {
+	for i, row := range p.rows {
+		cells := p.cells[i*len(p.cols):]
+		for from := 0; from < len(p.cols); from += p.wrap {
+			to := min(from+p.wrap, len(p.cols))
+			lines = append(lines, line{row, p.cols[from:to], cells[from:to]})
+		}
+	}
+	return lines
+}
