@@ -212,10 +212,13 @@ func unflatten(flat int64, shape []int64) []int64 {
 }
 
 // sampleSeeds is the number of ways in which sampleData fills the inputs.
-const sampleSeeds = 12
+const sampleSeeds = 12 + len(specialValues)
+
+// specialValues are where the laws of arithmetic fail. An integer type gets 0 or one of its ends.
+var specialValues = [...]float64{0, math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1)}
 
 // sampleData makes up the elements of inputs. Early seeds give small whole numbers, which are valid
-// indices and easy to read; later ones fractions, then any bits.
+// indices and easy to read; later ones fractions, then any bits, and last the special values.
 func sampleData(seed int) func(*ir.Buffer, int64) []byte {
 	return func(b *ir.Buffer, at int64) []byte {
 		random := rand.New(rand.NewPCG(uint64(at), uint64(seed)<<32+uint64(b.Input)))
@@ -229,8 +232,11 @@ func sampleData(seed int) func(*ir.Buffer, int64) []byte {
 			bits = ir.ApplyScalar(ir.Cast, ir.I64, scalar, bits%[]int64{100, 10, 4, 3, 2, 2}[seed])
 		case seed < 10:
 			bits = ir.ApplyScalar(ir.Cast, ir.F64, scalar, int64(math.Float64bits(random.NormFloat64()*100)))
-		default:
+		case seed < 12:
 			bits = int64(random.Uint64())
+		default:
+			special := specialValues[(uint64(at)+uint64(seed+b.Input))%uint64(len(specialValues))]
+			bits = ir.ApplyScalar(ir.Cast, ir.F64, scalar, int64(math.Float64bits(special)))
 		}
 		element := append(binary.LittleEndian.AppendUint64(nil, uint64(bits)), make([]byte, b.Type.Size)...)[:b.Type.Size]
 		if b.Type.BigEndian {
