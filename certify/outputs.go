@@ -100,14 +100,17 @@ func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
 		}
 		evidence := certificate.Loops{Cuts: loops.Cuts}
 		stated := len(s.obligations)
-		err := s.checkLoops(output.Node, loops, func(i int, goal check.Goal) error {
-			proof := loops.Proofs[i]
-			err := check.Check(goal, proof)
-			if err != nil {
-				proof, err = search(goal, outputSteps, nil)
+		err := s.checkLoops(output.Node, loops, func(i int, same, inRange check.Goal) (err error) {
+			region := certificate.RegionOf(loops.Regions[i], loops.Proofs[i])
+			s.oblige("a region of "+output.Name+" equals the chain", same)
+			if check.Check(same, region.Proof) != nil {
+				region.Proof, err = search(same, outputSteps, nil)
 			}
-			evidence.Regions = append(evidence.Regions, certificate.RegionOf(loops.Regions[i], proof))
-			s.oblige("a region of "+output.Name+" equals the chain", goal)
+			if err == nil && !inRange.IsEvident() {
+				s.oblige("a region of "+output.Name+" reads its tables in range", inRange)
+				region.Reads, err = search(inRange, outputSteps, nil)
+			}
+			evidence.Regions = append(evidence.Regions, region)
 			return err
 		})
 		if err == nil {
@@ -120,46 +123,25 @@ func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
 	return s.verbatim(output.Node)
 }
 
-// checkLoops checks all that is claimed of an output's regions. establish proves each one's goal.
-func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(region int, goal check.Goal) error) error {
+// checkLoops checks all that is claimed of an output's regions. establish proves each one's goals.
+func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(region int, same, inRange check.Goal) error) error {
 	if err := check.Covers(ir.Product(n.Shape).Int, loops.Cuts, loops.Regions); err != nil {
 		return err
 	}
 	for i, region := range loops.Regions {
-		if err := runsSafely(region); err != nil {
+		region.Valid = unshared(region.Valid)
+		inRange, err := runsSafely(region)
+		if err != nil {
 			return err
 		}
 		element := chain.AtFlat(n, region.Target.Expr())
-		claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, unshared(region.Valid)))
-		if err := establish(i, s.everywhere(ir.Ints(region.Extents), claim)); err != nil {
+		claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
+		same := s.everywhere(ir.Ints(region.Extents), claim)
+		if err := establish(i, same, check.Goal{Given: same.Given, Claim: inRange}); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// runsSafely checks that strided reads stay in their buffers, and that other index arithmetic fits
-// 64 bits. A gather is in range because it equals the chain's read.
-func runsSafely(region ir.Region) error {
-	var general []*ir.Expr
-	seen := map[*ir.Expr]bool{}
-	for pending := []*ir.Expr{region.Value, region.Valid}; len(pending) > 0; pending = pending[1:] {
-		e := pending[0]
-		if seen[e] {
-			continue
-		}
-		if seen[e] = true; e.Op == ir.Apply {
-			pending = append(pending, e.Args...)
-		} else if strided, err := check.Strided(e, region.Extents); err != nil {
-			return err
-		} else if !strided {
-			general = append(general, e)
-		}
-	}
-	if general == nil {
-		return nil
-	}
-	return check.Fits(region.Extents, general...)
 }
 
 // verbatim returns the chain itself as one loop, which needs no proof of equality. Each step maps its

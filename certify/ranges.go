@@ -1,6 +1,7 @@
 package certify
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/tlc/tlc/internal/check"
@@ -37,7 +38,7 @@ func (s *session) decideRange(w writtenStep) {
 			unexplained = unexplained || found == nil
 			return found
 		})
-		if found == nil && unexplained { // a u64 from 2^63 up, which the reference evaluator can hold
+		if found == nil && unexplained { // a u64 from 2^63 up, or an integer too long to evaluate
 			return nil, w.source.Errorf(w.node.Pos, "%w", check.ErrOverflow)
 		}
 		return found, err
@@ -87,7 +88,7 @@ func (w writtenStep) holdsAt(index []int64) bool {
 // claim's business, so a fault counts only if the claim itself fails there.
 func (w writtenStep) outOfRange(index []int64) *Counterexample {
 	fault := w.node.CheckIndex(index, func(b *ir.Buffer, _ int64) []byte { return make([]byte, b.Type.Size) })
-	if fault == nil || w.holdsAt(index) {
+	if fault == nil || errors.Is(fault, ir.ErrIntegerSize) || w.holdsAt(index) {
 		return nil
 	}
 	return &Counterexample{Kind: "range", Index: index, Detail: fault.Error()}

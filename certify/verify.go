@@ -14,7 +14,7 @@ import (
 )
 
 // maxConditionNodes limits the requirements that a certificate may add to a program's own.
-const maxConditionNodes = 1 << 20
+const maxConditionNodes = 1 << 21
 
 // ErrRejected is wrapped by the error for a certificate that does not prove a program's goals.
 var ErrRejected = errors.New("the certificate is rejected")
@@ -116,8 +116,8 @@ func (s *verifier) verifyRanges(file *certificate.File) error {
 			if len(index) != len(w.box) {
 				return inLine(w.node.Pos, "the "+w.verb(), errors.New("an index has another rank"))
 			}
-			condition := w.inRangeAt(index)
-			if ir.Walk(func(*ir.Expr) { size++ }, condition); size > maxConditionNodes {
+			condition := w.inRangeAt(index) // It may fold to nothing, after work on all of w.inRange.
+			if ir.Walk(func(*ir.Expr) { size++ }, condition, w.inRange); size > maxConditionNodes {
 				return errors.New("its requirements are too large")
 			}
 			s.given = append(s.given, condition)
@@ -154,5 +154,7 @@ func (s *verifier) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
 	for _, region := range evidence.Regions {
 		loops.Regions = append(loops.Regions, region.Region())
 	}
-	return s.checkLoops(n, loops, func(i int, goal check.Goal) error { return s.Replay(goal, evidence.Regions[i].Proof) })
+	return s.checkLoops(n, loops, func(i int, same, inRange check.Goal) error {
+		return cmp.Or(s.Replay(same, evidence.Regions[i].Proof), s.Replay(inRange, evidence.Regions[i].Reads))
+	})
 }

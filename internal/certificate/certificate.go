@@ -84,7 +84,8 @@ type Loops struct {
 	Regions  []Region    `json:"regions,omitempty"`
 }
 
-// A Region is an [ir.Region] with the proof that it equals the chain.
+// A Region is an [ir.Region] with the proof that it equals the chain and, where bounds do not show
+// it, the proof that it reads its tables in range.
 type Region struct {
 	Extents []int64      `json:"extents"`
 	Offset  int64        `json:"offset"`
@@ -92,11 +93,12 @@ type Region struct {
 	Value   Expr         `json:"value"`
 	Valid   Expr         `json:"valid"`
 	Proof   *check.Proof `json:"proof"`
+	Reads   *check.Proof `json:"reads,omitempty"`
 }
 
 // RegionOf pairs a region with its proof.
 func RegionOf(r ir.Region, proof *check.Proof) Region {
-	return Region{r.Extents, r.Target.Offset, r.Target.Strides, Expr{Expr: r.Value}, Expr{Expr: r.Valid}, proof}
+	return Region{r.Extents, r.Target.Offset, r.Target.Strides, Expr{Expr: r.Value}, Expr{Expr: r.Valid}, proof, nil}
 }
 
 // Region returns the loops alone.
@@ -127,7 +129,7 @@ func (f *File) contents() (exprs []*Expr, proofs []**check.Proof) {
 	for _, loops := range f.Loops {
 		for i := range loops.Regions {
 			r := &loops.Regions[i]
-			exprs, proofs = append(exprs, &r.Value, &r.Valid), append(proofs, &r.Proof)
+			exprs, proofs = append(exprs, &r.Value, &r.Valid), append(proofs, &r.Proof, &r.Reads)
 		}
 	}
 	return exprs, proofs

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -142,8 +143,46 @@ func TestWhatFitsNeverOverflows(t *testing.T) {
 	require.InDelta(t, trials*3/4, fitting, trials/5)
 }
 
+// computedTable returns elementwise operations on a table, which often wrap round in their type.
+func computedTable(random *rand.Rand, scalar ir.Scalar, depth int) *ir.Expr {
+	if depth == 0 {
+		return []*ir.Expr{table.At(ir.Indices(1)[0]), ir.Indices(1)[0], ir.Int(random.Int64N(9) - 2), ir.Int(125)}[random.IntN(4)]
+	}
+	funcs := []ir.Op{ir.Cast, ir.Neg, ir.Abs, ir.Where, ir.Add + ir.Op(random.IntN(int(ir.Ge-ir.Add)+1))}
+	e := &ir.Expr{Op: ir.Apply, Func: funcs[min(random.IntN(16), 4)], From: scalar, To: scalar}
+	if e.Func == ir.Cast {
+		e.From = ir.Bool + ir.Scalar(random.IntN(int(ir.F64-ir.Bool)+1))
+	}
+	for range cmp.Or(map[ir.Op]int{ir.Cast: 1, ir.Neg: 1, ir.Abs: 1, ir.Where: 3}[e.Func], 2) {
+		e.Args = append(e.Args, computedTable(random, e.From, random.IntN(depth)))
+	}
+	return e
+}
+
+// Adding a constant that takes an extreme element just past 64 bits shows whether its bounds hold it.
+func TestAComputedTableIsBoundedByItsOperations(t *testing.T) {
+	random, bounded := rand.New(rand.NewPCG(4, 4)), 0
+	for range 4000 {
+		e := computedTable(random, ir.I8+ir.Scalar(random.IntN(int(ir.U64-ir.I8)+1)), 3)
+		for i := range int64(4) {
+			value, err := e.Eval(ir.Env{Index: []int64{i}})
+			require.NoError(t, err)
+			for _, end := range []int64{math.MinInt64, math.MaxInt64} {
+				if room, fits := ir.Fold(ir.Sub, end, value.Int64()); fits {
+					past := ir.New(ir.Add, ir.New(ir.Add, e, ir.Int(room)), ir.Int(end>>63|1))
+					require.Error(t, check.Fits([]int64{4}, past), "%v is %v at %d", e, value, i)
+				}
+			}
+		}
+		if e.To.Size() == 8 && check.Fits([]int64{4}, ir.New(ir.Mul, e, ir.Int(1000))) == nil {
+			bounded++
+		}
+	}
+	require.Greater(t, bounded, 400)
+}
+
 func TestOnlyArithmeticOnDataMayOverflow(t *testing.T) {
-	input, huge := &ir.Buffer{Name: "x", Type: ir.I64.Type()}, ir.New(ir.Mul, ir.Indices(1)[0], ir.Int(1<<62))
+	input, huge := &ir.Buffer{Name: "x", Type: ir.I64.Type(), Len: ir.Int(1)}, ir.New(ir.Mul, ir.Indices(1)[0], ir.Int(1<<62))
 	require.NoError(t, check.Fits([]int64{3}, ir.New(ir.Mul, input.At(ir.Int(0)), ir.Int(1<<62))))
 	require.NoError(t, check.Fits([]int64{2}, input.At(huge)))
 	require.ErrorIs(t, check.Fits([]int64{3}, input.At(huge)), check.ErrOverflow)
