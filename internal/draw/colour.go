@@ -5,10 +5,17 @@ import "math"
 // A colour is red, green and blue in sRGB. Each is light enough to carry black text.
 type colour [3]uint8
 
+// grey is for an element that its source's panel does not show.
+var grey = colour{0xc8, 0xcd, 0xd3}
+
 // colour returns an element's colour: the hue changes across its source's grid, and it darkens
 // downwards. Several sources share out the hues, with a space between them.
 func (s *source) colour(index []int64, sources int) colour {
-	across, down := s.share(s.across, index), s.share(s.down, index)
+	across, inColumn := s.share(s.across, index)
+	down, inRow := s.share(s.down, index)
+	if !inColumn || !inRow {
+		return grey
+	}
 	if len(s.cols) == 1 {
 		across = down
 	}
@@ -24,9 +31,10 @@ func (s *source) colour(index []int64, sources int) colour {
 func oklch(lightness, chroma, degrees float64) (c colour) {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	a, b := chroma*cos, chroma*sin
-	l := math.Pow(lightness+0.3963377774*a+0.2158037573*b, 3)
-	m := math.Pow(lightness-0.1055613458*a-0.0638541728*b, 3)
-	s := math.Pow(lightness-0.0894841775*a-1.2914855480*b, 3)
+	cube := func(x float64) float64 { return x * x * x }
+	l := cube(lightness+0.3963377774*a+0.2158037573*b)
+	m := cube(lightness-0.1055613458*a-0.0638541728*b)
+	s := cube(lightness-0.0894841775*a-1.2914855480*b)
 	for k, linear := range []float64{
 		4.0767416621*l - 3.3077115913*m + 0.2309699292*s,
 		-1.2684380046*l + 2.6097574011*m - 0.3413193965*s,

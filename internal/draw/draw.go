@@ -65,11 +65,11 @@ func newPicture(program *ir.Program, g *ir.Graph, sizes map[string]int64, width 
 	shows := func(match func(cell) bool) bool {
 		return slices.ContainsFunc(p.panels, func(p *panel) bool { return slices.ContainsFunc(p.cells, match) })
 	}
-	note(len(all) == 0, "The program has no tensor.")
 	note(len(sizes) > 0, "Drawn for "+certify.SizesString(sizes)+". Choose others with --shape or --set.")
 	note(len(t.sources) == 1, "A cell shows its element's row-major position in the input.")
 	note(len(t.sources) > 1, "A cell shows its element's source as a letter, and its row-major position there.")
 	note(slices.ContainsFunc(all, (*panel).computes), "After an elementwise step, a cell shows the elements that it is computed from.")
+	note(shows(func(c cell) bool { return slices.Contains(c.colours, grey) }), "Some cells come from a part of their source that is cropped; in colour, they are grey.")
 	note(shows(func(c cell) bool { return c.label == constantLabel }), constantLabel+" is a constant, such as padding.")
 	note(slices.ContainsFunc(all, func(p *panel) bool { return p.isTable && p.isInput() }), "The indices in an input are examples.")
 	if p.fault != nil {

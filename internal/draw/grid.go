@@ -8,6 +8,7 @@ import (
 
 const (
 	maxRows     = 24
+	croppedRows = 16
 	maxWraps    = 8 // lines that a tensor of one row may take
 	maxChannels = 4
 )
@@ -33,16 +34,13 @@ func (w window) index(place int64) int64 {
 	return w.size - w.shown + place
 }
 
-// place is the inverse of index. Hidden indices lie between the two visible ends.
-func (w window) place(index int64) float64 {
-	tail := w.size - w.shown + w.head()
-	switch {
-	case index < w.head():
-		return float64(index)
-	case index >= tail:
-		return float64(index - tail + w.head())
+// place is the inverse of index, if the index is visible.
+func (w window) place(index int64) (place int64, visible bool) {
+	if index < w.head() {
+		return index, true
 	}
-	return float64(w.head()-1) + float64(index-w.head()+1)/float64(tail-w.head()+1)
+	place = index - w.size + w.shown
+	return place, place >= w.head()
 }
 
 func (w window) String() string {
@@ -83,7 +81,11 @@ func newGrid(shape []int64, columns int64) grid {
 		return g
 	}
 	g.orient(columns)
-	if g.rows = g.fit(g.down, maxRows); len(g.rows) == 1 {
+	rows := int64(maxRows)
+	if g.count(g.down) > maxRows {
+		rows = croppedRows
+	}
+	if g.rows = g.fit(g.down, rows); len(g.rows) == 1 {
 		g.cols = g.fit(g.across, columns*maxWraps)
 		for g.wrap&(g.wrap-1) != 0 && len(g.cols) > g.wrap {
 			g.wrap-- // A power of two is easy to count in.
@@ -173,13 +175,17 @@ func (g *grid) index(row, col slot) []int64 {
 	return index
 }
 
-// share returns how far along some axes an index is drawn, between 0 and 1.
-func (g *grid) share(axes []int, index []int64) float64 {
-	place := 0.0
+// share returns how far along some axes an index is drawn, between 0 and 1, if it is.
+func (g *grid) share(axes []int, index []int64) (share float64, visible bool) {
+	slot := int64(0)
 	for _, k := range axes {
-		place = place*float64(g.axes[k].shown) + g.axes[k].place(index[k])
+		place, visible := g.axes[k].place(index[k])
+		if !visible {
+			return 0, false
+		}
+		slot = slot*g.axes[k].shown + place
 	}
-	return (place + 0.5) / float64(g.count(axes))
+	return (float64(slot) + 0.5) / float64(g.count(axes)), true
 }
 
 // captions says how to read the grid, where that is not plain.

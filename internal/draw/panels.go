@@ -32,16 +32,23 @@ type panel struct {
 	cells []cell // row by row
 }
 
+// buffer returns the storage of an input or a const, and nil for a step.
 func (p *panel) buffer() *ir.Buffer {
-	stored, _ := p.node.Step.(ir.Stored)
-	return stored.Buffer
+	if p.node.Origin == nil || p.node.Origin.Verb != ir.CallName {
+		return nil
+	}
+	n := p.node
+	for len(n.Args) > 0 { // A c128 const is a cast of what is stored.
+		n = n.Args[0]
+	}
+	return n.Step.(ir.Stored).Buffer
 }
 
 func (p *panel) isInput() bool { return p.buffer() != nil && !p.buffer().IsLiteral() }
 
 func (p *panel) computes() bool {
 	_, isZip := p.node.Step.(ir.Zip)
-	return isZip && !p.isTable
+	return isZip && !p.isTable && p.buffer() == nil
 }
 
 // shape returns the type, if it is known, and the shape.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	fewElements  = 20 // in the largest tensor
+	fewElements  = 16 // in the largest tensor
 	manyElements = 48
 	usualColumns = 24
 	maxTrials    = 4_000     // of the search for sizes
@@ -38,16 +38,23 @@ func chooseSizes(subject certify.Subject) ([]map[string]int64, error) {
 	for _, n := range g.Nodes {
 		work += len(n.Shape)
 	}
-	// Changing up to three sizes at once gets past requirements that tie sizes together.
+	// Changing up to three sizes at once gets past requirements that tie sizes together, and a
+	// shuffle gets past the wish that they differ.
 	random := rand.New(rand.NewPCG(1, 2))
 	choices, least := []map[string]int64{result.Example}, obscurity(&g, result.Example)
 	for range min(maxTrials, searchWork/work) {
 		sizes := maps.Clone(choices[0])
-		for range 1 + random.IntN(3) {
+		for range random.IntN(4) {
 			name := g.Sizes[random.IntN(len(g.Sizes))]
 			sizes[name] = 1 + random.Int64N(2<<random.IntN(6))
 			if random.IntN(4) == 0 {
 				sizes[name] = result.Example[name] * (1 + random.Int64N(4))
+			}
+		}
+		if random.IntN(4) == 0 {
+			for k := range g.Sizes {
+				a, b := g.Sizes[k], g.Sizes[random.IntN(k+1)]
+				sizes[a], sizes[b] = sizes[b], sizes[a]
 			}
 		}
 		if !meets(result.Requires, sizes) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -81,17 +82,17 @@ func textWidth(text string) int {
 // SVG returns the picture as a file.
 func (p *Picture) SVG() string {
 	var page drawing
-	x, y := 0, 0
+	x, y, middleBefore := 0, 0, 0
 	for _, panel := range p.panels {
 		part, middle := panel.svg()
 		if x > 0 && x+part.width > pageWidth {
 			x, y = 0, page.height+margin
 		}
 		if x > 0 && panel.follows {
-			page.add(`<path class="arrow" d="M%d %dh20m-7 -7l7 7l-7 7"/>`, x-gutter/2-10, y+middle)
+			page.add(`<path class="arrow" d="M%d %dh20m-7 -7l7 7l-7 7"/>`, x-gutter/2-10, y+min(middle, middleBefore))
 		}
 		page.place(part, x, y)
-		x += part.width + gutter
+		x, middleBefore = x+part.width+gutter, middle
 	}
 	page.height += lineHeight / 2
 	for _, note := range p.notes {
@@ -141,7 +142,10 @@ func (p *panel) svg() (d *drawing, middle int) {
 
 func (p *panel) gridSVG() *drawing {
 	var d, coloured drawing
-	cellWidth := max(cellHeight, 7*p.labelLength()+8)
+	cellWidth, between := max(cellHeight, 7*p.labelLength()+8)-2, 2
+	if slices.ContainsFunc(p.cells, func(c cell) bool { return len(c.colours) > 1 }) {
+		cellWidth, between = cellWidth+4, 6
+	}
 	mark := func(x, y int, class, text string) {
 		d.add(`<text class="mark %s" x="%d" y="%d">%s</text>`, class, x, y+4, html.EscapeString(text))
 	}
@@ -155,24 +159,24 @@ func (p *panel) gridSVG() *drawing {
 				mark(x-cutWidth/2-1, y+cellHeight/2-1, "quiet", "…")
 			}
 			if line.cut {
-				mark(x+cellWidth/2-1, y-cutWidth/2-1, "quiet", "⋮")
+				mark(x+cellWidth/2, y-cutWidth/2-1, "quiet", "⋮")
 			}
 			const box = `<rect x="%d" y="%d" width="%d" height="%d" rx="3" %s/>`
 			if len(c.colours) == 0 {
-				d.add(box, x, y, cellWidth-2, cellHeight-2, `class="blank"`)
-				mark(x+cellWidth/2-1, y+cellHeight/2-1, "value", c.label)
+				d.add(box, x, y, cellWidth, cellHeight-2, `class="blank"`)
+				mark(x+cellWidth/2, y+cellHeight/2-1, "value", c.label)
 			}
 			// The origins share the cell in proportion to their labels.
 			left, used, length := x, 0, utf8.RuneCountInString(c.label)+1
 			for k, origin := range strings.SplitN(c.label, ",", len(c.colours)) {
 				used += utf8.RuneCountInString(origin) + 1
-				right := x + (cellWidth-2)*used/length
+				right := x + cellWidth*used/length
 				coloured.add(box+`<text x="%d" y="%d">%s</text>`, left, y, right-left, cellHeight-2,
 					fmt.Sprintf(`fill="#%x"`, c.colours[k]), (left+right)/2, y+cellHeight/2+3, html.EscapeString(origin))
 				left = right
 			}
-			x += cellWidth
-			d.cover(x-2, y+cellHeight)
+			d.cover(x+cellWidth, y+cellHeight)
+			x += cellWidth + between
 		}
 	}
 	d.add("<g class=\"cells\">\n%s</g>", coloured.String())
