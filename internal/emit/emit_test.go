@@ -27,7 +27,7 @@ var (
 
 // The trials share one build for each language.
 func TestCodeAgreesWithRun(t *testing.T) {
-	trials := slices.Concat(examples(t), written(t), refusals(t), random(t))
+	trials := slices.Concat(examples(t), written(t), elementwise(t), refusals(t), random(t))
 	for name, run := range map[string]func(*testing.T, []trial){"go": runGo, "c": runC} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -129,6 +129,34 @@ func written(t *testing.T) (trials []trial) {
 	return trials
 }
 
+// elementwise tries every operation and every cast of each type, on random bits and on special values.
+func elementwise(t *testing.T) (trials []trial) {
+	for from := ir.Bool; from <= ir.C128; from++ {
+		text := fmt.Sprintf(`input x: %v[16*n]
+			const special = f64[0, -0.0, 1, -1, 0.5, 3, -7, 255.5, 65520, 1e-7, 3e9, -1e19, 1e39, inf, -inf, nan]
+			let u = concat(0, x |> cast(%v), special |> cast(%[2]v))`, max(from, ir.I8), from)
+		for to := ir.Bool; to <= ir.C128; to++ {
+			text += fmt.Sprintf("\noutput as_%v = u |> cast(%[1]v)", to)
+		}
+		var values []string
+		if from.IsInteger() {
+			values = strings.Fields("a//b a%b a&b a|b a^b a<<b a>>b")
+		} else if from.IsFloat() {
+			values = strings.Fields("a/b sqrt(a)")
+		}
+		if values != nil {
+			values = append(values, strings.Fields("a+b a-b a*b -a abs(a) min(a,b) max(a,b) a<b a==b where(a,b,1)")...)
+		}
+		for k, value := range values {
+			text += fmt.Sprintf("\noutput y%d = zip(a: u |> reshape(-1, 1), b: u |> slice(-20:) -> %s)", k, value)
+		}
+		trials = append(trials, openTrial(t, parse(t, from.String(), text)))
+	}
+	return append(trials, openTrial(t, parse(t, "bits", `input x: f32[n]
+		const odd = f32[nan, -0.0, inf] const z = c64[1, -2]
+		output y = concat(0, x, odd) output w = concat(0, x |> cast(c64), z)`)))
+}
+
 // refusals are calls that must fail, and leave the output as it was.
 func refusals(t *testing.T) (trials []trial) {
 	for _, c := range []struct {
@@ -196,6 +224,23 @@ func native(t *testing.T, in randprog.Input, rowMajor bool) *tensor.Tensor {
 	return input
 }
 
+func TestFileNamesTheFunction(t *testing.T) {
+	for file, want := range map[string][2]string{
+		"split-qkv.tl": {"SplitQkv", "tlc_split_qkv"},
+		"int.tl":       {"Int", "tlc_int"},
+		"höhe.tl":      {"Höhe", "tlc_h_he"},
+		"2d.tl":        {"Reindex2d", "tlc_reindex_2d"},
+		"高.tl":         {"Reindex高", "tlc_reindex"},
+	} {
+		var code strings.Builder
+		report := compile(t, parse(t, file, "input x: u8[n] output y = x"))
+		require.NoError(t, report.WriteGo(&code, "", ""))
+		require.NoError(t, report.WriteC(&code, ""))
+		assert.Contains(t, code.String(), "func "+want[0]+"(")
+		assert.Contains(t, code.String(), "*"+want[1]+"(")
+	}
+}
+
 func TestCommentsHoldNoDirective(t *testing.T) {
 	var code strings.Builder
 	report := compile(t, parse(t, "a\n//go:generate false", hostileComments+"input x: [n] output y = x"))
@@ -206,9 +251,10 @@ func TestCommentsHoldNoDirective(t *testing.T) {
 
 func TestRefusesWhatItCannotWrite(t *testing.T) {
 	for text, want := range map[string]string{
-		`input x: [n] output y = x assert x == x |> flip()`: "a claim is refuted",
-		`input x: [n] assert x == x`:                        "has no output",
-		`input x: [n] output y = x |> map(v -> v + 1)`:      "must know the type",
+		`input x: [n] output y = x assert x == x |> flip()`:         "a claim is refuted",
+		`input x: [n] assert x == x`:                                "has no output",
+		`input x: [n] output y = x |> map(v -> v + 1)`:              "must know the type",
+		`input x: f32[n] output y = x |> map(v -> v + max(n, 0.5))`: "give them with --shape",
 	} {
 		assert.ErrorContains(t, compile(t, parse(t, "p.tl", text)).WriteC(io.Discard, ""), want)
 	}
@@ -216,6 +262,9 @@ func TestRefusesWhatItCannotWrite(t *testing.T) {
 	report := compile(t, program)
 	for _, name := range []string{"int", "a b", "f(){}", "main", "9"} {
 		assert.ErrorContains(t, report.WriteGo(io.Discard, "", name), "cannot name")
+		assert.ErrorContains(t, report.WriteC(io.Discard, name), "cannot name")
+	}
+	for _, name := range []string{"TLC_API", "INT64_MAX", "size_t"} {
 		assert.ErrorContains(t, report.WriteC(io.Discard, name), "cannot name")
 	}
 	assert.ErrorContains(t, report.WriteGo(io.Discard, "func", ""), "cannot name")

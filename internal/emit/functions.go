@@ -55,7 +55,7 @@ func (n nest) run(steps ...step) {
 	for range loops {
 		n.line("}")
 	}
-	n.generator.mustFit = append(n.generator.mustFit, n.plain.analysis.mustFit...)
+	n.mustFit = append(n.mustFit, n.plain.analysis.mustFit...)
 }
 
 // require returns the step that fails unless a condition holds.

@@ -29,10 +29,12 @@ func (n names) take(wanted string) string {
 	return name
 }
 
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
 // goIdentifier keeps a program's name where Go allows it.
 func goIdentifier(_, name string) string {
 	name = strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if isAlphanumeric(r) {
 			return r
 		}
 		return '_'
@@ -46,6 +48,7 @@ func goIdentifier(_, name string) string {
 var (
 	notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]+`)
 	cName           = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+	cReserved       = regexp.MustCompile(`^(TLC_.*|.*_(t|MIN|MAX|C))$`) // the header's macros, and the forms of stdint.h
 	wordStart       = regexp.MustCompile(`[A-Z]`)
 )
 
@@ -80,8 +83,9 @@ func baseName(source *ir.Source) string {
 
 // stem returns the words of the program's file name.
 func stem(source *ir.Source) []string {
-	words := strings.Fields(notAlphanumeric.ReplaceAllString(strings.TrimSuffix(baseName(source), ".tl"), " "))
-	if len(words) == 0 || unicode.IsDigit(rune(words[0][0])) {
+	words := strings.FieldsFunc(strings.TrimSuffix(baseName(source), ".tl"), func(r rune) bool { return !isAlphanumeric(r) })
+	// Only a letter that has an upper case can start an exported name.
+	if len(words) == 0 || !token.IsExported(camelCase(words[0])) {
 		return append([]string{"reindex"}, words...)
 	}
 	return words
@@ -89,7 +93,9 @@ func stem(source *ir.Source) []string {
 
 func defaultGoName(source *ir.Source) string { return camelCase(stem(source)...) }
 
-func defaultCName(source *ir.Source) string { return "tlc_" + strings.Join(stem(source), "_") }
+func defaultCName(source *ir.Source) string {
+	return cIdentifier("tlc_", strings.Join(stem(source), "_"))
+}
 
 func checkPackageName(name string) error {
 	if !token.IsIdentifier(name) || name == "_" {
@@ -114,7 +120,7 @@ var cKeywords = strings.Fields(`alignas alignof and and_eq asm auto bitand bitor
 	typename typeof union unsigned using virtual void volatile while xor xor_eq memcpy memset sqrt NULL`)
 
 func checkCName(name string) error {
-	if !cName.MatchString(name) || strings.HasSuffix(name, "_t") || slices.Contains(cKeywords, name) || slices.Contains(c99.ownWords, name) {
+	if !cName.MatchString(name) || cReserved.MatchString(name) || slices.Contains(cKeywords, name) || slices.Contains(c99.ownWords, name) {
 		return fmt.Errorf("%q cannot name the C function; choose an ASCII identifier that means nothing else in C or C++, such as reindex", name)
 	}
 	return nil

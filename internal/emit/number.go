@@ -26,9 +26,10 @@ func (g *generator) spelled(number *ir.Expr, s ir.Scalar) *ir.Expr {
 	switch limits := valuesOf(s); {
 	case isInteger(e):
 		n.requireValid(e)
-		if s == ir.Bool {
+		switch s {
+		case ir.Bool:
 			limits.high = 1
-		} else if s == ir.U64 {
+		case ir.U64:
 			limits.low = 0
 		}
 		if s == ir.Bool || s.IsInteger() {
