@@ -1,0 +1,2 @@
+input x: [n]
+output y = x |> pull(i: n -> i*i % (n + 1))

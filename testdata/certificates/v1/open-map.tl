@@ -1,0 +1,2 @@
+input x: [h, w]
+output y = x |> rearrange("(h p) w -> w h p", p=2) |> flatten()
