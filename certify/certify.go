@@ -44,7 +44,7 @@ type Result struct {
 	// Plan is set if all sizes are known and nothing is refuted. Settle must pass before it runs.
 	Plan *Plan
 
-	obligations []smt.Obligation
+	obligations []func() smt.Obligation // a goal may be too large to keep
 	evidence    certificate.File
 	stated      *statement
 }
@@ -76,7 +76,13 @@ func (r *Result) WriteCertificate(w io.Writer) error {
 }
 
 // WriteSMT writes each goal that was stated as an SMT-LIB query, which is unsatisfiable if it holds.
-func (r *Result) WriteSMT(w io.Writer) error { return smt.Write(w, r.obligations) }
+func (r *Result) WriteSMT(w io.Writer) error {
+	obligations := make([]smt.Obligation, len(r.obligations))
+	for i, state := range r.obligations {
+		obligations[i] = state()
+	}
+	return smt.Write(w, obligations)
+}
 
 // A session decides the claims of one subject.
 type session struct {
@@ -142,7 +148,11 @@ func (s *session) prove(name string, goal check.Goal, refutes func(simplify.Poin
 }
 
 func (s *session) oblige(name string, goal check.Goal) {
-	s.obligations = append(s.obligations, smt.Obligation{Name: name, Goal: goal})
+	s.obligeLater(name, func() check.Goal { return goal })
+}
+
+func (s *session) obligeLater(name string, goal func() check.Goal) {
+	s.obligations = append(s.obligations, func() smt.Obligation { return smt.Obligation{Name: name, Goal: goal()} })
 }
 
 func search(goal check.Goal, steps int, refutes func(simplify.Point) bool) (*check.Proof, error) {

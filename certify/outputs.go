@@ -102,7 +102,7 @@ func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
 		stated := len(s.obligations)
 		err := s.checkLoops(output.Node, loops, func(i int, same, inRange check.Goal) (err error) {
 			region := certificate.RegionOf(loops.Regions[i], loops.Proofs[i])
-			s.oblige("a region of "+output.Name+" equals the chain", same)
+			s.obligeLater("a region of "+output.Name+" equals the chain", func() check.Goal { return s.regionGoal(output.Node, loops.Regions[i]) })
 			if check.Check(same, region.Proof) != nil {
 				region.Proof, err = search(same, outputSteps, nil)
 			}
@@ -134,14 +134,19 @@ func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(reg
 		if err != nil {
 			return err
 		}
-		element := chain.AtFlat(n, region.Target.Expr())
-		claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
-		same := s.everywhere(ir.Ints(region.Extents), claim)
+		same := s.regionGoal(n, region)
 		if err := establish(i, same, check.Goal{Given: same.Given, Claim: inRange}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// regionGoal says that a region equals the chain. It is as large as the whole chain.
+func (s *statement) regionGoal(n *ir.Node, region ir.Region) check.Goal {
+	element := chain.AtFlat(n, region.Target.Expr())
+	claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
+	return s.everywhere(ir.Ints(region.Extents), claim)
 }
 
 // verbatim returns the chain itself as one loop, which needs no proof of equality. Each step maps its
