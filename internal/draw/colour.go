@@ -32,9 +32,9 @@ func oklch(lightness, chroma, degrees float64) (c colour) {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	a, b := chroma*cos, chroma*sin
 	cube := func(x float64) float64 { return x * x * x }
-	l := cube(lightness+0.3963377774*a+0.2158037573*b)
-	m := cube(lightness-0.1055613458*a-0.0638541728*b)
-	s := cube(lightness-0.0894841775*a-1.2914855480*b)
+	l := cube(lightness + 0.3963377774*a + 0.2158037573*b)
+	m := cube(lightness - 0.1055613458*a - 0.0638541728*b)
+	s := cube(lightness - 0.0894841775*a - 1.2914855480*b)
 	for k, linear := range []float64{
 		4.0767416621*l - 3.3077115913*m + 0.2309699292*s,
 		-1.2684380046*l + 2.6097574011*m - 0.3413193965*s,

@@ -118,6 +118,7 @@ func written(t *testing.T) (trials []trial) {
 		`input x: [n] input k: i8[m] output y = x |> pull(i: m -> k[i] // 3 % n)`,
 		`input x: i8[8*n] input d: i8[8*n] output y = zip(a: x, b: d -> a // (b >> 4)) output z = zip(a: x, b: d -> a % (b >> 4))`,
 		`input x: f32[n, m] output y = x |> map(v -> v / n + sqrt(m) * 0.1) |> cast(bf16)`,
+		`input x: [n] input k: i8[m] output y = x |> pull(i: m -> (k[i] > 0 and k[i] < 9 and (k[i] != 5 and k[i] > 0)) % n)`,
 		`input a: [n] input b: [m] output y = concat(0, a, b |> flip()) |> roll(0, 1)`,
 		`input func: [int, höhe] input len: u8[range, h_he] output nil = func |> permute() output type = len |> map(v -> v + 1)`,
 		`input fmt: [i0, t0, k0] input err: [lens, overflow, T] output errors = fmt |> permute() |> flatten() output math = err |> flip()`,

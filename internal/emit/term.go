@@ -145,10 +145,18 @@ func (g *generator) not(a *term) *term {
 func (g *generator) logical(op ir.Op, a, b *term) *term {
 	decides := func(t *term) bool { return (t.value != 0) == (op == ir.Or) }
 	switch {
-	case a == b, a.constant && decides(a), b.constant && !decides(b):
+	case a.constant && decides(a), b.constant && !decides(b):
 		return a
 	case a.constant, b.constant:
 		return b
+	}
+	// go vet reports a condition that a chain tests twice.
+	tested, next := operands(op, g.settled(a)), operands(op, g.settled(b))
+	if fresh := slices.DeleteFunc(slices.Clone(next), func(t *term) bool { return slices.Contains(tested, t) }); len(fresh) < len(next) {
+		for _, condition := range fresh {
+			a = g.logical(op, a, condition)
+		}
+		return a
 	}
 	t := term{typ: g.boolean, format: "%s && %s", args: []*term{a, b}, needs: [2]level{comparison, comparison}, choice: op}
 	if op == ir.Or {
@@ -158,6 +166,14 @@ func (g *generator) logical(op ir.Op, a, b *term) *term {
 		t.needs[0] = loose
 	}
 	return g.intern(t)
+}
+
+// operands returns the conditions that a chain of op tests, in order.
+func operands(op ir.Op, t *term) []*term {
+	if t.choice != op {
+		return []*term{t}
+	}
+	return append(operands(op, t.args[0]), operands(op, t.args[1])...)
 }
 
 // choose builds only the branches that can be chosen.
