@@ -84,6 +84,17 @@ func distinctInputs(t *testing.T, report *tlc.Report, sizes map[string]int64) (i
 	return inputs
 }
 
+func specsOf(p randprog.Program) (specs []*tensor.Spec) {
+	for _, input := range p.Inputs {
+		spec := &tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
+		for _, size := range input.Shape {
+			spec.Shape = append(spec.Shape, int(size))
+		}
+		specs = append(specs, spec)
+	}
+	return specs
+}
+
 // eachPair compares random programs with slipped copies, and wants many of both verdicts.
 func eachPair(t *testing.T, trials int, options randprog.Options, test func(p randprog.Program, other string, report *tlc.Report)) {
 	options.OneOutput, options.Elements = true, 24
@@ -92,15 +103,9 @@ func eachPair(t *testing.T, trials int, options randprog.Options, test func(p ra
 		p := randprog.New(seed, options)
 		p.Text = strings.ReplaceAll(p.Text, "reindex(", "pull(")
 		other := slipped(rand.New(rand.NewPCG(seed, 5)), p.Text)
-		var specs []*tensor.Spec
-		for _, input := range p.Inputs {
-			spec := &tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
-			for _, size := range input.Shape {
-				spec.Shape = append(spec.Shape, int(size))
-			}
-			if !options.Open {
-				specs = append(specs, spec)
-			}
+		specs := specsOf(p)
+		if options.Open {
+			specs = nil
 		}
 		program, err := tlc.Parse("other.tl", other)
 		if err != nil {

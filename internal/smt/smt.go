@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,7 @@ type Obligation struct {
 }
 
 const preamble = `; Each query asks for a counterexample to one obligation, so "unsat" means that it holds.
-; Inputs and elementwise operations are uninterpreted functions.
+; Inputs and elementwise operations are uninterpreted functions, so "sat" may not refute a claim that computes.
 (set-logic ALL)
 `
 
@@ -49,7 +50,7 @@ func Write(w io.Writer, obligations []Obligation) error {
 	text.WriteString(preamble)
 	for _, obligation := range obligations {
 		fmt.Fprintf(&text, "\n; %s\n(push 1)\n", strconv.Quote(obligation.Name))
-		q := query{&text, map[*ir.Expr]string{}, map[any]string{}}
+		q := query{&text, map[*ir.Expr]string{}, map[any]string{}, map[*ir.Expr][]int64{}}
 		for _, given := range obligation.Goal.Given {
 			fmt.Fprintf(&text, "(assert (not (= %s 0)))\n", q.term(given))
 		}
@@ -61,9 +62,10 @@ func Write(w io.Writer, obligations []Obligation) error {
 
 // A query defines each subterm once. No name from the program becomes a symbol.
 type query struct {
-	text    *strings.Builder
-	terms   map[*ir.Expr]string
-	symbols map[any]string
+	text     *strings.Builder
+	terms    map[*ir.Expr]string
+	symbols  map[any]string
+	literals map[*ir.Expr][]int64 // the program's numbers that a subterm may come to
 }
 
 func number(n int64) string {
@@ -114,6 +116,7 @@ func (q query) translate(e *ir.Expr) string {
 	}
 	if constants, fixed := ir.Fixed(e.Args); fixed {
 		if n, ok := check.FoldElement(e, constants); ok {
+			q.literals[e] = []int64{n}
 			return number(n)
 		}
 	}
@@ -131,8 +134,12 @@ func (q query) translate(e *ir.Expr) string {
 	case ir.Apply:
 		name, _ := e.Func.MarshalText()
 		symbol, _ := q.declare(key, "f", fmt.Sprintf("%s from %v to %v", name, e.From, e.To), len(args))
-		return fmt.Sprintf("(%s"+strings.Repeat(" %s", len(args))+")", append([]any{symbol}, args...)...)
+		q.tabulate(e, symbol, nil)
+		return call(symbol, args)
+	case ir.Where:
+		q.literals[e] = slices.Concat(q.literalsOf(e.Args[1]), q.literalsOf(e.Args[2]))
 	case ir.Read:
+		q.literals[e] = e.Buffer.Values
 		return q.read(e.Buffer, args[0])
 	case ir.BitAnd, ir.BitOr, ir.BitXor:
 		q.need("bitand")
@@ -143,6 +150,40 @@ func (q query) translate(e *ir.Expr) string {
 		q.need("power")
 	}
 	return fmt.Sprintf(templates[e.Op], args...)
+}
+
+func call(symbol string, args []any) string {
+	return "(" + symbol + fmt.Sprintf(strings.Repeat(" %s", len(args)), args...) + ")"
+}
+
+// maxLiterals limits the points at which one elementwise operation is given its value.
+const maxLiterals = 256
+
+func (q query) literalsOf(e *ir.Expr) []int64 {
+	if e.Op == ir.Const {
+		return []int64{e.Int}
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(q.literals[e])))
+	return distinct[:min(len(distinct), maxLiterals)]
+}
+
+// tabulate gives an Apply its value on pad values and tables, where the checker computes it too.
+// chosen has the first arguments.
+func (q query) tabulate(e *ir.Expr, symbol string, chosen []int64) {
+	if len(chosen) < len(e.Args) {
+		for _, n := range q.literalsOf(e.Args[len(chosen)]) {
+			if len(q.literals[e]) < maxLiterals {
+				q.tabulate(e, symbol, append(chosen, n))
+			}
+		}
+	} else if value, ok := check.FoldElement(e, chosen); ok {
+		args := make([]any, len(chosen))
+		for i, n := range chosen {
+			args[i] = number(n)
+		}
+		fmt.Fprintf(q.text, "(assert (= %s %s))\n", call(symbol, args), number(value))
+		q.literals[e] = append(q.literals[e], value)
+	}
 }
 
 func (q query) read(b *ir.Buffer, at any) string {
