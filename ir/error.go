@@ -29,7 +29,17 @@ type Error struct {
 // Errorf returns an [*Error] at pos. The source may be nil, and the format may wrap one error.
 func (s *Source) Errorf(pos Pos, format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Source: s, Pos: pos, Message: err.Error(), cause: errors.Unwrap(err)}
+	return &Error{Source: s, Pos: pos, Message: abridged(err.Error()), cause: errors.Unwrap(err)}
+}
+
+// messageReach is the number of bytes kept at each end of a message that quotes something huge.
+const messageReach = 1000
+
+func abridged(message string) string {
+	if len(message) <= 2*messageReach {
+		return message
+	}
+	return strings.ToValidUTF8(message[:messageReach]+" … "+message[len(message)-messageReach:], "")
 }
 
 // Unwrap returns the error that the message wraps, if any.

@@ -92,6 +92,8 @@ func (x *indexer) coordinate(e *Expr, table *Node, axis int, size int64) (int64,
 	}
 	if inner := (tableError{}); errors.As(err, &inner) {
 		return 0, inner.error
+	} else if errors.Is(err, ErrIntegerSize) { // The index may well be in range.
+		return 0, err
 	}
 	fault := &RangeError{Node: x.node, Index: slices.Clone(x.index), Axis: axis, Size: size, Value: value, Cause: err}
 	if table != nil {

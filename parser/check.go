@@ -226,6 +226,7 @@ type scope struct {
 	kind       exprKind
 	bound      []string // by the enclosing step
 	paramsOnly bool
+	lazy       bool      // it may never be evaluated
 	newSizes   *[]string // in an input's shape, collects the sizes that it defines
 }
 
@@ -262,9 +263,12 @@ func (c *checker) expr(e *ir.Expr, in scope) *ir.Expr {
 			diagnose.Fail(e.Pos, `"/" is the exact division of sizes; write // to divide an index`)
 		}
 		in.kind = sizeExpr
+	case e.Op == ir.Shl && in.kind == indexExpr && !in.lazy && e.Args[1].Op == ir.Const && e.Args[1].Int >= ir.MaxIntegerBits:
+		diagnose.Fail(e.Pos, "%w", ir.ErrIntegerSize)
 	}
 	for _, arg := range e.Args {
 		c.expr(arg, in)
+		in.lazy = in.lazy || e.Op == ir.Where || e.Op == ir.And || e.Op == ir.Or
 	}
 	return e
 }

@@ -1,6 +1,7 @@
 package resolve_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -92,7 +93,7 @@ func traceLastElement(t *testing.T, n *ir.Node) {
 		require.True(t, 0 <= at && at < b.Len.Int)
 		return make([]byte, max(b.Type.Size, 1))
 	})
-	if err != nil && !strings.Contains(err.Error(), "no integer type") {
+	if err != nil && !errors.Is(err, ir.ErrIntegerSize) && !strings.Contains(err.Error(), "no integer type") {
 		var outOfRange *ir.RangeError
 		require.ErrorAs(t, err, &outOfRange)
 	}
