@@ -52,6 +52,9 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 	l.nests = []ir.Region{{Extents: []int64{count}, Target: ir.Affine{Strides: []int64{1}}}}
 	l.tileLike(naturalShape(n))
 	limit := max(min(maxRegions+2*parts, maxChainNodes/steps), 1)
+	if effort == Regions && parts > limit { // It would take long to find that they do not fit.
+		return Loops{}, false
+	}
 	for i := 0; i < len(l.nests); i++ {
 		if !l.refine(i, limit) {
 			return Loops{}, false

@@ -16,12 +16,16 @@ type part struct {
 	placement
 }
 
+// maxSteadied bounds the accesses of a part that are tried as strided ones. Each try walks a whole
+// index, which holds the indices of all the tables under it.
+const maxSteadied = 128
+
 func (j *Job) partOf(extents []int64, e *ir.Expr) *part {
 	p := &part{extents: extents}
 	p.expr, p.accesses = accessesOf(e, len(extents), len(j.sources))
 	for n, a := range p.accesses {
 		p.staged = p.staged || !j.source(a).held
-		if !a.strided {
+		if !a.strided && n < maxSteadied {
 			p.accesses[n] = a.steadied(extents, j.maxSpread)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/tlc/tlc/tensor"
 )
 
 // maxNesting bounds the brackets of a header, and so the depth of recursion. A record within a record takes two.
@@ -43,6 +45,7 @@ var (
 		{Name: "Number", Pattern: `[-+]?[0-9][\w.]*`},
 		{Name: "Name", Pattern: `[A-Za-z_]\w*`},
 	})
+	numberToken   = literalLexer.Symbols()["Number"]
 	literalParser = participle.MustBuild[literal](participle.Lexer(literalLexer))
 )
 
@@ -65,10 +68,12 @@ func parseLiteral(text string) (*literal, error) {
 	return value.bare(), nil
 }
 
-// A bracketChecker passes tokens on, and stops at a bracket that is unmatched or too deep.
+// A bracketChecker passes tokens on, and stops at a bracket that is unmatched or too deep, or at a
+// shape that is far too long.
 type bracketChecker struct {
 	lexer.Lexer
 	closers []string
+	numbers int // since the last bracket
 }
 
 var closerOf = map[string]string{"(": ")", "[": "]", "{": "}"}
@@ -80,12 +85,17 @@ func (c *bracketChecker) Next() (lexer.Token, error) {
 		if depth == maxNesting {
 			return token, fmt.Errorf("brackets nest deeper than the limit of %d", maxNesting)
 		}
-		c.closers = append(c.closers, closerOf[token.Value])
+		c.closers, c.numbers = append(c.closers, closerOf[token.Value]), 0
 	case ")", "]", "}":
 		if depth == 0 || c.closers[depth-1] != token.Value {
 			return token, fmt.Errorf("unmatched %q", token.Value)
 		}
-		c.closers = c.closers[:depth-1]
+		c.closers, c.numbers = c.closers[:depth-1], 0
+	}
+	if token.Type == numberToken {
+		if c.numbers++; c.numbers > 4*tensor.MaxRank {
+			return token, fmt.Errorf("the rank is over the limit of %d", tensor.MaxRank)
+		}
 	}
 	return token, err
 }

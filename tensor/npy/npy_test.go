@@ -141,6 +141,7 @@ var faults = map[string]string{
 	with("'u1'", "(-2, -3)"):                                 "negative",
 	with("'u1'", "(99999999999999999999,)"):                  "too large",
 	with("'u1'", "("+strings.Repeat("1,", 65)+")"):           "rank 65",
+	with("'u1'", "("+strings.Repeat("1,", 9000)+")"):         "the rank is over the limit",
 	with("'u1'", "(1000000000000,)"):                         "truncated data: 0 of 1000000000000 bytes",
 	with("'u8'", "(4611686018427387905,)"):                   "overflows",
 	with("'<i3'", "()"):                                      "unknown element type (descr) '<i3'",
