@@ -59,6 +59,7 @@ var (
 		{"unfold sliding_window_view", "window(axis, size, step=1)"},
 		{"narrow select split chunk crop", "slice(start:stop, …)"},
 		{"concatenate cat hstack vstack", "concat(axis, a, b) at the start of a chain"},
+		{"reduce sum mean", "the reduction in another tool: tlc has none"},
 		{"zeros ones", "full(f32[n, m], 0) at the start of a chain"},
 	}
 	typeHabits = habits{
@@ -125,7 +126,7 @@ func failStep(name string, pos ir.Pos) {
 	case ok && verb.IsSource():
 		diagnose.Fail(pos, "%s starts a chain, and cannot follow |>; write %s", name, usage[verb])
 	case ok:
-		diagnose.Fail(pos, "%s needs brackets; write %s", name, usage[verb])
+		diagnose.Fail(pos, "%s needs round brackets; write %s", name, usage[verb])
 	}
 	steps := spellings(ir.CallPermute, ir.CallCast)
 	advice := advise(name, stepHabits, steps)
@@ -232,10 +233,26 @@ func failSyntax(err error, tokens []token) {
 	}
 	k := unexpected.Unexpected.Pos.Offset
 	found := tokens[k]
-	if symbol == "Step" && found.kind == name {
-		failStep(found.text, found.pos)
+	if symbol == "Step" {
+		failBareStep(found, tokens[min(k+1, len(tokens)-1)])
 	}
 	failUnexpected(expected, found, syntaxAdvice(symbol, tokens[:k], tokens[k:]))
+}
+
+// failBareStep words the faults of a step that starts with a name, but is no call.
+func failBareStep(found, next token) {
+	_, isVerb := ir.VerbNamed(found.text)
+	switch {
+	case found.kind != name && found.kind != indexed:
+	case next.text == ".":
+		failUnexpected(`"("`, next, "")
+	case found.kind == indexed && !isVerb:
+		failUnexpected("a step", found, "; write slice(…) for a subscript")
+	case found.text == "x":
+		failUnexpected("a step", found, "; write only the steps that follow x |>")
+	default:
+		failStep(found.text, found.pos)
+	}
 }
 
 // syntaxAdvice guesses what was meant where the first of the tokens after is not the symbol wanted.

@@ -117,6 +117,16 @@ func TestHabitsThatWork(t *testing.T) {
 	}
 }
 
+func TestHabitsThatGetAdvice(t *testing.T) {
+	for habit, want := range map[string]string{
+		"x |> flip()": "only the steps", "np.flip()": "without a prefix", "x.T": "x |> step(…)", "x[0]": "write slice(…)",
+		"slice[1:2]": "slice needs round brackets", "sum(0)": "tlc has none",
+	} {
+		_, err := parser.ParseSteps(habit)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
 func TestErrorsPointIntoStepsAndPatterns(t *testing.T) {
 	_, err := parser.ParseSteps(`flip() |> rearrange("höhe b -> b hohe")`)
 	assert.EqualError(t, err, `-e:1:34: hohe is only on the right of the pattern; did you mean höhe?

@@ -187,7 +187,9 @@ func (r *resolver) join(call *ir.Call, parts []*ir.Node) *ir.Node {
 				append([]any{call.Verb, describe(first), describe(part)}, args...)...)
 		}
 		var ok bool
-		if t, ok = commonType(t, part.Type); !ok {
+		if t, ok = commonType(t, part.Type); !ok && (t.Scalar == ir.Opaque || part.Type.Scalar == ir.Opaque) {
+			refuse("the element types differ, and only numbers can be cast or change byte order")
+		} else if !ok {
 			refuse("the element types differ; cast one")
 		}
 		if len(part.Shape) != len(first.Shape) {

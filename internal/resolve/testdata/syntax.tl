@@ -86,7 +86,7 @@ input x output y = x |> T ### there is no step T; write permute
 ---
 input x output y = x |> premute(1, 0) ### did you mean permute?
 ---
-input x output y = x |> flatten ### flatten needs brackets
+input x output y = x |> flatten ### flatten needs round brackets
 ---
 input x output y = x |> sqrt() ### write map(v -> sqrt(v
 ---
