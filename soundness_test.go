@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -213,4 +214,17 @@ func TestAComputedTableMayBeUsedInArithmetic(t *testing.T) {
 	outputs, err := program.Run(t.Context(), counting(t, 8))
 	require.NoError(t, err)
 	require.Equal(t, []int32{7, 3, 5}, int32s(t, outputs[0]))
+}
+
+// Here a bound on a quotient gives a better one on its dividend, and so on without end.
+func TestBoundsAreNotChasedForEver(t *testing.T) {
+	const text = "input x: [8, n] output y = x |> window(1, 2, step=3) " +
+		"|> pull(i: (n - 2) // 3 + 1 -> 3, min(max(3 + (i | i), 0), (n - 2) // 3 + %d), (not i %% 6) %% 2)"
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	report, err := tlc.Equiv(parse(t, fmt.Sprintf(text, 0)), parse(t, fmt.Sprintf(text, 1)))
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	require.Equal(t, tlc.Refuted, report.Status)
+	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(400<<20))
 }

@@ -16,6 +16,10 @@ type inequality struct {
 // propagationRounds bounds how often assumptions tighten one another's atoms.
 const propagationRounds = 3
 
+// maxTightening bounds how often a new bound on an atom may lead to another on the same atom. With open
+// sizes that can go on for ever.
+const maxTightening = 4
+
 // assumeAll takes in the givens, until they contradict each other.
 func (s *simplifier) assumeAll(given []*ir.Expr) {
 	for i, e := range given {
@@ -151,9 +155,11 @@ func (s *simplifier) propagate(known inequality) (exhausted bool) {
 
 // tighten narrows an atom's range, if next is better, and draws the consequences.
 func (s *simplifier) tighten(a *atom, d side, next bound) bool {
-	if !s.improves(next, s.end(a, d), d) {
+	if a.tightening == maxTightening || !s.improves(next, s.end(a, d), d) {
 		return false
 	}
+	a.tightening++
+	defer func() { a.tightening-- }()
 	a.assumed[d] = next
 	s.outdate()
 	if low, high := s.end(a, lower), s.end(a, upper); low.ok && high.ok && !isLess(low.value, high.value) {

@@ -30,6 +30,8 @@ type atom struct {
 		bounds []bound
 		best   bound
 	}
+
+	tightening int // calls of tighten that are under way
 }
 
 func (a *atom) isVariable() bool { return a.op == ir.Name || a.op == ir.Index }
