@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"syscall"
 
@@ -45,9 +47,10 @@ func (c runCommand) Run(ctx context.Context) error {
 	defer stop()
 	bar := newProgress(c.Quiet)
 	defer bar.clear()
+	threads, memory := c.Memory.share(cmp.Or(int(c.Threads), runtime.GOMAXPROCS(0)))
 	job := filejob.Job{
 		Program: program, Inputs: inputs, Outputs: c.Output, Each: c.Each,
-		Threads: int(c.Threads), Memory: c.Memory.forData(),
+		Threads: threads, Memory: memory,
 		Note: note, Warn: warn, Progress: bar.show,
 	}
 	if c.Quiet {
@@ -97,6 +100,8 @@ type byteCount int64
 const (
 	// processMemory is about what tlc needs before it holds any data.
 	processMemory = 20 << 20
+	// threadMemory is about what the engine takes for each thread's tiles, garbage included.
+	threadMemory = 6 << 20
 	// leastMemory is the floor under any limit: smaller blocks would only be slower.
 	leastMemory = 1 << 20
 	// unknownMemory stands in for the machine's, where the system does not tell.
@@ -115,13 +120,15 @@ func (b *byteCount) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// forData returns how much of the limit, or of the default one, is left for tensors.
-func (b byteCount) forData() int64 {
+// share divides the limit, or the default one. It returns how many of the wanted threads fit a
+// quarter of it, and what is left for tensors.
+func (b byteCount) share(wanted int) (threads int, data int64) {
 	limit := int64(b)
 	if limit == 0 {
 		limit = int64(machineMemory() / 2)
 	}
-	return max(limit-processMemory, limit/2, leastMemory)
+	fitting := max(min(int64(wanted), limit/4/threadMemory), 1)
+	return int(fitting), max(limit-processMemory-fitting*threadMemory, limit/4, leastMemory)
 }
 
 func machineMemory() uint64 {
