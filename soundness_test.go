@@ -228,3 +228,11 @@ func TestBoundsAreNotChasedForEver(t *testing.T) {
 	require.Equal(t, tlc.Refuted, report.Status)
 	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(400<<20))
 }
+
+// Here the bounds of a size do not show that its low bits lie under the mask, however often it is cut.
+func TestBitsAreNotCutForEver(t *testing.T) {
+	program := parse(t, "input x: [b, c] output y = x |> pull(j: c, k: b -> (j >> (k & 3)) % c, c - 1 - j) |> reshape(c, -1, 2) |> slice(1:1)")
+	report, err := tlc.Equiv(program, program)
+	require.NoError(t, err)
+	require.Equal(t, tlc.Proved, report.Status)
+}

@@ -7,9 +7,14 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
+// maxCuts is enough for any int64. Without a limit, cutting would go on for ever where the bounds of an
+// operand do not shrink.
+const maxCuts = 64
+
 // bitwise turns a bit operation into arithmetic where it can, by cutting it into fields in which
-// one operand is all zeros, all ones or a single bit.
-func (s *simplifier) bitwise(op ir.Op, a, b poly) poly {
+// one operand is all zeros, all ones or a single bit. depth counts the cuts so far.
+func (s *simplifier) bitwise(op ir.Op, a, b poly, depth int) poly {
+	s.spend(1)
 	if folded, ok := fold(op, a, b); ok {
 		return folded
 	}
@@ -45,13 +50,13 @@ func (s *simplifier) bitwise(op ir.Op, a, b poly) poly {
 		}
 	}
 	cut := s.cutFor(op, a, b)
-	if cut == 0 {
+	if cut == 0 || depth == maxCuts {
 		return s.named(s.intern(op, nil, a, b))
 	}
 	s.hint(check.Hint{Cut: cut})
 	unit := constant(1 << cut)
-	high := s.bitwise(op, s.quotientOrRemainder(ir.Div, a, unit), s.quotientOrRemainder(ir.Div, b, unit))
-	low := s.bitwise(op, s.quotientOrRemainder(ir.Mod, a, unit), s.quotientOrRemainder(ir.Mod, b, unit))
+	high := s.bitwise(op, s.quotientOrRemainder(ir.Div, a, unit), s.quotientOrRemainder(ir.Div, b, unit), depth+1)
+	low := s.bitwise(op, s.quotientOrRemainder(ir.Mod, a, unit), s.quotientOrRemainder(ir.Mod, b, unit), depth+1)
 	return low.addProduct(unit, high)
 }
 

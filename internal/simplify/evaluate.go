@@ -44,7 +44,7 @@ func (s *simplifier) evaluate(e *ir.Expr) poly {
 	case ir.Shl, ir.Shr:
 		return s.shift(e.Op, s.operand(e.Args[0]), s.operand(e.Args[1]))
 	case ir.BitAnd, ir.BitOr, ir.BitXor:
-		return s.bitwise(e.Op, s.operand(e.Args[0]), s.operand(e.Args[1]))
+		return s.bitwise(e.Op, s.operand(e.Args[0]), s.operand(e.Args[1]), 0)
 	case ir.Lt, ir.Le, ir.Gt, ir.Ge:
 		return s.isNonNegative(s.rewritten(s.margin(e)))
 	case ir.Eq:
