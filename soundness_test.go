@@ -153,10 +153,10 @@ func TestVerdictsOnPairsAgreeWithEnumeration(t *testing.T) {
 					}
 				}
 			} else if found := report.Counterexample; found != nil {
-				switch a, b, context := both(found.Sizes); {
-				case found.Kind == "range":
+				switch a, b, context := both(found.Sizes); found.Kind {
+				case "range":
 					require.False(t, a.valid && b.valid, context)
-				case found.Kind == "shape":
+				case "shape":
 					require.True(t, a.valid && b.valid && !slices.Equal(a.shape, b.shape), context)
 				default:
 					require.True(t, a.valid && b.valid, context)

@@ -141,12 +141,6 @@ func (s *session) decideSteps() {
 	}
 }
 
-// prove searches for a proof of goal, and has the checker accept it.
-func (s *session) prove(name string, goal check.Goal, refutes func(simplify.Point) bool) (*check.Proof, error) {
-	s.oblige(name, goal)
-	return search(goal, claimSteps, refutes)
-}
-
 func (s *session) oblige(name string, goal check.Goal) {
 	s.obligeLater(name, func() check.Goal { return goal })
 }
@@ -155,6 +149,7 @@ func (s *session) obligeLater(name string, goal func() check.Goal) {
 	s.obligations = append(s.obligations, func() smt.Obligation { return smt.Obligation{Name: name, Goal: goal()} })
 }
 
+// search looks for a proof of goal, and has the checker accept it.
 func search(goal check.Goal, steps int, refutes func(simplify.Point) bool) (*check.Proof, error) {
 	proof, err := simplify.Prove(goal, &simplify.Budget{Steps: steps}, refutes)
 	if err != nil {

@@ -139,7 +139,7 @@ func (s *session) listRange(w writtenStep, before []*ir.Expr) {
 			i--
 		}
 	}
-	s.given = append(before, conditions...)
+	s.given = slices.Concat(before, conditions)
 	for _, condition := range conditions {
 		shown := condition
 		if simpler, ok := simplify.Normalise(before, &simplify.Budget{Steps: sideSteps}, condition); ok {

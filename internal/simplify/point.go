@@ -40,9 +40,10 @@ func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
 	domains := slices.Repeat([]interval{{-infinity, infinity}}, len(s.atoms))
 	attempt(func() {
 		for _, a := range v.atoms {
-			if a.op == ir.Name {
+			switch a.op {
+			case ir.Name:
 				domains[a.id] = interval{0, largestSize}
-			} else if a.op == ir.Div || a.op == ir.Mod {
+			case ir.Div, ir.Mod:
 				if d := s.atoms[a.id-atomID(a.op-ir.Div)].division; d != nil {
 					v.constraints = append(v.constraints, d.r, d.d.plus(-1).sub(d.r), d.zero(), d.zero().scale(-1))
 				}
