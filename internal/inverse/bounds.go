@@ -113,13 +113,14 @@ func (s *solver) deriveSpan(e *ir.Expr) span {
 
 // assume narrows the span of the one term that a condition is about, or takes it as an equation.
 func (s *solver) assume(condition *ir.Expr) {
-	if condition.Op == ir.And {
+	switch {
+	case condition.Op == ir.And:
 		s.assume(condition.Args[0])
 		s.assume(condition.Args[1])
 		return
-	} else if condition.Op == ir.Not && condition.Args[0].Op.IsComparison() {
+	case condition.Op == ir.Not && condition.Args[0].Op.IsComparison():
 		condition = s.apply(opposite[condition.Args[0].Op], condition.Args[0].Args...)
-	} else if !condition.Op.IsComparison() {
+	case !condition.Op.IsComparison():
 		return
 	}
 	difference := s.sub(condition.Args[0], condition.Args[1])
