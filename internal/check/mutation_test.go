@@ -1,7 +1,6 @@
 package check_test
 
 import (
-	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -29,16 +28,18 @@ func eachProof(trials int, f func(*rand.Rand, *randexpr.World, check.Goal, *chec
 }
 
 // mutated returns a copy of proof with one number, operator, rule or list changed.
-func mutated(t *testing.T, random *rand.Rand, proof *check.Proof) (mutant *check.Proof) {
-	text, err := json.Marshal(proof)
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(text, &mutant))
+func mutated(random *rand.Rand, proof *check.Proof) *check.Proof {
 	var places []reflect.Value
-	var visit func(reflect.Value)
+	var visit func(reflect.Value) // and copy on the way down
 	visit = func(v reflect.Value) {
 		switch {
+		case v.Type() == reflect.TypeFor[*ir.Expr](): // a stored proof has none
+			v.SetZero()
 		case v.Kind() == reflect.Pointer:
 			if !v.IsNil() {
+				copied := reflect.New(v.Type().Elem())
+				copied.Elem().Set(v.Elem())
+				v.Set(copied)
 				visit(v.Elem())
 			}
 		case v.Kind() == reflect.Struct:
@@ -48,13 +49,14 @@ func mutated(t *testing.T, random *rand.Rand, proof *check.Proof) (mutant *check
 		case v.Kind() != reflect.Slice:
 			places = append(places, v)
 		case v.Len() > 0:
+			v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
 			places = append(places, v)
 			for i := range v.Len() {
 				visit(v.Index(i))
 			}
 		}
 	}
-	visit(reflect.ValueOf(mutant))
+	visit(reflect.ValueOf(&proof).Elem())
 	switch v := places[random.IntN(len(places))]; v.Kind() {
 	case reflect.String:
 		v.SetString(string([]check.Rule{check.Sum, check.Given, check.Round, check.Pinch, check.Axiom}[random.IntN(5)]))
@@ -69,7 +71,7 @@ func mutated(t *testing.T, random *rand.Rand, proof *check.Proof) (mutant *check
 		n := v.Int()
 		v.SetInt([]int64{n + 1, n - 1, n + 1, n - 1, -n, 0, random.Int64N(8), math.MinInt64, math.MaxInt64}[random.IntN(9)])
 	}
-	return mutant
+	return proof
 }
 
 // altered returns goal with one constant or operator changed. Its subterms are shared as before, so
@@ -108,19 +110,20 @@ func refutes(world randexpr.World, goal check.Goal) (found bool) {
 
 func TestNoProofOfATrueGoalProvesAFalseOne(t *testing.T) {
 	t.Parallel()
+	const enoughFalseGoals = 100 // to show that altering makes them; past that, a rejected goal needs no enumeration
 	falseGoals := 0
 	eachProof(400, func(random *rand.Rand, world *randexpr.World, goal check.Goal, proof *check.Proof) {
-		proofs := []*check.Proof{proof, mutated(t, random, proof), mutated(t, random, proof), mutated(t, random, proof)}
+		proofs := []*check.Proof{proof, mutated(random, proof), mutated(random, proof), mutated(random, proof)}
 		for range 8 {
 			other := altered(random, goal)
 			accepted := slices.ContainsFunc(proofs, func(p *check.Proof) bool { return check.Check(other, p) == nil })
-			if (accepted || !world.Open) && refutes(*world, other) {
+			if (accepted || falseGoals <= enoughFalseGoals && !world.Open) && refutes(*world, other) {
 				require.False(t, accepted, "%v given %v", other.Claim, other.Given)
 				falseGoals++
 			}
 		}
 	})
-	require.Greater(t, falseGoals, 100)
+	require.Greater(t, falseGoals, enoughFalseGoals)
 }
 
 // A false step need not lead to a false claim, so this looks at all that the checker believes on the way.
@@ -133,7 +136,7 @@ func TestAMutatedProofTeachesNothingFalse(t *testing.T) {
 		}
 		seen := map[string]bool{}
 		for range 12 {
-			beliefs, _ := check.Learn(nil, goal.Given, []*ir.Expr{goal.Claim}, mutated(t, random, proof))
+			beliefs, _ := check.Learn(nil, goal.Given, []*ir.Expr{goal.Claim}, mutated(random, proof))
 			for _, belief := range beliefs {
 				if text := belief.String(); !seen[text] {
 					seen[text], tested = true, tested+1
