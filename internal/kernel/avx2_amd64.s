@@ -276,11 +276,11 @@ spend10:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun30
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent31:
@@ -290,11 +290,11 @@ spent31:
 
 nextRun30:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -317,11 +317,11 @@ spend13:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun33
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent34:
@@ -331,11 +331,11 @@ spent34:
 
 nextRun33:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -581,11 +581,11 @@ spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
 	JCC        nextRun24
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
 
 spent25:
@@ -595,11 +595,11 @@ spent25:
 
 nextRun24:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), SI
 	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
@@ -685,11 +685,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -699,11 +699,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -783,11 +783,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -797,11 +797,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -893,11 +893,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -907,11 +907,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1003,11 +1003,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1017,11 +1017,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1125,11 +1125,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1139,11 +1139,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1247,11 +1247,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1261,11 +1261,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1381,11 +1381,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1395,11 +1395,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1515,11 +1515,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1529,11 +1529,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1673,11 +1673,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1687,11 +1687,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1831,11 +1831,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1845,11 +1845,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -2013,11 +2013,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -2027,11 +2027,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -2195,11 +2195,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -2209,11 +2209,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -2425,11 +2425,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -2439,11 +2439,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -2655,11 +2655,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -2669,11 +2669,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -2933,11 +2933,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -2947,11 +2947,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -3211,11 +3211,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -3225,11 +3225,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -3522,11 +3522,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -3536,11 +3536,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -3809,11 +3809,43 @@ fetched4:
 	ADDQ        Block_Stage+0(CX), R8
 	IMUL3Q      $0x01, Block_Width+0(CX), R9
 	MOVQ        R9, Block_run+0(CX)
-	MOVQ        SI, R9
-	IMULQ       Block_tailStride+0(CX), R9
-	ADDQ        Block_tails+0(CX), R9
+	CMPB        Block_WholeLines+0(CX), $0x00
+	JEQ         anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y5
+	VMOVUPS  32(R8)(R10*1), Y6
+	VMOVNTDQ Y5, (R9)(R10*1)
+	VMOVNTDQ Y6, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 16(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -3821,9 +3853,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y5
 	VMOVUPS tail_line+32(R9), Y6
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -3840,34 +3872,36 @@ touching9:
 	VPBLENDVB Y7, (R11)(R12*1), Y5, Y1
 	VPBLENDVB Y8, 32(R11)(R12*1), Y6, Y2
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y1, (R11)
 	VMOVNTDQ Y2, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y1
 	VMOVUPS 32(R11)(R12*1), Y2
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y1, tail_line+0(R9)
 	VMOVUPS Y2, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -3879,30 +3913,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -3910,16 +3944,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -3931,73 +4006,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -4007,96 +4082,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y1
 	VMOVDQU Y1, (R14)
 	VMOVDQU -32(R15)(R13*1), Y1
 	VMOVDQU Y1, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X1
 	VMOVDQU X1, (R14)
 	VMOVDQU -16(R15)(R13*1), X1
 	VMOVDQU X1, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -4104,12 +4179,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose1AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -4630,11 +4705,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun7
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent8:
@@ -4644,11 +4719,11 @@ spent8:
 
 nextRun7:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -4671,11 +4746,11 @@ spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent11:
@@ -4685,11 +4760,11 @@ spent11:
 
 nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -4830,11 +4905,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -4844,11 +4919,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -4973,11 +5048,43 @@ fetched4:
 	ADDQ        Block_Stage+0(CX), R8
 	IMUL3Q      $0x02, Block_Width+0(CX), R9
 	MOVQ        R9, Block_run+0(CX)
-	MOVQ        SI, R9
-	IMULQ       Block_tailStride+0(CX), R9
-	ADDQ        Block_tails+0(CX), R9
+	CMPB        Block_WholeLines+0(CX), $0x00
+	JEQ         anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y7
+	VMOVUPS  32(R8)(R10*1), Y8
+	VMOVNTDQ Y7, (R9)(R10*1)
+	VMOVNTDQ Y8, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 8(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -4985,9 +5092,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y7
 	VMOVUPS tail_line+32(R9), Y8
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -5004,34 +5111,36 @@ touching9:
 	VPBLENDVB Y0, (R11)(R12*1), Y7, Y3
 	VPBLENDVB Y1, 32(R11)(R12*1), Y8, Y4
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y3, (R11)
 	VMOVNTDQ Y4, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y3
 	VMOVUPS 32(R11)(R12*1), Y4
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y3, tail_line+0(R9)
 	VMOVUPS Y4, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -5043,30 +5152,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5074,16 +5183,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5095,73 +5245,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -5171,96 +5321,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y3
 	VMOVDQU Y3, (R14)
 	VMOVDQU -32(R15)(R13*1), Y3
 	VMOVDQU Y3, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X3
 	VMOVDQU X3, (R14)
 	VMOVDQU -16(R15)(R13*1), X3
 	VMOVDQU X3, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -5268,12 +5418,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose2AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -5482,11 +5632,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun7
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent8:
@@ -5496,11 +5646,11 @@ spent8:
 
 nextRun7:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -5523,11 +5673,11 @@ spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent11:
@@ -5537,11 +5687,11 @@ spent11:
 
 nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -5656,11 +5806,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -5670,11 +5820,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -5788,11 +5938,43 @@ fetched4:
 	ADDQ         Block_Stage+0(CX), R8
 	IMUL3Q       $0x03, Block_Width+0(CX), R9
 	MOVQ         R9, Block_run+0(CX)
-	MOVQ         SI, R9
-	IMULQ        Block_tailStride+0(CX), R9
-	ADDQ         Block_tails+0(CX), R9
+	CMPB         Block_WholeLines+0(CX), $0x00
+	JEQ          anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y5
+	VMOVUPS  32(R8)(R10*1), Y6
+	VMOVNTDQ Y5, (R9)(R10*1)
+	VMOVNTDQ Y6, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 4(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -5800,9 +5982,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y5
 	VMOVUPS tail_line+32(R9), Y6
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -5819,34 +6001,36 @@ touching9:
 	VPBLENDVB Y2, (R11)(R12*1), Y5, Y7
 	VPBLENDVB Y3, 32(R11)(R12*1), Y6, Y8
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 4(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 4(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -5858,30 +6042,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5889,16 +6073,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5910,73 +6135,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -5986,96 +6211,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -6083,12 +6308,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA stagedTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -6208,11 +6433,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -6222,11 +6447,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -6335,11 +6560,43 @@ fetched4:
 	ADDQ       Block_Stage+0(CX), R8
 	IMUL3Q     $0x04, Block_Width+0(CX), R9
 	MOVQ       R9, Block_run+0(CX)
-	MOVQ       SI, R9
-	IMULQ      Block_tailStride+0(CX), R9
-	ADDQ       Block_tails+0(CX), R9
+	CMPB       Block_WholeLines+0(CX), $0x00
+	JEQ        anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y7
+	VMOVUPS  32(R8)(R10*1), Y8
+	VMOVNTDQ Y7, (R9)(R10*1)
+	VMOVNTDQ Y8, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 8(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -6347,9 +6604,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y7
 	VMOVUPS tail_line+32(R9), Y8
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -6366,34 +6623,36 @@ touching9:
 	VPBLENDVB Y2, (R11)(R12*1), Y7, Y0
 	VPBLENDVB Y5, 32(R11)(R12*1), Y8, Y1
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y0, (R11)
 	VMOVNTDQ Y1, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y0
 	VMOVUPS 32(R11)(R12*1), Y1
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y0, tail_line+0(R9)
 	VMOVUPS Y1, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -6405,30 +6664,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6436,16 +6695,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -6457,73 +6757,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -6533,96 +6833,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y0
 	VMOVDQU Y0, (R14)
 	VMOVDQU -32(R15)(R13*1), Y0
 	VMOVDQU Y0, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X0
 	VMOVDQU X0, (R14)
 	VMOVDQU -16(R15)(R13*1), X0
 	VMOVDQU X0, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -6630,12 +6930,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose4AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -6812,11 +7112,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun7
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent8:
@@ -6826,11 +7126,11 @@ spent8:
 
 nextRun7:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -6853,11 +7153,11 @@ spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent11:
@@ -6867,11 +7167,11 @@ spent11:
 
 nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -6961,11 +7261,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -6975,11 +7275,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -7071,11 +7371,43 @@ fetched4:
 	ADDQ         Block_Stage+0(CX), R8
 	IMUL3Q       $0x05, Block_Width+0(CX), R9
 	MOVQ         R9, Block_run+0(CX)
-	MOVQ         SI, R9
-	IMULQ        Block_tailStride+0(CX), R9
-	ADDQ         Block_tails+0(CX), R9
+	CMPB         Block_WholeLines+0(CX), $0x00
+	JEQ          anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y3
+	VMOVUPS  32(R8)(R10*1), Y4
+	VMOVNTDQ Y3, (R9)(R10*1)
+	VMOVNTDQ Y4, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 2(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -7083,9 +7415,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y3
 	VMOVUPS tail_line+32(R9), Y4
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -7102,34 +7434,36 @@ touching9:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 2(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 2(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -7141,30 +7475,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7172,16 +7506,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -7193,73 +7568,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -7269,96 +7644,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7366,12 +7741,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose5Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose5Spread<>+8(SB)/8, $0x0c0b0a0908070605
@@ -7456,11 +7831,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -7470,11 +7845,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -7566,11 +7941,43 @@ fetched4:
 	ADDQ         Block_Stage+0(CX), R8
 	IMUL3Q       $0x06, Block_Width+0(CX), R9
 	MOVQ         R9, Block_run+0(CX)
-	MOVQ         SI, R9
-	IMULQ        Block_tailStride+0(CX), R9
-	ADDQ         Block_tails+0(CX), R9
+	CMPB         Block_WholeLines+0(CX), $0x00
+	JEQ          anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y3
+	VMOVUPS  32(R8)(R10*1), Y4
+	VMOVNTDQ Y3, (R9)(R10*1)
+	VMOVNTDQ Y4, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 2(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -7578,9 +7985,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y3
 	VMOVUPS tail_line+32(R9), Y4
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -7597,34 +8004,36 @@ touching9:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 2(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 2(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -7636,30 +8045,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7667,16 +8076,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -7688,73 +8138,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -7764,96 +8214,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7861,12 +8311,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -7951,11 +8401,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -7965,11 +8415,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -8061,11 +8511,43 @@ fetched4:
 	ADDQ         Block_Stage+0(CX), R8
 	IMUL3Q       $0x07, Block_Width+0(CX), R9
 	MOVQ         R9, Block_run+0(CX)
-	MOVQ         SI, R9
-	IMULQ        Block_tailStride+0(CX), R9
-	ADDQ         Block_tails+0(CX), R9
+	CMPB         Block_WholeLines+0(CX), $0x00
+	JEQ          anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y3
+	VMOVUPS  32(R8)(R10*1), Y4
+	VMOVNTDQ Y3, (R9)(R10*1)
+	VMOVNTDQ Y4, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 2(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -8073,9 +8555,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y3
 	VMOVUPS tail_line+32(R9), Y4
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -8092,34 +8574,36 @@ touching9:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y4, Y8
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 2(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 2(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -8131,30 +8615,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8162,16 +8646,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -8183,73 +8708,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -8259,96 +8784,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -8356,12 +8881,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose7Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose7Spread<>+8(SB)/8, $0x0e0d0c0b0a090807
@@ -8449,11 +8974,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -8463,11 +8988,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -8547,11 +9072,43 @@ fetched4:
 	ADDQ        Block_Stage+0(CX), R8
 	IMUL3Q      $0x08, Block_Width+0(CX), R9
 	MOVQ        R9, Block_run+0(CX)
-	MOVQ        SI, R9
-	IMULQ       Block_tailStride+0(CX), R9
-	ADDQ        Block_tails+0(CX), R9
+	CMPB        Block_WholeLines+0(CX), $0x00
+	JEQ         anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y3
+	VMOVUPS  32(R8)(R10*1), Y4
+	VMOVNTDQ Y3, (R9)(R10*1)
+	VMOVNTDQ Y4, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 4(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -8559,9 +9116,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y3
 	VMOVUPS tail_line+32(R9), Y4
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -8578,34 +9135,36 @@ touching9:
 	VPBLENDVB Y2, (R11)(R12*1), Y3, Y5
 	VPBLENDVB Y0, 32(R11)(R12*1), Y4, Y6
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y5, (R11)
 	VMOVNTDQ Y6, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y5
 	VMOVUPS 32(R11)(R12*1), Y6
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y5, tail_line+0(R9)
 	VMOVUPS Y6, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 4(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 4(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -8617,30 +9176,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8648,16 +9207,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -8669,73 +9269,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -8745,96 +9345,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y5
 	VMOVDQU Y5, (R14)
 	VMOVDQU -32(R15)(R13*1), Y5
 	VMOVDQU Y5, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -8842,12 +9442,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose8AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -8956,11 +9556,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun7
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent8:
@@ -8970,11 +9570,11 @@ spent8:
 
 nextRun7:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -8997,11 +9597,11 @@ spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent11:
@@ -9011,11 +9611,11 @@ spent11:
 
 nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -9094,11 +9694,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -9108,11 +9708,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -9194,11 +9794,43 @@ fetched4:
 	ADDQ         Block_Stage+0(CX), R8
 	IMUL3Q       $0x0c, Block_Width+0(CX), R9
 	MOVQ         R9, Block_run+0(CX)
-	MOVQ         SI, R9
-	IMULQ        Block_tailStride+0(CX), R9
-	ADDQ         Block_tails+0(CX), R9
+	CMPB         Block_WholeLines+0(CX), $0x00
+	JEQ          anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y2
+	VMOVUPS  32(R8)(R10*1), Y3
+	VMOVNTDQ Y2, (R9)(R10*1)
+	VMOVNTDQ Y3, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 1(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -9206,9 +9838,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y2
 	VMOVUPS tail_line+32(R9), Y3
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -9225,34 +9857,36 @@ touching9:
 	VPBLENDVB Y4, (R11)(R12*1), Y2, Y7
 	VPBLENDVB Y5, 32(R11)(R12*1), Y3, Y8
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y7, (R11)
 	VMOVNTDQ Y8, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y7
 	VMOVUPS 32(R11)(R12*1), Y8
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y7, tail_line+0(R9)
 	VMOVUPS Y8, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 1(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 1(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -9264,30 +9898,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -9295,16 +9929,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -9316,73 +9991,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y2
 	VMOVDQU Y2, (R12)
 	VMOVDQU -32(R13)(R10*1), Y2
 	VMOVDQU Y2, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X2
 	VMOVDQU X2, (R12)
 	VMOVDQU -16(R13)(R10*1), X2
 	VMOVDQU X2, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -9392,96 +10067,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -9489,12 +10164,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -9567,11 +10242,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -9581,11 +10256,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -9653,11 +10328,43 @@ fetched4:
 	ADDQ       Block_Stage+0(CX), R8
 	IMUL3Q     $0x10, Block_Width+0(CX), R9
 	MOVQ       R9, Block_run+0(CX)
-	MOVQ       SI, R9
-	IMULQ      Block_tailStride+0(CX), R9
-	ADDQ       Block_tails+0(CX), R9
+	CMPB       Block_WholeLines+0(CX), $0x00
+	JEQ        anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Y1
+	VMOVUPS  32(R8)(R10*1), Y2
+	VMOVNTDQ Y1, (R9)(R10*1)
+	VMOVNTDQ Y2, 32(R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 2(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
@@ -9665,9 +10372,9 @@ row5:
 	VMOVUPS tail_line+0(R9), Y1
 	VMOVUPS tail_line+32(R9), Y2
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ      Block_run+0(CX), R10
 	ADDQ      R11, R10
 	MOVQ      R10, tail_end+0(R9)
@@ -9684,34 +10391,36 @@ touching9:
 	VPBLENDVB Y0, (R11)(R12*1), Y1, Y5
 	VPBLENDVB Y3, 32(R11)(R12*1), Y2, Y6
 	CMPQ      tail_start+0(R9), R11
-	JHI       first6
+	JHI       first12
 
-whole10:
+whole16:
 	VMOVNTDQ Y5, (R11)
 	VMOVNTDQ Y6, 32(R11)
 
-rest7:
+rest13:
 	ADDQ    $0x40, R11
 	VMOVUPS (R11)(R12*1), Y5
 	VMOVUPS 32(R11)(R12*1), Y6
 	LEAQ    64(R11), R13
 	CMPQ    R13, R10
-	JLS     whole10
+	JLS     whole16
 	VMOVUPS Y5, tail_line+0(R9)
 	VMOVUPS Y6, tail_line+32(R9)
+	ADDQ    Block_tailStride+0(CX), R9
 	MOVQ    Block_run+0(CX), R10
 	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ    $0x07, R10
 	ADDQ    R10, BX
-	JGT     spend11
+	JGT     spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 2(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 2(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -9723,30 +10432,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -9754,16 +10463,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended16
+	JEQ     ended25
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -9775,73 +10525,73 @@ apart8:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter18
+	JCS     shorter27
 	VMOVDQU (R13), Y1
 	VMOVDQU Y1, (R12)
 	VMOVDQU -32(R13)(R10*1), Y1
 	VMOVDQU Y1, -32(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter18:
+shorter27:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter19
+	JCS     shorter28
 	VMOVDQU (R13), X1
 	VMOVDQU X1, (R12)
 	VMOVDQU -16(R13)(R10*1), X1
 	VMOVDQU X1, -16(R12)(R10*1)
-	JMP     stored17
+	JMP     stored26
 
-shorter19:
+shorter28:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter20
+	JCS  shorter29
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter20:
+shorter29:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter21
+	JCS  shorter30
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter21:
+shorter30:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter22
+	JCS  shorter31
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter22:
+shorter31:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter23
+	JCS  shorter32
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored17
+	JMP  stored26
 
-shorter23:
+shorter32:
 	NOP
 
-stored17:
-ended16:
+stored26:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ    64(R11), R13
 	MOVQ    tail_start+0(R9), R14
 	SUBQ    R14, R13
@@ -9851,96 +10601,96 @@ first6:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter25
+	JCS     shorter34
 	VMOVDQU (R15), Y5
 	VMOVDQU Y5, (R14)
 	VMOVDQU -32(R15)(R13*1), Y5
 	VMOVDQU Y5, -32(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter25:
+shorter34:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter26
+	JCS     shorter35
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored24
+	JMP     stored33
 
-shorter26:
+shorter35:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter27
+	JCS  shorter36
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter27:
+shorter36:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter28
+	JCS  shorter37
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter28:
+shorter37:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter29
+	JCS  shorter38
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter29:
+shorter38:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter30
+	JCS  shorter39
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored24
+	JMP  stored33
 
-shorter30:
+shorter39:
 	NOP
 
-stored24:
-	JMP rest7
+stored33:
+	JMP rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun31
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun40
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent32:
+spent41:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun31:
+nextRun40:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted33
+	JGE        exhausted42
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -9948,12 +10698,12 @@ nextRun31:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent32
+	JMP        spent41
 
-exhausted33:
+exhausted42:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -10030,11 +10780,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun7
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent8:
@@ -10044,11 +10794,11 @@ spent8:
 
 nextRun7:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -10071,11 +10821,11 @@ spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun10
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent11:
@@ -10085,11 +10835,11 @@ spent11:
 
 nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)

@@ -148,11 +148,11 @@ spend10:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun16
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent17:
@@ -162,11 +162,11 @@ spent17:
 
 nextRun16:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -189,11 +189,11 @@ spend13:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun19
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent20:
@@ -203,11 +203,11 @@ spent20:
 
 nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -330,11 +330,11 @@ spend7:
 	MOVQ       Block_Ahead+Prefetch_gap+0(AX), SI
 	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
 	JCC        nextRun10
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
 
 spent11:
@@ -344,11 +344,11 @@ spent11:
 
 nextRun10:
 	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(SI*1)
 	LEAQ       (CX)(SI*2), CX
 	MOVQ       Block_Ahead+Prefetch_next+0(AX), SI
 	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
@@ -429,11 +429,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -443,11 +443,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -521,11 +521,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -535,11 +535,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -617,11 +617,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -631,11 +631,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -712,11 +712,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -726,11 +726,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -811,11 +811,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -825,11 +825,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -909,11 +909,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -923,11 +923,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1011,11 +1011,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1025,11 +1025,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1112,11 +1112,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1126,11 +1126,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1220,11 +1220,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1234,11 +1234,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1327,11 +1327,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1341,11 +1341,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1441,11 +1441,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1455,11 +1455,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1554,11 +1554,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1568,11 +1568,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1680,11 +1680,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1694,11 +1694,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1805,11 +1805,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1819,11 +1819,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -1943,11 +1943,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -1957,11 +1957,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -2080,11 +2080,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
 spent6:
@@ -2094,11 +2094,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R13*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
@@ -2391,11 +2391,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -2405,11 +2405,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -2678,20 +2678,50 @@ fetched4:
 	ADDQ         Block_Stage+0(CX), R8
 	IMUL3Q       $0x01, Block_Width+0(CX), R9
 	MOVQ         R9, Block_run+0(CX)
-	MOVQ         SI, R9
-	IMULQ        Block_tailStride+0(CX), R9
-	ADDQ         Block_tails+0(CX), R9
+	CMPB         Block_WholeLines+0(CX), $0x00
+	JEQ          anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z15
+	VMOVNTDQ Z15, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 16(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z15
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -2708,33 +2738,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z1, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z1
 	VPERMB   (R11)(R12*1), Z0, Z15
 	VMOVDQU8 Z15, K1, Z1
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z1, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -2746,30 +2778,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -2777,16 +2809,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -2799,12 +2872,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -2814,35 +2887,35 @@ first6:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z1, K2, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -2850,12 +2923,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose1AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -3131,11 +3204,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -3145,11 +3218,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -3378,11 +3451,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -3392,11 +3465,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -3601,20 +3674,50 @@ fetched4:
 	ADDQ         Block_Stage+0(CX), R8
 	IMUL3Q       $0x02, Block_Width+0(CX), R9
 	MOVQ         R9, Block_run+0(CX)
-	MOVQ         SI, R9
-	IMULQ        Block_tailStride+0(CX), R9
-	ADDQ         Block_tails+0(CX), R9
+	CMPB         Block_WholeLines+0(CX), $0x00
+	JEQ          anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z15
+	VMOVNTDQ Z15, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 16(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z15
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -3631,33 +3734,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z9, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z9
 	VPERMB   (R11)(R12*1), Z6, Z15
 	VMOVDQU8 Z15, K1, Z9
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z9, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -3669,30 +3774,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -3700,16 +3805,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -3722,12 +3868,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -3737,35 +3883,35 @@ first6:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z9, K2, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -3773,12 +3919,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose2AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
@@ -3990,11 +4136,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -4004,11 +4150,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -4241,11 +4387,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -4255,11 +4401,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -4488,20 +4634,50 @@ fetched4:
 	ADDQ       Block_Stage+0(CX), R8
 	IMUL3Q     $0x03, Block_Width+0(CX), R9
 	MOVQ       R9, Block_run+0(CX)
-	MOVQ       SI, R9
-	IMULQ      Block_tailStride+0(CX), R9
-	ADDQ       Block_tails+0(CX), R9
+	CMPB       Block_WholeLines+0(CX), $0x00
+	JEQ        anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z17
+	VMOVNTDQ Z17, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 16(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z17
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -4518,33 +4694,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z15, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z17, Z15
 	VPERMB   (R11)(R12*1), Z12, Z17
 	VMOVDQU8 Z17, K2, Z15
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z15, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -4556,30 +4734,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -4587,16 +4765,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -4609,12 +4828,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z17, K2, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -4624,35 +4843,35 @@ first6:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z15, K3, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -4660,12 +4879,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose3Spread<>+0(SB)/8, $0x0605040303020100
 DATA stagedTranspose3Spread<>+8(SB)/8, $0x0c0b0a0909080706
@@ -4865,11 +5084,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -4879,11 +5098,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -5056,20 +5275,50 @@ fetched4:
 	ADDQ       Block_Stage+0(CX), R8
 	IMUL3Q     $0x04, Block_Width+0(CX), R9
 	MOVQ       R9, Block_run+0(CX)
-	MOVQ       SI, R9
-	IMULQ      Block_tailStride+0(CX), R9
-	ADDQ       Block_tails+0(CX), R9
+	CMPB       Block_WholeLines+0(CX), $0x00
+	JEQ        anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z15
+	VMOVNTDQ Z15, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 16(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z15
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -5086,33 +5335,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z13, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z15, Z13
 	VPERMB   (R11)(R12*1), Z10, Z15
 	VMOVDQU8 Z15, K1, Z13
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z13, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 16(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 16(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -5124,30 +5375,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5155,16 +5406,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -5177,12 +5469,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -5192,35 +5484,35 @@ first6:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z13, K2, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -5228,12 +5520,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose4AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -5413,11 +5705,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -5427,11 +5719,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -5576,11 +5868,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -5590,11 +5882,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -5743,20 +6035,50 @@ fetched4:
 	ADDQ        Block_Stage+0(CX), R8
 	IMUL3Q      $0x05, Block_Width+0(CX), R9
 	MOVQ        R9, Block_run+0(CX)
-	MOVQ        SI, R9
-	IMULQ       Block_tailStride+0(CX), R9
-	ADDQ        Block_tails+0(CX), R9
+	CMPB        Block_WholeLines+0(CX), $0x00
+	JEQ         anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z9
+	VMOVNTDQ Z9, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 8(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z9
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -5773,33 +6095,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z4, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z9, Z4
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z4, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -5811,30 +6135,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -5842,16 +6166,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -5864,12 +6229,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -5879,35 +6244,35 @@ first6:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z4, K3, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -5915,12 +6280,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose5Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose5Spread<>+8(SB)/8, $0x0c0b0a0908070605
@@ -6068,11 +6433,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -6082,11 +6447,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -6235,20 +6600,50 @@ fetched4:
 	ADDQ        Block_Stage+0(CX), R8
 	IMUL3Q      $0x06, Block_Width+0(CX), R9
 	MOVQ        R9, Block_run+0(CX)
-	MOVQ        SI, R9
-	IMULQ       Block_tailStride+0(CX), R9
-	ADDQ        Block_tails+0(CX), R9
+	CMPB        Block_WholeLines+0(CX), $0x00
+	JEQ         anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z9
+	VMOVNTDQ Z9, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 8(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z9
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -6265,33 +6660,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z4, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z9, Z4
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z4, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -6303,30 +6700,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6334,16 +6731,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6356,12 +6794,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -6371,35 +6809,35 @@ first6:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z4, K3, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -6407,12 +6845,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose6Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose6Spread<>+8(SB)/8, $0x0d0c0b0a09080706
@@ -6560,11 +6998,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -6574,11 +7012,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -6727,20 +7165,50 @@ fetched4:
 	ADDQ        Block_Stage+0(CX), R8
 	IMUL3Q      $0x07, Block_Width+0(CX), R9
 	MOVQ        R9, Block_run+0(CX)
-	MOVQ        SI, R9
-	IMULQ       Block_tailStride+0(CX), R9
-	ADDQ        Block_tails+0(CX), R9
+	CMPB        Block_WholeLines+0(CX), $0x00
+	JEQ         anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z9
+	VMOVNTDQ Z9, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 8(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z9
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -6757,33 +7225,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z4, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z9, Z4
 	VPERMB   (R11)(R12*1), Z3, Z9
 	VMOVDQU8 Z9, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z4, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -6795,30 +7265,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -6826,16 +7296,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6848,12 +7359,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -6863,35 +7374,35 @@ first6:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z4, K3, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -6899,12 +7410,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose7Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose7Spread<>+8(SB)/8, $0x0e0d0c0b0a090807
@@ -7032,11 +7543,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -7046,11 +7557,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -7159,20 +7670,50 @@ fetched4:
 	ADDQ        Block_Stage+0(CX), R8
 	IMUL3Q      $0x08, Block_Width+0(CX), R9
 	MOVQ        R9, Block_run+0(CX)
-	MOVQ        SI, R9
-	IMULQ       Block_tailStride+0(CX), R9
-	ADDQ        Block_tails+0(CX), R9
+	CMPB        Block_WholeLines+0(CX), $0x00
+	JEQ         anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z7
+	VMOVNTDQ Z7, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 8(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z7
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -7189,33 +7730,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z2, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z7, Z2
 	VPERMB   (R11)(R12*1), Z1, Z7
 	VMOVDQU8 Z7, K1, Z2
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z2, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 8(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 8(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -7227,30 +7770,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7258,16 +7801,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7280,12 +7864,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z7, K1, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -7295,35 +7879,35 @@ first6:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z2, K2, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7331,12 +7915,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose8AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -7444,11 +8028,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -7458,11 +8042,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -7567,11 +8151,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -7581,11 +8165,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -7698,20 +8282,50 @@ fetched4:
 	ADDQ       Block_Stage+0(CX), R8
 	IMUL3Q     $0x0c, Block_Width+0(CX), R9
 	MOVQ       R9, Block_run+0(CX)
-	MOVQ       SI, R9
-	IMULQ      Block_tailStride+0(CX), R9
-	ADDQ       Block_tails+0(CX), R9
+	CMPB       Block_WholeLines+0(CX), $0x00
+	JEQ        anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z5
+	VMOVNTDQ Z5, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 4(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z5
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -7728,33 +8342,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z6, Z5
 	VMOVDQU8 Z5, K2, Z4
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z4, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z5, Z4
 	VPERMB   (R11)(R12*1), Z6, Z5
 	VMOVDQU8 Z5, K2, Z4
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z4, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 4(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 4(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -7766,30 +8382,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -7797,16 +8413,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7819,12 +8476,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z5, K2, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -7834,35 +8491,35 @@ first6:
 	KMOVQ    R15, K3
 	ANDQ     $-64, R14
 	VMOVDQU8 Z4, K3, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -7870,12 +8527,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 DATA stagedTranspose12Spread<>+0(SB)/8, $0x0706050403020100
 DATA stagedTranspose12Spread<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -7971,11 +8628,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -7985,11 +8642,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
@@ -8070,20 +8727,50 @@ fetched4:
 	ADDQ       Block_Stage+0(CX), R8
 	IMUL3Q     $0x10, Block_Width+0(CX), R9
 	MOVQ       R9, Block_run+0(CX)
-	MOVQ       SI, R9
-	IMULQ      Block_tailStride+0(CX), R9
-	ADDQ       Block_tails+0(CX), R9
+	CMPB       Block_WholeLines+0(CX), $0x00
+	JEQ        anyhow5
 
-row5:
+row7:
+	MOVQ Block_DstRows+0(CX), R9
+	MOVQ (R9)(SI*8), R9
+	ADDQ Block_Dst+0(CX), R9
+	XORL R10, R10
+
+line8:
+	VMOVUPS  (R8)(R10*1), Z3
+	VMOVNTDQ Z3, (R9)(R10*1)
+	ADDQ     $0x40, R10
+	CMPQ     R10, Block_run+0(CX)
+	JLT      line8
+	MOVQ     Block_run+0(CX), R9
+	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R9
+	SHRQ     $0x07, R9
+	ADDQ     R9, BX
+	JGT      spend9
+
+fetched10:
+	ADDQ $0x000004c0, R8
+	INCQ SI
+	LEAQ 4(DI), R9
+	CMPQ SI, R9
+	JLT  row7
+	JMP  drained6
+
+anyhow5:
+	MOVQ  SI, R9
+	IMULQ Block_tailStride+0(CX), R9
+	ADDQ  Block_tails+0(CX), R9
+
+row11:
 	MOVQ    Block_DstRows+0(CX), R11
 	MOVQ    (R11)(SI*8), R11
 	ADDQ    Block_Dst+0(CX), R11
 	MOVQ    tail_end+0(R9), R10
 	VMOVUPS tail_line+0(R9), Z3
 	CMPQ    R11, R10
-	JNE     apart8
+	JNE     apart14
 
-touching9:
+touching15:
 	MOVQ     Block_run+0(CX), R10
 	ADDQ     R11, R10
 	MOVQ     R10, tail_end+0(R9)
@@ -8100,33 +8787,35 @@ touching9:
 	VPERMB   (R11)(R12*1), Z4, Z3
 	VMOVDQU8 Z3, K1, Z2
 	CMPQ     tail_start+0(R9), R11
-	JHI      first6
+	JHI      first12
 
-whole10:
+whole16:
 	VMOVNTDQ Z2, (R11)
 
-rest7:
+rest13:
 	ADDQ     $0x40, R11
 	VMOVUPS  Z3, Z2
 	VPERMB   (R11)(R12*1), Z4, Z3
 	VMOVDQU8 Z3, K1, Z2
 	LEAQ     64(R11), R13
 	CMPQ     R13, R10
-	JLS      whole10
+	JLS      whole16
 	VMOVUPS  Z2, tail_line+0(R9)
+	ADDQ     Block_tailStride+0(CX), R9
 	MOVQ     Block_run+0(CX), R10
 	IMULQ    Block_Ahead+Prefetch_pace+0(CX), R10
 	SHRQ     $0x07, R10
 	ADDQ     R10, BX
-	JGT      spend11
+	JGT      spend17
 
-fetched12:
+fetched18:
 	ADDQ $0x000004c0, R8
-	ADDQ Block_tailStride+0(CX), R9
 	INCQ SI
 	LEAQ 4(DI), R10
 	CMPQ SI, R10
-	JLT  row5
+	JLT  row11
+
+drained6:
 	LEAQ 4(DI), SI
 	CMPQ SI, Block_DstRows+8(CX)
 	JLT  step1
@@ -8138,30 +8827,30 @@ fetched12:
 spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun13
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	JCC        nextRun19
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent14:
+spent20:
 	SUBQ $0x00000400, BX
 	JLE  fetched4
 	JMP  spend3
 
-nextRun13:
+nextRun19:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted15
+	JGE        exhausted21
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
@@ -8169,16 +8858,57 @@ nextRun13:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
 	ADDQ       DX, R12
 	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent14
+	JMP        spent20
 
-exhausted15:
+exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched4
 
-apart8:
+spend9:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun22
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+
+spent23:
+	SUBQ $0x00000400, BX
+	JLE  fetched10
+	JMP  spend9
+
+nextRun22:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	LEAQ       (DX)(R9*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted24
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R9*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ       DX, R9
+	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP        spent23
+
+exhausted24:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched10
+
+apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended16
+	JEQ      ended25
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -8191,12 +8921,12 @@ apart8:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z3, K1, (R12)
 
-ended16:
+ended25:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
-	JMP  touching9
+	JMP  touching15
 
-first6:
+first12:
 	LEAQ     64(R11), R13
 	MOVQ     tail_start+0(R9), R14
 	SUBQ     R14, R13
@@ -8206,35 +8936,35 @@ first6:
 	KMOVQ    R15, K2
 	ANDQ     $-64, R14
 	VMOVDQU8 Z2, K2, (R14)
-	JMP      rest7
+	JMP      rest13
 
-spend11:
+spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun17
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	JCC        nextRun26
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent18:
+spent27:
 	SUBQ $0x00000400, BX
-	JLE  fetched12
-	JMP  spend11
+	JLE  fetched18
+	JMP  spend17
 
-nextRun17:
+nextRun26:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted19
+	JGE        exhausted28
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
@@ -8242,12 +8972,12 @@ nextRun17:
 	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
 	ADDQ       DX, R10
 	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent18
+	JMP        spent27
 
-exhausted19:
+exhausted28:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
-	JMP  fetched12
+	JMP  fetched18
 
 // func alignedTranspose16AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -8323,11 +9053,11 @@ spend3:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
 	JCC        nextRun5
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
 spent6:
@@ -8337,11 +9067,11 @@ spent6:
 
 nextRun5:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 (DX)(R12*1)
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)

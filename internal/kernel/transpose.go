@@ -48,3 +48,6 @@ func (s Set) Transpose(size int) *Mover {
 		streaming: t.streaming, shortest: Line, longest: LongestTransposed,
 	}
 }
+
+// StreamByRows makes a transposing mover finish one row before it streams any of the next.
+func (m *Mover) StreamByRows() { m.aligned = nil }

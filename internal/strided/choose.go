@@ -1,6 +1,7 @@
 package strided
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/tlc/tlc/internal/kernel"
@@ -43,7 +44,7 @@ func choose(b box, set kernel.Set, lim *limits) choice {
 
 // cycles estimates the cost of writing a line. A block smaller than a tile costs a whole one.
 func (c choice) cycles() float64 {
-	m, width, height := c.mover, c.cols.usualCount(), c.rows.usualCount()
+	m, width, height := c.mover, c.cols.usualCount(), cmp.Or(c.band, c.rows.usualCount())
 	lines := func(width, height int) float64 { return float64(width*height*m.Size) / kernel.Line }
 	total := blockCycles + m.Cycles*lines(roundUp(width, m.MinWidth), roundUp(height, m.MinHeight))
 	if m.MinHeight == 1 {
@@ -82,40 +83,6 @@ func chooseRuns(b box, set kernel.Set, lim *limits) choice {
 	l.deepen(rows, math.MaxInt)
 	l.rows.cut(rows, 1, 1)
 	return choice{l, set.Runs()}
-}
-
-// chooseTranspose lengthens runs in the target and in the source by turns, since the next axis may
-// be one that both want.
-func chooseTranspose(b box, set kernel.Set, lim *limits) (choice, bool) {
-	m, l := set.Transpose(b.size), newLayout(b)
-	if m == nil || !l.addColumn() || !l.addNeighbours() {
-		return choice{}, false
-	}
-	width := max(lim.dstRun/max(b.size, 2), m.MinWidth) // Each column keeps a line in the L1 cache.
-	height := max(lim.block/(width*b.size), m.MinHeight)
-	for {
-		narrow, shallow := l.cols.count() < width, l.rows.count() < height
-		if narrow && l.cols.count() <= l.rows.count() && l.addColumn() {
-			continue
-		}
-		if grown := shallow && l.addNeighbours() || narrow && l.addColumn(); !grown {
-			break
-		}
-	}
-	// What one side cannot use goes to the other.
-	if rows := l.rows.count(); rows < height {
-		width = max(width, min(lim.block/rows, 2*lim.dstRun)/b.size)
-	}
-	// Rows that touch are left whole, or each would end in a line that is written twice.
-	if row := l.cols.count() * b.size; l.rows.axes[0].Dst == row && row <= min(4*lim.dstRun, kernel.LongestTransposed) {
-		width = l.cols.count()
-	}
-	l.cols.cut(width, m.MinWidth, max(m.MinWidth, lineful(b.size)))
-	height = max(m.MinHeight, min(lim.block/(l.cols.usualCount()*b.size), maxRows))
-	for l.rows.count() < height && l.addNeighbours() {
-	}
-	l.rows.cut(height, m.MinHeight, max(m.MinHeight, lineful(b.size)))
-	return choice{l, m}, true
 }
 
 func chooseGather(b box, set kernel.Set, lim *limits) choice {
@@ -166,7 +133,7 @@ func (l *layout) fill(m *kernel.Mover, lim *limits, maxWidth int, canWiden bool)
 	}
 	l.cols.cut(width, m.MinWidth, max(m.MinWidth, lineful(l.pitch)))
 	rowBytes := l.cols.usualCount() * l.size
-	height = max(1, min(height, lim.block/rowBytes), min(lim.smallBlock/rowBytes, maxRows))
+	height = max(1, min(height, lim.band/rowBytes), min(lim.smallBlock/rowBytes, maxRows))
 	l.deepen(height, math.MaxInt)
 	l.rows.cut(height, 1, 1)
 }

@@ -65,6 +65,8 @@ func schedule(nests []Nest, o Options, lim *limits) *Copy {
 	c.threads = max(1, min(o.Threads, total/lim.thread))
 	if !c.stream && footprint >= lim.prefetch {
 		lim = lim.cached()
+	} else if !c.stream {
+		lim = lim.inCache()
 	}
 	if m := newMosaic(boxes, c.set, c.stream, lim); m != nil {
 		c.jobs = []job{m}

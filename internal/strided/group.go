@@ -15,6 +15,7 @@ func (g *group) count() int { return count(g.axes) }
 func (g *group) last() Axis { return g.axes[len(g.axes)-1] }
 
 func (g *group) usualCount() int { return g.inner * g.usual }
+func (g *group) leastCount() int { return g.inner * min(g.usual, g.final) }
 
 // cut chooses chunks of about want indices, and of no fewer than least if the group has as many.
 // Unless that makes them much too large, they are multiples of unit.
@@ -63,6 +64,7 @@ type layout struct {
 	box            // its axes are those that remain for the loops
 	pitch      int // target bytes between columns
 	cols, rows group
+	band       int // the rows of a transposed block that are moved at a time; 0 means all
 }
 
 func newLayout(b box) *layout {

@@ -10,11 +10,12 @@ import (
 
 // A worker is the scratch memory of one task.
 type worker struct {
-	block         kernel.Block
-	cursor        cursor
-	tails         kernel.Tails
-	stage, packed scratch
-	srcs          [][]byte
+	block  kernel.Block
+	cursor cursor
+	tails  kernel.Tails
+	stage  scratch
+	packed [2]scratch
+	srcs   [][]byte
 
 	// For mosaics.
 	canvas scratch
@@ -53,62 +54,79 @@ func (p *part) do(w *worker, dst []byte, first, end int) {
 
 // move copies the blocks [first, end).
 func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
-	m, b, c := p.mover, &w.block, &w.cursor
+	c := &w.cursor
 	if p.stageSize > 0 {
-		b.Stage = unsafe.Pointer(&w.stage.of(p.stageSize)[0])
+		w.block.Stage = unsafe.Pointer(&w.stage.of(p.stageSize)[0])
 	}
 	if p.stream && len(w.tails) < len(p.dstRows) {
 		w.tails = make(kernel.Tails, len(p.dstRows))
 	}
 	c.seek(p.loops, at.dst+p.dst, at.src+p.src, first)
-	for range end - first {
-		cols, rows := p.cols.extent(c.index[0]), p.rows.extent(c.index[p.rowLoop])
-		width, height := cols*p.cols.inner, rows*p.rows.inner
-		b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[c.dst]), unsafe.Pointer(&src[c.src]), width
-		b.DstRows, b.SrcRows = p.dstRows[:height], p.srcRows[:height]
-
-		// Near the ends of the source, a kernel that reads more than it needs gives way to its twin.
-		roomy := true
-		if overrun := m.Overrun + max(0, m.MinHeight-height)*p.size; overrun > 0 {
-			read := p.innerSpan.along(cols, p.cols.last().Src).along(rows, p.rows.last().Src)
-			roomy = span{c.src + read.low - overrun, c.src + read.high + overrun}.within(len(src))
+	next := p.firstBand(c, len(src))
+	if p.packing != nil {
+		p.startPacking(w, src, &next)
+	}
+	for first < end {
+		this := next
+		if this.end < this.height {
+			p.descend(&next)
+		} else if first++; c.advance(p.loops) {
+			next = p.firstBand(c, len(src))
+		} else {
+			next = band{src: c.src + at.nextSrc - at.src}
 		}
-		staged := roomy && p.padded
-		if p.stream {
-			b.WholeLines = p.aligned && (uintptr(b.Dst)|uintptr(width*p.size))%kernel.Line == 0
-			staged = !roomy || !m.CanStream(b) || p.compact && !b.WholeLines
-		}
-
-		if p.runs != nil && !p.set.Streams() {
-			p.touch(dst, src, c, b)
-		}
-		step := -c.src
-		if !c.advance(p.loops) {
-			step += at.nextSrc - at.src
-		}
-		packed := p.packing != nil && roomy && !staged
-		p.prefetch(b, step+c.src, packed || staged && p.stream && m.Prefetches)
-
-		switch {
-		case staged:
-			p.moveStaged(w, roomy)
-		case packed:
-			p.movePacked(w)
-		case p.stream:
-			p.useTails(w, 0)
-			m.Stream(b)
-		case roomy:
-			m.Move(b)
-		default:
-			m.MoveExactly(b)
+		p.aim(&w.block, dst, src, &this)
+		if p.packing != nil {
+			p.movePacked(w, src, &this, &next)
+		} else {
+			p.moveBand(w, &this, &next)
 		}
 	}
 	if p.stream {
-		w.tails[:len(p.dstRows)].Flush(b.Dst)
+		w.tails[:len(p.dstRows)].Flush(unsafe.Pointer(&dst[0]))
 	}
 }
 
-// prefetch has the kernels fetch the source of the block that is some bytes from b's. Twice says
+// aim points b at a band.
+func (p *part) aim(b *kernel.Block, dst, src []byte, at *band) {
+	b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at.dst]), unsafe.Pointer(&src[at.src]), at.width
+	b.DstRows, b.SrcRows = p.dstRows[at.first:at.end], p.srcRows[at.first:at.end]
+	b.WholeLines = p.aligned && (uintptr(b.Dst)|uintptr(b.Width*p.size))%kernel.Line == 0
+	if p.runs == nil || p.set.Streams() {
+		return
+	}
+	// These kernels cannot prefetch, so both sides are touched. A few long runs are left to the processor.
+	const fewRuns = 8
+	if len(p.runs) > fewRuns && p.packing == nil {
+		kernel.Touch(src, p.start(at), p.runs, p.runLength)
+	}
+	if len(b.DstRows) > fewRuns && !p.touching && p.pitch == p.size {
+		kernel.Touch(dst, at.dst, b.DstRows, b.Width*p.size)
+	}
+}
+
+// moveBand copies the band that the worker's block is aimed at, and prefetches the next.
+func (p *part) moveBand(w *worker, this, next *band) {
+	m, b := p.mover, &w.block
+	staged := this.roomy && p.padded
+	if p.stream {
+		staged = !this.roomy || !m.CanStream(b) || p.compact && !b.WholeLines
+	}
+	p.prefetch(b, p.start(next)-this.src, staged && p.stream && m.Prefetches)
+	switch {
+	case staged:
+		p.moveStaged(w, this)
+	case p.stream:
+		p.useTails(w, this.first)
+		m.Stream(b)
+	case this.roomy:
+		m.Move(b)
+	default:
+		m.MoveExactly(b)
+	}
+}
+
+// prefetch has the kernels fetch the source of the band that starts some bytes from b.Src. Twice says
 // that two kernels, both of which prefetch, write each byte.
 func (p *part) prefetch(b *kernel.Block, step int, twice bool) {
 	if p.runs == nil || step == 0 {
@@ -125,21 +143,9 @@ func (p *part) prefetch(b *kernel.Block, step int, twice bool) {
 	b.Ahead.Start(next, p.runs, length, written)
 }
 
-// touch brings both sides of a block into the cache, for kernels that cannot prefetch. A few long
-// runs are left to the processor.
-func (p *part) touch(dst, src []byte, c *cursor, b *kernel.Block) {
-	const fewRuns = 8
-	if len(p.runs) > fewRuns {
-		kernel.Touch(src, c.src, p.runs, p.runLength)
-	}
-	if len(b.DstRows) > fewRuns && !p.touching && p.pitch == p.size {
-		kernel.Touch(dst, c.dst, b.DstRows, b.Width*p.size)
-	}
-}
-
 // moveStaged builds the worker's block in cache, a piece at a time, and copies the pieces out.
 // Pieces are small so that the processor builds one while it still stores the last.
-func (p *part) moveStaged(w *worker, roomy bool) {
+func (p *part) moveStaged(w *worker, at *band) {
 	m, b := p.mover, &w.block
 	dst, src, width, dstRows, srcRows := b.Dst, b.Src, b.Width, b.DstRows, b.SrcRows
 	for j := 0; j < len(dstRows); j += len(p.stageRows) {
@@ -152,7 +158,7 @@ func (p *part) moveStaged(w *worker, roomy bool) {
 				b.Src = m.Skip(src, i)
 			}
 			first := j
-			if roomy {
+			if at.roomy {
 				// A low piece is made up with the rows before it, or if there are none, with junk.
 				first = max(0, min(j, end-m.MinHeight))
 				b.DstRows, b.SrcRows, b.Width = p.stageRows[:max(end-first, m.MinHeight)], srcRows[first:], max(n, m.MinWidth)
@@ -165,14 +171,14 @@ func (p *part) moveStaged(w *worker, roomy bool) {
 			b.Dst, b.Src = unsafe.Add(dst, i*p.size), b.Stage
 			if !p.compact {
 				b.DstRows, b.SrcRows, b.Width = dstRows[j:end], p.stageRows[j-first:], n*p.size
-				p.drain(w, j)
+				p.drain(w, at.first+j)
 				continue
 			}
 			// Rows touch until the first axis of their group starts again.
 			for k, stop, extent := j, 0, p.rows.axes[0].Extent; k < end; k = stop {
-				stop = min(end, (k/extent+1)*extent)
+				stop = min(end, k+extent-(at.first+k)%extent)
 				b.DstRows, b.SrcRows, b.Width = dstRows[k:k+1], p.stageRows[k-first:], (stop-k)*n*p.size
-				p.drain(w, k)
+				p.drain(w, at.first+k)
 			}
 		}
 	}

@@ -1,78 +1,96 @@
 package strided
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/tlc/tlc/internal/kernel"
 )
 
-// An L1 cache has 64 sets, and at least 8 lines in each.
-const (
-	cacheSets = 64
-	cacheWays = 8
-)
-
-// A packing copes with source strides that are multiples of a large power of two. They put the
-// columns of a block in one set of the cache, where each line is evicted before the next strip of
-// rows comes back for the rest of it. So the columns are first copied side by side into a buffer.
+// A packing copies crowded columns side by side into a buffer, and transposes that.
 type packing struct {
 	copier, transposer *kernel.Mover
 	from, to           []int // the offset of each column in the source and in the buffer
-	height, size       int   // the rows that are packed at a time, and the size of the buffer
+	height, size       int   // the rows that are transposed in one step, and the size of the buffer
 }
 
-// newPacking returns nil if a part does not transpose, or its columns are spread over the cache.
+// newPacking returns nil if a part does not transpose, or packing would not pay.
 func newPacking(p *part, footprint int, lim *limits) *packing {
 	m := p.mover
 	if m.MinHeight == 1 || m.Overrun > 0 || p.padded || p.runs == nil {
 		return nil
 	}
 	// A tile of larger elements uses most of a line at once, so there is less to gain.
-	if p.size > 4 || p.size == 4 && footprint < 4*lim.stream {
+	if p.size > 4 || p.size > 2 && (p.stream || footprint < 4*lim.stream) {
 		return nil
 	}
-	from := offsets(p.cols.largest(), srcStride)
-	var crowd [cacheSets]int
-	for _, offset := range from {
-		crowd[uint(offset)/kernel.Line%cacheSets]++
-	}
-	height := roundUp(ceilDiv(lim.pack, p.size), m.MinHeight)
-	if slices.Max(crowd[:]) <= 2*cacheWays || min(p.rows.usual, p.rows.final)*p.rows.inner*p.size < kernel.Line {
+	// The copier needs a line of each column, and the transposer rows that it can stream at any alignment.
+	from, width := offsets(p.cols.largest(), srcStride), p.cols.leastCount()
+	if p.rows.leastCount()*p.size < kernel.Line || p.stream && (width*p.size < kernel.Line || len(from)*p.size > kernel.LongestTransposed) || !p.crowded() {
 		return nil
 	}
-	// The last rows are packed with those before them.
-	pitch := oddLines(height*p.size + kernel.Line)
-	k := &packing{copier: p.set.Shuffle(1, 1, []int{0}, 1, kernel.Line), transposer: p.set.Transpose(p.size), from: from, height: height}
+	k := &packing{copier: p.set.Shuffle(1, 1, []int{0}, 1, kernel.Line), transposer: p.set.Transpose(p.size), from: from}
 	if k.copier == nil {
 		k.copier = p.set.Runs()
 	}
+	tallest := len(p.dstRows)
+	if p.band > 0 {
+		tallest = min(tallest, p.band+p.leastBand())
+	}
+	pitch := oddLines(tallest * p.size)
 	k.to, k.size = offsets([]Axis{{Extent: len(from), Dst: pitch}}, dstStride), len(from)*pitch
-	k.transposer.SetColumns(k.to)
+	k.height = roundUp(ceilDiv(lim.pack, len(from)*p.size), m.MinHeight)
+	if k.transposer.SetColumns(k.to); p.byRows(lim) {
+		k.transposer.StreamByRows()
+	}
 	return k
 }
 
 // oddLines rounds up to an odd number of lines: rows of such a pitch are spread over the cache.
 func oddLines(bytes int) int { return (ceilDiv(bytes, kernel.Line) | 1) * kernel.Line }
 
-// movePacked copies the worker's block by way of the packing's buffer.
-func (p *part) movePacked(w *worker) {
-	k, b := p.packing, &w.block
-	buffer := unsafe.Pointer(&w.packed.of(k.size)[0])
-	dst, src, width, dstRows := b.Dst, b.Src, b.Width, b.DstRows
-	least := max(ceilDiv(kernel.Line, p.size), p.mover.MinHeight)
-	for j, n := 0, 0; j < len(dstRows); j += n {
-		if n = len(dstRows) - j; n >= k.height+least {
-			n = k.height
+// startPacking packs the first band of a task.
+func (p *part) startPacking(w *worker, src []byte, first *band) {
+	w.block.Ahead.Stop()
+	p.pack(&w.block, w.packed[0].of(p.packing.size), src, first, 0, first.width)
+}
+
+// pack copies the columns [first, end) of a band into a buffer.
+func (p *part) pack(b *kernel.Block, buffer, src []byte, of *band, first, end int) {
+	if k := p.packing; first < end {
+		b.Dst, b.Src = unsafe.Pointer(&buffer[0]), unsafe.Pointer(&src[p.start(of)])
+		b.DstRows, b.SrcRows, b.Width = k.to[first:end], k.from[first:end], (of.end-of.first)*p.size
+		if !p.set.Streams() {
+			kernel.Touch(src, p.start(of), b.SrcRows, b.Width)
 		}
-		b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = buffer, unsafe.Add(src, j*p.size), k.to[:width], k.from, n*p.size
 		k.copier.Move(b)
-		b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = dst, buffer, dstRows[j:j+n], p.srcRows, width
+	}
+}
+
+// movePacked transposes a band from one buffer while it packs the next into the other. It takes small
+// steps, so that memory is read and written at once, and few prefetched columns wait in one set.
+func (p *part) movePacked(w *worker, src []byte, this, next *band) {
+	k, b := p.packing, &w.block
+	full, empty := w.packed[0].of(k.size), w.packed[1].of(k.size)
+	w.packed[0], w.packed[1] = w.packed[1], w.packed[0]
+	dst, dstRows := b.Dst, b.DstRows
+	start, length := uintptr(unsafe.Pointer(&src[0]))+uintptr(p.start(next)), (next.end-next.first)*p.size
+	steps := max(1, len(dstRows)/k.height)
+	column := func(step int) int { return step * next.width / steps }
+	for step := range steps {
+		first, end := step*k.height, (step+1)*k.height
+		if work := 2 * k.height * this.width * p.size; step < steps-1 {
+			b.Ahead.Start(start, k.from[column(step+1):column(step+2)], length, work)
+		} else {
+			end = len(dstRows)
+			b.Ahead.Start(start+uintptr(length), k.from[:column(1)], length, work) // most often, the band after
+		}
+		b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = dst, unsafe.Pointer(&full[0]), dstRows[first:end], p.srcRows[first:], this.width
 		if p.stream {
-			p.useTails(w, j)
+			p.useTails(w, this.first+first)
 			k.transposer.Stream(b)
 		} else {
 			k.transposer.Move(b)
 		}
+		p.pack(b, empty, src, next, column(step), column(step+1))
 	}
 }

@@ -110,9 +110,13 @@ func (p *part) planStage(lim *limits) {
 	p.stageSize = max(height*pitch+2*kernel.Line, kernel.StageSize)
 }
 
-// findRuns describes the source of a block, in address order, taking gaps of less than a line as read.
+// findRuns describes the source of a band, in address order, taking gaps of less than a line as read.
 func (p *part) findRuns() {
-	axes := slices.Concat(p.cols.largest(), p.rows.largest())
+	rows := p.rows.largest()
+	if p.band > 0 {
+		rows = []Axis{{Extent: p.band, Src: p.size}}
+	}
+	axes := slices.Concat(p.cols.largest(), rows)
 	slices.SortFunc(axes, bySource)
 	run := span{0, p.size}
 	for len(axes) > 0 && abs(axes[0].Src) < run.high-run.low+kernel.Line {
@@ -144,6 +148,9 @@ func (p *part) String() string {
 	name := p.mover.Name
 	if p.packing != nil {
 		name = "packed " + name
+	}
+	if p.band > 0 {
+		name += fmt.Sprintf(" in bands of %d rows", p.band)
 	}
 	return fmt.Sprintf("%v %s; %s of %d×%d elements of %d B; %s",
 		p.set, name, blocks, p.rows.usualCount(), p.cols.usualCount(), p.size, stores(p.stream))

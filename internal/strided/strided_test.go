@@ -81,8 +81,9 @@ func randomLimits(r *rand.Rand) *limits {
 		lim.prefetch, lim.stream, lim.thread, lim.task = 1, pick(r, 1, 1, machine.stream), 64, 8<<10
 	}
 	if r.IntN(2) > 0 {
-		lim.block, lim.smallBlock, lim.piece = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
-		lim.pack = 64 << r.IntN(3)
+		lim.band, lim.smallBlock, lim.piece = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
+		lim.pack, lim.sweep, lim.bank = 64<<r.IntN(7), 64<<r.IntN(7), pick(r, 0, 4, 64, 1024)
+		lim.strip, lim.crowd = 32<<r.IntN(5), 8<<r.IntN(3)
 		lim.window = 16 << r.IntN(8)
 		lim.dstRun, lim.srcRun, lim.row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
 	}
@@ -136,14 +137,14 @@ func TestSchedulesWriteExactlyTheNest(t *testing.T) {
 	for range 3000 {
 		b.check(t, []Nest{randomNest(b.Rand)})
 	}
-	for _, word := range []string{"runs", "gather", "transpose", "repeat", "cached", "threads"} {
+	for _, word := range []string{"runs", "gather", "transpose", "bands", "repeat", "cached", "threads"} {
 		require.Positive(t, b.seen[word], word)
 	}
 }
 
 func TestTransposesWithAliasingStrides(t *testing.T) {
 	b := newTestbed(t)
-	for range 300 {
+	for range 600 {
 		size := pick(b.Rand, 1, 2, 3, 4, 8)
 		rows, cols := 1+b.IntN(1024/size), 17+b.IntN(130)
 		b.check(t, []Nest{{ElemSize: size, Axes: []Axis{{rows, cols + pick(b.Rand, 0, 0, 3), 1}, {cols, 1, 4096 / size}}}})

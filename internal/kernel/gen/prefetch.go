@@ -92,8 +92,8 @@ func (p *prefetcher) spend(earned operand.Op) {
 
 func (p *prefetcher) volley(gap reg.Register) {
 	for range volley / 2 {
-		p.PREFETCHT0(at(p.at))
-		p.PREFETCHT0(at(p.at).Idx(gap, 1))
+		p.PREFETCHT1(at(p.at))
+		p.PREFETCHT1(at(p.at).Idx(gap, 1))
 		p.LEAQ(at(p.at).Idx(gap, 2), p.at)
 	}
 }

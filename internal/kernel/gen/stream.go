@@ -177,6 +177,18 @@ func (s *streamer) appendStaged(dst, src reg.Register, bytes operand.Mem) {
 	})
 }
 
+// streamLines streams a row of whole lines.
+func (g *generator) streamLines(dst, src reg.Register, bytes operand.Mem) {
+	v, i := g.takeLine(), g.zero()
+	defer g.release(v...)
+	next := g.here("line")
+	g.loadLine(at(src).Idx(i, 1), v)
+	g.storeLine(v, at(dst).Idx(i, 1), true)
+	g.ADDQ(operand.U8(line), i)
+	g.CMPQ(i, bytes)
+	g.JLT(next)
+}
+
 // resume loads the tail's stretch. Unless a row at dst continues it, it ends, and another starts.
 func (s *streamer) resume(dst reg.Register) {
 	apart, touching := s.label("apart"), s.label("touching")

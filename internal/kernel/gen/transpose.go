@@ -73,21 +73,33 @@ func (t *tile) drainStrip(j, fresh reg.Register, ahead *prefetcher) {
 	t.ADDQ(t.ofBlock("Stage"), from)
 	t.IMUL3Q(operand.U8(t.size), t.ofBlock("Width"), r)
 	t.MOVQ(r, bytes)
+	eachRow := func(stream func(dst reg.Register)) {
+		row, end := t.here("row"), t.GP64()
+		stream(t.rowStart("Dst", fresh))
+		ahead.advanceBytes(bytes, 1)
+		t.ADDQ(operand.U32(stagePitch), from)
+		t.INCQ(fresh)
+		t.LEAQ(at(j).Offset(t.height), end)
+		t.CMPQ(fresh, end)
+		t.JLT(row)
+	}
+
+	anyhow, done := t.label("anyhow"), t.label("drained")
+	t.CMPB(t.ofBlock("WholeLines"), operand.U8(0))
+	t.JEQ(anyhow)
+	eachRow(func(dst reg.Register) { t.streamLines(dst, from, bytes) })
+	t.JMP(done)
+
+	t.place(anyhow)
 	s := t.newStreamer()
 	t.MOVQ(fresh, s.tail)
 	t.IMULQ(t.ofBlock("tailStride"), s.tail)
 	t.ADDQ(t.ofBlock("tails"), s.tail)
-
-	row := t.here("row")
-	s.appendStaged(t.rowStart("Dst", fresh), from, bytes)
-	ahead.advanceBytes(bytes, 1)
-	t.ADDQ(operand.U32(stagePitch), from)
-	t.ADDQ(t.ofBlock("tailStride"), s.tail)
-	t.INCQ(fresh)
-	end := t.GP64()
-	t.LEAQ(at(j).Offset(t.height), end)
-	t.CMPQ(fresh, end)
-	t.JLT(row)
+	eachRow(func(dst reg.Register) {
+		s.appendStaged(dst, from, bytes)
+		t.ADDQ(t.ofBlock("tailStride"), s.tail)
+	})
+	t.place(done)
 }
 
 // lines returns the size of the tile in lines.
