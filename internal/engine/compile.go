@@ -64,6 +64,7 @@ func (j *job) newCompiler(g grid) *compiler {
 // sweeps returns the sweeps that write r.
 func (j *job) sweeps(r ir.Region) []*sweep {
 	var sweeps []*sweep
+	r.Extents = merged(r)
 	t := newTiler(j.target, r.Target, r.Value, newFacts(r.Extents))
 	t.tryStaging(r.Value, r.Extents)
 	for _, g := range t.cut(r.Extents) {

@@ -58,7 +58,10 @@ func (s *sweep) newFrame() *frame {
 	if f, ok := s.frames.Get().(*frame); ok {
 		return f
 	}
-	f := &frame{data: make([][]byte, len(s.nodes)), shuffles: make([]*kernel.Mover, len(s.nodes)), counters: make([]int64, len(s.counts))}
+	f := &frame{
+		data: private[[]byte](len(s.nodes)), shuffles: make([]*kernel.Mover, len(s.nodes)), counters: private[int64](len(s.counts)),
+		operands: private[[]byte](0), held: private[[]byte](0), addresses: private[int](0),
+	}
 	for _, n := range s.nodes {
 		f.data[n.id] = n.constant
 	}
@@ -68,6 +71,9 @@ func (s *sweep) newFrame() *frame {
 	}
 	return f
 }
+
+// private returns a slice that is large enough to share no cache line with another worker's.
+func private[T any](n int) []T { return make([]T, n, (n/16+1)*16) }
 
 // release keeps f for another run, but none of the caller's memory.
 func (s *sweep) release(f *frame) {

@@ -73,6 +73,38 @@ func withinMaxRank(r ir.Region) ir.Region {
 	return kept
 }
 
+// merged returns r's extents, with each axis that continues the next one everywhere folded into it.
+func merged(r ir.Region) []int64 {
+	maps := []ir.Affine{r.Target}
+	seen := map[*ir.Expr]bool{}
+	for pending := []*ir.Expr{r.Value}; len(pending) > 0; pending = pending[1:] {
+		switch e := pending[0]; {
+		case seen[e] || e.Op == ir.Const:
+		case e.Op == ir.Apply:
+			pending = append(pending, e.Args...)
+		case e.Op != ir.Read:
+			return r.Extents
+		default:
+			index, affine := ir.AffineOf(e.Args[0], len(r.Extents))
+			if !affine {
+				return r.Extents
+			}
+			maps = append(maps, index)
+		}
+		seen[pending[0]] = true
+	}
+	extents := slices.Clone(r.Extents)
+	for k, inner := len(extents)-2, len(extents)-1; k >= 0; k-- {
+		apart := func(a ir.Affine) bool { return a.Strides[k] != a.Strides[inner]*extents[inner] }
+		if extents[k] > 1 && slices.ContainsFunc(maps, apart) {
+			inner = k
+		} else {
+			extents[k], extents[inner] = 1, extents[k]*extents[inner]
+		}
+	}
+	return extents
+}
+
 // A grid is a box of equal tiles. Along each axis, index = origin + counter*tile + lane.
 type grid struct{ origin, tile, counts []int64 }
 
