@@ -63,10 +63,20 @@ func (j *job) newCompiler(g grid) *compiler {
 
 // sweeps returns the sweeps that write r.
 func (j *job) sweeps(r ir.Region) []*sweep {
-	var sweeps []*sweep
 	r.Extents = merged(r)
 	t := newTiler(j.target, r.Target, r.Value, newFacts(r.Extents))
 	t.tryStaging(r.Value, r.Extents)
+	sweeps := j.tiled(r, t)
+	if sweeps[0].direct && t.lanes < t.most {
+		t.lanes = t.most
+		if larger := j.tiled(r, t); larger[0].direct {
+			return larger
+		}
+	}
+	return sweeps
+}
+
+func (j *job) tiled(r ir.Region, t *tiler) (sweeps []*sweep) {
 	for _, g := range t.cut(r.Extents) {
 		c := j.newCompiler(g)
 		c.staging = t.staging

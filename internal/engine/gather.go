@@ -98,6 +98,7 @@ func (g *gather) node(bytes int) *node {
 // positions returns the step that moves nothing, but lists the byte at which each run starts.
 func (g *gather) positions() *node {
 	n := g.node(g.count * bits.UintSize / 8)
+	n.demand = nil
 	n.fill = func(f *frame, dst []byte) {
 		list, first := vector.Elements[int](dst)[:0], g.base.at(f)
 		for _, row := range f.integers(g.rows) {

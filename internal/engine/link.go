@@ -33,9 +33,10 @@ type node struct {
 
 // A sink takes the finished tiles.
 type sink struct {
-	name  string
-	take  func(f *frame, tile []byte, at int64) // at is the tile's position in the target
-	flush func(*frame)                          // ends a task; may be nil
+	name   string
+	take   func(f *frame, tile []byte, at int64) // at is the tile's position in the target
+	flush  func(*frame)                          // ends a task; may be nil
+	direct bool                                  // the elements come straight from an input, so a tile takes no room in the cache
 }
 
 // link returns the sweep that hands each tile of v to a sink.

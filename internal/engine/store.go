@@ -10,8 +10,12 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// minStreamBytes is the shortest piece of the target that is worth streaming.
-const minStreamBytes = 4 * kernel.Line
+const (
+	// minStreamBytes is the shortest piece of the target that is worth streaming.
+	minStreamBytes = 4 * kernel.Line
+	// leadBytes is how far ahead a gather of runs prefetches.
+	leadBytes = 3 << 10
+)
 
 // store returns the sweep that writes each tile of v to its place in the target.
 func (c *compiler) store(v value, target ir.Affine) *sweep {
@@ -38,21 +42,23 @@ func (c *compiler) stream(v value, target ir.Affine, rows pieces) *sweep {
 		}
 	}
 	s := &streamer{set: c.Kernels, size: v.size, rows: rows, tails: len(rows.offsets)}
-	to := sink{name: "stream", flush: s.flush}
-	if v.gather != nil && v.gather.runBytes >= kernel.Line && v.gather.inRange && s.tails == 1 {
-		g := v.gather
+	if g := v.gather; g != nil && g.runBytes >= kernel.Line && g.inRange && s.tails == 1 {
 		s.rows = pieces{spaced(rows.length/g.runBytes, g.runBytes), g.runBytes}
 		v.node = c.add(g.positions())
-		to.take = func(f *frame, tile []byte, at int64) { s.writeRuns(f, g.data(f), vector.Elements[int](tile), at) }
-	} else {
-		if v.fill == nil {
-			v = c.arrange(v, c.lanes) // The kernel reads a little around its source, which a frame allows.
-		}
-		starts := spaced(len(rows.offsets), rows.length)
-		to.take = func(f *frame, tile []byte, at int64) { s.write(f, tile, starts, at) }
+		return c.link(v, target, sink{name: "stream", flush: s.flush, direct: true, take: func(f *frame, tile []byte, at int64) {
+			s.writeRuns(f, g.data(f), vector.Elements[int](tile), at)
+		}})
 	}
-	sweep := c.link(v, target, to)
-	s.ahead = newLookahead(sweep.demands)
+	if v.fill == nil {
+		v = c.arrange(v, c.lanes) // The kernel reads a little around its source, which a frame allows.
+	}
+	var ahead lookahead
+	starts := spaced(len(rows.offsets), rows.length)
+	sweep := c.link(v, target, sink{name: "stream", flush: s.flush, take: func(f *frame, tile []byte, at int64) {
+		f.storing.Ahead.Start(0, ahead.addresses(f), ahead.length, len(starts)*rows.length)
+		s.write(f, tile, starts, at)
+	}})
+	ahead = newLookahead(sweep.demands)
 	return sweep
 }
 
@@ -70,7 +76,6 @@ type streamer struct {
 	size  int
 	rows  pieces
 	tails int // the stretches of the target that a tile writes
-	ahead lookahead
 }
 
 // write streams each row from its start in src, to the tile at a position in the target.
@@ -82,15 +87,20 @@ func (s *streamer) write(f *frame, src []byte, starts []int, at int64) {
 	b := &f.storing
 	b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), s.rows.offsets, starts, s.rows.length
 	b.Use(f.tails, s.tails == 1)
-	b.Ahead.Start(0, s.ahead.addresses(f), s.ahead.length, len(starts)*s.rows.length)
 	s.set.Runs().Stream(b)
 }
 
-// writeRuns is write straight from an input. It copies instead if a run is so near an end of the input
-// that the kernel would read past it.
+// writeRuns is write straight from an input, which it prefetches a few runs ahead. It copies instead
+// if a run is so near an end of the input that the kernel would read past it.
 func (s *streamer) writeRuns(f *frame, src []byte, starts []int, at int64) {
-	overrun := s.set.Runs().Overrun
-	if slices.Min(starts) >= overrun && slices.Max(starts)+s.rows.length+overrun <= len(src) {
+	overrun, length := s.set.Runs().Overrun, s.rows.length
+	base, low, high, bits := uintptr(unsafe.Pointer(&src[0])), len(src), 0, 0
+	for _, start := range starts {
+		low, high, bits = min(low, start), max(high, start), bits|start
+	}
+	if low >= overrun && high+length+overrun <= len(src) {
+		later := starts[min(leadBytes/length+1, len(starts)):]
+		f.storing.Ahead.Start(base, later, kernel.ToFetch(length, base|uintptr(bits)), len(later)*length)
 		s.write(f, src, starts, at)
 		return
 	}

@@ -303,10 +303,20 @@ nextRun30:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent31
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted33
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted33:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent31
 
 exhausted32:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -316,7 +326,7 @@ exhausted32:
 spend13:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun33
+	JCC        nextRun34
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
@@ -324,12 +334,12 @@ spend13:
 	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
-spent34:
+spent35:
 	SUBQ $0x00000400, BX
 	JLE  fetched14
 	JMP  spend13
 
-nextRun33:
+nextRun34:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R13*1)
@@ -339,17 +349,27 @@ nextRun33:
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted35
+	JGE        exhausted36
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent34
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted37
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
 
-exhausted35:
+scouted37:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent35
+
+exhausted36:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched14
@@ -608,10 +628,20 @@ nextRun24:
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(SI*8), CX
 	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
-	ADDQ       CX, SI
-	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent25
+	ADDQ       $0x04, SI
+	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        scouted27
+	SHLQ       $0x03, SI
+	ADDQ       Block_Ahead+Prefetch_runs+0(AX), SI
+	MOVQ       (SI), SI
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), SI
+	PREFETCHT1 (SI)
+
+scouted27:
+	MOVQ Block_Ahead+Prefetch_toLast+0(AX), SI
+	ADDQ CX, SI
+	MOVQ SI, Block_Ahead+Prefetch_last+0(AX)
+	JMP  spent25
 
 exhausted26:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
@@ -712,10 +742,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -810,10 +850,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -920,10 +970,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1030,10 +1090,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1152,10 +1222,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1274,10 +1354,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1408,10 +1498,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1542,10 +1642,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1700,10 +1810,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1858,10 +1978,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2040,10 +2170,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2222,10 +2362,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2452,10 +2602,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2682,10 +2842,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2960,10 +3130,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -3238,10 +3418,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -3549,10 +3739,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -3941,10 +4141,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -3954,7 +4164,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -3962,12 +4172,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -3977,24 +4187,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -4006,68 +4226,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -4082,73 +4302,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y1
 	VMOVDQU Y1, (R14)
 	VMOVDQU -32(R15)(R13*1), Y1
 	VMOVDQU Y1, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X1
 	VMOVDQU X1, (R14)
 	VMOVDQU -16(R15)(R13*1), X1
 	VMOVDQU X1, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -4156,12 +4376,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -4171,17 +4391,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -4732,10 +4962,20 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted10
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted10:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent8
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -4745,7 +4985,7 @@ exhausted9:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
+	JCC        nextRun11
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -4753,12 +4993,12 @@ spend5:
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent11:
+spent12:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun10:
+nextRun11:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
@@ -4768,17 +5008,27 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
+	JGE        exhausted13
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted14
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
 
-exhausted12:
+scouted14:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent12
+
+exhausted13:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -4932,10 +5182,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -5180,10 +5440,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -5193,7 +5463,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -5201,12 +5471,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -5216,24 +5486,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -5245,68 +5525,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -5321,73 +5601,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y3
 	VMOVDQU Y3, (R14)
 	VMOVDQU -32(R15)(R13*1), Y3
 	VMOVDQU Y3, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X3
 	VMOVDQU X3, (R14)
 	VMOVDQU -16(R15)(R13*1), X3
 	VMOVDQU X3, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -5395,12 +5675,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -5410,17 +5690,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -5659,10 +5949,20 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted10
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted10:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent8
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -5672,7 +5972,7 @@ exhausted9:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
+	JCC        nextRun11
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -5680,12 +5980,12 @@ spend5:
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent11:
+spent12:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun10:
+nextRun11:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
@@ -5695,17 +5995,27 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
+	JGE        exhausted13
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted14
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
 
-exhausted12:
+scouted14:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent12
+
+exhausted13:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -5833,10 +6143,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6070,10 +6390,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6083,7 +6413,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -6091,12 +6421,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -6106,24 +6436,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -6135,68 +6475,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y5
 	VMOVDQU Y5, (R12)
 	VMOVDQU -32(R13)(R10*1), Y5
 	VMOVDQU Y5, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X5
 	VMOVDQU X5, (R12)
 	VMOVDQU -16(R13)(R10*1), X5
 	VMOVDQU X5, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -6211,73 +6551,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -6285,12 +6625,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -6300,17 +6640,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -6460,10 +6810,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6692,10 +7052,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6705,7 +7075,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -6713,12 +7083,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -6728,24 +7098,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -6757,68 +7137,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y7
 	VMOVDQU Y7, (R12)
 	VMOVDQU -32(R13)(R10*1), Y7
 	VMOVDQU Y7, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X7
 	VMOVDQU X7, (R12)
 	VMOVDQU -16(R13)(R10*1), X7
 	VMOVDQU X7, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -6833,73 +7213,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y0
 	VMOVDQU Y0, (R14)
 	VMOVDQU -32(R15)(R13*1), Y0
 	VMOVDQU Y0, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X0
 	VMOVDQU X0, (R14)
 	VMOVDQU -16(R15)(R13*1), X0
 	VMOVDQU X0, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -6907,12 +7287,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -6922,17 +7302,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -7139,10 +7529,20 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted10
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted10:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent8
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -7152,7 +7552,7 @@ exhausted9:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
+	JCC        nextRun11
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -7160,12 +7560,12 @@ spend5:
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent11:
+spent12:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun10:
+nextRun11:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
@@ -7175,17 +7575,27 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
+	JGE        exhausted13
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted14
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
 
-exhausted12:
+scouted14:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent12
+
+exhausted13:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -7288,10 +7698,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -7503,10 +7923,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -7516,7 +7946,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -7524,12 +7954,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -7539,24 +7969,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -7568,68 +8008,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -7644,73 +8084,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -7718,12 +8158,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -7733,17 +8173,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -7858,10 +8308,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8073,10 +8533,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8086,7 +8556,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -8094,12 +8564,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -8109,24 +8579,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -8138,68 +8618,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -8214,73 +8694,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8288,12 +8768,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -8303,17 +8783,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -8428,10 +8918,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8643,10 +9143,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8656,7 +9166,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -8664,12 +9174,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -8679,24 +9189,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -8708,68 +9228,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -8784,73 +9304,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8858,12 +9378,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -8873,17 +9393,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -9001,10 +9531,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -9204,10 +9744,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -9217,7 +9767,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -9225,12 +9775,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -9240,24 +9790,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -9269,68 +9829,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y3
 	VMOVDQU Y3, (R12)
 	VMOVDQU -32(R13)(R10*1), Y3
 	VMOVDQU Y3, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X3
 	VMOVDQU X3, (R12)
 	VMOVDQU -16(R13)(R10*1), X3
 	VMOVDQU X3, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -9345,73 +9905,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y5
 	VMOVDQU Y5, (R14)
 	VMOVDQU -32(R15)(R13*1), Y5
 	VMOVDQU Y5, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -9419,12 +9979,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -9434,17 +9994,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -9583,10 +10153,20 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted10
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted10:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent8
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -9596,7 +10176,7 @@ exhausted9:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
+	JCC        nextRun11
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -9604,12 +10184,12 @@ spend5:
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent11:
+spent12:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun10:
+nextRun11:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
@@ -9619,17 +10199,27 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
+	JGE        exhausted13
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted14
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
 
-exhausted12:
+scouted14:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent12
+
+exhausted13:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6
@@ -9721,10 +10311,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -9926,10 +10526,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -9939,7 +10549,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -9947,12 +10557,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -9962,24 +10572,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -9991,68 +10611,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y2
 	VMOVDQU Y2, (R12)
 	VMOVDQU -32(R13)(R10*1), Y2
 	VMOVDQU Y2, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X2
 	VMOVDQU X2, (R12)
 	VMOVDQU -16(R13)(R10*1), X2
 	VMOVDQU X2, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -10067,73 +10687,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y7
 	VMOVDQU Y7, (R14)
 	VMOVDQU -32(R15)(R13*1), Y7
 	VMOVDQU Y7, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X7
 	VMOVDQU X7, (R14)
 	VMOVDQU -16(R15)(R13*1), X7
 	VMOVDQU X7, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -10141,12 +10761,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -10156,17 +10776,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -10269,10 +10899,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -10460,10 +11100,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -10473,7 +11123,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -10481,12 +11131,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -10496,24 +11146,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ   $0x0000003f, R10
-	JEQ     ended25
+	JEQ     ended27
 	MOVQ    R10, R12
 	ANDQ    $-64, R12
 	CMPQ    R12, tail_start+0(R9)
@@ -10525,68 +11185,68 @@ apart14:
 	ANDQ    $0x3f, R13
 	LEAQ    tail_line+0(R9)(R13*1), R13
 	CMPQ    R10, $0x20
-	JCS     shorter27
+	JCS     shorter29
 	VMOVDQU (R13), Y1
 	VMOVDQU Y1, (R12)
 	VMOVDQU -32(R13)(R10*1), Y1
 	VMOVDQU Y1, -32(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter27:
+shorter29:
 	NOP
 	CMPQ    R10, $0x10
-	JCS     shorter28
+	JCS     shorter30
 	VMOVDQU (R13), X1
 	VMOVDQU X1, (R12)
 	VMOVDQU -16(R13)(R10*1), X1
 	VMOVDQU X1, -16(R12)(R10*1)
-	JMP     stored26
+	JMP     stored28
 
-shorter28:
+shorter30:
 	NOP
 	CMPQ R10, $0x08
-	JCS  shorter29
+	JCS  shorter31
 	MOVQ (R13), R14
 	MOVQ R14, (R12)
 	MOVQ -8(R13)(R10*1), R14
 	MOVQ R14, -8(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter29:
+shorter31:
 	NOP
 	CMPQ R10, $0x04
-	JCS  shorter30
+	JCS  shorter32
 	MOVL (R13), R14
 	MOVL R14, (R12)
 	MOVL -4(R13)(R10*1), R14
 	MOVL R14, -4(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter30:
+shorter32:
 	NOP
 	CMPQ R10, $0x02
-	JCS  shorter31
+	JCS  shorter33
 	MOVW (R13), R14
 	MOVW R14, (R12)
 	MOVW -2(R13)(R10*1), R14
 	MOVW R14, -2(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter31:
+shorter33:
 	NOP
 	CMPQ R10, $0x01
-	JCS  shorter32
+	JCS  shorter34
 	MOVB (R13), R14
 	MOVB R14, (R12)
 	MOVB -1(R13)(R10*1), R14
 	MOVB R14, -1(R12)(R10*1)
-	JMP  stored26
+	JMP  stored28
 
-shorter32:
+shorter34:
 	NOP
 
-stored26:
-ended25:
+stored28:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -10601,73 +11261,73 @@ first12:
 	ANDQ    $0x3f, R15
 	LEAQ    tail_line+0(R9)(R15*1), R15
 	CMPQ    R13, $0x20
-	JCS     shorter34
+	JCS     shorter36
 	VMOVDQU (R15), Y5
 	VMOVDQU Y5, (R14)
 	VMOVDQU -32(R15)(R13*1), Y5
 	VMOVDQU Y5, -32(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter34:
+shorter36:
 	NOP
 	CMPQ    R13, $0x10
-	JCS     shorter35
+	JCS     shorter37
 	VMOVDQU (R15), X5
 	VMOVDQU X5, (R14)
 	VMOVDQU -16(R15)(R13*1), X5
 	VMOVDQU X5, -16(R14)(R13*1)
-	JMP     stored33
+	JMP     stored35
 
-shorter35:
+shorter37:
 	NOP
 	CMPQ R13, $0x08
-	JCS  shorter36
+	JCS  shorter38
 	MOVQ (R15), BP
 	MOVQ BP, (R14)
 	MOVQ -8(R15)(R13*1), BP
 	MOVQ BP, -8(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter36:
+shorter38:
 	NOP
 	CMPQ R13, $0x04
-	JCS  shorter37
+	JCS  shorter39
 	MOVL (R15), BP
 	MOVL BP, (R14)
 	MOVL -4(R15)(R13*1), BP
 	MOVL BP, -4(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter37:
+shorter39:
 	NOP
 	CMPQ R13, $0x02
-	JCS  shorter38
+	JCS  shorter40
 	MOVW (R15), BP
 	MOVW BP, (R14)
 	MOVW -2(R15)(R13*1), BP
 	MOVW BP, -2(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter38:
+shorter40:
 	NOP
 	CMPQ R13, $0x01
-	JCS  shorter39
+	JCS  shorter41
 	MOVB (R15), BP
 	MOVB BP, (R14)
 	MOVB -1(R15)(R13*1), BP
 	MOVB BP, -1(R14)(R13*1)
-	JMP  stored33
+	JMP  stored35
 
-shorter39:
+shorter41:
 	NOP
 
-stored33:
+stored35:
 	JMP rest13
 
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun40
+	JCC        nextRun42
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -10675,12 +11335,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent41:
+spent43:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun40:
+nextRun42:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -10690,17 +11350,27 @@ nextRun40:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted42
+	JGE        exhausted44
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent41
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted45
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted42:
+scouted45:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent43
+
+exhausted44:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -10807,10 +11477,20 @@ nextRun7:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent8
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted10
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted10:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent8
 
 exhausted9:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -10820,7 +11500,7 @@ exhausted9:
 spend5:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun10
+	JCC        nextRun11
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
@@ -10828,12 +11508,12 @@ spend5:
 	PREFETCHT1 (DX)(R12*1)
 	LEAQ       (DX)(R12*2), DX
 
-spent11:
+spent12:
 	SUBQ $0x00000400, BX
 	JLE  fetched6
 	JMP  spend5
 
-nextRun10:
+nextRun11:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R12*1)
@@ -10843,17 +11523,27 @@ nextRun10:
 	LEAQ       (DX)(R12*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
 	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted12
+	JGE        exhausted13
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent11
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted14
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
 
-exhausted12:
+scouted14:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent12
+
+exhausted13:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched6

@@ -175,10 +175,20 @@ nextRun16:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent17
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted19
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted19:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent17
 
 exhausted18:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -188,7 +198,7 @@ exhausted18:
 spend13:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun19
+	JCC        nextRun20
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
@@ -196,12 +206,12 @@ spend13:
 	PREFETCHT1 (DX)(R13*1)
 	LEAQ       (DX)(R13*2), DX
 
-spent20:
+spent21:
 	SUBQ $0x00000400, BX
 	JLE  fetched14
 	JMP  spend13
 
-nextRun19:
+nextRun20:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R13*1)
@@ -211,17 +221,27 @@ nextRun19:
 	LEAQ       (DX)(R13*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
 	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted21
+	JGE        exhausted22
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted23
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
 
-exhausted21:
+scouted23:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent21
+
+exhausted22:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched14
@@ -357,10 +377,20 @@ nextRun10:
 	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
 	MOVQ       (CX)(SI*8), CX
 	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(AX), SI
-	ADDQ       CX, SI
-	MOVQ       SI, Block_Ahead+Prefetch_last+0(AX)
-	JMP        spent11
+	ADDQ       $0x04, SI
+	CMPQ       SI, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        scouted13
+	SHLQ       $0x03, SI
+	ADDQ       Block_Ahead+Prefetch_runs+0(AX), SI
+	MOVQ       (SI), SI
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), SI
+	PREFETCHT1 (SI)
+
+scouted13:
+	MOVQ Block_Ahead+Prefetch_toLast+0(AX), SI
+	ADDQ CX, SI
+	MOVQ SI, Block_Ahead+Prefetch_last+0(AX)
+	JMP  spent11
 
 exhausted12:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
@@ -456,10 +486,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -548,10 +588,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -644,10 +694,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -739,10 +799,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -838,10 +908,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -936,10 +1016,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1038,10 +1128,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1139,10 +1239,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1247,10 +1357,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1354,10 +1474,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1468,10 +1598,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1581,10 +1721,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1707,10 +1857,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1832,10 +1992,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -1970,10 +2140,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2107,10 +2287,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R13*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R13
-	ADDQ       DX, R13
-	MOVQ       R13, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2418,10 +2608,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2806,10 +3006,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -2819,7 +3029,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -2827,12 +3037,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -2842,24 +3052,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -2872,7 +3092,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -2892,7 +3112,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -2900,12 +3120,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -2915,17 +3135,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -3231,10 +3461,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -3478,10 +3718,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -3802,10 +4052,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -3815,7 +4075,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -3823,12 +4083,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -3838,24 +4098,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -3868,7 +4138,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -3888,7 +4158,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -3896,12 +4166,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -3911,17 +4181,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -4163,10 +4443,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -4414,10 +4704,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -4762,10 +5062,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -4775,7 +5085,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -4783,12 +5093,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -4798,24 +5108,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -4828,7 +5148,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z17, K2, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -4848,7 +5168,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -4856,12 +5176,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -4871,17 +5191,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -5111,10 +5441,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -5403,10 +5743,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -5416,7 +5766,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -5424,12 +5774,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -5439,24 +5789,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -5469,7 +5829,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z15, K1, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -5489,7 +5849,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -5497,12 +5857,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -5512,17 +5872,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -5732,10 +6102,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -5895,10 +6275,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6163,10 +6553,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6176,7 +6576,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -6184,12 +6584,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -6199,24 +6599,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6229,7 +6639,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -6249,7 +6659,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -6257,12 +6667,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -6272,17 +6682,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -6460,10 +6880,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6728,10 +7158,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -6741,7 +7181,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -6749,12 +7189,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -6764,24 +7204,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -6794,7 +7244,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -6814,7 +7264,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -6822,12 +7272,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -6837,17 +7287,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -7025,10 +7485,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -7293,10 +7763,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -7306,7 +7786,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -7314,12 +7794,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -7329,24 +7809,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7359,7 +7849,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z9, K2, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -7379,7 +7869,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -7387,12 +7877,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -7402,17 +7892,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -7570,10 +8070,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -7798,10 +8308,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -7811,7 +8331,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -7819,12 +8339,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -7834,24 +8354,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -7864,7 +8394,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z7, K1, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -7884,7 +8414,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -7892,12 +8422,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -7907,17 +8437,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -8055,10 +8595,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8178,10 +8728,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8410,10 +8970,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8423,7 +8993,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -8431,12 +9001,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -8446,24 +9016,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -8476,7 +9056,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z5, K2, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -8496,7 +9076,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8504,12 +9084,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -8519,17 +9099,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -8655,10 +9245,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8855,10 +9455,20 @@ nextRun19:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent20
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted22
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted22:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent20
 
 exhausted21:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
@@ -8868,7 +9478,7 @@ exhausted21:
 spend9:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R9
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun22
+	JCC        nextRun23
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
@@ -8876,12 +9486,12 @@ spend9:
 	PREFETCHT1 (DX)(R9*1)
 	LEAQ       (DX)(R9*2), DX
 
-spent23:
+spent24:
 	SUBQ $0x00000400, BX
 	JLE  fetched10
 	JMP  spend9
 
-nextRun22:
+nextRun23:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R9*1)
@@ -8891,24 +9501,34 @@ nextRun22:
 	LEAQ       (DX)(R9*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R9
 	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted24
+	JGE        exhausted25
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R9*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R9
-	ADDQ       DX, R9
-	MOVQ       R9, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent23
+	ADDQ       $0x04, R9
+	CMPQ       R9, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted26
+	SHLQ       $0x03, R9
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R9
+	MOVQ       (R9), R9
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R9
+	PREFETCHT1 (R9)
 
-exhausted24:
+scouted26:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R9
+	ADDQ DX, R9
+	MOVQ R9, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent24
+
+exhausted25:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched10
 
 apart14:
 	TESTQ    $0x0000003f, R10
-	JEQ      ended25
+	JEQ      ended27
 	MOVQ     R10, R12
 	ANDQ     $-64, R12
 	CMPQ     R12, tail_start+0(R9)
@@ -8921,7 +9541,7 @@ apart14:
 	ANDQ     $-64, R12
 	VMOVDQU8 Z3, K1, (R12)
 
-ended25:
+ended27:
 	MOVQ R11, tail_start+0(R9)
 	MOVQ R11, R10
 	JMP  touching15
@@ -8941,7 +9561,7 @@ first12:
 spend17:
 	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
 	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
-	JCC        nextRun26
+	JCC        nextRun28
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
@@ -8949,12 +9569,12 @@ spend17:
 	PREFETCHT1 (DX)(R10*1)
 	LEAQ       (DX)(R10*2), DX
 
-spent27:
+spent29:
 	SUBQ $0x00000400, BX
 	JLE  fetched18
 	JMP  spend17
 
-nextRun26:
+nextRun28:
 	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 (DX)(R10*1)
@@ -8964,17 +9584,27 @@ nextRun26:
 	LEAQ       (DX)(R10*2), DX
 	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
 	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
-	JGE        exhausted28
+	JGE        exhausted30
 	INCQ       Block_Ahead+Prefetch_next+0(CX)
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R10*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R10
-	ADDQ       DX, R10
-	MOVQ       R10, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent27
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted31
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
 
-exhausted28:
+scouted31:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent29
+
+exhausted30:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
 	XORQ BX, BX
 	JMP  fetched18
@@ -9080,10 +9710,20 @@ nextRun5:
 	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
 	MOVQ       (DX)(R12*8), DX
 	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
-	MOVQ       Block_Ahead+Prefetch_toLast+0(CX), R12
-	ADDQ       DX, R12
-	MOVQ       R12, Block_Ahead+Prefetch_last+0(CX)
-	JMP        spent6
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
 
 exhausted7:
 	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)

@@ -30,6 +30,15 @@ func (p *Prefetch) Start(base uintptr, offsets []int, length, written int) {
 	p.last = p.at + uintptr(p.toLast)
 }
 
+// ToFetch returns the length to request of some runs, given the union of the bits of their addresses.
+// If they all start on a line, the first byte of the last line is enough.
+func ToFetch(length int, addresses uintptr) int {
+	if addresses%Line == 0 {
+		return length - (length-1)%Line
+	}
+	return length
+}
+
 // Stop makes p idle.
 func (p *Prefetch) Stop() { p.pace, p.credit = 0, 0 }
 

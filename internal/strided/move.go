@@ -133,14 +133,11 @@ func (p *part) prefetch(b *kernel.Block, step int, twice bool) {
 		b.Ahead.Stop()
 		return
 	}
-	next, length, written := uintptr(b.Src)+uintptr(step), p.runLength, b.Width*len(b.DstRows)*p.size
-	if (next|uintptr(p.runBits))%kernel.Line == 0 {
-		length -= (length - 1) % kernel.Line // The first byte of the last line is enough.
-	}
+	next, written := uintptr(b.Src)+uintptr(step), b.Width*len(b.DstRows)*p.size
 	if twice {
 		written *= 2
 	}
-	b.Ahead.Start(next, p.runs, length, written)
+	b.Ahead.Start(next, p.runs, kernel.ToFetch(p.runLength, next|uintptr(p.runBits)), written)
 }
 
 // moveStaged builds the worker's block in cache, a piece at a time, and copies the pieces out.

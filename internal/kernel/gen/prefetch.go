@@ -11,6 +11,9 @@ const (
 	volleyCost = 1024 // in credit
 )
 
+// scoutAhead is in runs.
+const scoutAhead = 4
+
 // A prefetcher walks Block.Ahead while a kernel works on the block, with the cursor in registers.
 type prefetcher struct {
 	*generator
@@ -79,6 +82,7 @@ func (p *prefetcher) spend(earned operand.Op) {
 		p.MOVQ(p.state("runs"), p.at)
 		p.MOVQ(at(p.at).Idx(next, word), p.at)
 		p.ADDQ(p.state("base"), p.at)
+		p.scout(next)
 		p.MOVQ(p.state("toLast"), next)
 		p.ADDQ(p.at, next)
 		p.MOVQ(next, p.state("last"))
@@ -88,6 +92,21 @@ func (p *prefetcher) spend(earned operand.Op) {
 		p.XORQ(p.credit, p.credit)
 		p.JMP(done)
 	})
+}
+
+// scout requests the first line of a run some way after run next, which it destroys. The page of that
+// run is then mapped, and the processor may fetch more of it, before its volleys take up line buffers.
+func (p *prefetcher) scout(next reg.Register) {
+	done := p.label("scouted")
+	p.ADDQ(operand.U8(scoutAhead), next)
+	p.CMPQ(next, length(p.state("runs")))
+	p.JGE(done)
+	p.SHLQ(operand.U8(3), next)
+	p.ADDQ(p.state("runs"), next)
+	p.MOVQ(at(next), next)
+	p.ADDQ(p.state("base"), next)
+	p.PREFETCHT1(at(next))
+	p.place(done)
 }
 
 func (p *prefetcher) volley(gap reg.Register) {
