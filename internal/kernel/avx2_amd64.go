@@ -8,6 +8,8 @@ func streamAVX2(m *Mover, b *Block)
 
 func drainAVX2(m *Mover, b *Block)
 
+func copyAVX2(m *Mover, b *Block)
+
 func fenceAVX2()
 
 func shuffle1AVX2(m *Mover, b *Block)
@@ -41,6 +43,22 @@ func alignedShuffle12AVX2(m *Mover, b *Block)
 func shuffle16AVX2(m *Mover, b *Block)
 
 func alignedShuffle16AVX2(m *Mover, b *Block)
+
+func laneShuffle1AVX2(m *Mover, b *Block)
+
+func alignedLaneShuffle1AVX2(m *Mover, b *Block)
+
+func laneShuffle2AVX2(m *Mover, b *Block)
+
+func alignedLaneShuffle2AVX2(m *Mover, b *Block)
+
+func laneShuffle3AVX2(m *Mover, b *Block)
+
+func alignedLaneShuffle3AVX2(m *Mover, b *Block)
+
+func laneShuffle4AVX2(m *Mover, b *Block)
+
+func alignedLaneShuffle4AVX2(m *Mover, b *Block)
 
 func transpose1AVX2(m *Mover, b *Block)
 
@@ -95,6 +113,7 @@ func alignedTranspose16AVX2(m *Mover, b *Block)
 var kernelsAVX2 = vectorKernels{
 	stream: streamAVX2,
 	drain:  drainAVX2,
+	copy:   copyAVX2,
 	fence:  fenceAVX2,
 	window: 16,
 	shuffles: []shuffle{
@@ -106,6 +125,12 @@ var kernelsAVX2 = vectorKernels{
 		{terms: 8, cached: shuffle8AVX2, aligned: alignedShuffle8AVX2},
 		{terms: 12, cached: shuffle12AVX2, aligned: alignedShuffle12AVX2},
 		{terms: 16, cached: shuffle16AVX2, aligned: alignedShuffle16AVX2},
+	},
+	laneShuffles: []shuffle{
+		{terms: 1, cached: laneShuffle1AVX2, aligned: alignedLaneShuffle1AVX2},
+		{terms: 2, cached: laneShuffle2AVX2, aligned: alignedLaneShuffle2AVX2},
+		{terms: 3, cached: laneShuffle3AVX2, aligned: alignedLaneShuffle3AVX2},
+		{terms: 4, cached: laneShuffle4AVX2, aligned: alignedLaneShuffle4AVX2},
 	},
 	tiles: []tile{
 		{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: stagedTranspose1AVX2, aligned: alignedTranspose1AVX2},

@@ -648,6 +648,109 @@ exhausted26:
 	XORQ DX, DX
 	JMP  fetched8
 
+// func copyAVX2(m *Mover, b *Block)
+// Requires: AVX, MMX+
+TEXT ·copyAVX2(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ Block_run+0(CX), SI
+	SUBQ $0x20, SI
+	XORL DI, DI
+
+row1:
+	MOVQ Block_DstRows+0(CX), R8
+	MOVQ (R8)(DI*8), R8
+	ADDQ Block_Dst+0(CX), R8
+	XORL R9, R9
+
+run2:
+	MOVQ Block_SrcRows+0(CX), R10
+	MOVQ (R10)(DI*8), R10
+	ADDQ Block_Src+0(CX), R10
+	MOVQ Mover_cols+0(AX), R11
+	ADDQ (R11)(R9*8), R10
+	XORL R11, R11
+
+half3:
+	VMOVUPS (R10)(R11*1), Y0
+	VMOVUPS Y0, (R8)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, SI
+	JLT     half3
+	VMOVUPS (R10)(SI*1), Y0
+	VMOVUPS Y0, (R8)(SI*1)
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
+	SHRQ    $0x06, R10
+	ADDQ    R10, BX
+	JGT     spend4
+
+fetched5:
+	ADDQ Mover_Pitch+0(AX), R8
+	INCQ R9
+	CMPQ R9, Block_count+0(CX)
+	JLT  run2
+	INCQ DI
+	CMPQ DI, Block_DstRows+8(CX)
+	JLT  row1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend4:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun6
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+
+spent7:
+	SUBQ $0x00000400, BX
+	JLE  fetched5
+	JMP  spend4
+
+nextRun6:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted9
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
+
+scouted9:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent7
+
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched5
+
 // func fenceAVX2()
 // Requires: MMX+
 TEXT ·fenceAVX2(SB), NOSPLIT, $0
@@ -3431,6 +3534,974 @@ scouted8:
 	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
 	ADDQ DX, R13
 	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func laneShuffle1AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laneShuffle1AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R8
+	MOVQ    (R8)(SI*8), R8
+	ADDQ    Block_Dst+0(CX), R8
+	MOVQ    Block_SrcRows+0(CX), R9
+	MOVQ    (R9)(SI*8), R9
+	ADDQ    Block_Src+0(CX), R9
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    Mover_MinWidth+0(AX), R10
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R11
+	ADDQ        R9, R11
+	VMOVUPS     (R9)(DI*1), X1
+	VINSERTI128 $0x01, (R11)(DI*1), Y1, Y1
+	VPSHUFB     Y0, Y1, Y1
+	MOVQ        R11, R9
+	ADDQ        Mover_laneStep+0(AX), R9
+	MOVQ        Mover_laneStep+0(AX), R11
+	ADDQ        R9, R11
+	VMOVUPS     (R9)(DI*1), X2
+	VINSERTI128 $0x01, (R11)(DI*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	MOVQ        R11, R9
+	ADDQ        Mover_laneStep+0(AX), R9
+	VMOVUPS     Y1, (R8)
+	VMOVUPS     Y2, 32(R8)
+	ADDQ        $0x40, R8
+	SUBQ        Mover_MinWidth+0(AX), R10
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R11*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R11
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R11
+	MOVQ       (R11), R11
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R11
+	PREFETCHT1 (R11)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R11
+	ADDQ DX, R11
+	MOVQ R11, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedLaneShuffle1AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedLaneShuffle1AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R8
+	MOVQ    (R8)(SI*8), R8
+	ADDQ    Block_Dst+0(CX), R8
+	MOVQ    Block_SrcRows+0(CX), R9
+	MOVQ    (R9)(SI*8), R9
+	ADDQ    Block_Src+0(CX), R9
+	MOVQ    Block_Width+0(CX), R10
+	SUBQ    Mover_MinWidth+0(AX), R10
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R11
+	ADDQ        R9, R11
+	VMOVUPS     (R9)(DI*1), X1
+	VINSERTI128 $0x01, (R11)(DI*1), Y1, Y1
+	VPSHUFB     Y0, Y1, Y1
+	MOVQ        R11, R9
+	ADDQ        Mover_laneStep+0(AX), R9
+	MOVQ        Mover_laneStep+0(AX), R11
+	ADDQ        R9, R11
+	VMOVUPS     (R9)(DI*1), X2
+	VINSERTI128 $0x01, (R11)(DI*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	MOVQ        R11, R9
+	ADDQ        Mover_laneStep+0(AX), R9
+	VMOVNTDQ    Y1, (R8)
+	VMOVNTDQ    Y2, 32(R8)
+	ADDQ        $0x40, R8
+	SUBQ        Mover_MinWidth+0(AX), R10
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R11
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R11*1)
+	LEAQ       (DX)(R11*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R11*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R11
+	CMPQ       R11, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R11
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R11
+	MOVQ       (R11), R11
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R11
+	PREFETCHT1 (R11)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R11
+	ADDQ DX, R11
+	MOVQ R11, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func laneShuffle2AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laneShuffle2AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	MOVQ           term_windows+128(SI), R8
+	VBROADCASTI128 term_control+128(SI), Y1
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(SI*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(SI*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R12
+	ADDQ        R10, R12
+	VMOVUPS     (R10)(DI*1), X2
+	VINSERTI128 $0x01, (R12)(DI*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	VMOVUPS     (R10)(R8*1), X4
+	VINSERTI128 $0x01, (R12)(R8*1), Y4, Y4
+	VPSHUFB     Y1, Y4, Y4
+	VPOR        Y4, Y2, Y2
+	MOVQ        R12, R10
+	ADDQ        Mover_laneStep+0(AX), R10
+	MOVQ        Mover_laneStep+0(AX), R12
+	ADDQ        R10, R12
+	VMOVUPS     (R10)(DI*1), X3
+	VINSERTI128 $0x01, (R12)(DI*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	VMOVUPS     (R10)(R8*1), X4
+	VINSERTI128 $0x01, (R12)(R8*1), Y4, Y4
+	VPSHUFB     Y1, Y4, Y4
+	VPOR        Y4, Y3, Y3
+	MOVQ        R12, R10
+	ADDQ        Mover_laneStep+0(AX), R10
+	VMOVUPS     Y2, (R9)
+	VMOVUPS     Y3, 32(R9)
+	ADDQ        $0x40, R9
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedLaneShuffle2AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedLaneShuffle2AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	MOVQ           term_windows+128(SI), R8
+	VBROADCASTI128 term_control+128(SI), Y1
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(SI*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(SI*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R12
+	ADDQ        R10, R12
+	VMOVUPS     (R10)(DI*1), X2
+	VINSERTI128 $0x01, (R12)(DI*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	VMOVUPS     (R10)(R8*1), X4
+	VINSERTI128 $0x01, (R12)(R8*1), Y4, Y4
+	VPSHUFB     Y1, Y4, Y4
+	VPOR        Y4, Y2, Y2
+	MOVQ        R12, R10
+	ADDQ        Mover_laneStep+0(AX), R10
+	MOVQ        Mover_laneStep+0(AX), R12
+	ADDQ        R10, R12
+	VMOVUPS     (R10)(DI*1), X3
+	VINSERTI128 $0x01, (R12)(DI*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	VMOVUPS     (R10)(R8*1), X4
+	VINSERTI128 $0x01, (R12)(R8*1), Y4, Y4
+	VPSHUFB     Y1, Y4, Y4
+	VPOR        Y4, Y3, Y3
+	MOVQ        R12, R10
+	ADDQ        Mover_laneStep+0(AX), R10
+	VMOVNTDQ    Y2, (R9)
+	VMOVNTDQ    Y3, 32(R9)
+	ADDQ        $0x40, R9
+	SUBQ        Mover_MinWidth+0(AX), R11
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R12
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R12*1)
+	LEAQ       (DX)(R12*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R12*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R12
+	CMPQ       R12, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R12
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R12
+	MOVQ       (R12), R12
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R12
+	PREFETCHT1 (R12)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R12
+	ADDQ DX, R12
+	MOVQ R12, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func laneShuffle3AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laneShuffle3AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	MOVQ           term_windows+128(SI), R8
+	VBROADCASTI128 term_control+128(SI), Y1
+	MOVQ           term_windows+256(SI), R9
+	VBROADCASTI128 term_control+256(SI), Y2
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R10
+	MOVQ    (R10)(SI*8), R10
+	ADDQ    Block_Dst+0(CX), R10
+	MOVQ    Block_SrcRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Src+0(CX), R11
+	MOVQ    Block_Width+0(CX), R12
+	SUBQ    Mover_MinWidth+0(AX), R12
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R13
+	ADDQ        R11, R13
+	VMOVUPS     (R11)(DI*1), X3
+	VINSERTI128 $0x01, (R13)(DI*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	VMOVUPS     (R11)(R8*1), X5
+	VINSERTI128 $0x01, (R13)(R8*1), Y5, Y5
+	VPSHUFB     Y1, Y5, Y5
+	VPOR        Y5, Y3, Y3
+	VMOVUPS     (R11)(R9*1), X5
+	VINSERTI128 $0x01, (R13)(R9*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VPOR        Y5, Y3, Y3
+	MOVQ        R13, R11
+	ADDQ        Mover_laneStep+0(AX), R11
+	MOVQ        Mover_laneStep+0(AX), R13
+	ADDQ        R11, R13
+	VMOVUPS     (R11)(DI*1), X4
+	VINSERTI128 $0x01, (R13)(DI*1), Y4, Y4
+	VPSHUFB     Y0, Y4, Y4
+	VMOVUPS     (R11)(R8*1), X5
+	VINSERTI128 $0x01, (R13)(R8*1), Y5, Y5
+	VPSHUFB     Y1, Y5, Y5
+	VPOR        Y5, Y4, Y4
+	VMOVUPS     (R11)(R9*1), X5
+	VINSERTI128 $0x01, (R13)(R9*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VPOR        Y5, Y4, Y4
+	MOVQ        R13, R11
+	ADDQ        Mover_laneStep+0(AX), R11
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     Y4, 32(R10)
+	ADDQ        $0x40, R10
+	SUBQ        Mover_MinWidth+0(AX), R12
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedLaneShuffle3AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedLaneShuffle3AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	MOVQ           term_windows+128(SI), R8
+	VBROADCASTI128 term_control+128(SI), Y1
+	MOVQ           term_windows+256(SI), R9
+	VBROADCASTI128 term_control+256(SI), Y2
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R10
+	MOVQ    (R10)(SI*8), R10
+	ADDQ    Block_Dst+0(CX), R10
+	MOVQ    Block_SrcRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Src+0(CX), R11
+	MOVQ    Block_Width+0(CX), R12
+	SUBQ    Mover_MinWidth+0(AX), R12
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R13
+	ADDQ        R11, R13
+	VMOVUPS     (R11)(DI*1), X3
+	VINSERTI128 $0x01, (R13)(DI*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	VMOVUPS     (R11)(R8*1), X5
+	VINSERTI128 $0x01, (R13)(R8*1), Y5, Y5
+	VPSHUFB     Y1, Y5, Y5
+	VPOR        Y5, Y3, Y3
+	VMOVUPS     (R11)(R9*1), X5
+	VINSERTI128 $0x01, (R13)(R9*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VPOR        Y5, Y3, Y3
+	MOVQ        R13, R11
+	ADDQ        Mover_laneStep+0(AX), R11
+	MOVQ        Mover_laneStep+0(AX), R13
+	ADDQ        R11, R13
+	VMOVUPS     (R11)(DI*1), X4
+	VINSERTI128 $0x01, (R13)(DI*1), Y4, Y4
+	VPSHUFB     Y0, Y4, Y4
+	VMOVUPS     (R11)(R8*1), X5
+	VINSERTI128 $0x01, (R13)(R8*1), Y5, Y5
+	VPSHUFB     Y1, Y5, Y5
+	VPOR        Y5, Y4, Y4
+	VMOVUPS     (R11)(R9*1), X5
+	VINSERTI128 $0x01, (R13)(R9*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VPOR        Y5, Y4, Y4
+	MOVQ        R13, R11
+	ADDQ        Mover_laneStep+0(AX), R11
+	VMOVNTDQ    Y3, (R10)
+	VMOVNTDQ    Y4, 32(R10)
+	ADDQ        $0x40, R10
+	SUBQ        Mover_MinWidth+0(AX), R12
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func laneShuffle4AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laneShuffle4AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	MOVQ           term_windows+128(SI), R8
+	VBROADCASTI128 term_control+128(SI), Y1
+	MOVQ           term_windows+256(SI), R9
+	VBROADCASTI128 term_control+256(SI), Y2
+	MOVQ           term_windows+384(SI), R10
+	VBROADCASTI128 term_control+384(SI), Y3
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    Block_SrcRows+0(CX), R12
+	MOVQ    (R12)(SI*8), R12
+	ADDQ    Block_Src+0(CX), R12
+	MOVQ    Block_Width+0(CX), R13
+	SUBQ    Mover_MinWidth+0(AX), R13
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R14
+	ADDQ        R12, R14
+	VMOVUPS     (R12)(DI*1), X4
+	VINSERTI128 $0x01, (R14)(DI*1), Y4, Y4
+	VPSHUFB     Y0, Y4, Y4
+	VMOVUPS     (R12)(R8*1), X6
+	VINSERTI128 $0x01, (R14)(R8*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VPOR        Y6, Y4, Y4
+	VMOVUPS     (R12)(R9*1), X6
+	VINSERTI128 $0x01, (R14)(R9*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPOR        Y6, Y4, Y4
+	VMOVUPS     (R12)(R10*1), X6
+	VINSERTI128 $0x01, (R14)(R10*1), Y6, Y6
+	VPSHUFB     Y3, Y6, Y6
+	VPOR        Y6, Y4, Y4
+	MOVQ        R14, R12
+	ADDQ        Mover_laneStep+0(AX), R12
+	MOVQ        Mover_laneStep+0(AX), R14
+	ADDQ        R12, R14
+	VMOVUPS     (R12)(DI*1), X5
+	VINSERTI128 $0x01, (R14)(DI*1), Y5, Y5
+	VPSHUFB     Y0, Y5, Y5
+	VMOVUPS     (R12)(R8*1), X6
+	VINSERTI128 $0x01, (R14)(R8*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VPOR        Y6, Y5, Y5
+	VMOVUPS     (R12)(R9*1), X6
+	VINSERTI128 $0x01, (R14)(R9*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPOR        Y6, Y5, Y5
+	VMOVUPS     (R12)(R10*1), X6
+	VINSERTI128 $0x01, (R14)(R10*1), Y6, Y6
+	VPSHUFB     Y3, Y6, Y6
+	VPOR        Y6, Y5, Y5
+	MOVQ        R14, R12
+	ADDQ        Mover_laneStep+0(AX), R12
+	VMOVUPS     Y4, (R11)
+	VMOVUPS     Y5, 32(R11)
+	ADDQ        $0x40, R11
+	SUBQ        Mover_MinWidth+0(AX), R13
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R14
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R14
+	CMPQ       R14, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R14*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R14
+	CMPQ       R14, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R14
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R14
+	MOVQ       (R14), R14
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R14
+	PREFETCHT1 (R14)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R14
+	ADDQ DX, R14
+	MOVQ R14, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedLaneShuffle4AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedLaneShuffle4AVX2(SB), NOSPLIT, $0-16
+	MOVQ           m+0(FP), AX
+	MOVQ           b+8(FP), CX
+	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ           Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ           Mover_terms+0(AX), SI
+	MOVQ           term_windows+0(SI), DI
+	VBROADCASTI128 term_control+0(SI), Y0
+	MOVQ           term_windows+128(SI), R8
+	VBROADCASTI128 term_control+128(SI), Y1
+	MOVQ           term_windows+256(SI), R9
+	VBROADCASTI128 term_control+256(SI), Y2
+	MOVQ           term_windows+384(SI), R10
+	VBROADCASTI128 term_control+384(SI), Y3
+	XORL           SI, SI
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R11
+	MOVQ    (R11)(SI*8), R11
+	ADDQ    Block_Dst+0(CX), R11
+	MOVQ    Block_SrcRows+0(CX), R12
+	MOVQ    (R12)(SI*8), R12
+	ADDQ    Block_Src+0(CX), R12
+	MOVQ    Block_Width+0(CX), R13
+	SUBQ    Mover_MinWidth+0(AX), R13
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ        Mover_laneStep+0(AX), R14
+	ADDQ        R12, R14
+	VMOVUPS     (R12)(DI*1), X4
+	VINSERTI128 $0x01, (R14)(DI*1), Y4, Y4
+	VPSHUFB     Y0, Y4, Y4
+	VMOVUPS     (R12)(R8*1), X6
+	VINSERTI128 $0x01, (R14)(R8*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VPOR        Y6, Y4, Y4
+	VMOVUPS     (R12)(R9*1), X6
+	VINSERTI128 $0x01, (R14)(R9*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPOR        Y6, Y4, Y4
+	VMOVUPS     (R12)(R10*1), X6
+	VINSERTI128 $0x01, (R14)(R10*1), Y6, Y6
+	VPSHUFB     Y3, Y6, Y6
+	VPOR        Y6, Y4, Y4
+	MOVQ        R14, R12
+	ADDQ        Mover_laneStep+0(AX), R12
+	MOVQ        Mover_laneStep+0(AX), R14
+	ADDQ        R12, R14
+	VMOVUPS     (R12)(DI*1), X5
+	VINSERTI128 $0x01, (R14)(DI*1), Y5, Y5
+	VPSHUFB     Y0, Y5, Y5
+	VMOVUPS     (R12)(R8*1), X6
+	VINSERTI128 $0x01, (R14)(R8*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VPOR        Y6, Y5, Y5
+	VMOVUPS     (R12)(R9*1), X6
+	VINSERTI128 $0x01, (R14)(R9*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPOR        Y6, Y5, Y5
+	VMOVUPS     (R12)(R10*1), X6
+	VINSERTI128 $0x01, (R14)(R10*1), Y6, Y6
+	VPSHUFB     Y3, Y6, Y6
+	VPOR        Y6, Y5, Y5
+	MOVQ        R14, R12
+	ADDQ        Mover_laneStep+0(AX), R12
+	VMOVNTDQ    Y4, (R11)
+	VMOVNTDQ    Y5, 32(R11)
+	ADDQ        $0x40, R11
+	SUBQ        Mover_MinWidth+0(AX), R13
+	JGE         line2
+	INCQ        SI
+	CMPQ        SI, Block_DstRows+8(CX)
+	JLT         row1
+	MOVQ        DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ        BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R14
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R14*1)
+	LEAQ       (DX)(R14*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R14
+	CMPQ       R14, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R14*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R14
+	CMPQ       R14, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R14
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R14
+	MOVQ       (R14), R14
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R14
+	PREFETCHT1 (R14)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R14
+	ADDQ DX, R14
+	MOVQ R14, Block_Ahead+Prefetch_last+0(CX)
 	JMP  spent6
 
 exhausted7:

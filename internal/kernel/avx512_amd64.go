@@ -8,6 +8,8 @@ func streamAVX512(m *Mover, b *Block)
 
 func drainAVX512(m *Mover, b *Block)
 
+func copyAVX512(m *Mover, b *Block)
+
 func fenceAVX512()
 
 func shuffle1AVX512(m *Mover, b *Block)
@@ -95,6 +97,7 @@ func alignedTranspose16AVX512(m *Mover, b *Block)
 var kernelsAVX512 = vectorKernels{
 	stream: streamAVX512,
 	drain:  drainAVX512,
+	copy:   copyAVX512,
 	fence:  fenceAVX512,
 	window: 64,
 	shuffles: []shuffle{

@@ -397,6 +397,109 @@ exhausted12:
 	XORQ DX, DX
 	JMP  fetched8
 
+// func copyAVX512(m *Mover, b *Block)
+// Requires: AVX, MMX+
+TEXT ·copyAVX512(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ Block_run+0(CX), SI
+	SUBQ $0x20, SI
+	XORL DI, DI
+
+row1:
+	MOVQ Block_DstRows+0(CX), R8
+	MOVQ (R8)(DI*8), R8
+	ADDQ Block_Dst+0(CX), R8
+	XORL R9, R9
+
+run2:
+	MOVQ Block_SrcRows+0(CX), R10
+	MOVQ (R10)(DI*8), R10
+	ADDQ Block_Src+0(CX), R10
+	MOVQ Mover_cols+0(AX), R11
+	ADDQ (R11)(R9*8), R10
+	XORL R11, R11
+
+half3:
+	VMOVUPS (R10)(R11*1), Y0
+	VMOVUPS Y0, (R8)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, SI
+	JLT     half3
+	VMOVUPS (R10)(SI*1), Y0
+	VMOVUPS Y0, (R8)(SI*1)
+	MOVQ    Block_run+0(CX), R10
+	IMULQ   Block_Ahead+Prefetch_pace+0(CX), R10
+	SHRQ    $0x06, R10
+	ADDQ    R10, BX
+	JGT     spend4
+
+fetched5:
+	ADDQ Mover_Pitch+0(AX), R8
+	INCQ R9
+	CMPQ R9, Block_count+0(CX)
+	JLT  run2
+	INCQ DI
+	CMPQ DI, Block_DstRows+8(CX)
+	JLT  row1
+	MOVQ DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend4:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R10
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun6
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+
+spent7:
+	SUBQ $0x00000400, BX
+	JLE  fetched5
+	JMP  spend4
+
+nextRun6:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	LEAQ       (DX)(R10*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted8
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R10*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R10
+	CMPQ       R10, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted9
+	SHLQ       $0x03, R10
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R10
+	MOVQ       (R10), R10
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R10
+	PREFETCHT1 (R10)
+
+scouted9:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R10
+	ADDQ DX, R10
+	MOVQ R10, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent7
+
+exhausted8:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched5
+
 // func fenceAVX512()
 // Requires: MMX+
 TEXT ·fenceAVX512(SB), NOSPLIT, $0

@@ -5,22 +5,30 @@ import (
 	"unsafe"
 )
 
-// minStreamed is the least element that is worth streaming without first packing it in cache.
-const minStreamed = 32
+// minRun is the least element that the kernels for runs take.
+const minRun = Line / 2
 
 // Gather returns the mover that copies one element at a time. It accepts any block.
 func (s Set) Gather(size, pitch int) *Mover {
 	m := &Mover{Name: "gather", Size: size, Pitch: pitch, MinWidth: 1, MinHeight: 1}
 	m.cached, m.exact = gatherFor(size), gatherFor(size)
 	m.Cycles = max(2, 1.2*Line/float64(size))
-	if v := vectors[s]; v != nil && size == pitch && size >= minStreamed {
-		m.longest, m.Overrun = math.MaxInt, Line-1
-		m.streaming = func(m *Mover, b *Block) {
-			b.run, b.count = m.Size, b.Width
-			v.stream(m, b)
-		}
+	v := vectors[s]
+	if v == nil || size < minRun {
+		return m
+	}
+	m.cached, m.Prefetches = elementsAsRuns(v.copy), true
+	if size == pitch {
+		m.longest, m.Overrun, m.streaming = math.MaxInt, Line-1, elementsAsRuns(v.stream)
 	}
 	return m
+}
+
+func elementsAsRuns(kernel loop) loop {
+	return func(m *Mover, b *Block) {
+		b.run, b.count = m.Size, b.Width
+		kernel(m, b)
+	}
 }
 
 func gatherFor(size int) loop {

@@ -23,7 +23,7 @@ type Block struct {
 	WholeLines bool           // every row starts and ends on a line
 	Stage      unsafe.Pointer // StageSize bytes of scratch, if the mover transposes
 
-	// The stream kernel sees a row as count runs of run bytes.
+	// The stream and copy kernels see a row as count runs of run bytes.
 	run, count int
 	// See Use.
 	tails      *tail
@@ -64,6 +64,7 @@ type Mover struct {
 	// For shuffles.
 	pattern, stride int // the number of elements that repeat, and the source bytes between repeats
 	terms           []term
+	laneStep        int    // source bytes between lanes of the target
 	readable        uint64 // the bytes of a window that lie within the source
 }
 

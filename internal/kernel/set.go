@@ -48,9 +48,10 @@ func (s Set) Streams() bool { return vectors[s] != nil }
 
 // vectorKernels lists the generated functions of one set.
 type vectorKernels struct {
-	stream, drain loop
-	fence         func()
-	window        int       // bytes that one permutation chooses from
-	shuffles      []shuffle // by increasing number of terms
-	tiles         []tile
+	stream, drain, copy loop
+	fence               func()
+	window              int       // bytes that one permutation chooses from
+	shuffles            []shuffle // by increasing number of terms
+	laneShuffles        []shuffle // the same; see byLanes
+	tiles               []tile
 }

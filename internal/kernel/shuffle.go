@@ -11,6 +11,8 @@ const (
 	MaxShuffled = 32
 	// maxPeriod bounds the lines in a period, and with it the time to build the terms.
 	maxPeriod = 16
+	// lane is the bytes that an AVX2 permutation stays within.
+	lane = 16
 )
 
 // A term moves some bytes of the source to their places in a line of the target. AVX-512 permutes
@@ -64,6 +66,9 @@ func (s Set) Shuffle(size, pitch int, pattern []int, stride, repeats int) *Mover
 			m.cols = append(m.cols, offset+k*stride)
 		}
 	}
+	if pitch == size && lane%bytes == 0 && period*bytes == Line && m.byLanes(v.laneShuffles) {
+		return m
+	}
 	lines := m.findTerms(v.window, v.shuffles[len(v.shuffles)-1].terms)
 	if lines == nil {
 		return nil
@@ -87,6 +92,23 @@ func (s Set) Shuffle(size, pitch int, pattern []int, stride, repeats int) *Mover
 	}
 	m.Cycles = (2*float64(len(lines)) + perTerm*float64(len(m.terms))) * Line / float64(m.MinWidth*size)
 	return m
+}
+
+// byLanes gives m, whose pattern repeats in every lane of a line, one of the kernels that need the terms
+// of only the first lane. It reports false if none has enough terms.
+func (m *Mover) byLanes(kernels []shuffle) bool {
+	if kernels == nil {
+		return false
+	}
+	first := Mover{Size: m.Size, Pitch: m.Pitch, cols: m.cols[:len(m.cols)*lane/Line]}
+	lines := first.findTerms(lane, len(kernels))
+	if lines == nil {
+		return false
+	}
+	m.terms, m.laneStep, m.Overrun = lines[0], m.step*lane/Line, first.Overrun
+	m.cached, m.aligned = kernels[len(m.terms)-1].cached, kernels[len(m.terms)-1].aligned
+	m.Cycles = 2 + 2.5*float64(len(m.terms))
+	return true
 }
 
 // newRepeat returns a mover that fills each row with copies of a pattern, by doubling.

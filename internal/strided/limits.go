@@ -33,7 +33,7 @@ func limitsFor(l2, l3 int, vendor cpuid.Vendor) limits {
 	l2, l3 = min(max(l2, 512<<10), 1<<20), min(max(l3, 8<<20), 32<<20)
 	l := limits{
 		band: 64 << 10, smallBlock: 16 << 10, dstRun: 512, srcRun: 8 << 10, strip: 512, sweep: 4 << 10,
-		row: 8 << 10, piece: 2 << 10, pack: 8 << 10, window: l2 / 16,
+		row: 8 << 10, piece: 2 << 10, pack: 8 << 10, window: 64 << 10,
 		prefetch: l2, stream: l3 / 4, thread: 512 << 10, task: 8 << 20, bank: 1 << 10, crowd: 32,
 	}
 	if vendor == cpuid.Intel {

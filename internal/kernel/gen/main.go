@@ -30,10 +30,16 @@ func main() {
 func (g *generator) write(directory string) error {
 	var table bytes.Buffer
 	fmt.Fprintf(&table, "\nvar kernels%s = vectorKernels{\n", g.name)
-	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\nfence: %s,\n", g.stream(), g.drain(), g.fence())
+	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\ncopy: %s,\nfence: %s,\n", g.stream(), g.drain(), g.copy(), g.fence())
 	fmt.Fprintf(&table, "window: %d,\nshuffles: []shuffle{\n", g.window())
 	for _, terms := range []int{1, 2, 3, 4, 6, 8, 12, 16} {
 		fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, g.shuffle(terms, false), g.shuffle(terms, true))
+	}
+	if !g.masks() {
+		table.WriteString("},\nlaneShuffles: []shuffle{\n")
+		for terms := 1; terms <= 4; terms++ {
+			fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, g.laneShuffle(terms, false), g.laneShuffle(terms, true))
+		}
 	}
 	table.WriteString("},\ntiles: []tile{\n")
 	for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 12, 16} {

@@ -60,6 +60,47 @@ func (g *generator) shuffle(terms int, streaming bool) string {
 	})
 }
 
+// laneShuffle emits the shuffle for a pattern that repeats in every lane of the target, Mover.laneStep
+// bytes further on in the source. Its terms, of which only the first lane counts, stay in registers.
+func (g *generator) laneShuffle(terms int, streaming bool) string {
+	name := fmt.Sprint("laneShuffle", terms)
+	if streaming {
+		name = fmt.Sprint("alignedLaneShuffle", terms)
+	}
+	return g.kernel(name, func(ahead *prefetcher) {
+		term, controls, windows := g.load(g.ofMover("terms")), make([]reg.VecPhysical, terms), make([]reg.Register, terms)
+		for k := range terms {
+			controls[k], windows[k] = g.take(), g.load(termField(term, k, "windows"))
+			g.VBROADCASTI128(termField(term, k, "control"), controls[k])
+		}
+		merged, scratch := g.takeLine(), g.take()
+		g.eachRow(func(j reg.Register) {
+			dst, src, left := g.rowStart("Dst", j), g.rowStart("Src", j), g.load(g.ofBlock("Width"))
+			g.SUBQ(g.ofMover("MinWidth"), left)
+			g.align()
+			next := g.here("line")
+			ahead.advance(1)
+			for _, half := range merged {
+				upper := g.load(g.ofMover("laneStep"))
+				g.ADDQ(src, upper)
+				for k, v := 0, half; k < terms; k, v = k+1, scratch {
+					g.VMOVUPS(at(src).Idx(windows[k], 1), v.AsX())
+					g.VINSERTI128(operand.U8(1), at(upper).Idx(windows[k], 1), v, v)
+					if g.VPSHUFB(controls[k], v, v); k > 0 {
+						g.VPOR(v, half, half)
+					}
+				}
+				g.MOVQ(upper, src)
+				g.ADDQ(g.ofMover("laneStep"), src)
+			}
+			g.storeLine(merged, at(dst), streaming)
+			g.ADDQ(operand.U8(line), dst)
+			g.SUBQ(g.ofMover("MinWidth"), left)
+			g.JGE(next)
+		})
+	})
+}
+
 // termField addresses a field of the kth term from term.
 func termField(term reg.Register, k int, name string) operand.Mem {
 	return field(term, "term_"+name).Offset(k * termSize)
