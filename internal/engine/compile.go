@@ -67,9 +67,9 @@ func (j *job) sweeps(r ir.Region) []*sweep {
 	t := newTiler(j.target, r.Target, r.Value, newFacts(r.Extents))
 	t.tryStaging(r.Value, r.Extents)
 	sweeps := j.tiled(r, t)
-	if sweeps[0].direct && t.lanes < t.most {
-		t.lanes = t.most
-		if larger := j.tiled(r, t); larger[0].direct {
+	if growth := sweeps[0].growth; growth > 0 && t.lanes < t.most {
+		t.lanes = min(growth*t.lanes, t.most)
+		if larger := j.tiled(r, t); larger[0].growth == growth {
 			return larger
 		}
 	}

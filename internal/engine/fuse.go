@@ -70,7 +70,7 @@ func (c *compiler) streamChain(v value, target ir.Affine, rows pieces) *sweep {
 	last := &node{name: v.name, args: v.args, loops: c.loops, bytes: vector.ChainLanes * v.size, holds: true}
 	last.fill = func(f *frame, _ []byte) { f.held = f.dataOf(f.held, v.args) }
 	s := c.link(value{node: c.add(last), size: v.size}, target, sink{
-		name: "stream",
+		name: "stream", growth: 2,
 		take: func(f *frame, scratch []byte, at int64) {
 			share := vector.Ahead{Addresses: ahead.addresses(f), Length: ahead.length/len(rows.offsets) + 1}
 			for i, offset := range rows.offsets {

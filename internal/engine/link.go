@@ -33,10 +33,11 @@ type node struct {
 
 // A sink takes the finished tiles.
 type sink struct {
-	name   string
-	take   func(f *frame, tile []byte, at int64) // at is the tile's position in the target
-	flush  func(*frame)                          // ends a task; may be nil
-	direct bool                                  // the elements come straight from an input, so a tile takes no room in the cache
+	name  string
+	take  func(f *frame, tile []byte, at int64) // at is the tile's position in the target
+	flush func(*frame)                          // ends a task; may be nil
+	// A sink that writes without a stored tile can have one this many times larger, if that is not 0.
+	growth int
 }
 
 // link returns the sweep that hands each tile of v to a sink.

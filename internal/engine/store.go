@@ -45,7 +45,7 @@ func (c *compiler) stream(v value, target ir.Affine, rows pieces) *sweep {
 	if g := v.gather; g != nil && g.runBytes >= kernel.Line && g.inRange && s.tails == 1 {
 		s.rows = pieces{spaced(rows.length/g.runBytes, g.runBytes), g.runBytes}
 		v.node = c.add(g.positions())
-		return c.link(v, target, sink{name: "stream", flush: s.flush, direct: true, take: func(f *frame, tile []byte, at int64) {
+		return c.link(v, target, sink{name: "stream", flush: s.flush, growth: 8, take: func(f *frame, tile []byte, at int64) {
 			s.writeRuns(f, g.data(f), vector.Elements[int](tile), at)
 		}})
 	}

@@ -95,16 +95,19 @@ func (b *testbed) check(m *Mover, cols, srcRows []int) {
 func TestTransposes(t *testing.T) {
 	eachSet(t, func(b *testbed, set Set) {
 		for size := 1; size <= 16; size++ {
-			m := set.Transpose(size)
+			m, byRows := set.Transpose(size), set.Transpose(size)
 			if m == nil {
 				continue
 			}
+			byRows.StreamByRows()
 			for width := m.MinWidth; width <= 2*max(m.MinWidth, Line/size)+1; width++ {
 				for height := m.MinHeight; height <= 2*m.MinHeight+1; height++ {
 					cols := multiples(width, height*size+b.IntN(3))
 					b.Shuffle(width-1, func(i, j int) { cols[i+1], cols[j+1] = cols[j+1], cols[i+1] })
-					m.SetColumns(cols)
-					b.check(m, cols, multiples(height, size))
+					for _, m := range []*Mover{m, byRows} {
+						m.SetColumns(cols)
+						b.check(m, cols, multiples(height, size))
+					}
 				}
 			}
 		}
@@ -129,6 +132,21 @@ func TestShuffles(t *testing.T) {
 				}
 			}
 			b.check(m, cols, multiples(1+b.IntN(3), b.IntN(100)))
+		}
+	})
+}
+
+func TestShufflesThatRepeatInEveryLane(t *testing.T) {
+	eachSet(t, func(b *testbed, set Set) {
+		for size := 1; size <= lane; size *= 2 {
+			for step := -5; step <= 5; step++ {
+				if m := set.Shuffle(size, size, []int{0}, step*size, Line); m != nil {
+					require.True(b, set != AVX2 || m.laneStep != 0 || step == 0 || step*step > 16)
+					for width := m.MinWidth; width <= 3*m.MinWidth; width++ {
+						b.check(m, multiples(width, step*size), multiples(1+b.IntN(3), b.IntN(100)))
+					}
+				}
+			}
 		}
 	})
 }

@@ -112,7 +112,7 @@ func (p *part) moveBand(w *worker, this, next *band) {
 	if p.stream {
 		staged = !this.roomy || !m.CanStream(b) || p.compact && !b.WholeLines
 	}
-	p.prefetch(b, p.start(next)-this.src, staged && p.stream && m.Prefetches)
+	p.prefetch(b, this, next, staged && p.stream && m.Prefetches)
 	switch {
 	case staged:
 		p.moveStaged(w, this)
@@ -126,18 +126,21 @@ func (p *part) moveBand(w *worker, this, next *band) {
 	}
 }
 
-// prefetch has the kernels fetch the source of the band that starts some bytes from b.Src. Twice says
-// that two kernels, both of which prefetch, write each byte.
-func (p *part) prefetch(b *kernel.Block, step int, twice bool) {
-	if p.runs == nil || step == 0 {
-		b.Ahead.Stop()
-		return
-	}
-	next, written := uintptr(b.Src)+uintptr(step), b.Width*len(b.DstRows)*p.size
+// prefetch has the kernels fetch the next band while they work on b. Twice says that two kernels, both
+// of which prefetch, write each byte.
+func (p *part) prefetch(b *kernel.Block, this, next *band, twice bool) {
+	step, written := p.start(next)-this.src, b.Width*len(b.DstRows)*p.size
 	if twice {
 		written *= 2
 	}
-	b.Ahead.Start(next, p.runs, kernel.ToFetch(p.runLength, next|uintptr(p.runBits)), written)
+	switch source := uintptr(b.Src) + uintptr(step); {
+	case p.runs == nil || step == 0:
+		b.Ahead.Stop()
+	case p.fetchesTarget:
+		b.Ahead.Start(uintptr(b.Dst)+uintptr(next.dst-this.dst), p.dstRows[next.first:next.end], next.width*p.size, written)
+	default:
+		b.Ahead.Start(source, p.runs, kernel.ToFetch(p.runLength, source|uintptr(p.runBits)), written)
+	}
 }
 
 // moveStaged builds the worker's block in cache, a piece at a time, and copies the pieces out.

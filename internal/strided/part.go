@@ -37,6 +37,8 @@ type part struct {
 	runs      []int // where the runs of the source that a block reads start; nil if all is in cache
 	runLength int
 	runBits   int // the union of their bits, to tell their alignment
+
+	fetchesTarget bool // the source is in the cache, but the target is not, and cannot be streamed
 }
 
 // newPart schedules a box. Footprint is what the whole job writes.
@@ -63,6 +65,8 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, lim *limits) *pa
 	}
 	if footprint >= lim.prefetch {
 		p.findRuns()
+		_, src := b.spans()
+		p.fetchesTarget = stream && !p.stream && src.high-src.low < lim.stream/2
 		p.packing = newPacking(p, footprint, lim)
 	}
 	return p
