@@ -12,53 +12,77 @@ func copyAVX2(m *Mover, b *Block)
 
 func fenceAVX2()
 
-func shuffle1AVX2(m *Mover, b *Block)
+func shuffle1x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle1AVX2(m *Mover, b *Block)
+func alignedShuffle1x16AVX2(m *Mover, b *Block)
 
-func shuffle2AVX2(m *Mover, b *Block)
+func shuffle2x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle2AVX2(m *Mover, b *Block)
+func alignedShuffle2x16AVX2(m *Mover, b *Block)
 
-func shuffle3AVX2(m *Mover, b *Block)
+func shuffle3x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle3AVX2(m *Mover, b *Block)
+func alignedShuffle3x16AVX2(m *Mover, b *Block)
 
-func shuffle4AVX2(m *Mover, b *Block)
+func shuffle4x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle4AVX2(m *Mover, b *Block)
+func alignedShuffle4x16AVX2(m *Mover, b *Block)
 
-func shuffle6AVX2(m *Mover, b *Block)
+func shuffle6x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle6AVX2(m *Mover, b *Block)
+func alignedShuffle6x16AVX2(m *Mover, b *Block)
 
-func shuffle8AVX2(m *Mover, b *Block)
+func shuffle8x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle8AVX2(m *Mover, b *Block)
+func alignedShuffle8x16AVX2(m *Mover, b *Block)
 
-func shuffle12AVX2(m *Mover, b *Block)
+func shuffle12x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle12AVX2(m *Mover, b *Block)
+func alignedShuffle12x16AVX2(m *Mover, b *Block)
 
-func shuffle16AVX2(m *Mover, b *Block)
+func shuffle16x16AVX2(m *Mover, b *Block)
 
-func alignedShuffle16AVX2(m *Mover, b *Block)
+func alignedShuffle16x16AVX2(m *Mover, b *Block)
 
-func laneShuffle1AVX2(m *Mover, b *Block)
+func shuffle1x32AVX2(m *Mover, b *Block)
 
-func alignedLaneShuffle1AVX2(m *Mover, b *Block)
+func alignedShuffle1x32AVX2(m *Mover, b *Block)
 
-func laneShuffle2AVX2(m *Mover, b *Block)
+func shuffle2x32AVX2(m *Mover, b *Block)
 
-func alignedLaneShuffle2AVX2(m *Mover, b *Block)
+func alignedShuffle2x32AVX2(m *Mover, b *Block)
 
-func laneShuffle3AVX2(m *Mover, b *Block)
+func shuffle3x32AVX2(m *Mover, b *Block)
 
-func alignedLaneShuffle3AVX2(m *Mover, b *Block)
+func alignedShuffle3x32AVX2(m *Mover, b *Block)
 
-func laneShuffle4AVX2(m *Mover, b *Block)
+func shuffle4x32AVX2(m *Mover, b *Block)
 
-func alignedLaneShuffle4AVX2(m *Mover, b *Block)
+func alignedShuffle4x32AVX2(m *Mover, b *Block)
+
+func shuffle6x32AVX2(m *Mover, b *Block)
+
+func alignedShuffle6x32AVX2(m *Mover, b *Block)
+
+func shuffle8x32AVX2(m *Mover, b *Block)
+
+func alignedShuffle8x32AVX2(m *Mover, b *Block)
+
+func shuffle1ByLanesAVX2(m *Mover, b *Block)
+
+func alignedShuffle1ByLanesAVX2(m *Mover, b *Block)
+
+func shuffle2ByLanesAVX2(m *Mover, b *Block)
+
+func alignedShuffle2ByLanesAVX2(m *Mover, b *Block)
+
+func shuffle3ByLanesAVX2(m *Mover, b *Block)
+
+func alignedShuffle3ByLanesAVX2(m *Mover, b *Block)
+
+func shuffle4ByLanesAVX2(m *Mover, b *Block)
+
+func alignedShuffle4ByLanesAVX2(m *Mover, b *Block)
 
 func transpose1AVX2(m *Mover, b *Block)
 
@@ -117,20 +141,28 @@ var kernelsAVX2 = vectorKernels{
 	fence:  fenceAVX2,
 	window: 16,
 	shuffles: []shuffle{
-		{terms: 1, cached: shuffle1AVX2, aligned: alignedShuffle1AVX2},
-		{terms: 2, cached: shuffle2AVX2, aligned: alignedShuffle2AVX2},
-		{terms: 3, cached: shuffle3AVX2, aligned: alignedShuffle3AVX2},
-		{terms: 4, cached: shuffle4AVX2, aligned: alignedShuffle4AVX2},
-		{terms: 6, cached: shuffle6AVX2, aligned: alignedShuffle6AVX2},
-		{terms: 8, cached: shuffle8AVX2, aligned: alignedShuffle8AVX2},
-		{terms: 12, cached: shuffle12AVX2, aligned: alignedShuffle12AVX2},
-		{terms: 16, cached: shuffle16AVX2, aligned: alignedShuffle16AVX2},
+		{terms: 1, cached: shuffle1x16AVX2, aligned: alignedShuffle1x16AVX2},
+		{terms: 2, cached: shuffle2x16AVX2, aligned: alignedShuffle2x16AVX2},
+		{terms: 3, cached: shuffle3x16AVX2, aligned: alignedShuffle3x16AVX2},
+		{terms: 4, cached: shuffle4x16AVX2, aligned: alignedShuffle4x16AVX2},
+		{terms: 6, cached: shuffle6x16AVX2, aligned: alignedShuffle6x16AVX2},
+		{terms: 8, cached: shuffle8x16AVX2, aligned: alignedShuffle8x16AVX2},
+		{terms: 12, cached: shuffle12x16AVX2, aligned: alignedShuffle12x16AVX2},
+		{terms: 16, cached: shuffle16x16AVX2, aligned: alignedShuffle16x16AVX2},
+	},
+	wideShuffles: []shuffle{
+		{terms: 1, cached: shuffle1x32AVX2, aligned: alignedShuffle1x32AVX2},
+		{terms: 2, cached: shuffle2x32AVX2, aligned: alignedShuffle2x32AVX2},
+		{terms: 3, cached: shuffle3x32AVX2, aligned: alignedShuffle3x32AVX2},
+		{terms: 4, cached: shuffle4x32AVX2, aligned: alignedShuffle4x32AVX2},
+		{terms: 6, cached: shuffle6x32AVX2, aligned: alignedShuffle6x32AVX2},
+		{terms: 8, cached: shuffle8x32AVX2, aligned: alignedShuffle8x32AVX2},
 	},
 	laneShuffles: []shuffle{
-		{terms: 1, cached: laneShuffle1AVX2, aligned: alignedLaneShuffle1AVX2},
-		{terms: 2, cached: laneShuffle2AVX2, aligned: alignedLaneShuffle2AVX2},
-		{terms: 3, cached: laneShuffle3AVX2, aligned: alignedLaneShuffle3AVX2},
-		{terms: 4, cached: laneShuffle4AVX2, aligned: alignedLaneShuffle4AVX2},
+		{terms: 1, cached: shuffle1ByLanesAVX2, aligned: alignedShuffle1ByLanesAVX2},
+		{terms: 2, cached: shuffle2ByLanesAVX2, aligned: alignedShuffle2ByLanesAVX2},
+		{terms: 3, cached: shuffle3ByLanesAVX2, aligned: alignedShuffle3ByLanesAVX2},
+		{terms: 4, cached: shuffle4ByLanesAVX2, aligned: alignedShuffle4ByLanesAVX2},
 	},
 	tiles: []tile{
 		{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: stagedTranspose1AVX2, aligned: alignedTranspose1AVX2},

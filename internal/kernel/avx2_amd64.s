@@ -757,9 +757,9 @@ TEXT ·fenceAVX2(SB), NOSPLIT, $0
 	SFENCE
 	RET
 
-// func shuffle1AVX2(m *Mover, b *Block)
+// func shuffle1x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle1AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle1x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -865,9 +865,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle1AVX2(m *Mover, b *Block)
+// func alignedShuffle1x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle1AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle1x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -973,9 +973,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle2AVX2(m *Mover, b *Block)
+// func shuffle2x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle2AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle2x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1093,9 +1093,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle2AVX2(m *Mover, b *Block)
+// func alignedShuffle2x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle2AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle2x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1213,9 +1213,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle3AVX2(m *Mover, b *Block)
+// func shuffle3x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle3AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle3x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1345,9 +1345,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle3AVX2(m *Mover, b *Block)
+// func alignedShuffle3x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle3AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle3x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1477,9 +1477,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle4AVX2(m *Mover, b *Block)
+// func shuffle4x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle4AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle4x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1621,9 +1621,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle4AVX2(m *Mover, b *Block)
+// func alignedShuffle4x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle4AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle4x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1765,9 +1765,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle6AVX2(m *Mover, b *Block)
+// func shuffle6x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle6AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle6x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1933,9 +1933,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle6AVX2(m *Mover, b *Block)
+// func alignedShuffle6x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle6AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle6x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -2101,9 +2101,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle8AVX2(m *Mover, b *Block)
+// func shuffle8x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle8AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle8x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -2293,9 +2293,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle8AVX2(m *Mover, b *Block)
+// func alignedShuffle8x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle8AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle8x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -2485,9 +2485,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle12AVX2(m *Mover, b *Block)
+// func shuffle12x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle12AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle12x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -2725,9 +2725,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle12AVX2(m *Mover, b *Block)
+// func alignedShuffle12x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle12AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle12x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -2965,9 +2965,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle16AVX2(m *Mover, b *Block)
+// func shuffle16x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·shuffle16AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle16x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -3253,9 +3253,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle16AVX2(m *Mover, b *Block)
+// func alignedShuffle16x16AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedShuffle16AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle16x16AVX2(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -3541,9 +3541,1545 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func laneShuffle1AVX2(m *Mover, b *Block)
+// func shuffle1x32AVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·laneShuffle1AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle1x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	VMOVUPS        Y0, (R9)
+	VMOVUPS        Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000080, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle1x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle1x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	VMOVNTDQ       Y0, (R9)
+	VMOVNTDQ       Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000080, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle2x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle2x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVUPS        Y0, (R9)
+	VMOVUPS        Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000100, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle2x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle2x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVNTDQ       Y0, (R9)
+	VMOVNTDQ       Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000100, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle3x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle3x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVUPS        Y0, (R9)
+	VMOVUPS        Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000180, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle3x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle3x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVNTDQ       Y0, (R9)
+	VMOVNTDQ       Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000180, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle4x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle4x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+384(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+384(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+392(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+416(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVUPS        Y0, (R9)
+	VMOVUPS        Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000200, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle4x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle4x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+384(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+384(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+392(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+416(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVNTDQ       Y0, (R9)
+	VMOVNTDQ       Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000200, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle6x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle6x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+384(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+384(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+392(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+416(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+512(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+512(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+520(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+544(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+640(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+640(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+648(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+672(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVUPS        Y0, (R9)
+	VMOVUPS        Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000300, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle6x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle6x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+384(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+384(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+392(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+416(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+512(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+512(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+520(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+544(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+640(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+640(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+648(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+672(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVNTDQ       Y0, (R9)
+	VMOVNTDQ       Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000300, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle8x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle8x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+384(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+384(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+392(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+416(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+512(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+512(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+520(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+544(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+640(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+640(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+648(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+672(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+768(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+768(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+776(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+800(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+896(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+896(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+904(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+928(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVUPS        Y0, (R9)
+	VMOVUPS        Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000400, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func alignedShuffle8x32AVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·alignedShuffle8x32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   m+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
+	MOVQ   Block_Ahead+Prefetch_credit+0(CX), BX
+	MOVQ   Mover_terms+0(AX), SI
+	IMUL3Q $0x00000080, Mover_terms+8(AX), DI
+	ADDQ   SI, DI
+	XORL   R8, R8
+
+row1:
+	MOVQ    Block_DstRows+0(CX), R9
+	MOVQ    (R9)(R8*8), R9
+	ADDQ    Block_Dst+0(CX), R9
+	MOVQ    Block_SrcRows+0(CX), R10
+	MOVQ    (R10)(R8*8), R10
+	ADDQ    Block_Src+0(CX), R10
+	MOVQ    Block_Width+0(CX), R11
+	MOVQ    SI, R12
+	SUBQ    Mover_MinWidth+0(AX), R11
+	PCALIGN $0x40
+
+line2:
+	ADDQ Block_Ahead+Prefetch_pace+0(CX), BX
+	JGT  spend3
+
+fetched4:
+	MOVQ           term_windows+0(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y0
+	VPSHUFB        term_control+0(R12), Y0, Y0
+	MOVQ           term_windows+8(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y1
+	VPSHUFB        term_control+32(R12), Y1, Y1
+	MOVQ           term_windows+128(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+128(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+136(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+160(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+256(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+256(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+264(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+288(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+384(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+384(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+392(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+416(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+512(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+512(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+520(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+544(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+640(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+640(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+648(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+672(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+768(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+768(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+776(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+800(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	MOVQ           term_windows+896(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+896(R12), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	MOVQ           term_windows+904(R12), R13
+	VBROADCASTI128 (R10)(R13*1), Y2
+	VPSHUFB        term_control+928(R12), Y2, Y2
+	VPOR           Y2, Y1, Y1
+	VMOVNTDQ       Y0, (R9)
+	VMOVNTDQ       Y1, 32(R9)
+	ADDQ           term_dstStep+0(R12), R9
+	ADDQ           $0x00000400, R12
+	CMPQ           R12, DI
+	JNE            line2
+	MOVQ           SI, R12
+	ADDQ           Mover_step+0(AX), R10
+	SUBQ           Mover_MinWidth+0(AX), R11
+	JGE            line2
+	INCQ           R8
+	CMPQ           R8, Block_DstRows+8(CX)
+	JLT            row1
+	MOVQ           DX, Block_Ahead+Prefetch_at+0(CX)
+	MOVQ           BX, Block_Ahead+Prefetch_credit+0(CX)
+	VZEROUPPER
+	RET
+
+spend3:
+	MOVQ       Block_Ahead+Prefetch_gap+0(CX), R13
+	CMPQ       DX, Block_Ahead+Prefetch_last+0(CX)
+	JCC        nextRun5
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+
+spent6:
+	SUBQ $0x00000400, BX
+	JLE  fetched4
+	JMP  spend3
+
+nextRun5:
+	MOVQ       Block_Ahead+Prefetch_last+0(CX), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R13*1)
+	LEAQ       (DX)(R13*2), DX
+	MOVQ       Block_Ahead+Prefetch_next+0(CX), R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        exhausted7
+	INCQ       Block_Ahead+Prefetch_next+0(CX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(CX), DX
+	MOVQ       (DX)(R13*8), DX
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), DX
+	ADDQ       $0x04, R13
+	CMPQ       R13, Block_Ahead+Prefetch_runs+8(CX)
+	JGE        scouted8
+	SHLQ       $0x03, R13
+	ADDQ       Block_Ahead+Prefetch_runs+0(CX), R13
+	MOVQ       (R13), R13
+	ADDQ       Block_Ahead+Prefetch_base+0(CX), R13
+	PREFETCHT1 (R13)
+
+scouted8:
+	MOVQ Block_Ahead+Prefetch_toLast+0(CX), R13
+	ADDQ DX, R13
+	MOVQ R13, Block_Ahead+Prefetch_last+0(CX)
+	JMP  spent6
+
+exhausted7:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(CX)
+	XORQ BX, BX
+	JMP  fetched4
+
+// func shuffle1ByLanesAVX2(m *Mover, b *Block)
+// Requires: AVX, AVX2, MMX+
+TEXT ·shuffle1ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
@@ -3647,9 +5183,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedLaneShuffle1AVX2(m *Mover, b *Block)
+// func alignedShuffle1ByLanesAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedLaneShuffle1AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle1ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
@@ -3753,9 +5289,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func laneShuffle2AVX2(m *Mover, b *Block)
+// func shuffle2ByLanesAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·laneShuffle2AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle2ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
@@ -3869,9 +5405,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedLaneShuffle2AVX2(m *Mover, b *Block)
+// func alignedShuffle2ByLanesAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedLaneShuffle2AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle2ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
@@ -3985,9 +5521,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func laneShuffle3AVX2(m *Mover, b *Block)
+// func shuffle3ByLanesAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·laneShuffle3AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle3ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
@@ -4111,9 +5647,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedLaneShuffle3AVX2(m *Mover, b *Block)
+// func alignedShuffle3ByLanesAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedLaneShuffle3AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle3ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
@@ -4237,9 +5773,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func laneShuffle4AVX2(m *Mover, b *Block)
+// func shuffle4ByLanesAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·laneShuffle4AVX2(SB), NOSPLIT, $0-16
+TEXT ·shuffle4ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX
@@ -4373,9 +5909,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedLaneShuffle4AVX2(m *Mover, b *Block)
+// func alignedShuffle4ByLanesAVX2(m *Mover, b *Block)
 // Requires: AVX, AVX2, MMX+
-TEXT ·alignedLaneShuffle4AVX2(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle4ByLanesAVX2(SB), NOSPLIT, $0-16
 	MOVQ           m+0(FP), AX
 	MOVQ           b+8(FP), CX
 	MOVQ           Block_Ahead+Prefetch_at+0(CX), DX

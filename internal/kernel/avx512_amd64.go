@@ -12,37 +12,37 @@ func copyAVX512(m *Mover, b *Block)
 
 func fenceAVX512()
 
-func shuffle1AVX512(m *Mover, b *Block)
+func shuffle1x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle1AVX512(m *Mover, b *Block)
+func alignedShuffle1x64AVX512(m *Mover, b *Block)
 
-func shuffle2AVX512(m *Mover, b *Block)
+func shuffle2x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle2AVX512(m *Mover, b *Block)
+func alignedShuffle2x64AVX512(m *Mover, b *Block)
 
-func shuffle3AVX512(m *Mover, b *Block)
+func shuffle3x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle3AVX512(m *Mover, b *Block)
+func alignedShuffle3x64AVX512(m *Mover, b *Block)
 
-func shuffle4AVX512(m *Mover, b *Block)
+func shuffle4x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle4AVX512(m *Mover, b *Block)
+func alignedShuffle4x64AVX512(m *Mover, b *Block)
 
-func shuffle6AVX512(m *Mover, b *Block)
+func shuffle6x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle6AVX512(m *Mover, b *Block)
+func alignedShuffle6x64AVX512(m *Mover, b *Block)
 
-func shuffle8AVX512(m *Mover, b *Block)
+func shuffle8x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle8AVX512(m *Mover, b *Block)
+func alignedShuffle8x64AVX512(m *Mover, b *Block)
 
-func shuffle12AVX512(m *Mover, b *Block)
+func shuffle12x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle12AVX512(m *Mover, b *Block)
+func alignedShuffle12x64AVX512(m *Mover, b *Block)
 
-func shuffle16AVX512(m *Mover, b *Block)
+func shuffle16x64AVX512(m *Mover, b *Block)
 
-func alignedShuffle16AVX512(m *Mover, b *Block)
+func alignedShuffle16x64AVX512(m *Mover, b *Block)
 
 func transpose1AVX512(m *Mover, b *Block)
 
@@ -101,14 +101,14 @@ var kernelsAVX512 = vectorKernels{
 	fence:  fenceAVX512,
 	window: 64,
 	shuffles: []shuffle{
-		{terms: 1, cached: shuffle1AVX512, aligned: alignedShuffle1AVX512},
-		{terms: 2, cached: shuffle2AVX512, aligned: alignedShuffle2AVX512},
-		{terms: 3, cached: shuffle3AVX512, aligned: alignedShuffle3AVX512},
-		{terms: 4, cached: shuffle4AVX512, aligned: alignedShuffle4AVX512},
-		{terms: 6, cached: shuffle6AVX512, aligned: alignedShuffle6AVX512},
-		{terms: 8, cached: shuffle8AVX512, aligned: alignedShuffle8AVX512},
-		{terms: 12, cached: shuffle12AVX512, aligned: alignedShuffle12AVX512},
-		{terms: 16, cached: shuffle16AVX512, aligned: alignedShuffle16AVX512},
+		{terms: 1, cached: shuffle1x64AVX512, aligned: alignedShuffle1x64AVX512},
+		{terms: 2, cached: shuffle2x64AVX512, aligned: alignedShuffle2x64AVX512},
+		{terms: 3, cached: shuffle3x64AVX512, aligned: alignedShuffle3x64AVX512},
+		{terms: 4, cached: shuffle4x64AVX512, aligned: alignedShuffle4x64AVX512},
+		{terms: 6, cached: shuffle6x64AVX512, aligned: alignedShuffle6x64AVX512},
+		{terms: 8, cached: shuffle8x64AVX512, aligned: alignedShuffle8x64AVX512},
+		{terms: 12, cached: shuffle12x64AVX512, aligned: alignedShuffle12x64AVX512},
+		{terms: 16, cached: shuffle16x64AVX512, aligned: alignedShuffle16x64AVX512},
 	},
 	tiles: []tile{
 		{size: 1, width: 64, height: 16, cached: transpose1AVX512, streaming: stagedTranspose1AVX512, aligned: alignedTranspose1AVX512},

@@ -506,9 +506,9 @@ TEXT ·fenceAVX512(SB), NOSPLIT, $0
 	SFENCE
 	RET
 
-// func shuffle1AVX512(m *Mover, b *Block)
+// func shuffle1x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle1AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle1x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -609,9 +609,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle1AVX512(m *Mover, b *Block)
+// func alignedShuffle1x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle1AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle1x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -711,9 +711,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle2AVX512(m *Mover, b *Block)
+// func shuffle2x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle2AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle2x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -817,9 +817,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle2AVX512(m *Mover, b *Block)
+// func alignedShuffle2x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle2AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle2x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -922,9 +922,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle3AVX512(m *Mover, b *Block)
+// func shuffle3x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle3AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle3x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1031,9 +1031,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle3AVX512(m *Mover, b *Block)
+// func alignedShuffle3x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle3AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle3x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1139,9 +1139,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle4AVX512(m *Mover, b *Block)
+// func shuffle4x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle4AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle4x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1251,9 +1251,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle4AVX512(m *Mover, b *Block)
+// func alignedShuffle4x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle4AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle4x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1362,9 +1362,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle6AVX512(m *Mover, b *Block)
+// func shuffle6x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle6AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle6x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1480,9 +1480,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle6AVX512(m *Mover, b *Block)
+// func alignedShuffle6x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle6AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle6x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1597,9 +1597,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle8AVX512(m *Mover, b *Block)
+// func shuffle8x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle8AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle8x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1721,9 +1721,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle8AVX512(m *Mover, b *Block)
+// func alignedShuffle8x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle8AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle8x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1844,9 +1844,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle12AVX512(m *Mover, b *Block)
+// func shuffle12x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle12AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle12x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -1980,9 +1980,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle12AVX512(m *Mover, b *Block)
+// func alignedShuffle12x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle12AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle12x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -2115,9 +2115,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func shuffle16AVX512(m *Mover, b *Block)
+// func shuffle16x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·shuffle16AVX512(SB), NOSPLIT, $0-16
+TEXT ·shuffle16x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX
@@ -2263,9 +2263,9 @@ exhausted7:
 	XORQ BX, BX
 	JMP  fetched4
 
-// func alignedShuffle16AVX512(m *Mover, b *Block)
+// func alignedShuffle16x64AVX512(m *Mover, b *Block)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, MMX+
-TEXT ·alignedShuffle16AVX512(SB), NOSPLIT, $0-16
+TEXT ·alignedShuffle16x64AVX512(SB), NOSPLIT, $0-16
 	MOVQ   m+0(FP), AX
 	MOVQ   b+8(FP), CX
 	MOVQ   Block_Ahead+Prefetch_at+0(CX), DX

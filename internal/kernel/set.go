@@ -52,6 +52,7 @@ type vectorKernels struct {
 	fence               func()
 	window              int       // bytes that one permutation chooses from
 	shuffles            []shuffle // by increasing number of terms
-	laneShuffles        []shuffle // the same; see byLanes
+	wideShuffles        []shuffle // for AVX2, if one window will do for two lanes
+	laneShuffles        []shuffle // for AVX2; see byLanes
 	tiles               []tile
 }

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 )
@@ -14,19 +13,6 @@ const (
 	// lane is the bytes that an AVX2 permutation stays within.
 	lane = 16
 )
-
-// A term moves some bytes of the source to their places in a line of the target. AVX-512 permutes
-// one 64-byte window for the whole line; AVX2 permutes a 16-byte window for each quarter.
-type term struct {
-	control [Line]byte // the position in its window of each byte; on AVX2, 0x80 if not chosen
-	windows [4]int     // where each window starts in the source
-	chosen  uint64     // the bytes that this term supplies
-
-	// These count only in the first term of a line. AVX-512 takes all of control from there too.
-	written uint64 // the bytes that all the terms supply
-	dstStep int    // to the next line
-	_       [8]byte
-}
 
 // A shuffle is the kernels for lines of some number of terms.
 type shuffle struct {
@@ -69,29 +55,39 @@ func (s Set) Shuffle(size, pitch int, pattern []int, stride, repeats int) *Mover
 	if pitch == size && lane%bytes == 0 && period*bytes == Line && m.byLanes(v.laneShuffles) {
 		return m
 	}
-	lines := m.findTerms(v.window, v.shuffles[len(v.shuffles)-1].terms)
+	// Interleaving and replicating read few bytes for many, so that half as many windows may do.
+	family, how, perTerm := v.shuffles, permutation{v.window, v.window}, 2.5
+	lines := m.findTerms(how, family[len(family)-1].terms)
 	if lines == nil {
 		return nil
+	} else if v.window < Line {
+		perTerm = 4
+		wide := permutation{lane, 2 * lane}
+		if fewer := m.findTerms(wide, min(mostTerms(lines), v.wideShuffles[len(v.wideShuffles)-1].terms)); fewer != nil {
+			family, how, perTerm, lines = v.wideShuffles, wide, 2.5, fewer
+		}
 	}
-	most := len(slices.MaxFunc(lines, func(a, b []term) int { return len(a) - len(b) }))
-	kernels := v.shuffles[slices.IndexFunc(v.shuffles, func(s shuffle) bool { return s.terms >= most })]
+	most := mostTerms(lines)
+	kernels := family[slices.IndexFunc(family, func(s shuffle) bool { return s.terms >= most })]
 	m.cached, m.terms = kernels.cached, make([]term, 0, len(lines)*kernels.terms)
 	for _, terms := range lines {
 		m.terms = append(m.terms, terms...)
 		for range kernels.terms - len(terms) {
-			m.terms = append(m.terms, nextTerm(nil, 0, v.window, terms[0].windows[0]))
+			m.terms = append(m.terms, how.nextTerm(nil, 0, terms[0].windows[0]))
 		}
 	}
 
-	wholeLines, perTerm := period*bytes%Line == 0, 2.5
+	wholeLines := period*bytes%Line == 0
 	if wholeLines && pitch == size {
 		m.aligned = kernels.aligned
 	}
-	if v.window < Line {
-		m.Spills, perTerm = !wholeLines, 4
-	}
+	m.Spills = v.window < Line && !wholeLines
 	m.Cycles = (2*float64(len(lines)) + perTerm*float64(len(m.terms))) * Line / float64(m.MinWidth*size)
 	return m
+}
+
+func mostTerms(lines [][]term) int {
+	return len(slices.MaxFunc(lines, func(a, b []term) int { return len(a) - len(b) }))
 }
 
 // byLanes gives m, whose pattern repeats in every lane of a line, one of the kernels that need the terms
@@ -101,7 +97,7 @@ func (m *Mover) byLanes(kernels []shuffle) bool {
 		return false
 	}
 	first := Mover{Size: m.Size, Pitch: m.Pitch, cols: m.cols[:len(m.cols)*lane/Line]}
-	lines := first.findTerms(lane, len(kernels))
+	lines := first.findTerms(permutation{lane, lane}, len(kernels))
 	if lines == nil {
 		return false
 	}
@@ -129,77 +125,5 @@ func newRepeat(size int, pattern []int) *Mover {
 	return &Mover{
 		Name: "repeat", Size: size, Pitch: size, MinWidth: len(pattern), MinHeight: 1, Cycles: 4,
 		cached: repeat, exact: repeat, cols: pattern, pattern: len(pattern),
-	}
-}
-
-// findTerms covers each line of a period with windows, or returns nil if one needs too many. They
-// stay within the period's span of the source, unless that span is shorter than a window.
-func (m *Mover) findTerms(window, maxTerms int) (lines [][]term) {
-	low, high := slices.Min(m.cols), slices.Max(m.cols)+m.Size
-	lastStart := max(low, high-window)
-	m.readable = math.MaxUint64 >> max(0, Line-(high-low))
-	if window < Line {
-		m.Overrun = max(0, window-(high-low))
-	}
-
-	length, element, within := len(m.cols)*m.Pitch, 0, 0
-	for start := 0; start < length; start += Line {
-		var sources [Line]int
-		var written uint64
-		for k := range min(Line, length-start) {
-			if within < m.Size {
-				sources[k] = m.cols[element] + within
-				written |= 1 << k
-			}
-			if within++; within == m.Pitch {
-				element, within = element+1, 0
-			}
-		}
-		terms := []term{nextTerm(&sources, written, window, lastStart)}
-		for left := written &^ terms[0].chosen; left != 0; {
-			if len(terms) == maxTerms {
-				return nil
-			}
-			t := nextTerm(&sources, left, window, lastStart)
-			if terms, left = append(terms, t), left&^t.chosen; window == Line {
-				for k := range ones(t.chosen) {
-					terms[0].control[k] = t.control[k]
-				}
-			}
-		}
-		terms[0].written, terms[0].dstStep = written, min(Line, length-start)
-		lines = append(lines, terms)
-	}
-	return lines
-}
-
-// nextTerm starts each window at the lowest source byte that its part of the line still lacks.
-func nextTerm(sources *[Line]int, lacking uint64, window, lastStart int) term {
-	var t term
-	for k := range t.control {
-		t.control[k] = 0x80
-	}
-	for part := range Line / window {
-		wanted := lacking & (math.MaxUint64 >> (Line - window) << (part * window))
-		start := lastStart
-		for k := range ones(wanted) {
-			start = min(start, sources[k])
-		}
-		t.windows[part] = start
-		for k := range ones(wanted) {
-			if sources[k] < start+window {
-				t.control[k] = byte(sources[k] - start)
-				t.chosen |= 1 << k
-			}
-		}
-	}
-	return t
-}
-
-// ones yields the position of each set bit.
-func ones(set uint64) func(yield func(int) bool) {
-	return func(yield func(int) bool) {
-		for ; set != 0 && yield(bits.TrailingZeros64(set)); set &= set - 1 {
-		}
 	}
 }

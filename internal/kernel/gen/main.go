@@ -31,17 +31,23 @@ func (g *generator) write(directory string) error {
 	var table bytes.Buffer
 	fmt.Fprintf(&table, "\nvar kernels%s = vectorKernels{\n", g.name)
 	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\ncopy: %s,\nfence: %s,\n", g.stream(), g.drain(), g.copy(), g.fence())
-	fmt.Fprintf(&table, "window: %d,\nshuffles: []shuffle{\n", g.window())
-	for _, terms := range []int{1, 2, 3, 4, 6, 8, 12, 16} {
-		fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, g.shuffle(terms, false), g.shuffle(terms, true))
-	}
-	if !g.masks() {
-		table.WriteString("},\nlaneShuffles: []shuffle{\n")
-		for terms := 1; terms <= 4; terms++ {
-			fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, g.laneShuffle(terms, false), g.laneShuffle(terms, true))
+	shuffles := func(field string, counts []int, emit func(terms int, streaming bool) string) {
+		fmt.Fprintf(&table, "%s: []shuffle{\n", field)
+		for _, terms := range counts {
+			fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, emit(terms, false), emit(terms, true))
 		}
+		table.WriteString("},\n")
 	}
-	table.WriteString("},\ntiles: []tile{\n")
+	inParts := func(part int) func(int, bool) string {
+		return func(terms int, streaming bool) string { return g.shuffle(terms, part, streaming) }
+	}
+	fmt.Fprintf(&table, "window: %d,\n", g.window())
+	shuffles("shuffles", []int{1, 2, 3, 4, 6, 8, 12, 16}, inParts(g.window()))
+	if !g.masks() {
+		shuffles("wideShuffles", []int{1, 2, 3, 4, 6, 8}, inParts(g.vector))
+		shuffles("laneShuffles", []int{1, 2, 3, 4}, g.laneShuffle)
+	}
+	table.WriteString("tiles: []tile{\n")
 	for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 12, 16} {
 		t := g.tileFor(size)
 		fmt.Fprintf(&table, "{size: %d, width: %d, height: %d, cached: %s", size, t.width, t.height, t.transpose(false))

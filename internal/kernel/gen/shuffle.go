@@ -18,19 +18,22 @@ func (g *generator) window() int {
 	return lane
 }
 
+func shuffleName(kind string, streaming bool) string {
+	if streaming {
+		return "alignedShuffle" + kind
+	}
+	return "shuffle" + kind
+}
+
 // shuffle emits a kernel that interprets Mover.terms, of which each line of the target has the
 // given number: the line is that many permuted windows of the source, merged. The table holds one
-// period of a row.
-func (g *generator) shuffle(terms int, streaming bool) string {
-	name := fmt.Sprint("shuffle", terms)
-	if streaming {
-		name = fmt.Sprint("alignedShuffle", terms)
-	}
-	return g.kernel(name, func(ahead *prefetcher) {
+// period of a row. Each window supplies part bytes of the line.
+func (g *generator) shuffle(terms, part int, streaming bool) string {
+	return g.kernel(shuffleName(fmt.Sprintf("%dx%d", terms, part), streaming), func(ahead *prefetcher) {
 		first, end := g.load(g.ofMover("terms")), g.GP64()
 		g.IMUL3Q(operand.U32(termSize), length(g.ofMover("terms")), end)
 		g.ADDQ(first, end)
-		merge := g.mergeByOr
+		merge := g.mergerByOr(part)
 		if g.masks() {
 			merge = g.mergerByMask()
 		}
@@ -63,11 +66,7 @@ func (g *generator) shuffle(terms int, streaming bool) string {
 // laneShuffle emits the shuffle for a pattern that repeats in every lane of the target, Mover.laneStep
 // bytes further on in the source. Its terms, of which only the first lane counts, stay in registers.
 func (g *generator) laneShuffle(terms int, streaming bool) string {
-	name := fmt.Sprint("laneShuffle", terms)
-	if streaming {
-		name = fmt.Sprint("alignedLaneShuffle", terms)
-	}
-	return g.kernel(name, func(ahead *prefetcher) {
+	return g.kernel(shuffleName(fmt.Sprint(terms, "ByLanes"), streaming), func(ahead *prefetcher) {
 		term, controls, windows := g.load(g.ofMover("terms")), make([]reg.VecPhysical, terms), make([]reg.Register, terms)
 		for k := range terms {
 			controls[k], windows[k] = g.take(), g.load(termField(term, k, "windows"))
@@ -132,21 +131,27 @@ func (g *generator) mergerByMask() func(src, term reg.Register, terms int) []reg
 	}
 }
 
-func (g *generator) mergeByOr(src, term reg.Register, terms int) []reg.VecPhysical {
-	merged, scratch := g.takeLine(), g.take()
-	for k := range terms {
-		for h, half := range merged {
-			v := scratch
-			if k == 0 {
-				v = half
-			}
-			g.VMOVUPS(g.windowOf(src, term, k, 2*h), v.AsX())
-			g.VINSERTI128(operand.U8(1), g.windowOf(src, term, k, 2*h+1), v, v)
-			g.VPSHUFB(termField(term, k, "control").Offset(h*g.vector), v, v)
-			if k > 0 {
-				g.VPOR(v, half, half)
+func (g *generator) mergerByOr(part int) func(src, term reg.Register, terms int) []reg.VecPhysical {
+	return func(src, term reg.Register, terms int) []reg.VecPhysical {
+		merged, scratch := g.takeLine(), g.take()
+		for k := range terms {
+			for h, half := range merged {
+				v := scratch
+				if k == 0 {
+					v = half
+				}
+				if part == lane {
+					g.VMOVUPS(g.windowOf(src, term, k, 2*h), v.AsX())
+					g.VINSERTI128(operand.U8(1), g.windowOf(src, term, k, 2*h+1), v, v)
+				} else {
+					g.VBROADCASTI128(g.windowOf(src, term, k, h), v)
+				}
+				g.VPSHUFB(termField(term, k, "control").Offset(h*g.vector), v, v)
+				if k > 0 {
+					g.VPOR(v, half, half)
+				}
 			}
 		}
+		return merged
 	}
-	return merged
 }
