@@ -1,6 +1,10 @@
 package strided
 
-import "github.com/tlc/tlc/internal/kernel"
+import (
+	"unsafe"
+
+	"github.com/tlc/tlc/internal/kernel"
+)
 
 // A band is the rows [first, end) of the block at some offsets.
 type band struct {
@@ -11,20 +15,26 @@ type band struct {
 }
 
 // firstBand returns the first band of the block at a cursor.
-func (p *part) firstBand(c *cursor, srcLength int) band {
+func (p *part) firstBand(c *cursor, src []byte) band {
 	cols, rows := p.cols.extent(c.index[0]), p.rows.extent(c.index[p.rowLoop])
 	b := band{dst: c.dst, src: c.src, width: cols * p.cols.inner, height: rows * p.rows.inner, roomy: true}
 	if overrun := p.mover.Overrun + max(0, p.mover.MinHeight-b.height)*p.size; overrun > 0 {
 		read := p.innerSpan.along(cols, p.cols.last().Src).along(rows, p.rows.last().Src)
-		b.roomy = span{c.src + read.low - overrun, c.src + read.high + overrun}.within(srcLength)
+		b.roomy = span{c.src + read.low - overrun, c.src + read.high + overrun}.within(len(src))
 	}
-	p.descend(&b)
+	// If all columns are equally far from the start of a line, a shorter first band aligns the others.
+	rows = p.band
+	past := int((uintptr(unsafe.Pointer(unsafe.SliceData(src))) + uintptr(c.src)) % kernel.Line)
+	if p.runs != nil && p.runBits%kernel.Line == 0 && past%p.size == 0 && rows-past/p.size >= p.leastBand() {
+		rows -= past / p.size
+	}
+	p.descend(&b, rows)
 	return b
 }
 
-// descend moves b to the next band of its block.
-func (p *part) descend(b *band) {
-	if b.first, b.end = b.end, b.end+p.band; p.band == 0 || b.height-b.end < p.leastBand() {
+// descend moves b to the next band of its block, of about so many rows.
+func (p *part) descend(b *band, rows int) {
+	if b.first, b.end = b.end, b.end+rows; p.band == 0 || b.height-b.end < p.leastBand() {
 		b.end = b.height
 	}
 }

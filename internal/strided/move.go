@@ -62,16 +62,16 @@ func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
 		w.tails = make(kernel.Tails, len(p.dstRows))
 	}
 	c.seek(p.loops, at.dst+p.dst, at.src+p.src, first)
-	next := p.firstBand(c, len(src))
+	next := p.firstBand(c, src)
 	if p.packing != nil {
 		p.startPacking(w, src, &next)
 	}
 	for first < end {
 		this := next
 		if this.end < this.height {
-			p.descend(&next)
+			p.descend(&next, p.band)
 		} else if first++; c.advance(p.loops) {
-			next = p.firstBand(c, len(src))
+			next = p.firstBand(c, src)
 		} else {
 			next = band{src: c.src + at.nextSrc - at.src}
 		}
