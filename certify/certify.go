@@ -226,6 +226,12 @@ func state(subject Subject) (*statement, error) {
 // shareBuffers gives one Buffer to the same input of both graphs, and to literals with the same
 // elements, since the checker tells buffers apart by identity.
 func (s *statement) shareBuffers() {
+	type identity struct {
+		input  int
+		t      ir.Type
+		values string
+	}
+	shared, seen := map[identity]*ir.Buffer{}, map[*ir.Buffer]*ir.Buffer{}
 	for _, g := range s.Graphs {
 		for _, n := range g.Nodes {
 			stored, ok := n.Step.(ir.Stored)
@@ -233,13 +239,18 @@ func (s *statement) shareBuffers() {
 				continue
 			}
 			b := stored.Buffer
-			i := slices.IndexFunc(s.buffers, func(other *ir.Buffer) bool {
-				return other.Input == b.Input && (!b.IsLiteral() || other.Type == b.Type && slices.Equal(other.Values, b.Values))
-			})
-			if i < 0 {
-				s.buffers = append(s.buffers, b)
-			} else if s.buffers[i] != b {
-				n.Step = ir.Stored{Buffer: s.buffers[i]}
+			if seen[b] == nil {
+				id := identity{input: b.Input}
+				if b.IsLiteral() {
+					id.t, id.values = b.Type, fmt.Sprint(b.Values)
+				}
+				if shared[id] == nil {
+					shared[id], s.buffers = b, append(s.buffers, b)
+				}
+				seen[b] = shared[id]
+			}
+			if seen[b] != b {
+				n.Step = ir.Stored{Buffer: seen[b]}
 			}
 		}
 	}

@@ -102,7 +102,9 @@ func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
 		stated := len(s.obligations)
 		err := s.checkLoops(output.Node, loops, func(i int, same, inRange check.Goal) (err error) {
 			region := certificate.RegionOf(loops.Regions[i], loops.Proofs[i])
-			s.obligeLater("a region of "+output.Name+" equals the chain", func() check.Goal { return s.regionGoal(output.Node, loops.Regions[i]) })
+			s.obligeLater("a region of "+output.Name+" equals the chain", func() check.Goal {
+				return s.regionGoal(chain.AtFlat(output.Node, loops.Regions[i].Target.Expr()), loops.Regions[i])
+			})
 			if check.Check(same, region.Proof) != nil {
 				region.Proof, err = search(same, outputSteps, nil)
 			}
@@ -128,13 +130,15 @@ func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(reg
 	if err := check.Covers(ir.Product(n.Shape).Int, loops.Cuts, loops.Regions); err != nil {
 		return err
 	}
+	flat := chain.Anywhere(n)
 	for i, region := range loops.Regions {
 		region.Valid = unshared(region.Valid)
 		inRange, err := runsSafely(region)
 		if err != nil {
 			return err
 		}
-		same := s.regionGoal(n, region)
+		same := s.regionGoal(flat.Element, region)
+		same.Let = check.Let{Leaf: flat.Position, Value: region.Target.Expr()}
 		if err := establish(i, same, check.Goal{Given: same.Given, Claim: inRange}); err != nil {
 			return err
 		}
@@ -142,9 +146,8 @@ func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(reg
 	return nil
 }
 
-// regionGoal says that a region equals the chain. It is as large as the whole chain.
-func (s *statement) regionGoal(n *ir.Node, region ir.Region) check.Goal {
-	element := chain.AtFlat(n, region.Target.Expr())
+// regionGoal says that a region equals the chain's element at its target.
+func (s *statement) regionGoal(element chain.Element, region ir.Region) check.Goal {
 	claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
 	return s.everywhere(ir.Ints(region.Extents), claim)
 }

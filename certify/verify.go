@@ -155,6 +155,8 @@ func (s *verifier) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
 		loops.Regions = append(loops.Regions, region.Region())
 	}
 	return s.checkLoops(n, loops, func(i int, same, inRange check.Goal) error {
-		return cmp.Or(s.Replay(same, evidence.Regions[i].Proof), s.Replay(inRange, evidence.Regions[i].Reads))
+		// The regions share the chain, so only what each adds to it is charged for.
+		own := check.Goal{Given: []*ir.Expr{loops.Regions[i].Valid}, Claim: loops.Regions[i].Value}
+		return cmp.Or(s.Charge(own), s.Check(same, evidence.Regions[i].Proof), s.Replay(inRange, evidence.Regions[i].Reads))
 	})
 }

@@ -24,11 +24,8 @@ const (
 	OneNest
 )
 
-// Limits that keep a plan, and the time to make it, polynomial in the program.
-const (
-	maxRegions    = 512       // and two more for each part of a concat
-	maxChainNodes = 4_000_000 // regions times steps
-)
+// maxRegions, with two more for each part of a concat, keeps a plan linear in the program.
+const maxRegions = 512
 
 // budgetFor gives the simplifier enough for hundreds of regions of a short chain, or a few of a long one.
 func budgetFor(steps int) simplify.Budget { return simplify.Budget{Steps: 600_000 + 1000*steps} }
@@ -48,15 +45,11 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 		return Loops{}, true
 	}
 	steps, parts := measure(n)
-	l := lowering{node: n, effort: effort, budget: budgetFor(steps)}
+	l := lowering{element: chain.Anywhere(n), effort: effort, budget: budgetFor(steps)}
 	l.nests = []ir.Region{{Extents: []int64{count}, Target: ir.Affine{Strides: []int64{1}}}}
 	l.tileLike(naturalShape(n))
-	limit := max(min(maxRegions+2*parts, maxChainNodes/steps), 1)
-	if effort == Regions && parts > limit { // It would take long to find that they do not fit.
-		return Loops{}, false
-	}
 	for i := 0; i < len(l.nests); i++ {
-		if !l.refine(i, limit) {
+		if !l.refine(i, maxRegions+2*parts) {
 			return Loops{}, false
 		}
 	}
@@ -113,10 +106,10 @@ func measure(n *ir.Node) (steps, parts int) {
 
 type lowering struct {
 	Loops
-	nests  []ir.Region // as the cuts leave them; the first len(Regions) are done
-	node   *ir.Node
-	effort Effort
-	budget simplify.Budget
+	nests   []ir.Region // as the cuts leave them; the first len(Regions) are done
+	element chain.Flat
+	effort  Effort
+	budget  simplify.Budget
 }
 
 // tileLike gives the first nest a loop for each axis of shape.
@@ -149,18 +142,18 @@ func (l *lowering) refine(i, limit int) bool {
 
 // simplify gives a region its expressions, and returns the cuts that would make them simpler.
 func (l *lowering) simplify(r *ir.Region) (cuts []check.Cut, proof *check.Proof, ok bool) {
-	element, box := chain.AtFlat(l.node, r.Target.Expr()), chain.Box(ir.Ints(r.Extents))
+	element, let, box := l.element, check.Let{Leaf: l.element.Position, Value: r.Target.Expr()}, chain.Box(ir.Ints(r.Extents))
 	isFinal := func(value *ir.Expr) bool {
 		r.Value = value
 		cuts = nextCuts(r, l.effort == Regions)
 		return len(cuts) == 0
 	}
 	if r.Valid = element.Valid; r.Valid.Is(1) {
-		if proof, ok = simplify.CancelAndProve(box, &l.budget, element.Value, isFinal); ok {
+		if proof, ok = simplify.CancelAndProve(let, box, &l.budget, element.Value, isFinal); ok {
 			return cuts, proof, true
 		}
 	}
-	simpler, ok := simplify.Cancel(box, &l.budget, element.Value, element.Valid)
+	simpler, ok := simplify.CancelWith(let, box, &l.budget, element.Value, element.Valid)
 	if ok {
 		r.Valid = simpler[1]
 		isFinal(simpler[0])

@@ -38,6 +38,18 @@ func AtFlat(n *ir.Node, flat *ir.Expr) Element {
 	return At(n, ir.Unlinearize(flat, n.Shape))
 }
 
+// A Flat is a tensor's element at any row-major position. All the regions of an output share one.
+type Flat struct {
+	Element
+	Position *ir.Expr // a leaf
+}
+
+// Anywhere returns n's element at a position that is left open.
+func Anywhere(n *ir.Node) Flat {
+	position := ir.Size("flat position") // no program can name it
+	return Flat{AtFlat(n, position), position}
+}
+
 // isEmpty reports whether n has no element to ask for. Only a branch that is never chosen asks.
 func isEmpty(n *ir.Node) bool {
 	return slices.ContainsFunc(n.Shape, func(size *ir.Expr) bool { return size.Is(0) })

@@ -45,11 +45,18 @@ func (b *Budget) Check(goal Goal, proof *Proof) (err error) {
 // Replay is Check for a goal that a stranger helped to state. It also charges for the goal's size,
 // since a proof need not visit all of it.
 func (b *Budget) Replay(goal Goal, proof *Proof) error {
-	b.spent += goal.weight()
-	if b.spent >= maxTotal {
-		return errors.New("the proofs take too much work")
+	if err := b.Charge(goal); err != nil {
+		return err
 	}
 	return b.Check(goal, proof)
+}
+
+// Charge spends the work of stating goal.
+func (b *Budget) Charge(goal Goal) error {
+	if b.spent += goal.weight(); b.spent >= maxTotal {
+		return errors.New("the proofs take too much work")
+	}
+	return nil
 }
 
 // weight is the work of going once through g and its tables.
@@ -81,6 +88,7 @@ func at[T any, I ~int | ~int32 | ~int64](list []T, i I) T {
 type checker struct {
 	*Budget
 	proof           *Proof
+	let             Let
 	hints, rewrites int // how many are used up
 	atoms           []*atom
 	facts           []fact
@@ -106,7 +114,7 @@ func (b *Budget) check(goal Goal, proof *Proof, depth int) {
 	require(proof != nil && depth < maxDepth, "a case is not proved")
 	b.spend(len(goal.Given))
 	c := &checker{
-		Budget: b, proof: proof, depth: depth, values: make(map[*ir.Expr]poly, 2*len(proof.Hints)),
+		Budget: b, proof: proof, let: goal.Let, depth: depth, values: make(map[*ir.Expr]poly, 2*len(proof.Hints)),
 		atoms: make([]*atom, len(proof.Atoms)), facts: make([]fact, len(proof.Facts)),
 	}
 	for i, given := range goal.Given {
@@ -120,7 +128,7 @@ func (b *Budget) check(goal Goal, proof *Proof, depth int) {
 		return
 	}
 	require(c.operand(goal.Claim).equal(c.read(proof.Rest, len(c.atoms))), "the claim reduces to something else")
-	goal.Claim = c.express(proof.Rest)
+	goal = Goal{Given: goal.Given, Claim: c.express(proof.Rest)}
 	switch split, each := proof.Split, proof.Each; {
 	case goal.IsEvident():
 	case split != nil:

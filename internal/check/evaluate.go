@@ -63,7 +63,7 @@ func (c *checker) operand(e *ir.Expr) poly { return c.rewritten(c.value(e)) }
 
 // value returns a polynomial equal to e wherever the assumptions hold.
 func (c *checker) value(e *ir.Expr) poly {
-	if e.Op == ir.Const {
+	if e = c.let.Resolve(e); e.Op == ir.Const {
 		return c.constant(e.Int)
 	}
 	p, ok := c.values[e]

@@ -80,17 +80,17 @@ func Express(p Poly, lookup func(AtomID) Atom) *ir.Expr {
 	return sum(p)
 }
 
-// Case returns g with the sign of e among its givens, at position at.
+// Case returns g, which has no Let, with the sign of e among its givens, at position at.
 func (g Goal) Case(e *ir.Expr, negative bool, at int) Goal {
 	op := ir.Ge
 	if negative {
 		op = ir.Lt
 	}
 	given := append(append(g.Given[:at:at], ir.New(op, e, ir.Int(0))), g.Given[at:]...)
-	return Goal{given, g.Claim}
+	return Goal{Given: given, Claim: g.Claim}
 }
 
-// Where returns g with n for a variable, which is a Name or an Index.
+// Where returns g, which has no Let, with n for a variable, which is a Name or an Index.
 func (g Goal) Where(variable *ir.Expr, n int64) Goal {
 	substitute := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
 		if e.Op == variable.Op && SameHead(e, variable) {

@@ -13,6 +13,19 @@ import "github.com/tlc/tlc/ir"
 type Goal struct {
 	Given []*ir.Expr
 	Claim *ir.Expr
+	Let   Let
+}
+
+// A Let says that one leaf stands for Value, which does not contain it. So many goals can share a
+// large expression, and each costs only the branches that it takes. The zero Let says nothing.
+type Let struct{ Leaf, Value *ir.Expr }
+
+// Resolve returns what e stands for.
+func (l Let) Resolve(e *ir.Expr) *ir.Expr {
+	if e == l.Leaf {
+		return l.Value
+	}
+	return e
 }
 
 // A Proof reduces a goal's claim to the polynomial Rest. Unless that settles it, Rest is the claim

@@ -201,12 +201,18 @@ func (r *resolver) join(call *ir.Call, parts []*ir.Node) *ir.Node {
 			}
 		}
 	}
-	length := zero
 	for i, part := range parts {
 		if stacked == 1 {
 			parts[i] = r.move(ir.Reshape{}, part, slices.Concat(part.Shape[:axis], []*ir.Expr{one}, part.Shape[axis:]))
 		}
-		length = r.Add(length, parts[i].Shape[axis])
 	}
-	return r.add(ir.Concat{Axis: axis}, replaced(parts[0].Shape, axis, length), t, parts...)
+	return r.add(ir.Concat{Axis: axis}, replaced(parts[0].Shape, axis, r.totalLength(parts, axis)), t, parts...)
+}
+
+// totalLength adds by halves, since adding to an open size costs as much as it has terms.
+func (r *resolver) totalLength(parts []*ir.Node, axis int) *ir.Expr {
+	if len(parts) == 1 {
+		return parts[0].Shape[axis]
+	}
+	return r.Add(r.totalLength(parts[:len(parts)/2], axis), r.totalLength(parts[len(parts)/2:], axis))
 }

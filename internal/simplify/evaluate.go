@@ -17,7 +17,7 @@ func (s *simplifier) rewritten(p poly) poly {
 func (s *simplifier) operand(e *ir.Expr) poly { return s.rewritten(s.value(e)) }
 
 func (s *simplifier) value(e *ir.Expr) poly {
-	if e.Op == ir.Const {
+	if e = s.let.Resolve(e); e.Op == ir.Const {
 		return constant(e.Int)
 	}
 	p, ok := s.values[e]

@@ -86,7 +86,8 @@ func (p *pass) then(next ...*check.Proof) *check.Proof {
 // simplify returns nil if numbers grew too large.
 func (p *prover) simplify(goal check.Goal, style style) (result *pass) {
 	attempt(func() {
-		s := &pass{simplifier: newSimplifier(style, p.budget), next: goal}
+		s := &pass{simplifier: newSimplifier(style, p.budget), next: check.Goal{Given: goal.Given, Claim: goal.Claim}}
+		s.let = goal.Let
 		if s.assumeAll(goal.Given); s.proof.Absurd == 0 {
 			s.rest = s.operand(goal.Claim)
 			s.proof.Rest = check.Poly(s.rest)

@@ -36,6 +36,7 @@ type Budget struct{ Steps int }
 type simplifier struct {
 	style  style
 	budget *Budget
+	let    check.Let
 	proof  check.Proof
 	atoms  []*atom
 	values map[*ir.Expr]poly
@@ -102,19 +103,25 @@ func (s *simplifier) spend(steps int) {
 // Cancel returns expressions equal to exprs wherever given holds, with what undoes itself removed.
 // It fails if it runs out of steps or its numbers grow too large.
 func Cancel(given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bool) {
-	simpler, ok := rewrite(cancel, given, budget, exprs)
+	return CancelWith(check.Let{}, given, budget, exprs...)
+}
+
+// CancelWith is Cancel for expressions that have a Let's leaf. The results do not.
+func CancelWith(let check.Let, given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bool) {
+	simpler, ok := rewrite(cancel, let, given, budget, exprs)
 	if left := divisionsIn(simpler); !ok || left > fewDivisions {
-		if nested, nestedOK := rewrite(nest, given, budget, exprs); nestedOK && (!ok || divisionsIn(nested) < left) {
+		if nested, nestedOK := rewrite(nest, let, given, budget, exprs); nestedOK && (!ok || divisionsIn(nested) < left) {
 			return nested, true
 		}
 	}
 	return simpler, ok
 }
 
-// CancelAndProve is Cancel for one expression, if that leaves few divisions. If wanted accepts the
+// CancelAndProve is CancelWith for one expression, if that leaves few divisions. If wanted accepts the
 // result, it also offers a proof of e == result, which costs little once e is simplified.
-func CancelAndProve(given []*ir.Expr, budget *Budget, e *ir.Expr, wanted func(result *ir.Expr) bool) (proof *check.Proof, ok bool) {
+func CancelAndProve(let check.Let, given []*ir.Expr, budget *Budget, e *ir.Expr, wanted func(result *ir.Expr) bool) (proof *check.Proof, ok bool) {
 	finished := assuming(cancel, given, budget, func(s *simplifier) {
+		s.let = let
 		value, _ := s.reduce(s.value(e))
 		result := s.writer().poly(value)
 		if ok = len(s.atoms) <= fewDivisions || divisionsIn([]*ir.Expr{result}) <= fewDivisions; ok && wanted(result) {
@@ -141,11 +148,12 @@ func divisionsIn(exprs []*ir.Expr) (count int) {
 
 // Normalise is Cancel with every identity. It should come after Cancel, not in its place.
 func Normalise(given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bool) {
-	return rewrite(normalise, given, budget, exprs)
+	return rewrite(normalise, check.Let{}, given, budget, exprs)
 }
 
-func rewrite(style style, given []*ir.Expr, budget *Budget, exprs []*ir.Expr) (simpler []*ir.Expr, ok bool) {
+func rewrite(style style, let check.Let, given []*ir.Expr, budget *Budget, exprs []*ir.Expr) (simpler []*ir.Expr, ok bool) {
 	ok = assuming(style, given, budget, func(s *simplifier) {
+		s.let = let
 		write := s.writer()
 		for _, e := range exprs {
 			simpler = append(simpler, write.poly(s.operand(e)))
