@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/tensor"
@@ -79,4 +80,22 @@ func ExampleClaimError() {
 		fmt.Println(refuted.Claim.Counterexample.Kind, refuted.Claim.Counterexample.Index)
 	}
 	// Output: range [3]
+}
+
+func ExampleProgram_Draw() {
+	program, _ := tlc.ParseSteps("permute()")
+	if err := program.Draw(os.Stdout, tlc.DrawOptions{}, &tensor.Spec{Shape: []int{2, 3}}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// input x: [2, 3]
+	//    0  1  2
+	//    3  4  5
+	//
+	// output y = x |> permute(): [3, 2]
+	//    0  3
+	//    1  4
+	//    2  5
+	//
+	// A cell shows its element's row-major position in the input.
 }

@@ -27,7 +27,7 @@ var layers = []struct{ name, packages, restsOn string }{
 	{"kernels", "internal/kernel internal/vector internal/strided internal/engine internal/blocks", "ir system"},
 	{"exec", "exec", "ir certify kernels"},
 	{"tensors", "tensor internal/tensorio tensor/npy tensor/npz tensor/safetensors", "ir system"},
-	{"views", "internal/inside internal/emit internal/draw", "ir meaning certify tensors"},
+	{"views", "internal/emit internal/draw", "ir meaning certify"},
 	{"api", ".", "ir meaning certify exec tensors views"},
 	{"command", "internal/catalog internal/filejob cmd/tlc", "ir meaning certify system kernels tensors views api"},
 	{"examples", "examples/modelinput", "tensors api"},

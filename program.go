@@ -132,25 +132,9 @@ func (p *Program) subject(specs []*tensor.Spec, others ...*Program) (certify.Sub
 	if err != nil {
 		return certify.Subject{}, err
 	}
-	described := graphs[len(graphs)-1].Inputs // the last knows every declared type
+	last := graphs[len(graphs)-1] // it knows every declared type
 	at := func(sizes map[string]int64, standIn ir.Type) ([]*ir.Graph, error) {
-		fixed := slices.Clone(inputs)
-		substitute := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-			if e.Op == ir.Name {
-				return ir.Int(sizes[e.Name])
-			}
-			return e
-		})
-		for i, input := range described {
-			fixed[i].Shape, fixed[i].Shaped = nil, true
-			for _, size := range input.Node.Shape {
-				fixed[i].Shape = append(fixed[i].Shape, substitute(size))
-			}
-			if fixed[i].Type = input.Node.Type; !fixed[i].Type.Known() {
-				fixed[i].Type = standIn
-			}
-		}
-		return p.resolveWith(fixed, others)
+		return p.resolveWith(resolve.InputsAt(last, inputs, sizes, standIn), others)
 	}
 	return certify.Subject{Graphs: graphs, At: at}, nil
 }

@@ -40,11 +40,7 @@ func (c compileCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	program, rest, err := c.load(c.Args)
-	if err != nil {
-		return err
-	}
-	specs, err := c.specsAlone(program, rest)
+	program, specs, err := c.loadShaped(c.programFlags, c.Args)
 	if err != nil {
 		return err
 	}
@@ -106,14 +102,6 @@ func writeReport(report *tlc.Report, text *bytes.Buffer, asJSON bool) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(report)
-}
-
-// conclude prints a command's text, and ends with the status of the verdict.
-func conclude(report *tlc.Report, text *bytes.Buffer) error {
-	if _, err := text.WriteTo(os.Stdout); err != nil {
-		return err
-	}
-	return verdictStatus(report)
 }
 
 // deliver writes text to a file, which keeps its old contents if that fails, or else to standard output.

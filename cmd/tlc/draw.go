@@ -10,8 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/tlc/tlc/internal/draw"
-	"github.com/tlc/tlc/internal/inside"
+	"github.com/tlc/tlc"
 )
 
 type drawCommand struct {
@@ -36,41 +35,29 @@ func (c drawCommand) Run() error {
 	if extension := filepath.Ext(c.Output); extension != "" && !strings.EqualFold(extension, ".svg") {
 		return fmt.Errorf("-o %s: draw writes only SVG; name a .svg file, or leave -o out for text", c.Output)
 	}
-	program, rest, err := c.load(c.Args)
+	program, specs, err := c.loadShaped(c.programFlags, c.Args)
 	if err != nil {
 		return err
 	}
-	specs, err := c.specsAlone(program, rest)
-	if err != nil {
+	options := screen()
+	options.SVG = c.Output != ""
+	var text bytes.Buffer
+	if err := program.Draw(&text, options, specs...); err != nil {
 		return err
 	}
-	syntax, subject, err := inside.Resolve(program, specs)
-	if err != nil {
-		return err
-	}
-	width, palette := screen()
-	render := func(p *draw.Picture) string { return p.Text(palette) }
-	if c.Output != "" {
-		width, render = draw.SVGWidth, (*draw.Picture).SVG
-	}
-	picture, err := draw.New(syntax, subject, width)
-	if err != nil {
-		return err
-	}
-	return deliver(c.Output, bytes.NewBufferString(render(picture)))
+	return deliver(c.Output, &text)
 }
 
-// screen returns the width and the colours of standard output.
-func screen() (width int, palette draw.Palette) {
+// screen describes standard output.
+func screen() tlc.DrawOptions {
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
-	if err != nil || width <= 0 {
-		width = 100
-	}
 	switch {
-	case !term.IsTerminal(int(os.Stdout.Fd())) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb":
-		return width, draw.NoColour
+	case err != nil:
+		return tlc.DrawOptions{}
+	case os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb":
+		return tlc.DrawOptions{Width: width}
 	case slices.Contains([]string{"truecolor", "24bit"}, os.Getenv("COLORTERM")):
-		return width, draw.TrueColour
+		return tlc.DrawOptions{Width: width, Colours: 1 << 24}
 	}
-	return width, draw.Indexed
+	return tlc.DrawOptions{Width: width, Colours: 256}
 }

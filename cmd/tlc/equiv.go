@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/tlc/tlc"
 )
@@ -39,5 +40,5 @@ func (c equivCommand) Run() error {
 	if err := writeReport(report, &text, c.JSON); err != nil {
 		return err
 	}
-	return conclude(report, &text)
+	return cmp.Or(deliver("", &text), verdictStatus(report))
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-
-	"github.com/tlc/tlc"
 )
 
 type invertCommand struct {
@@ -23,11 +21,7 @@ Examples:
 }
 
 func (c invertCommand) Run() error {
-	program, rest, err := c.load(c.Args)
-	if err != nil {
-		return err
-	}
-	specs, err := c.specsAlone(program, rest)
+	program, specs, err := c.loadShaped(c.programFlags, c.Args)
 	if err != nil {
 		return err
 	}
@@ -41,5 +35,5 @@ func (c invertCommand) Run() error {
 		}
 	}
 	fmt.Fprintln(os.Stderr, report)
-	return map[tlc.Verdict]error{tlc.Refuted: refuted, tlc.Undecided: undecided}[report.Status]
+	return verdictStatus(report)
 }

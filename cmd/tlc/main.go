@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -73,13 +75,33 @@ func execute(args []string) error {
 		parser.Stdout = os.Stderr
 		return errors.Join(helpCommand{}.Run(parser), failed)
 	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(commandFirst(parser.Model.Node, args))
 	if usage, ok := errors.AsType[*kong.ParseError](err); ok {
 		return fmt.Errorf("%w (see %s --help)", err, commandPath(usage.Context))
 	} else if err != nil {
 		return err
 	}
 	return command.Run(parser)
+}
+
+// commandFirst lets flags stand before their command, where kong knows none of them.
+func commandFirst(root *kong.Node, args []string) []string {
+	takesValue := map[string]bool{}
+	for _, command := range root.Children {
+		for _, flag := range command.Flags {
+			if !flag.IsBool() {
+				takesValue["--"+flag.Name], takesValue["-"+string(flag.Short)] = true, true
+			}
+		}
+	}
+	for k := 0; k < len(args) && args[k] != "--"; k++ {
+		if !strings.HasPrefix(args[k], "-") {
+			return slices.Concat(args[k:k+1], args[:k], args[k+1:])
+		} else if takesValue[args[k]] {
+			k++
+		}
+	}
+	return args
 }
 
 func commandPath(parsed *kong.Context) string {

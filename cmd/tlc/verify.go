@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/tensor"
 )
 
 type verifyCommand struct {
@@ -47,12 +46,4 @@ func (c verifyCommand) Run() error {
 	}
 	_, err = fmt.Printf("%s proves every claim of the program\n", rest[0])
 	return err
-}
-
-// specsAlone is specs, for a command that has used up its arguments.
-func (f shapeFlags) specsAlone(program *tlc.Program, rest []string) ([]*tensor.Spec, error) {
-	if len(rest) > 0 {
-		return nil, fmt.Errorf("unexpected argument %s; this command takes shapes, as in --shape 2,3, and no tensor files", rest[0])
-	}
-	return f.specs(program)
 }

@@ -19,22 +19,30 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/certify"
-	"github.com/tlc/tlc/internal/inside"
 	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/internal/resolve"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
 )
 
 const testWidth = 80
 
 func resolved(t *testing.T, text string, specs ...*tensor.Spec) (*ir.Program, certify.Subject) {
-	program, err := tlc.Parse("p.tl", text)
+	syntax, err := parser.Parse("p.tl", text)
 	require.NoError(t, err)
-	syntax, subject, err := inside.Resolve(program, specs)
+	inputs := make([]resolve.Input, len(syntax.Names(ir.InputStatement)))
+	for k, spec := range specs {
+		inputs[k] = resolve.Input{Type: spec.Type, Shape: ir.Ints(spec.Shape), Shaped: true}
+	}
+	g, err := resolve.Graph(syntax, nil, inputs)
 	require.NoError(t, err, text)
-	return syntax, subject
+	at := func(sizes map[string]int64, standIn ir.Type) ([]*ir.Graph, error) {
+		fixed, err := resolve.Graph(syntax, nil, resolve.InputsAt(g, inputs, sizes, standIn))
+		return []*ir.Graph{fixed}, err
+	}
+	return syntax, certify.Subject{Graphs: []*ir.Graph{g}, At: at}
 }
 
 func drawn(t *testing.T, text string, specs ...*tensor.Spec) *Picture {

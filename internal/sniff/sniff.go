@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Length is how many bytes of a file Describe needs.
+// Length is how many bytes of a file describe needs.
 const Length = 64
 
 var signatures = []struct{ prefix, what string }{
@@ -32,8 +32,8 @@ var signatures = []struct{ prefix, what string }{
 	{"\xc2\x93NUMPY", "a .npy file damaged by being saved as text"},
 }
 
-// Describe names the kind of file that starts with head, or returns "".
-func Describe(head []byte) string {
+// describe names the kind of file that starts with head, or returns "".
+func describe(head []byte) string {
 	// A safetensors file has no signature, and its first bytes, a length, may look like any.
 	if len(head) > 8 && string(head[4:9]) == "\x00\x00\x00\x00{" {
 		return "a .safetensors file"
@@ -56,7 +56,7 @@ func Mismatch(head []byte, wanted, symptom string) error {
 	if len(head) == 0 {
 		return fmt.Errorf("the file is empty, not %s", wanted)
 	}
-	if what := Describe(head); what != "" {
+	if what := describe(head); what != "" {
 		return fmt.Errorf("this is %s, not %s", what, wanted)
 	}
 	return fmt.Errorf("not %s: %s", wanted, symptom)

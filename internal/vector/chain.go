@@ -11,8 +11,8 @@ import (
 const (
 	// ChainLanes is how many elements a chain takes at a time, and the fewest that it can compute.
 	ChainLanes = 128
-	// MaxLinks is the most links in a chain.
-	MaxLinks = 12
+	// maxLinks is the most links in a chain.
+	maxLinks = 12
 	// MaxAhead is the most pieces of memory that a chain prefetches.
 	MaxAhead = 8
 )
@@ -26,8 +26,8 @@ type Link struct {
 	Reversed bool
 }
 
-// Binary reports whether l has an operand.
-func (l Link) Binary() bool { return l.Fn != ir.Cast && l.Fn != ir.Sqrt }
+// binary reports whether l has an operand.
+func (l Link) binary() bool { return l.Fn != ir.Cast && l.Fn != ir.Sqrt }
 
 // A Chain casts elements to f32, passes them through some links and casts the result, all in
 // registers. It gives the same bits as a kernel for each step, in one pass over memory.
@@ -68,7 +68,7 @@ func NewChain(set kernel.Set, from ir.Scalar) *Chain {
 // Then returns c followed by a link, or nil if that is not a chain. A nil c gives nil.
 func (c *Chain) Then(l Link) *Chain {
 	code := slices.Index(links, l)
-	if c == nil || c.to != ir.F32 || len(c.links) == MaxLinks || code < 0 {
+	if c == nil || c.to != ir.F32 || len(c.links) == maxLinks || code < 0 {
 		return nil
 	}
 	longer := *c
@@ -133,7 +133,7 @@ func (c *Chain) run(store int, dst []byte, operands [][]byte, first int, ahead A
 	tile := func(code int, operand []byte, size int) instruction {
 		return instruction{code: code, mask: -1, address: unsafe.Pointer(&operand[:(first+n)*size][first*size])}
 	}
-	program := make([]instruction, 0, MaxAhead+MaxLinks+2)
+	program := make([]instruction, 0, MaxAhead+maxLinks+2)
 	for _, address := range ahead.Addresses {
 		steps := n / ChainLanes
 		if c.set == kernel.AVX2 {
@@ -144,7 +144,7 @@ func (c *Chain) run(store int, dst []byte, operands [][]byte, first int, ahead A
 	program = append(program, tile(c.codes[0], operands[0], c.from.Size()))
 	for i, l := range c.links {
 		next := instruction{code: c.codes[i+1]}
-		if l.Binary() {
+		if l.binary() {
 			operands = operands[1:]
 			if next.address = unsafe.Pointer(&operands[0][0]); len(operands[0]) >= 4*ChainLanes {
 				next = tile(next.code, operands[0], 4)
