@@ -37,7 +37,7 @@ type bound struct {
 // bound bounds p by putting, for each atom that varies, the end of its range that p's coefficient
 // asks for. That is exact for the digits of a number.
 func (s *simplifier) bound(p poly, d side) (result bound) {
-	s.spend(len(p))
+	s.spend(p.cost())
 	attempt(func() {
 		if !slices.ContainsFunc(p, func(t term) bool { return len(t.Atoms) > 1 }) {
 			result = s.boundLinear(p, d)
@@ -45,6 +45,7 @@ func (s *simplifier) bound(p poly, d side) (result bound) {
 		}
 		var why parts
 		for top := s.top(p); top != nil && top.varies; top = s.top(p) {
+			s.spend(p.cost() / 2)
 			coef, rest := p.factor(top.id)
 			sign, signed := s.sign(coef, s.byRanges)
 			if sign == 0 {

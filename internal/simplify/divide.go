@@ -62,7 +62,7 @@ func (s *simplifier) withoutRemainder(v *division) *division {
 // divideExactly writes x as d*whole + rest, with rest starting in [0, d) if it can tell. It returns a
 // division only if no new atom is needed, because rest stays in [0, d).
 func (s *simplifier) divideExactly(x, d poly, positive fact) (v *division, whole, rest poly) {
-	s.spend(len(x))
+	s.spend(x.cost())
 	whole, rest = s.separate(x, d)
 	if least := s.bound(rest, lower); least.ok {
 		attempt(func() {

@@ -23,7 +23,7 @@ func (s *simplifier) value(e *ir.Expr) poly {
 	p, ok := s.values[e]
 	if !ok {
 		p = s.evaluate(e)
-		s.spend(1 + len(p))
+		s.spend(1 + p.cost())
 		s.values[e] = p
 	}
 	return p
@@ -221,6 +221,8 @@ func (s *simplifier) choose(condition, yes, no *ir.Expr) poly {
 		return s.value(yes)
 	case test.is(0):
 		return s.value(no)
+	case s.onOpenTest != nil:
+		s.onOpenTest(test)
 	}
 	a, b := s.operand(yes), s.operand(no)
 	if a.equal(b) {

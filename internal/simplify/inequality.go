@@ -81,7 +81,7 @@ func (s *simplifier) eliminate(p poly) (fact, bool) {
 	if s.fuel--; s.fuel < 0 {
 		return 0, false
 	}
-	s.spend(2 * len(p))
+	s.spend(2 * p.cost())
 	result := searchResult{p: p}
 	s.searched[key] = result // so that a search that comes back here stops
 	top := s.top(p)
@@ -105,6 +105,7 @@ func (s *simplifier) eliminate(p poly) (fact, bool) {
 // eliminateBy derives p = coef*t + rest from one limit on t. If the limit's scale m is not 1, then
 // m*p + m - 1 = coef*(m*t - value) + (coef*value + m*rest + m - 1), and rounding gives p.
 func (s *simplifier) eliminateBy(l limit, p, coef, rest poly, sign int64, signed fact) (fact, bool) {
+	s.spend((len(l.scale)*rest.cost() + len(coef)*l.value.cost()) / 2)
 	if !l.scale.is(1) {
 		rest = l.scale.plus(-1).addProduct(l.scale, rest)
 	}

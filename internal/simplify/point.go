@@ -17,6 +17,8 @@ const (
 	infinity    = math.MaxInt64 // and its negative
 	largestSize = 1 << 40
 	solverSteps = 1_000_000 // for one point
+	// solverRate is how many of those steps take as long as one of a Budget.
+	solverRate = 8
 )
 
 type interval struct{ low, high int64 }
@@ -27,12 +29,14 @@ type solver struct {
 	constraints []poly // each is 0 or more
 	from        side   // the end of its range at which an index is tried first
 	steps       int
+	after       []int64 // room for narrowBy
 }
 
 // findPoint returns a point that meets the assumptions and makes each of also 0 or more, with the least
 // sizes, and indices from one end of their ranges.
 func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
-	v := &solver{simplifier: s, from: from, steps: solverSteps, constraints: also}
+	allowed := min(solverSteps, solverRate*s.budget.Steps)
+	v := &solver{simplifier: s, from: from, steps: allowed, constraints: also}
 	for _, known := range s.assumptions {
 		v.constraints = append(v.constraints, known.p)
 	}
@@ -51,7 +55,7 @@ func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
 		}
 	})
 	domains = v.solve(domains)
-	s.spend((solverSteps - v.steps) / 8)
+	s.spend((allowed - max(v.steps, 0)) / solverRate)
 	if domains == nil {
 		return Point{}, false
 	}
@@ -113,7 +117,8 @@ func (v *solver) solve(domains []interval) []interval {
 		choices = []interval{{d.high, d.high}, {middle + 1, d.high - 1}, {d.low, middle}}
 	}
 	for _, choice := range choices {
-		if choice.low <= choice.high {
+		if choice.low <= choice.high && v.steps >= 0 {
+			v.steps -= len(domains) / 8
 			narrowed := slices.Clone(domains)
 			narrowed[next.id] = choice
 			if solution := v.solve(narrowed); solution != nil {
@@ -137,11 +142,12 @@ func (v *solver) narrow(domains []interval) bool {
 		}
 		slices.Reverse(v.constraints) // so that news travels along the chain both ways
 		for _, p := range v.constraints {
-			if v.steps -= len(p) * len(p); v.steps < 0 || !narrowBy(p, domains, restrict) {
+			if v.steps -= p.size(); v.steps < 0 || !v.narrowBy(p, domains, restrict) {
 				return false
 			}
 		}
 		for _, a := range v.atoms {
+			v.steps -= len(a.args)
 			if n, ok := compute(a, domains); ok && !restrict(a.id, interval{n, n}) {
 				return false
 			}
@@ -151,17 +157,25 @@ func (v *solver) narrow(domains []interval) bool {
 }
 
 // narrowBy bounds each term that has one open atom by the most that the other terms can give.
-func narrowBy(p poly, domains []interval, restrict func(atomID, interval) bool) bool {
-	if rangeOf(p, domains).high < 0 {
+func (v *solver) narrowBy(p poly, domains []interval, restrict func(atomID, interval) bool) bool {
+	v.after = slices.Grow(v.after[:0], len(p))[:len(p)]
+	var most, before int64
+	for i := len(p) - 1; i >= 0; i-- {
+		v.after[i], most = most, addEnds(most, rangeOf(p[i:i+1], domains).high, infinity)
+	}
+	if most < 0 {
 		return false
 	}
 	for i, t := range p {
+		if i > 0 {
+			before = addEnds(before, rangeOf(p[i-1:i], domains).high, infinity)
+		}
 		open := slices.IndexFunc(t.Atoms, func(id atomID) bool { return domains[id].low < domains[id].high })
 		if open < 0 {
 			continue
 		}
-		coef := rangeOf(poly{{Coef: t.Coef, Atoms: without(t.Atoms, open)}}, domains)
-		others := addEnds(rangeOf(p[:i], domains).high, rangeOf(p[i+1:], domains).high, infinity)
+		coef := times(times(interval{t.Coef, t.Coef}, t.Atoms[:open], domains), t.Atoms[open+1:], domains)
+		others := addEnds(before, v.after[i], infinity)
 		if coef.low != coef.high || coef.low == 0 || others == infinity || others == -infinity {
 			continue
 		}
@@ -179,15 +193,24 @@ func narrowBy(p poly, domains []interval, restrict func(atomID, interval) bool) 
 
 func rangeOf(p poly, domains []interval) (sum interval) {
 	for _, t := range p {
-		product := interval{t.Coef, t.Coef}
-		for _, id := range t.Atoms {
-			d := domains[id]
-			a, b, c, e := multiplyEnds(product.low, d.low), multiplyEnds(product.low, d.high), multiplyEnds(product.high, d.low), multiplyEnds(product.high, d.high)
-			product = interval{min(a, b, c, e), max(a, b, c, e)}
-		}
+		product := times(interval{t.Coef, t.Coef}, t.Atoms, domains)
 		sum = interval{addEnds(sum.low, product.low, -infinity), addEnds(sum.high, product.high, infinity)}
 	}
 	return sum
+}
+
+// times multiplies an interval by atoms.
+func times(product interval, atoms []atomID, domains []interval) interval {
+	for _, id := range atoms {
+		d := domains[id]
+		a, b := multiplyEnds(product.low, d.low), multiplyEnds(product.high, d.high)
+		c, e := a, b
+		if product.low != product.high && d.low != d.high {
+			c, e = multiplyEnds(product.low, d.high), multiplyEnds(product.high, d.low)
+		}
+		product = interval{min(a, b, c, e), max(a, b, c, e)}
+	}
+	return product
 }
 
 // addEnds gives unknown if either end is that infinity, or the sum overflows.

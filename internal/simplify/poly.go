@@ -58,6 +58,18 @@ func (p poly) value() (int64, bool) {
 	return p[len(p)-1].Coef, len(p) == 1
 }
 
+// size counts p's terms and their factors.
+func (p poly) size() int {
+	size := len(p)
+	for _, t := range p {
+		size += len(t.Atoms)
+	}
+	return size
+}
+
+// cost is the steps that going through p takes: one for each term, unless the terms are long.
+func (p poly) cost() int { return max(len(p), p.size()/4) }
+
 func (p poly) isConstant() bool { return len(p) == 0 || len(p[0].Atoms) == 0 }
 
 func (p poly) is(n int64) bool {

@@ -32,7 +32,7 @@ func (s *simplifier) rewrite(p poly, finders ...finder) (poly, fact) {
 	for next, rewrites := 0, 0; next < len(finders) && rewrites < maxRewrites; {
 		factor, zero, equation := finders[next](s, p)
 		if next++; factor != nil {
-			s.spend(len(p))
+			s.spend(p.cost())
 			p, why = p.addProduct(factor.scale(-1), zero), why.multiple(factor, equation)
 			if next, rewrites = 0, rewrites+1; p.equal(landmark) {
 				break
@@ -45,6 +45,7 @@ func (s *simplifier) rewrite(p poly, finders ...finder) (poly, fact) {
 }
 
 func (s *simplifier) ruleFor(p poly) (factor, zero poly, equation fact) {
+	s.spend(len(s.rules) * len(p) / 16)
 	for _, r := range s.rules {
 		for _, t := range p {
 			if multiple, ok := divideTerms(t, r.pivot); ok {

@@ -34,12 +34,13 @@ type Budget struct{ Steps int }
 
 // A simplifier makes one pass over expressions under one set of assumptions.
 type simplifier struct {
-	style  style
-	budget *Budget
-	let    check.Let
-	proof  check.Proof
-	atoms  []*atom
-	values map[*ir.Expr]poly
+	style      style
+	budget     *Budget
+	let        check.Let
+	onOpenTest func(test poly) // if set, it is shown each test that stays undecided
+	proof      check.Proof
+	atoms      []*atom
+	values     map[*ir.Expr]poly
 
 	interned  map[uint64]atomID
 	divisions map[uint64]*division
@@ -132,6 +133,19 @@ func CancelAndProve(let check.Let, given []*ir.Expr, budget *Budget, e *ir.Expr,
 		}
 	})
 	return proof, ok && finished
+}
+
+// FirstOpenTest returns the first test in e that given does not decide, or nil. It visits neither of
+// its branches.
+func FirstOpenTest(let check.Let, given []*ir.Expr, budget *Budget, e *ir.Expr) (open *ir.Expr) {
+	assuming(cancel, given, budget, func(s *simplifier) {
+		s.let, s.onOpenTest = let, func(test poly) {
+			open = s.writer().poly(test)
+			panic(tooLarge{})
+		}
+		attempt(func() { s.value(e) })
+	})
+	return open
 }
 
 // fewDivisions is how many may be left before a second style is worth a pass.
