@@ -12,11 +12,36 @@ import (
 	"github.com/tlc/tlc/lower"
 )
 
-// How many places of each output are evaluated at first, and when all reasoning has failed.
+// How many places of each output are evaluated at first, and when all reasoning has failed; and how
+// many steps the reference evaluator may take for them.
 const (
-	firstScan = 1 << 8
-	lastScan  = 1 << 20
+	firstScan, firstScanSteps = 1 << 8, 1 << 18
+	lastScan, lastScanSteps   = 1 << 20, 1 << 24
 )
+
+// affordable returns how many places of each output, up to most, can be surveyed in some steps.
+func (m mapping) affordable(most, steps int64) int64 {
+	var cost int64
+	for _, output := range m.outputs {
+		if cost += traceSteps(output.Node); computes(output.Node) {
+			cost += traceSteps(output.Node) * int64(sampleSeeds)
+		}
+	}
+	return min(most, max(steps/cost, 2))
+}
+
+// traceSteps estimates the work of following one element of n back to the inputs.
+func traceSteps(n *ir.Node) (steps int64) {
+	_, chooses := n.Step.(ir.Concat)
+	for _, arg := range n.Args {
+		if chooses {
+			steps = max(steps, traceSteps(arg))
+		} else {
+			steps += traceSteps(arg)
+		}
+	}
+	return steps + 1 + int64(len(n.Args)+len(n.Shape))/8
+}
 
 // maxSuspects is the most places that are singled out in one output, and the most elements that
 // are tested for being unread.
@@ -50,7 +75,7 @@ func (h collisionHunt) pursue() {
 	if h.found != nil { // only the counts are known to differ
 		sizes = h.found.Sizes
 	}
-	if h.reason() || h.confirm(sizes, func(s *survey) (*Counterexample, error) { return s.scan(lastScan) }) {
+	if h.reason() || h.confirm(sizes, func(s *survey) (*Counterexample, error) { return s.scan(s.affordable(lastScan, lastScanSteps)) }) {
 		h.shrink()
 	}
 }
@@ -86,12 +111,12 @@ func (m mapping) sourceOf(n *ir.Node, index []*ir.Expr) *ir.Expr {
 	done := map[*ir.Expr]*ir.Expr{}
 	var source func(e *ir.Expr) *ir.Expr
 	source = func(e *ir.Expr) *ir.Expr {
-		switch input := slices.Index(m.buffers, e.Buffer); {
+		switch {
 		case done[e] != nil:
 		case e.Op == ir.Where:
 			done[e] = ir.New(ir.Where, e.Args[0], source(e.Args[1]), source(e.Args[2]))
-		case input >= 0:
-			done[e] = ir.New(ir.Add, ir.New(ir.Mul, e.Args[0], ir.Int(int64(len(m.buffers)))), ir.Int(int64(input)))
+		case e.Op == ir.Read && m.owns(e.Buffer):
+			done[e] = ir.New(ir.Add, ir.New(ir.Mul, e.Args[0], ir.Int(int64(len(m.buffers)))), ir.Int(int64(m.numbers[e.Buffer.Input])))
 		default:
 			done[e] = ir.Int(-1)
 		}
@@ -171,9 +196,10 @@ func (m mapping) placesAt(outputs []int, point simplify.Point) (places []place) 
 // obviousFault looks at the first places, and at those where mistakes usually show.
 func (m mapping) obviousFault() *Counterexample {
 	s := m.survey(nil)
-	found, err := s.scan(firstScan)
+	scanned := m.affordable(firstScan, firstScanSteps)
+	found, err := s.scan(scanned)
 	written, stored := totalCount(m.outputs), totalCount(m.inputs)
-	if found == nil && err == nil && written.Int > firstScan {
+	if found == nil && err == nil && written.Int > scanned {
 		suspects := m.suspects()
 		if found, _ = s.among(slices.Values(suspects)); found == nil && written.Int < stored.Int {
 			found = s.findUnread()
@@ -188,6 +214,7 @@ func (m mapping) obviousFault() *Counterexample {
 // suspects returns places that are likely to collide if any do: the ends of strided regions, and
 // those that lie one period of a remainder, or one bit, from the first place.
 func (m mapping) suspects() (places []place) {
+	most := int(m.affordable(maxSuspects, 4*firstScanSteps))
 	for i, output := range m.outputs {
 		shape := shapeOf(output)
 		total, flats := count(shape), map[int64]bool{0: true}
@@ -199,7 +226,7 @@ func (m mapping) suspects() (places []place) {
 		offsets, stride := periods(m.sourceOf(output.Node, ir.Indices(len(shape)))), int64(1)
 		for _, size := range slices.Backward(shape) {
 			for _, offset := range offsets {
-				if flat, fits := ir.Fold(ir.Mul, offset, stride); fits && len(flats) < maxSuspects {
+				if flat, fits := ir.Fold(ir.Mul, offset, stride); fits && len(flats) < most {
 					flats[flat] = true
 				}
 			}

@@ -23,8 +23,23 @@ func (s *statement) meets(sizes map[string]int64) bool {
 	})
 }
 
+// canExist reports whether the inputs and outputs have fewer than 2^56 elements each, at some sizes.
+// Many axes pass that even if each is short, and no step can then be evaluated.
+func (s *statement) canExist(sizes map[string]int64) bool {
+	return !slices.ContainsFunc(s.Graphs, func(g *ir.Graph) bool {
+		return slices.ContainsFunc(slices.Concat(g.Inputs, g.Outputs), func(t ir.Named) bool {
+			count, err := ir.Product(t.Node.Shape).Eval(ir.Env{Sizes: sizes})
+			return err == nil && count.BitLen() > 56
+		})
+	})
+}
+
 // sizesFrom returns sizes that meet the requirements and are no less than least, or nil.
 func (s *statement) sizesFrom(least map[string]int64) map[string]int64 {
+	return s.sizesWithin(least, &simplify.Budget{Steps: sideSteps})
+}
+
+func (s *statement) sizesWithin(least map[string]int64, budget *simplify.Budget) map[string]int64 {
 	if s.meets(least) {
 		return least
 	}
@@ -32,7 +47,7 @@ func (s *statement) sizesFrom(least map[string]int64) map[string]int64 {
 	for _, name := range s.sizes {
 		given = append(given, ir.New(ir.Ge, ir.Size(name), ir.Int(least[name])))
 	}
-	point, found := simplify.Solve(given, &simplify.Budget{Steps: sideSteps})
+	point, found := simplify.Solve(given, budget)
 	if !found {
 		return nil
 	}
@@ -57,10 +72,16 @@ func (s *session) findExample() (map[string]int64, error) {
 	if !s.isOpen() {
 		return nil, nil
 	}
+	var example map[string]int64
 	for _, least := range []int64{2, 1} {
 		if sizes := s.sizesFrom(s.eachSize(func(int) int64 { return least })); sizes != nil {
-			return sizes, nil
+			if example = sizes; s.canExist(sizes) {
+				break
+			}
 		}
+	}
+	if example != nil {
+		return example, nil
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for trial := range 2000 {
@@ -89,17 +110,23 @@ func (s *session) sampleSizes() []map[string]int64 {
 		return []map[string]int64{{}}
 	}
 	if s.samples == nil {
-		random := rand.New(rand.NewPCG(3, 4))
+		random, budget := rand.New(rand.NewPCG(3, 4)), &simplify.Budget{Steps: sideSteps}
 		for trial := range sampleCount {
 			order := random.Perm(len(s.sizes))
-			sizes := s.sizesFrom(s.eachSize(func(k int) int64 {
+			least := s.eachSize(func(k int) int64 {
 				example := s.Example[s.sizes[k]]
 				if trial < sampleCount/3 {
 					return example + int64(order[k]%7+trial)
 				}
 				return 1 + random.Int64N(example*int64(trial))
-			}))
-			if sizes != nil {
+			})
+			for varied := len(order) / 2; varied > 0 && !s.canExist(least); varied /= 2 {
+				for _, k := range order[varied:] {
+					least[s.sizes[k]] = s.Example[s.sizes[k]]
+				}
+			}
+			budget.Steps = min(max(budget.Steps, 0)+sideSteps/sampleCount, sideSteps) // if one is hard to find, so are the rest
+			if sizes := s.sizesWithin(least, budget); sizes != nil {
 				s.samples = append(s.samples, sizes)
 			}
 		}

@@ -2,6 +2,7 @@ package certify
 
 import (
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/tlc/tlc/internal/chain"
@@ -84,13 +85,19 @@ func (s *session) provesInverse(program *ir.Program) bool {
 		shapes, _ := s.equalityGoals(equality{Assertion: ir.Assertion{Left: input.Node, Right: output}})
 		valid = append(valid, shapes)
 	}
-	if !s.provesAll("the inverse is valid", valid, claimSteps) {
+	if !s.provesAll("the inverse is valid", slices.Values(valid), claimSteps) {
 		return false
 	}
 	// Either order is enough, and one is often much the easier.
-	orders := [][]check.Goal{s.roundTrip(g, back), s.roundTrip(back, g)}
+	// Each input makes a goal that may hold the whole of both programs, so the fewer come first.
+	orders := [][2]*ir.Graph{{g, back}, {back, g}}
+	if len(back.Inputs) < len(g.Inputs) {
+		slices.Reverse(orders)
+	}
 	return slices.ContainsFunc([]int{4 * sideSteps, claimSteps}, func(steps int) bool {
-		return slices.ContainsFunc(orders, func(goals []check.Goal) bool { return s.provesAll("the round trip changes nothing", goals, steps) })
+		return slices.ContainsFunc(orders, func(order [2]*ir.Graph) bool {
+			return s.provesAll("the round trip changes nothing", s.roundTrip(order[0], order[1]), steps)
+		})
 	})
 }
 
@@ -160,26 +167,31 @@ func (s *statement) outputsWith(change func(size *ir.Expr) *ir.Expr) (inputs []r
 	return inputs
 }
 
-// roundTrip returns the goals that second, given the outputs of first, gives the inputs of first.
-func (s *statement) roundTrip(first, second *ir.Graph) (goals []check.Goal) {
+// roundTrip yields the goals that second, given the outputs of first, gives the inputs of first.
+func (s *statement) roundTrip(first, second *ir.Graph) iter.Seq[check.Goal] {
 	fed := map[*ir.Node]*ir.Node{}
 	for i, input := range second.Inputs {
 		fed[input.Node] = first.Outputs[i].Node
 	}
-	for i, input := range first.Inputs {
-		_, elements := s.equalityGoals(equality{Assertion: ir.Assertion{Left: input.Node, Right: undo.Grafted(second.Outputs[i].Node, fed)}})
-		goals = append(goals, elements)
+	return func(yield func(check.Goal) bool) {
+		for i, input := range first.Inputs {
+			_, elements := s.equalityGoals(equality{Assertion: ir.Assertion{Left: input.Node, Right: undo.Grafted(second.Outputs[i].Node, fed)}})
+			if !yield(elements) {
+				return
+			}
+		}
 	}
-	return goals
 }
 
-func (s *session) provesAll(name string, goals []check.Goal, steps int) bool {
-	for _, goal := range goals {
+func (s *session) provesAll(name string, goals iter.Seq[check.Goal], steps int) bool {
+	var proved []check.Goal
+	for goal := range goals {
 		if _, err := search(goal, steps, nil); err != nil {
 			return false
 		}
+		proved = append(proved, goal)
 	}
-	for _, goal := range goals {
+	for _, goal := range proved {
 		s.oblige(name, goal)
 	}
 	return true

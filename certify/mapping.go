@@ -16,16 +16,18 @@ import (
 type mapping struct {
 	inputs, outputs []ir.Named
 	buffers         []*ir.Buffer // by input
+	numbers         map[int]int  // of the inputs, by Buffer.Input
 }
 
 func newMapping(inputs, outputs []ir.Named) mapping {
-	m := mapping{inputs: inputs, outputs: outputs}
-	for _, input := range inputs {
+	m := mapping{inputs: inputs, outputs: outputs, numbers: map[int]int{}}
+	for i, input := range inputs {
 		n := input.Node
 		for len(n.Args) > 0 { // a column-major input is permuted
 			n = n.Args[0]
 		}
 		m.buffers = append(m.buffers, n.Step.(ir.Stored).Buffer)
+		m.numbers[m.buffers[i].Input] = i
 	}
 	return m
 }
@@ -110,7 +112,15 @@ func notBijective(index []int64, format string, args ...any) *Counterexample {
 }
 
 func (m mapping) inputOf(read ir.Access) int {
-	return slices.IndexFunc(m.buffers, func(b *ir.Buffer) bool { return b.Input == read.Input })
+	if i, ok := m.numbers[read.Input]; ok {
+		return i
+	}
+	return -1
+}
+
+func (m mapping) owns(b *ir.Buffer) bool {
+	i, ok := m.numbers[b.Input]
+	return ok && m.buffers[i] == b
 }
 
 var errNeedsData = errors.New("its index comes from an input")
@@ -120,7 +130,7 @@ func (s *survey) origin(p place) (ir.Access, *Counterexample, error) {
 	output := s.outputs[p.tensor]
 	index := unflatten(p.flat, shapeOf(output))
 	traced, err := output.Node.Trace(index, func(b *ir.Buffer, at int64) []byte {
-		if s.run == nil || slices.Contains(s.buffers, b) {
+		if s.run == nil || s.owns(b) {
 			return make([]byte, b.Type.Size)
 		}
 		return s.run.element(b, at)
@@ -144,23 +154,33 @@ func (s *survey) origin(p place) (ir.Access, *Counterexample, error) {
 		return ir.Access{}, notBijective(index, "%s%s is filled with a value, and reads no input", output.Name, indexString(index)), nil
 	}
 	if s.computes[p.tensor] {
-		if copied = slices.DeleteFunc(copied, func(read ir.Access) bool { return !s.copies(output.Node, index, read) }); len(copied) == 0 {
+		if copied = s.copiedAmong(copied, output.Node, index); len(copied) == 0 {
 			return ir.Access{}, notBijective(index, "%s%s is computed, and is no copy of an input's element", output.Name, indexString(index)), nil
 		}
 	}
 	return copied[0], nil, nil
 }
 
-// copies reports whether n's element at index equals the one read, for all sample data.
-func (s *survey) copies(n *ir.Node, index []int64, read ir.Access) bool {
-	for seed := range sampleSeeds {
+// copiedAmong keeps the reads that n's element at index equals, for all sample data.
+func (s *survey) copiedAmong(reads []ir.Access, n *ir.Node, index []int64) []ir.Access {
+	seen := map[place]bool{}
+	reads = slices.DeleteFunc(reads, func(read ir.Access) bool {
+		p := place{read.Input, read.Flat}
+		repeated := seen[p]
+		seen[p] = true
+		return repeated
+	})
+	for seed := 0; seed < sampleSeeds && len(reads) > 0; seed++ {
 		got, err := n.Trace(index, sampleData(seed))
-		want, _ := s.inputs[s.inputOf(read)].Node.Trace(read.Index, sampleData(seed))
-		if err == nil && !bytes.Equal(got.Bytes, want.Bytes) && (len(got.Bytes) != len(want.Bytes) || !alike(n.Type.Scalar, got.Bytes, want.Bytes)) {
-			return false
+		if err != nil {
+			continue
 		}
+		reads = slices.DeleteFunc(reads, func(read ir.Access) bool {
+			want, _ := s.inputs[s.inputOf(read)].Node.Trace(read.Index, sampleData(seed))
+			return len(got.Bytes) != len(want.Bytes) || !bytes.Equal(got.Bytes, want.Bytes) && !alike(n.Type.Scalar, got.Bytes, want.Bytes)
+		})
 	}
-	return true
+	return reads
 }
 
 // among looks for a place that is no copy, or for two that read one element. No place may come twice.

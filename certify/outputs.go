@@ -2,7 +2,6 @@ package certify
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tlc/tlc/internal/certificate"
 	"github.com/tlc/tlc/internal/chain"
@@ -150,41 +149,4 @@ func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(reg
 func (s *statement) regionGoal(element chain.Element, region ir.Region) check.Goal {
 	claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
 	return s.everywhere(ir.Ints(region.Extents), claim)
-}
-
-// verbatim returns the chain itself as one loop, which needs no proof of equality. Each step maps its
-// box into its source's, so its arithmetic need only fit over its own box.
-func (s *statement) verbatim(n *ir.Node) ([]ir.Region, error) {
-	if err := s.stepsFit(n); err != nil {
-		return nil, err
-	}
-	region := ir.Region{Extents: []int64{ir.Product(n.Shape).Int}, Target: ir.Affine{Strides: []int64{1}}}
-	if region.Extents[0] == 0 {
-		return nil, nil
-	}
-	element := chain.AtFlat(n, region.Target.Expr())
-	region.Value, region.Valid = element.Value, element.Valid
-	return []ir.Region{region}, nil
-}
-
-func (s *statement) stepsFit(n *ir.Node) error {
-	box, exprs, inRange, written := chain.Written(n)
-	switch n.Step.(type) {
-	case ir.Slice, ir.Roll, ir.Window, ir.Pad:
-		box, exprs = n.Shape, chain.Source(n, ir.Indices(len(n.Shape)))
-	}
-	if written {
-		exprs = append(exprs, inRange)
-	}
-	if extents, _ := ir.Fixed(box); !slices.Contains(extents, 0) {
-		if err := check.Fits(extents, exprs...); err != nil {
-			return s.Graphs[0].Source.Errorf(n.Pos, "%w for the shape %s", err, ir.ShapeString(n.Shape))
-		}
-	}
-	for _, arg := range n.Args {
-		if err := s.stepsFit(arg); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -43,6 +43,22 @@ func nextCuts(r *ir.Region, mayPart bool) (cuts []check.Cut) {
 	return nil
 }
 
+// hasMoreEdges reports whether r's tests change at more places than limit. It would take a pass over
+// the chain for each to find that the regions are too many.
+func hasMoreEdges(r *ir.Region, limit int) bool {
+	obstacles := findObstacles(r)
+	if len(obstacles) <= limit {
+		return false
+	}
+	edges := map[check.Cut]bool{}
+	for _, o := range obstacles {
+		if cut, ok := o.part(r.Extents); ok && o.divisor == 0 {
+			edges[cut] = true
+		}
+	}
+	return len(edges) > limit
+}
+
 func findObstacles(r *ir.Region) (obstacles []obstacle) {
 	if r.Value.Op == ir.Read && r.Valid.Is(1) {
 		if _, strided := ir.AffineOf(r.Value.Args[0], len(r.Extents)); strided {

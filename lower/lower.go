@@ -24,8 +24,14 @@ const (
 	OneNest
 )
 
-// maxRegions, with two more for each part of a concat, keeps a plan linear in the program.
-const maxRegions = 512
+// Limits that keep a plan linear in the program.
+const (
+	maxRegions     = 512
+	regionsPerPart = 16 // more, for each part of a concat: it may be padded or rolled on several axes
+)
+
+// fewParts is how many are worth simplifying together, in case their tests cancel or one tiling serves all.
+const fewParts = 16
 
 // budgetFor gives the simplifier enough for hundreds of regions of a short chain, or a few of a long one.
 func budgetFor(steps int) simplify.Budget { return simplify.Budget{Steps: 600_000 + 1000*steps} }
@@ -45,11 +51,12 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 		return Loops{}, true
 	}
 	steps, parts := measure(n)
-	l := lowering{element: chain.Anywhere(n), effort: effort, budget: budgetFor(steps)}
+	l := lowering{element: chain.Anywhere(n), effort: effort, limit: maxRegions + regionsPerPart*parts, budget: budgetFor(steps)}
+	l.partsFirst = effort == Regions && parts > fewParts
 	l.nests = []ir.Region{{Extents: []int64{count}, Target: ir.Affine{Strides: []int64{1}}}}
 	l.tileLike(naturalShape(n))
 	for i := 0; i < len(l.nests); i++ {
-		if !l.refine(i, maxRegions+2*parts) {
+		if !l.refine(i) {
 			return Loops{}, false
 		}
 	}
@@ -109,7 +116,10 @@ type lowering struct {
 	nests   []ir.Region // as the cuts leave them; the first len(Regions) are done
 	element chain.Flat
 	effort  Effort
-	budget  simplify.Budget
+	// partsFirst cuts at a test before looking behind it, so that each part of a long concat is simplified once.
+	partsFirst bool
+	limit      int // on the nests
+	budget     simplify.Budget
 }
 
 // tileLike gives the first nest a loop for each axis of shape.
@@ -122,11 +132,11 @@ func (l *lowering) tileLike(shape []*ir.Expr) {
 }
 
 // refine works on one nest until no cut helps it. The other halves join the end of the list.
-func (l *lowering) refine(i, limit int) bool {
-	for len(l.nests) <= limit {
+func (l *lowering) refine(i int) bool {
+	for len(l.nests) <= l.limit {
 		region, axes := withoutSingleLoops(l.nests[i])
 		cuts, proof, ok := l.simplify(&region)
-		if !ok {
+		if !ok || len(cuts) > 0 && !cuts[0].Tile && len(l.nests) == 1 && hasMoreEdges(&region, l.limit) {
 			return false
 		} else if len(cuts) == 0 {
 			l.Regions, l.Proofs = append(l.Regions, region), append(l.Proofs, proof)
@@ -143,6 +153,13 @@ func (l *lowering) refine(i, limit int) bool {
 // simplify gives a region its expressions, and returns the cuts that would make them simpler.
 func (l *lowering) simplify(r *ir.Region) (cuts []check.Cut, proof *check.Proof, ok bool) {
 	element, let, box := l.element, check.Let{Leaf: l.element.Position, Value: r.Target.Expr()}, chain.Box(ir.Ints(r.Extents))
+	if l.partsFirst {
+		if r.Value, r.Valid = simplify.FirstOpenTest(let, box, &l.budget, element.Value), ir.Int(1); r.Value != nil {
+			if cuts = nextCuts(r, true); len(cuts) > 0 {
+				return cuts, nil, true
+			}
+		}
+	}
 	isFinal := func(value *ir.Expr) bool {
 		r.Value = value
 		cuts = nextCuts(r, l.effort == Regions)

@@ -173,12 +173,28 @@ func concat(parts []*ir.Node, axis int, index []*ir.Expr) Element {
 	if len(parts) == 1 {
 		return At(parts[0], index)
 	}
-	front, back, length := parts[:len(parts)/2], parts[len(parts)/2:], zero
-	for _, part := range front {
+	front, back := parts[:len(parts)/2], parts[len(parts)/2:]
+	length := totalLength(front, axis)
+	inFront, rest := ir.New(ir.Lt, index[axis], length), with(index, axis, ir.New(ir.Sub, index[axis], length))
+	switch {
+	case inFront.Is(1):
+		return concat(front, axis, index)
+	case inFront.Is(0):
+		return concat(back, axis, rest)
+	}
+	return choose(inFront, concat(front, axis, index), concat(back, axis, rest))
+}
+
+func totalLength(parts []*ir.Node, axis int) *ir.Expr {
+	var fixed int64 // it fits, as the whole axis does
+	for ; len(parts) > 0 && parts[0].Shape[axis].Op == ir.Const; parts = parts[1:] {
+		fixed += parts[0].Shape[axis].Int
+	}
+	length := ir.Int(fixed)
+	for _, part := range parts {
 		length = ir.New(ir.Add, length, part.Shape[axis])
 	}
-	rest := with(index, axis, ir.New(ir.Sub, index[axis], length))
-	return choose(ir.New(ir.Lt, index[axis], length), concat(front, axis, index), concat(back, axis, rest))
+	return length
 }
 
 // zip reads only the operands that its value names.

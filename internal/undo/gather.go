@@ -16,12 +16,12 @@ const (
 )
 
 // gather recovers n with one pull from the sinks, which together hold its elements.
-func (w *writer) gather(n *ir.Node, sinks []*ir.Node) ir.Chain {
+func (w *writer) gather(n *ir.Node, sinks []*ir.Node) *trail {
 	if ir.Product(n.Shape).Is(0) {
 		return then(w.recover(sinks[0]), &ir.Call{Verb: ir.CallPullFlat, Names: w.indexNames(1), Args: n.Shape, Body: ir.Ints([]int{0})})
 	}
 	var pieces []inverse.Piece
-	var parts []ir.Chain
+	var parts []*trail
 	offset, flat := ir.Int(0), false
 	for _, sink := range sinks {
 		own := w.pieces(n, sink)
@@ -34,14 +34,14 @@ func (w *writer) gather(n *ir.Node, sinks []*ir.Node) ir.Chain {
 		pieces, parts, offset = append(pieces, own...), append(parts, w.recover(sink)), ir.New(ir.Add, offset, ir.Product(sink.Shape))
 		flat = isFlatPullOf(sink, n)
 	}
-	if len(parts) == 0 || slices.ContainsFunc(parts, func(part ir.Chain) bool { return part == nil }) {
+	if len(parts) == 0 || slices.ContainsFunc(parts, func(part *trail) bool { return part == nil }) {
 		return nil
 	}
 	source, shape := parts[0], n.Shape
 	if len(parts) > 1 {
-		flat, source = false, ir.Chain{{Verb: ir.CallConcat, Args: ir.Ints([]int{0})}}
+		flat, source = false, &trail{last: &ir.Call{Verb: ir.CallConcat, Args: ir.Ints([]int{0})}}
 		for _, part := range parts {
-			source[0].Tensors = append(source[0].Tensors, then(part, &ir.Call{Verb: ir.CallFlatten}))
+			source.last.Tensors = append(source.last.Tensors, then(part, &ir.Call{Verb: ir.CallFlatten}).calls())
 		}
 	}
 	pull := &ir.Call{Verb: ir.CallPull, Args: n.Shape}
@@ -139,6 +139,7 @@ func (w *writer) indexNames(rank int) []string {
 	}
 	for _, name := range names {
 		delete(w.names, name)
+		delete(w.suffixes, name[:1])
 	}
 	return names
 }

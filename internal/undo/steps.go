@@ -9,7 +9,7 @@ import (
 )
 
 // undo recovers n from the one node that uses it.
-func (w *writer) undo(n, user *ir.Node) ir.Chain {
+func (w *writer) undo(n, user *ir.Node) *trail {
 	if call, last := w.reversedPattern(n, user); call != nil {
 		return then(w.recover(last), call)
 	}
@@ -58,12 +58,12 @@ func (w *writer) negated(size *ir.Expr) *ir.Expr {
 }
 
 // reshaped gives a chain another shape, if it differs.
-func (w *writer) reshaped(chain ir.Chain, from, to []*ir.Expr) ir.Chain {
+func (w *writer) reshaped(chain *trail, from, to []*ir.Expr) *trail {
 	if slices.EqualFunc(from, to, w.same) {
 		return chain
 	}
-	if last := len(chain) - 1; last > 0 && (chain[last].Verb == ir.CallReshape || chain[last].Verb == ir.CallFlatten) {
-		chain = chain[:last]
+	if chain != nil && (chain.last.Verb == ir.CallReshape || chain.last.Verb == ir.CallFlatten) {
+		chain = chain.before
 	}
 	if len(to) == 1 {
 		return then(chain, &ir.Call{Verb: ir.CallFlatten})
@@ -136,24 +136,39 @@ func extentsOf(pattern *ir.Pattern, source, last *ir.Node) []*ir.Expr {
 	return extents
 }
 
-// part cuts n out of a concat.
-func (w *writer) part(n, whole *ir.Node, axis int) ir.Chain {
-	position, start := slices.Index(whole.Args, n), ir.Int(0)
-	for _, earlier := range whole.Args[:position] {
-		start = ir.New(ir.Add, start, earlier.Shape[axis])
+// A joint says where each part of a concat lies.
+type joint struct {
+	positions map[*ir.Node]int
+	starts    []*ir.Expr // by position, and then the end
+}
+
+func (w *writer) jointOf(whole *ir.Node, axis int) *joint {
+	if w.joints[whole] == nil {
+		j := &joint{map[*ir.Node]int{}, []*ir.Expr{ir.Int(0)}}
+		for i, part := range whole.Args {
+			j.positions[part], j.starts = i, append(j.starts, w.tidy(ir.New(ir.Add, j.starts[i], part.Shape[axis])))
+		}
+		w.joints[whole] = j
 	}
+	return w.joints[whole]
+}
+
+// part cuts n out of a concat.
+func (w *writer) part(n, whole *ir.Node, axis int) *trail {
+	j := w.jointOf(whole, axis)
+	position := j.positions[n]
 	var cut ir.Selector
 	if position > 0 {
-		cut.Start = w.tidy(start)
+		cut.Start = j.starts[position]
 	}
 	if position < len(whole.Args)-1 {
-		cut.Stop = w.tidy(ir.New(ir.Add, start, n.Shape[axis]))
+		cut.Stop = j.starts[position+1]
 	}
 	return then(w.recover(whole), &ir.Call{Verb: ir.CallSlice, Selectors: append(make([]ir.Selector, axis), cut)})
 }
 
 // unstacked returns the slice that takes a part out of a stack, if user gives it the stack's new axis.
-func (w *writer) unstacked(user *ir.Node) ir.Chain {
+func (w *writer) unstacked(user *ir.Node) *trail {
 	if user.Origin != nil {
 		return nil
 	}
@@ -162,7 +177,7 @@ func (w *writer) unstacked(user *ir.Node) ir.Chain {
 	if !ok {
 		return nil
 	}
-	pick := ir.Selector{Single: true, Start: ir.Int(int64(slices.Index(whole.Args, user)))}
+	pick := ir.Selector{Single: true, Start: ir.Int(int64(w.jointOf(whole, step.Axis).positions[user]))}
 	return then(w.recover(whole), &ir.Call{Verb: ir.CallSlice, Selectors: append(make([]ir.Selector, step.Axis), pick)})
 }
 
@@ -178,7 +193,7 @@ func keptShape(slice *ir.Node, step ir.Slice) []*ir.Expr {
 }
 
 // forwards recovers a slice with all the axes of its source, each in the source's direction.
-func (w *writer) forwards(slice *ir.Node, step ir.Slice, shape []*ir.Expr) ir.Chain {
+func (w *writer) forwards(slice *ir.Node, step ir.Slice, shape []*ir.Expr) *trail {
 	chain, flip := w.reshaped(w.recover(slice), slice.Shape, shape), &ir.Call{Verb: ir.CallFlip}
 	for k, r := range step.Ranges {
 		if w.isBackwards(r) {
@@ -194,7 +209,7 @@ func (w *writer) forwards(slice *ir.Node, step ir.Slice, shape []*ir.Expr) ir.Ch
 func (w *writer) isBackwards(r ir.Range) bool { return w.points.Always(r.Stride, ir.Lt, ir.Int(0)) }
 
 // rejoin recovers n from slices that share out one of its axes, in blocks or in turns.
-func (w *writer) rejoin(n *ir.Node, parts []*ir.Node) ir.Chain {
+func (w *writer) rejoin(n *ir.Node, parts []*ir.Node) *trail {
 	axis, ok := w.sharedAxis(n, parts)
 	if !ok {
 		return nil
@@ -221,13 +236,13 @@ func (w *writer) rejoin(n *ir.Node, parts []*ir.Node) ir.Chain {
 		if chain == nil || !inTurns && !along(part).Stride.Is(1) && !along(part).Stride.Is(-1) {
 			return nil
 		}
-		join.Tensors = append(join.Tensors, chain)
+		join.Tensors = append(join.Tensors, chain.calls())
 	}
 	if inTurns {
 		join.Verb, join.Args = ir.CallStack, ir.Ints([]int{axis + 1})
-		return w.reshaped(ir.Chain{join}, nil, n.Shape)
+		return w.reshaped(&trail{last: join}, nil, n.Shape)
 	}
-	return ir.Chain{join}
+	return &trail{last: join}
 }
 
 // sharedAxis returns the one axis of n that parts cut, if all of them are slices.

@@ -42,8 +42,10 @@ type writer struct {
 	choiceMattered bool
 
 	users        map[*ir.Node][]*ir.Node // the nodes that move its elements towards an output
-	recovered    map[*ir.Node]ir.Chain
+	recovered    map[*ir.Node]*trail
+	joints       map[*ir.Node]*joint // by concat
 	names        map[string]bool
+	suffixes     map[string]int // the last that each stem was given
 	tables       map[*ir.Buffer]string
 	consts, body []ir.Statement
 }
@@ -51,7 +53,8 @@ type writer struct {
 func newWriter(g *ir.Graph, sizes inverse.Sizes, choice int) *writer {
 	w := &writer{
 		Sizes: sizes, graph: g, points: sizes.Points(), choice: choice,
-		users: map[*ir.Node][]*ir.Node{}, recovered: map[*ir.Node]ir.Chain{}, names: map[string]bool{}, tables: map[*ir.Buffer]string{},
+		users: map[*ir.Node][]*ir.Node{}, recovered: map[*ir.Node]*trail{}, joints: map[*ir.Node]*joint{},
+		suffixes: map[string]int{}, names: map[string]bool{}, tables: map[*ir.Buffer]string{},
 	}
 	for _, name := range g.Sizes {
 		w.names[name] = true
@@ -87,7 +90,7 @@ func (w *writer) program(stepwise bool) (string, bool) {
 		outputs = append(outputs, output.Node)
 	}
 	for _, input := range w.graph.Inputs {
-		var chain ir.Chain
+		var chain *trail
 		if stepwise {
 			chain = w.recover(input.Node)
 		} else {
@@ -96,13 +99,13 @@ func (w *writer) program(stepwise bool) (string, bool) {
 		if chain == nil {
 			return "", false
 		}
-		w.body = append(w.body, ir.Statement{Keyword: ir.OutputStatement, Name: input.Name, Tensor: chain})
+		w.body = append(w.body, ir.Statement{Keyword: ir.OutputStatement, Name: input.Name, Tensor: chain.calls()})
 	}
 	return (&ir.Program{Statements: slices.Concat(w.consts, w.declarations(), w.body)}).String(), true
 }
 
 // recover returns a chain that makes n from the outputs, or nil.
-func (w *writer) recover(n *ir.Node) ir.Chain {
+func (w *writer) recover(n *ir.Node) *trail {
 	chain, done := w.recovered[n]
 	if done {
 		return chain
@@ -113,29 +116,46 @@ func (w *writer) recover(n *ir.Node) ir.Chain {
 	case len(users) > 1:
 		chain = w.rejoin(n, users)
 	}
-	if _, parted := n.Step.(ir.Concat); parted && len(n.Args) > 1 && len(chain) > 1 {
+	if _, parted := n.Step.(ir.Concat); parted && len(n.Args) > 1 && chain != nil && chain.before != nil {
 		name := w.fresh("joined")
-		w.body, chain = append(w.body, ir.Statement{Keyword: ir.LetStatement, Name: name, Tensor: chain}), named(name)
+		w.body, chain = append(w.body, ir.Statement{Keyword: ir.LetStatement, Name: name, Tensor: chain.calls()}), named(name)
 	}
 	w.recovered[n] = chain
 	return chain
 }
 
-func named(name string) ir.Chain { return ir.Chain{{Verb: ir.CallName, Names: []string{name}}} }
+// A trail is a chain that shares its beginning with others, so that continuing it copies nothing.
+type trail struct {
+	before *trail
+	last   *ir.Call
+}
+
+func (t *trail) calls() (chain ir.Chain) {
+	for ; t != nil; t = t.before {
+		chain = append(chain, t.last)
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+func named(name string) *trail {
+	return &trail{last: &ir.Call{Verb: ir.CallName, Names: []string{name}}}
+}
 
 // then continues a chain, unless it is nil.
-func then(chain ir.Chain, calls ...*ir.Call) ir.Chain {
+func then(chain *trail, call *ir.Call) *trail {
 	if chain == nil {
 		return nil
 	}
-	return slices.Concat(chain, calls)
+	return &trail{chain, call}
 }
 
 // fresh takes a name that the program does not have yet.
 func (w *writer) fresh(stem string) string {
 	name := stem
-	for n := 2; w.names[name]; n++ {
-		name = stem + strconv.Itoa(n)
+	for w.names[name] {
+		w.suffixes[stem] = max(w.suffixes[stem], 1) + 1
+		name = stem + strconv.Itoa(w.suffixes[stem])
 	}
 	w.names[name] = true
 	return name
