@@ -134,10 +134,14 @@ func randomly(t *testing.T, count uint64, draw func(*generator) (ir.Type, *ir.Ex
 }
 
 func TestRandomRegions(t *testing.T) {
+	paths := []string{"gather", "where", "swap bytes", "store"}
+	if slices.Max(kernel.Available()).Streams() {
+		paths = append(paths, "stream")
+	}
 	randomly(t, *seeds, func(g *generator) (ir.Type, *ir.Expr) {
 		target := g.elementType()
 		return target, g.element(target, g.IntN(4))
-	}, "gather", "where", "swap bytes", "stream", "store")
+	}, paths...)
 }
 
 func TestFloatChains(t *testing.T) {

@@ -19,8 +19,9 @@ func newPacking(p *part, footprint int, lim *limits) *packing {
 	if m.MinHeight == 1 || m.Overrun > 0 || p.padded || p.runs == nil {
 		return nil
 	}
-	// A tile of larger elements uses most of a line at once, so there is less to gain.
-	if p.size > 4 || p.size > 2 && (p.stream || footprint < 4*lim.stream) {
+	// A tile of larger elements uses most of a line at once. It gains only if the L2 cache is crowded too.
+	crowdsL2 := p.cols.axes[0].Src%(4*cacheSets*kernel.Line) == 0 && p.cols.usualCount() > 4*cacheWays
+	if p.size > 4 || p.size > 2 && (footprint < 4*lim.stream || p.stream && !crowdsL2) {
 		return nil
 	}
 	// The copier needs a line of each column, and the transposer rows that it can stream at any alignment.
