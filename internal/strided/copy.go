@@ -63,10 +63,12 @@ func schedule(nests []Nest, o Options, lim *limits) *Copy {
 	footprint := max(total, o.Footprint)
 	c.stream = !o.Cached && o.Kernels.Streams() && footprint >= lim.stream
 	c.threads = max(1, min(o.Threads, total/lim.thread))
-	if !c.stream && footprint >= lim.prefetch {
-		lim = lim.cached()
-	} else if !c.stream {
+	switch {
+	case c.stream:
+	case footprint < lim.prefetch, footprint < lim.stream && c.set.Streams():
 		lim = lim.inCache()
+	default:
+		lim = lim.cached()
 	}
 	if m := newMosaic(boxes, c.set, c.stream, lim); m != nil {
 		c.jobs = []job{m}

@@ -23,6 +23,8 @@ type limits struct {
 	bank int
 	// A transposition whose columns crowd the cache takes only this many, unless it is 0.
 	crowd int
+	// A sweep is cut short to leave this many blocks, since each task starts and ends in partial lines.
+	blocks int
 }
 
 var machine = limitsFor(cpuid.CPU.Cache.L2, cpuid.CPU.Cache.L3, cpuid.CPU.VendorID)
@@ -34,7 +36,8 @@ func limitsFor(l2, l3 int, vendor cpuid.Vendor) limits {
 	l := limits{
 		band: 64 << 10, smallBlock: 16 << 10, dstRun: 512, srcRun: 8 << 10, strip: 512, sweep: 4 << 10,
 		row: 8 << 10, piece: 2 << 10, pack: 8 << 10, window: 64 << 10,
-		prefetch: l2, stream: l3 / 4, thread: 512 << 10, task: 8 << 20, bank: 1 << 10, crowd: 32,
+		prefetch: l2, stream: l3 / 4, thread: 512 << 10, task: 8 << 20,
+		bank: 1 << 10, crowd: 32, blocks: 128,
 	}
 	if vendor == cpuid.Intel {
 		// Its streaming stores go anywhere at one speed, and it has few line buffers to read with.
@@ -43,7 +46,7 @@ func limitsFor(l2, l3 int, vendor cpuid.Vendor) limits {
 	return l
 }
 
-// cached returns the limits for ordinary stores. Those read the target first, so like the source
+// cached returns the limits for ordinary stores to memory. Those read the target first, so like the source
 // it wants long runs.
 func (l limits) cached() *limits {
 	l.dstRun, l.band = 2*l.dstRun, 4*l.band
@@ -51,7 +54,7 @@ func (l limits) cached() *limits {
 	return &l
 }
 
-// inCache returns the limits for a job that waits for no memory.
+// inCache returns the limits for a job whose target stays in the cache.
 func (l limits) inCache() *limits {
 	l.strip, l.bank, l.crowd = l.dstRun/2, 0, 0
 	return &l

@@ -83,7 +83,7 @@ func randomLimits(r *rand.Rand) *limits {
 	if r.IntN(2) > 0 {
 		lim.band, lim.smallBlock, lim.piece = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
 		lim.pack, lim.sweep, lim.bank = 64<<r.IntN(7), 64<<r.IntN(7), pick(r, 0, 4, 64, 1024)
-		lim.strip, lim.crowd = 32<<r.IntN(5), 8<<r.IntN(3)
+		lim.strip, lim.crowd, lim.blocks = 32<<r.IntN(5), 8<<r.IntN(3), 1
 		lim.window = 16 << r.IntN(8)
 		lim.dstRun, lim.srcRun, lim.row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
 	}

@@ -82,10 +82,9 @@ func transposed(b box, m *kernel.Mover, strip int, lim *limits) *layout {
 // past the end of each run, and what it fetches is then the next band's.
 func (l *layout) cutRows(m *kernel.Mover, lim *limits) {
 	band := max(m.MinHeight, min(lim.band/(l.cols.usualCount()*l.size), maxRows))
-	height, unit := band, max(m.MinHeight, lineful(l.size))
-	if l.size*l.cols.count()*l.rows.count()*count(l.axes) >= lim.stream {
-		height = max(band, min(lim.sweep/max(l.size, 4), maxRows)) // Each row may need a tail.
-	}
+	all := l.cols.chunks * l.rows.count() * count(l.axes)
+	sweep := min(lim.sweep/max(l.size, 4), all/lim.blocks, maxRows) // Each row may need a tail.
+	height, unit := max(band, sweep), max(m.MinHeight, lineful(l.size))
 	for l.rows.count() < height && l.addNeighbours() {
 	}
 	l.rows.cut(height, m.MinHeight, unit)
