@@ -59,6 +59,19 @@ func TestChainsBecomeFewStridedRegions(t *testing.T) {
 	}
 }
 
+func TestEachOfManyPartsGetsItsOwnRegions(t *testing.T) {
+	const parts = 600
+	for steps, each := range map[string]int{"roll(0, 1) |> roll(1, 2)": 4, "pad(0, 1, 1) |> pad(1, 2, 2)": 5} {
+		program, err := parser.Parse("test.tl", "input x: f32[40, 60] output y = stack(2"+strings.Repeat(", x |> "+steps, parts)+")")
+		require.NoError(t, err)
+		g, err := resolve.Graph(program, nil, nil)
+		require.NoError(t, err)
+		loops, ok := lower.Output(g.Outputs[0].Node, lower.Regions)
+		require.True(t, ok, steps)
+		assert.Equal(t, each*parts, len(loops.Regions), steps)
+	}
+}
+
 func TestChainsWithNoStridedFormStayOneGather(t *testing.T) {
 	for _, steps := range []string{"permute() |> reshape(5001, 6007) |> permute()", "pull(i: 5001, j: 5001 -> min(i, j), max(i, j))"} {
 		loops, ok := lower.Output(output(t, steps, 5001, 6007), lower.Regions)

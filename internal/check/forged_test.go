@@ -12,6 +12,17 @@ import (
 )
 
 // Each step would teach the checker something false. Its name is the reason for refusing it.
+func TestALetBindsItsOwnLeafAndNoOther(t *testing.T) {
+	leaf, three := ir.Size("p"), ir.Int(3)
+	proof := &check.Proof{Rewrites: []check.FactID{0, 0}, Rest: check.Poly{{Coef: 1}}}
+	goal := func(named, value *ir.Expr) check.Goal {
+		return check.Goal{Claim: ir.New(ir.Eq, named, three), Let: check.Let{Leaf: leaf, Value: value}}
+	}
+	require.NoError(t, check.Check(goal(leaf, three), proof))
+	require.Error(t, check.Check(goal(leaf, ir.Int(4)), proof))
+	require.Error(t, check.Check(goal(ir.Size("p"), three), proof))
+}
+
 func TestForgedStepsAreRejected(t *testing.T) {
 	for _, forged := range []step{
 		{"before it is derived", "", "", `"facts":[{"rule":"sum","parts":[{"c":1,"fact":1}]}]`},

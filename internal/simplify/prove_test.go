@@ -54,3 +54,14 @@ func TestProofsAreAcceptedAndTrue(t *testing.T) {
 	}
 	require.Greater(t, proved, truths*99/100, "true claims about small fixed boxes should be proved")
 }
+
+// Multiplying by one more factor takes as long as the term is, so a product is quadratic work.
+func TestLongTermsCostMoreSteps(t *testing.T) {
+	steps := func(factors int) int {
+		left := budget()
+		_, ok := simplify.Cancel(nil, left, ir.Product(slices.Repeat([]*ir.Expr{ir.Size("n")}, factors)))
+		require.True(t, ok)
+		return budget().Steps - left.Steps
+	}
+	require.Greater(t, steps(128), 8*steps(32))
+}

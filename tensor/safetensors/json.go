@@ -38,7 +38,8 @@ func (v value) elements() iter.Seq[value] {
 				}
 				start = 0
 				continue
-			} else if c <= ' ' {
+			}
+			if c <= ' ' {
 				continue
 			} else if start == 0 {
 				start = i
@@ -67,11 +68,12 @@ func (v value) members() iter.Seq2[value, value] {
 		for element := range v.elements() {
 			if name == nil {
 				name = element
-			} else if yield(name, element) {
-				name = nil
-			} else {
+				continue
+			}
+			if !yield(name, element) {
 				return
 			}
+			name = nil
 		}
 	}
 }
