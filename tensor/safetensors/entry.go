@@ -90,10 +90,10 @@ func (e Entry) Spec() (tensor.Spec, error) {
 func (e Entry) check() error {
 	count, err := tensor.Spec{Type: tensor.U8, Shape: e.Shape}.ByteSize()
 	if err != nil {
-		return err
+		return e.wrap(err)
 	}
 	if e.Size < 0 {
-		return errors.New("its data ends before it begins")
+		return e.wrap(errors.New("its data ends before it begins"))
 	}
 	width := max(8*types[e.DType].Size, packedBits[e.DType])
 	if width == 0 {
@@ -102,7 +102,7 @@ func (e Entry) check() error {
 	needHigh, needLow := bits.Mul64(uint64(count), uint64(width))
 	haveHigh, haveLow := bits.Mul64(uint64(e.Size), 8)
 	if needHigh != haveHigh || needLow != haveLow {
-		return fmt.Errorf("%d bytes do not match shape %v of %s", e.Size, e.Shape, e.DType)
+		return e.wrap(fmt.Errorf("%d bytes do not match shape %v of %s", e.Size, e.Shape, e.DType))
 	}
 	return nil
 }

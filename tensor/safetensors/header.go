@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"slices"
 	"unicode/utf8"
@@ -46,8 +45,11 @@ func ReadHeader(r io.Reader, fileSize int64) (*Header, error) {
 		return nil, err
 	}
 	dataStart := int64(lengthWidth + len(text))
-	header, err := parseHeader(text, fileSize-dataStart)
+	header, err := parseHeader(text)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkCoverage(header.Entries, fileSize-dataStart); err != nil {
 		return nil, err
 	}
 	for i := range header.Entries {
@@ -86,146 +88,92 @@ func headerTooLong(length uint64) error {
 	return fmt.Errorf("header length %d is over the limit of %d bytes", length, maxHeaderLength)
 }
 
-// parseHeader builds nothing that grows with the header until all of it has been checked.
-func parseHeader(text []byte, dataSize int64) (*Header, error) {
+// A headerParser walks the outer object itself. Decoding it into a map would hide a repeated name,
+// and would take in a description of any length before refusing it.
+type headerParser struct {
+	*json.Decoder
+	budget *io.LimitedReader
+}
+
+func parseHeader(text []byte) (*Header, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("the header is not valid UTF-8")
-	} else if !bytes.HasPrefix(bytes.TrimLeft(text, spaces), []byte("{")) {
+	}
+	budget := &io.LimitedReader{R: bytes.NewReader(text), N: maxDescription}
+	p := headerParser{json.NewDecoder(budget), budget}
+	if token, _ := p.Token(); token != json.Delim('{') {
 		return nil, errors.New("the header is not a JSON object")
 	}
-	object, err := validated(text)
-	if err != nil {
-		return nil, fmt.Errorf("the header is not valid JSON: %w", err)
-	}
-	places, metadata, err := locate(object)
-	if err == nil {
-		err = cmp.Or(checkNames(object, places), checkCoverage(object, places, dataSize))
-	}
-	if err != nil {
-		return nil, err
-	}
-	header := &Header{Entries: slices.Grow([]Entry(nil), len(places))}
-	for _, p := range places {
-		entry, _ := parseEntry(object[p.description:p.end], []int{}) // locate has checked it
-		entry.Name = string(p.nameIn(object))
-		header.Entries = append(header.Entries, entry)
-	}
-	if metadata != nil {
-		err = json.Unmarshal(metadata, &header.Metadata)
-	}
-	return header, err
-}
-
-// A place says where a tensor is in the header's object, and in the data.
-type place struct {
-	name, nameEnd, description, end int32
-	offset, size                    int64
-}
-
-func (p place) nameIn(object value) []byte { return object[p.name:p.nameEnd].unquoted() }
-
-// shortestEntry is the least that a header can say of a tensor.
-const shortestEntry = `"":{"dtype":"x","shape":[],"data_offsets":[0,0]}`
-
-// locate checks each member of the header by itself.
-func locate(object value) (places []place, metadata value, err error) {
-	position := func(part value) int32 { return int32(cap(object) - cap(part)) }
-	places, shape := make([]place, 0, len(object)/len(shortestEntry)), make([]int, 0, tensor.MaxRank)
-	for name, member := range object.members() {
-		if string(name.unquoted()) == metadataKey {
-			if metadata != nil {
-				return nil, nil, namedTwice(name.unquoted())
-			} else if err := member.checkStrings("the header"); err != nil {
-				return nil, nil, fmt.Errorf("%s must map strings to strings: %w", metadataKey, err)
-			}
-			metadata = member
-			continue
-		}
-		if len(name)+len(member) > maxDescription {
-			return nil, nil, fmt.Errorf("a description is over the limit of %d bytes; rank is at most %d", maxDescription, tensor.MaxRank)
-		}
-		entry, err := parseEntry(member, shape)
-		if err == nil {
-			err = entry.check()
-		}
-		if err != nil {
-			return nil, nil, Entry{Name: string(name.unquoted())}.wrap(err)
-		}
-		places = append(places, place{
-			position(name), position(name) + int32(len(name)), position(member), position(member) + int32(len(member)), entry.Offset, entry.Size,
-		})
-	}
-	return places, metadata, nil
-}
-
-var errIncomplete = errors.New("it needs a dtype, a shape and two data_offsets")
-
-// parseEntry reads a description, with its shape in room if that is long enough.
-func parseEntry(description value, room []int) (entry Entry, err error) {
-	if description.isNull() {
-		return entry, errIncomplete
-	} else if !description.isObject() {
-		return entry, description.unexpectedIn("the header")
-	}
-	offsets := make([]int64, 0, 2)
-	for name, field := range description.members() {
-		switch name := name.unquoted(); {
-		case field.isNull():
-		case string(name) == "dtype" && !field.isString():
-			err = field.unexpectedIn("dtype")
-		case string(name) == "dtype":
-			entry.DType = string(field.unquoted())
-		case string(name) == "shape":
-			entry.Shape, err = integers(room[:0], field, "shape")
-		case string(name) == "data_offsets":
-			offsets, err = integers(offsets[:0], field, "data_offsets")
-		}
-		if err != nil {
-			return entry, err
+	header := &Header{}
+	for seen := map[string]bool{}; p.More(); budget.N = maxDescription {
+		if err := p.member(header, seen); err != nil {
+			return nil, err
 		}
 	}
-	if entry.DType == "" || entry.Shape == nil || len(offsets) != 2 {
-		return entry, errIncomplete
-	} else if slices.Min(offsets) < 0 {
-		return entry, errors.New("it has a negative offset")
+	if _, err := p.Token(); err != nil {
+		return nil, p.explain(err)
 	}
-	entry.Offset, entry.Size = offsets[0], offsets[1]-offsets[0]
-	return entry, nil
-}
-
-func namedTwice(name []byte) error { return fmt.Errorf("the header names %.200q twice", name) }
-
-// checkNames finds a repeated name, with a table of positions that is a tenth the size of a map.
-func checkNames(object value, places []place) error {
-	seed, slots := maphash.MakeSeed(), make([]int32, 2*len(places)) // 0 is free
-	for i, p := range places {
-		name := p.nameIn(object)
-		slot := maphash.Bytes(seed, name) % uint64(len(slots))
-		for ; slots[slot] != 0; slot = (slot + 1) % uint64(len(slots)) {
-			if bytes.Equal(name, places[slots[slot]-1].nameIn(object)) {
-				return namedTwice(name)
-			}
-		}
-		slots[slot] = int32(i + 1)
+	if len(bytes.Trim(text[p.InputOffset():], " \t\r\n")) > 0 {
+		return nil, errors.New("the header has more than spaces after its JSON")
 	}
-	return nil
-}
-
-// checkCoverage also sorts places by their data.
-func checkCoverage(object value, places []place, dataSize int64) error {
-	slices.SortFunc(places, func(a, b place) int {
-		return cmp.Or(cmp.Compare(a.offset, b.offset), cmp.Compare(a.size, b.size), cmp.Compare(a.name, b.name))
+	slices.SortStableFunc(header.Entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Size, b.Size))
 	})
-	var end int64
-	for i, p := range places {
-		if p.offset != end {
-			err := fmt.Errorf("a gap of %d bytes precedes its data", p.offset-end)
-			if p.offset < end {
-				err = fmt.Errorf("its data overlaps that of %.200q", places[i-1].nameIn(object))
-			}
-			return Entry{Name: string(p.nameIn(object))}.wrap(err)
+	return header, nil
+}
+
+func (p headerParser) member(header *Header, seen map[string]bool) error {
+	token, err := p.Token()
+	if err != nil {
+		return p.explain(err)
+	}
+	name := token.(string)
+	if seen[name] {
+		return fmt.Errorf("the header names %.200q twice", name)
+	}
+	seen[name] = true
+	if name == metadataKey {
+		p.budget.N = maxHeaderLength
+		if err := p.Decode(&header.Metadata); err != nil {
+			return fmt.Errorf("%s must map strings to strings: %w", metadataKey, p.explain(err))
 		}
-		end += p.size
+		return nil
+	}
+	entry := Entry{Name: name}
+	var fields description
+	switch err := p.Decode(&fields); {
+	case err != nil:
+		return entry.wrap(p.explain(err))
+	case fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2:
+		return entry.wrap(errors.New("it needs a dtype, a shape and two data_offsets"))
+	case slices.Min(fields.Offsets) < 0:
+		return entry.wrap(errors.New("it has a negative offset"))
+	}
+	entry.DType, entry.Shape = fields.DType, fields.Shape
+	entry.Offset, entry.Size = fields.Offsets[0], fields.Offsets[1]-fields.Offsets[0]
+	header.Entries = append(header.Entries, entry)
+	return entry.check()
+}
+
+func (p headerParser) explain(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("unexpected %.60s in %s", mismatch.Value, cmp.Or(mismatch.Field, "the header"))
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) && p.budget.N == 0 {
+		return fmt.Errorf("a description is over the limit of %d bytes; rank is at most %d", maxDescription, tensor.MaxRank)
+	}
+	return fmt.Errorf("the header is not valid JSON: %w", err)
+}
+
+func checkCoverage(entries []Entry, dataSize int64) error {
+	var end int64
+	for i, entry := range entries {
+		if entry.Offset < end {
+			return entry.wrap(fmt.Errorf("its data overlaps that of %.200q", entries[i-1].Name))
+		} else if entry.Offset > end {
+			return entry.wrap(fmt.Errorf("a gap of %d bytes precedes its data", entry.Offset-end))
+		}
+		end += entry.Size
 	}
 	if end > dataSize {
 		return tensorio.Truncated(dataSize, end)

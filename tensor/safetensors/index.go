@@ -2,6 +2,7 @@ package safetensors
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,41 +46,22 @@ func readWeightMap(file *os.File, size int64) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	weightMap, err := findWeightMap(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if err != nil {
+	var index struct {
+		WeightMap map[string]string `json:"weight_map"`
+	}
+	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &index); err != nil {
 		return nil, sniff.Mismatch(text[:min(len(text), sniff.Length)], "a safetensors index", err.Error())
 	}
-	if weightMap == nil || weightMap.isNull() {
+	if index.WeightMap == nil {
 		return nil, errors.New("not a safetensors index: it has no weight_map")
 	}
-	for _, shard := range weightMap.members() {
-		if shard.isNull() {
-			return nil, shard.unexpectedIn("weight_map")
-		} else if !filepath.IsLocal(string(shard.unquoted())) {
-			return nil, fmt.Errorf("the shard %.200q is outside the index's folder", shard.unquoted())
+	for name, shard := range index.WeightMap {
+		if !filepath.IsLocal(shard) {
+			return nil, fmt.Errorf("the shard %.200q is outside the index's folder", shard)
 		}
+		index.WeightMap[name] = filepath.Clean(shard)
 	}
-	homes := map[string]string{}
-	for name, shard := range weightMap.members() {
-		homes[string(name.unquoted())] = filepath.Clean(string(shard.unquoted()))
-	}
-	return homes, nil
-}
-
-// findWeightMap returns nil if an index has none.
-func findWeightMap(text []byte) (weightMap value, err error) {
-	index, err := validated(text)
-	if err != nil {
-		return nil, err
-	} else if !index.isObject() {
-		return nil, index.unexpectedIn("the index")
-	}
-	for name, member := range index.members() {
-		if string(name.unquoted()) == "weight_map" {
-			weightMap, err = member, member.checkStrings("weight_map")
-		}
-	}
-	return weightMap, err
+	return index.WeightMap, nil
 }
 
 func readShards(folder string, homes map[string]string) ([]Shard, error) {

@@ -83,7 +83,7 @@ func checkContents(entries []Entry, metadata map[string]string) error {
 		}
 		seen[entry.Name] = true
 		if err := entry.check(); err != nil {
-			return entry.wrap(err)
+			return err
 		}
 	}
 	for key, value := range metadata {

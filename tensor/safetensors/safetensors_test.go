@@ -97,7 +97,7 @@ var faults = map[string]string{
 	file("", `"a":`+strings.Repeat("[", 100_000)): "depth",
 	file("", `"a":null`):                          `"a": it needs a dtype`,
 	file("", `"__metadata__":{"n":1}`):            "strings to strings",
-	"\x03\x00\x00\x00\x00\x00\x00\x00{}x":         "'x' after top-level value",
+	"\x03\x00\x00\x00\x00\x00\x00\x00{}x":         "after its JSON",
 	file("x"):                                     "1 trailing bytes",
 
 	file("x", member("a", "U8", "[2]", 0, 2)):                                  "truncated data: 1 of 2 bytes",
