@@ -218,8 +218,9 @@ func (p *prover) enumerate(s *pass, variable *atom, depth int) (*check.Proof, bo
 		}
 		cases = append(cases, proof)
 	}
+	each := &check.Each{Atom: variable.id, From: from, Low: low.why, High: high.why} // before the pass gives up its atoms
 	proof := s.then(cases...)
-	proof.Each = &check.Each{Atom: variable.id, From: from, Low: low.why, High: high.why}
+	proof.Each = each
 	return proof, true
 }
 
