@@ -12,8 +12,11 @@ const minRun = Line / 2
 func (s Set) Gather(size, pitch int) *Mover {
 	m := &Mover{Name: "gather", Size: size, Pitch: pitch, MinWidth: 1, MinHeight: 1}
 	m.cached, m.exact = gatherFor(size), gatherFor(size)
-	m.Cycles = max(2, 1.2*Line/float64(size))
-	v := vectors[s]
+	v, perElement := vectors[s], 1.2
+	if v != nil {
+		perElement = 1.6 // Unlike its rivals, it does not prefetch.
+	}
+	m.Cycles = max(2, perElement*Line/float64(size))
 	if v == nil || size < minRun {
 		return m
 	}
