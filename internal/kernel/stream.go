@@ -49,7 +49,10 @@ const longestCall = 1 << 20
 
 // Stream copies src to dst, which is as long. Whole cache lines of dst bypass the cache; the
 // partial lines at its ends do not. Call Fence before another goroutine reads dst.
-func (s Set) Stream(dst, src []byte) {
+func (s Set) Stream(dst, src []byte) { s.StreamAndFetch(dst, src, nil) }
+
+// StreamAndFetch is Stream, and meanwhile prefetches next.
+func (s Set) StreamAndFetch(dst, src, next []byte) {
 	dst = dst[:len(src)]
 	head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(dst))) % Line)
 	if !s.Streams() || len(dst) < head+Line {
@@ -59,6 +62,9 @@ func (s Set) Stream(dst, src []byte) {
 	end := len(dst) - (len(dst)-head)%Line
 	copy(dst[:head], src)
 	b := blocks.Get().(*Block)
+	if b.Ahead.Stop(); len(next) > 0 {
+		b.Ahead.Start(uintptr(unsafe.Pointer(&next[0])), origin, len(next), len(dst))
+	}
 	for at := head; at < end; at += longestCall {
 		b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at]), unsafe.Pointer(&src[at]), min(longestCall, end-at)
 		s.Runs().Stream(b)

@@ -158,8 +158,11 @@ func (m *mosaic) do(w *worker, dst []byte, first, end int) {
 		if m.stream {
 			canvas = w.canvas.of(high - low)
 		}
+		var next []byte // what the largest layer that reads in order is likely to read for the next window
 		for k, l := range m.layers {
-			for c := &w.layers[k]; c.dst < high; {
+			c, src := &w.layers[k], w.srcs[l.source]
+			start := c.src
+			for c.dst < high {
 				along := l.loops[0]
 				p, steps := l.part(min(along.Extent-c.index[0], ceilDiv(high-c.dst, along.Dst)), m.set)
 				at := place{dst: c.dst - low, src: c.src}
@@ -167,11 +170,14 @@ func (m *mosaic) do(w *worker, dst []byte, first, end int) {
 					c.dst = finished
 				}
 				at.nextSrc = c.src
-				p.move(w, canvas, w.srcs[l.source], at, 0, p.blocks)
+				p.move(w, canvas, src, at, 0, p.blocks)
+			}
+			if read := c.src - start; len(next) < read && read <= 2*m.window && c.src+read <= len(src) {
+				next = src[c.src:][:read]
 			}
 		}
 		if m.stream {
-			m.set.Stream(dst[low:high], canvas)
+			m.set.StreamAndFetch(dst[low:high], canvas, next)
 		}
 	}
 }
