@@ -38,7 +38,6 @@ type gather struct {
 	base            drift
 	rows, columns   value
 	count, runBytes int
-	demand          *demand
 }
 
 func (c *compiler) gather(r read, affine axisSet) value {
@@ -59,15 +58,15 @@ func (c *compiler) gather(r read, affine axisSet) value {
 	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
 	g.columns = c.dense(c.total(within), columns)
 
+	n := g.node(g.count * g.runBytes)
 	// Columns that lie close together are prefetched as one piece, and others one by one.
 	span, touched := within.bounds(), c.count(columns)*(g.runBytes+kernel.Line)
 	if reach := uint64(span.high - span.low); reach < uint64(touched/r.size) {
-		g.demand = c.demand(r, g.base, g.rows, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + g.runBytes})
+		n.demand = c.demand(r, g.base, g.rows, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + g.runBytes})
 	} else if g.rows.node == c.integer(0).node {
-		g.demand = c.demand(r, g.base, g.columns, pieces{[]int{0}, g.runBytes})
+		n.demand = c.demand(r, g.base, g.columns, pieces{[]int{0}, g.runBytes})
 	}
 
-	n := g.node(g.count * g.runBytes)
 	copyRuns := vector.Runs(c.Kernels, r.size, c.count(run), r.inRange)
 	repeats := r.inRange && g.columns.loops == 0 && product(c.counts)*c.count(rows) >= tuning.shuffleRows
 	n.gather, n.fill = g, func(f *frame, dst []byte) {
@@ -91,14 +90,13 @@ func (c *compiler) gather(r read, affine axisSet) value {
 func (g *gather) node(bytes int) *node {
 	return &node{
 		name: fmt.Sprintf("gather %d bytes at a time", g.runBytes), args: []*node{g.rows.node, g.columns.node},
-		loops: g.base.loops, demand: g.demand, bytes: bytes,
+		loops: g.base.loops, bytes: bytes,
 	}
 }
 
 // positions returns the step that moves nothing, but lists the byte at which each run starts.
 func (g *gather) positions() *node {
 	n := g.node(g.count * bits.UintSize / 8)
-	n.demand = nil
 	n.fill = func(f *frame, dst []byte) {
 		list, first := vector.Elements[int](dst)[:0], g.base.at(f)
 		for _, row := range f.integers(g.rows) {

@@ -104,18 +104,16 @@ func (l *lookahead) count() (n int) {
 
 // addresses lists the pieces that f's current tile reads.
 func (l *lookahead) addresses(f *frame) []int {
-	f.addresses = slices.Grow(f.addresses[:0], l.count())[:l.count()]
-	rest := f.addresses
+	list := f.addresses[:0]
 	for i := range l.demands {
 		d := &l.demands[i]
 		first := int(uintptr(unsafe.Pointer(&d.data(f)[0]))) + int(d.base.at(f))*d.size
-		starts, size := f.integers(d.starts), d.size
-		for k, offset := range d.offsets {
-			for i, start := range starts {
-				rest[i*len(d.offsets)+k] = first + offset + int(start)*size
+		for _, start := range f.integers(d.starts) {
+			for _, offset := range d.offsets {
+				list = append(list, first+int(start)*d.size+offset)
 			}
 		}
-		rest = rest[len(starts)*len(d.offsets):]
 	}
-	return f.addresses
+	f.addresses = list
+	return list
 }
