@@ -14,7 +14,7 @@ func (s Set) Gather(size, pitch int) *Mover {
 	m.cached, m.exact = gatherFor(size), gatherFor(size)
 	v, perElement := vectors[s], 1.2
 	if v != nil {
-		perElement = 1.6 // Unlike its rivals, it does not prefetch.
+		perElement = 1.6 // Unlike its rivals, it does not prefetch short elements.
 	}
 	m.Cycles = max(2, perElement*Line/float64(size))
 	if v == nil || size < minRun {

@@ -124,7 +124,12 @@ func (p *pass) smallVariable() *atom {
 			}
 		}
 	}
-	if variables := p.variablesIn(fed...); len(variables) > 0 && variables[0].values() <= maxEnumeration {
+	return p.smallestIn(fed...)
+}
+
+// smallestIn returns the variable under polys with the fewest values, if they are few enough to enumerate.
+func (p *pass) smallestIn(polys ...poly) *atom {
+	if variables := p.variablesIn(polys...); len(variables) > 0 && variables[0].values() <= maxEnumeration {
 		return variables[0]
 	}
 	return nil

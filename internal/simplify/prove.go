@@ -123,10 +123,12 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	} else if first.closed() {
 		return first.then(), true
 	}
-	if variables := first.variablesIn(first.rest); p.enumerates && len(variables) > 0 && variables[0].values() <= maxEnumeration {
-		return p.enumerate(first, variables[0], depth)
-	} else if depth == 0 && p.splits && !p.enumerates {
-		p.spare(first, variables)
+	if p.enumerates {
+		if variable := first.smallestIn(first.rest); variable != nil {
+			return p.enumerate(first, variable, depth)
+		}
+	} else if depth == 0 && p.splits {
+		p.spare(first, first.variablesIn(first.rest))
 	}
 	// Split before normalising, so that each case can still cancel. Only the whole goal is worth a try first.
 	on := first.sharpSplit()

@@ -22,19 +22,23 @@ func (p *part) firstBand(c *cursor, src []byte) band {
 		read := p.innerSpan.along(cols, p.cols.last().Src).along(rows, p.rows.last().Src)
 		b.roomy = span{c.src + read.low - overrun, c.src + read.high + overrun}.within(len(src))
 	}
-	// If all columns are equally far from the start of a line, a shorter first band aligns the others.
-	rows = p.band
-	past := int((uintptr(unsafe.Pointer(unsafe.SliceData(src))) + uintptr(c.src)) % kernel.Line)
-	if p.runs != nil && p.runBits%kernel.Line == 0 && past%p.size == 0 && rows-past/p.size >= p.leastBand() {
-		rows -= past / p.size
+	if p.band == 0 {
+		b.end = b.height
+		return b
 	}
-	p.descend(&b, rows)
+	// If all columns are equally far from the start of a line, a shorter first band aligns the others.
+	first := p.band
+	past := int((uintptr(unsafe.Pointer(unsafe.SliceData(src))) + uintptr(c.src)) % kernel.Line)
+	if p.runs != nil && p.runBits%kernel.Line == 0 && past%p.size == 0 && first-past/p.size >= p.leastBand() {
+		first -= past / p.size
+	}
+	p.descend(&b, first)
 	return b
 }
 
 // descend moves b to the next band of its block, of about so many rows.
 func (p *part) descend(b *band, rows int) {
-	if b.first, b.end = b.end, b.end+rows; p.band == 0 || b.height-b.end < p.leastBand() {
+	if b.first, b.end = b.end, b.end+rows; b.height-b.end < p.leastBand() {
 		b.end = b.height
 	}
 }

@@ -25,10 +25,11 @@ func newPacking(p *part, footprint int, lim *limits) *packing {
 		return nil
 	}
 	// The copier needs a line of each column, and the transposer rows that it can stream at any alignment.
-	from, width := offsets(p.cols.largest(), srcStride), p.cols.leastCount()
-	if p.rows.leastCount()*p.size < kernel.Line || p.stream && (width*p.size < kernel.Line || len(from)*p.size > kernel.LongestTransposed) || !p.crowded() {
+	streamable := p.cols.leastCount()*p.size >= kernel.Line && count(p.cols.largest())*p.size <= kernel.LongestTransposed
+	if p.rows.leastCount()*p.size < kernel.Line || p.stream && !streamable || !p.crowded() {
 		return nil
 	}
+	from := offsets(p.cols.largest(), srcStride)
 	k := &packing{copier: p.set.Shuffle(1, 1, []int{0}, 1, kernel.Line), transposer: p.set.Transpose(p.size), from: from}
 	if k.copier == nil {
 		k.copier = p.set.Runs()
