@@ -131,7 +131,7 @@ func (s *session) resolveInverse(program *ir.Program) (*ir.Graph, error) {
 			widened.Statements = append(widened.Statements, statement)
 		}
 	}
-	back, err := resolve.Graph(widened, nil, append(inputs, s.outputsWith(func(size *ir.Expr) *ir.Expr { return size })...))
+	back, err := resolve.Graph(widened, nil, append(inputs, s.outputsAsInputs()...))
 	if err == nil {
 		back.Inputs = back.Inputs[len(s.sizes):]
 	}
@@ -146,23 +146,18 @@ func (s *session) bindsExample(program *ir.Program) error {
 			return errNoProgram
 		}
 	}
-	_, err := resolve.Graph(program, params, s.outputsWith(ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-		if e.Op == ir.Name {
-			return ir.Int(s.Example[e.Name])
-		}
-		return e
-	})))
+	inputs := s.outputsAsInputs()
+	for i := range inputs {
+		inputs[i].Shape = resolve.ShapeAt(inputs[i].Shape, s.Example)
+	}
+	_, err := resolve.Graph(program, params, inputs)
 	return err
 }
 
-// outputsWith describes the outputs as another program's inputs, with each size changed.
-func (s *statement) outputsWith(change func(size *ir.Expr) *ir.Expr) (inputs []resolve.Input) {
+// outputsAsInputs describes the outputs as another program's inputs.
+func (s *statement) outputsAsInputs() (inputs []resolve.Input) {
 	for _, output := range s.Graphs[0].Outputs {
-		input := resolve.Input{Type: output.Node.Type, Shaped: true}
-		for _, size := range output.Node.Shape {
-			input.Shape = append(input.Shape, change(size))
-		}
-		inputs = append(inputs, input)
+		inputs = append(inputs, resolve.Input{Type: output.Node.Type, Shape: slices.Clone(output.Node.Shape), Shaped: true})
 	}
 	return inputs
 }
