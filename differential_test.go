@@ -51,16 +51,21 @@ func guarded(t *testing.T, spec tensor.Spec, data []byte) *tensor.Tensor {
 	return x
 }
 
+func specOf(input randprog.Input) tensor.Spec {
+	spec := tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
+	for _, size := range input.Shape {
+		spec.Shape = append(spec.Shape, int(size))
+	}
+	return spec
+}
+
 func agreesWithReference(t *testing.T, p randprog.Program) {
 	want, err := p.Expected()
 	require.NoError(t, err, p)
 	var specs []tensor.Spec
 	var inputs []*tensor.Tensor
 	for _, input := range p.Inputs {
-		spec := tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
-		for _, size := range input.Shape {
-			spec.Shape = append(spec.Shape, int(size))
-		}
+		spec := specOf(input)
 		specs, inputs = append(specs, spec), append(inputs, guarded(t, spec, input.Data))
 	}
 	program, err := tlc.Parse("random.tl", p.Text)

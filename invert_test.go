@@ -16,7 +16,6 @@ import (
 	"github.com/tlc/tlc/internal/randexpr"
 	"github.com/tlc/tlc/internal/randprog"
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -32,26 +31,10 @@ func ExampleProgram_Invert() {
 	// output x = heads |> rearrange("h t d -> t (h d)") |> roll(0, -1)
 }
 
-// numbered returns inputs of the reported shapes, at some sizes, in which no two elements are alike.
+// numbered is distinctInputs as tensors.
 func numbered(t *testing.T, report *tlc.Report, sizes map[string]int64) (inputs []*tensor.Tensor) {
-	next := int32(1 << 20) // above any value that a program fills in
-	for _, input := range report.Inputs {
-		entries, err := parser.ParseExprs("shape", strings.Join(input.Shape, ", "))
-		require.NoError(t, err)
-		spec := tensor.Spec{Type: tensor.I32}
-		for _, entry := range entries {
-			size, err := entry.Eval(ir.Env{Sizes: sizes})
-			require.NoError(t, err)
-			spec.Shape = append(spec.Shape, int(size.Int64()))
-		}
-		values := make([]int32, spec.Len())
-		for i := range values {
-			values[i], next = next, next+1
-		}
-		x, err := tensor.FromSlice(values, spec.Shape...)
-		if len(spec.Shape) == 0 {
-			x, err = tensor.From(values[0])
-		}
+	for _, input := range distinctInputs(t, report, sizes) {
+		x, err := tensor.FromBytes(specOf(input), input.Data)
 		require.NoError(t, err)
 		inputs = append(inputs, x)
 	}
@@ -190,14 +173,8 @@ func TestInvertRandomPrograms(t *testing.T) {
 			for seed := range uint64(trials) {
 				p := randprog.New(seed, options)
 				var specs []*tensor.Spec
-				for _, input := range p.Inputs {
-					spec := &tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
-					for _, size := range input.Shape {
-						spec.Shape = append(spec.Shape, int(size))
-					}
-					if !options.Open {
-						specs = append(specs, spec)
-					}
+				if !options.Open {
+					specs = specsOf(p)
 				}
 				if _, report := checkInverse(t, parse(t, p.Text), specs...); report.Status == tlc.Undecided {
 					undecided++

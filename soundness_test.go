@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,7 +66,7 @@ func outcomeOf(text string, inputs []randprog.Input) outcome {
 
 // distinctInputs returns i32 inputs of the reported shapes, at some sizes, with no two elements alike.
 func distinctInputs(t *testing.T, report *tlc.Report, sizes map[string]int64) (inputs []randprog.Input) {
-	next := uint32(1 << 20)
+	next := uint32(1 << 20) // above any value that a program fills in
 	for _, info := range report.Inputs {
 		entries, err := parser.ParseExprs("shape", strings.Join(info.Shape, ", "))
 		require.NoError(t, err)
@@ -87,11 +86,7 @@ func distinctInputs(t *testing.T, report *tlc.Report, sizes map[string]int64) (i
 
 func specsOf(p randprog.Program) (specs []*tensor.Spec) {
 	for _, input := range p.Inputs {
-		spec := &tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
-		for _, size := range input.Shape {
-			spec.Shape = append(spec.Shape, int(size))
-		}
-		specs = append(specs, spec)
+		specs = append(specs, new(specOf(input)))
 	}
 	return specs
 }
@@ -220,13 +215,12 @@ func TestAComputedTableMayBeUsedInArithmetic(t *testing.T) {
 func TestBoundsAreNotChasedForEver(t *testing.T) {
 	const text = "input x: [8, n] output y = x |> window(1, 2, step=3) " +
 		"|> pull(i: (n - 2) // 3 + 1 -> 3, min(max(3 + (i | i), 0), (n - 2) // 3 + %d), (not i %% 6) %% 2)"
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	report, err := tlc.Equiv(parse(t, fmt.Sprintf(text, 0)), parse(t, fmt.Sprintf(text, 1)))
-	runtime.ReadMemStats(&after)
-	require.NoError(t, err)
-	require.Equal(t, tlc.Refuted, report.Status)
-	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(400<<20))
+	allocated, _ := heapUse(func() {
+		report, err := tlc.Equiv(parse(t, fmt.Sprintf(text, 0)), parse(t, fmt.Sprintf(text, 1)))
+		require.NoError(t, err)
+		require.Equal(t, tlc.Refuted, report.Status)
+	})
+	require.Less(t, allocated, int64(400<<20))
 }
 
 // Here the bounds of a size do not show that its low bits lie under the mask, however often it is cut.

@@ -93,11 +93,7 @@ func TestRandomProgramsStream(t *testing.T) {
 		require.NoError(t, err, "%v", p)
 		var specs []tensor.Spec
 		for _, input := range p.Inputs {
-			spec := tensor.Spec{Type: input.Type, ColumnMajor: input.ColumnMajor}
-			for _, size := range input.Shape {
-				spec.Shape = append(spec.Shape, int(size))
-			}
-			specs = append(specs, spec)
+			specs = append(specs, specOf(input))
 		}
 		program, err := tlc.Parse("random.tl", p.Text)
 		require.NoError(t, err, "%v", p)
