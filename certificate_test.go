@@ -20,7 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/randexpr"
+	"github.com/tlc/tlc/internal/testkit/randexpr"
 )
 
 // twinEdits gives each stored program a twin that is nearly the same, and means something else.

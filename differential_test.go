@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/guard"
-	"github.com/tlc/tlc/internal/kernel"
-	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/testkit/guard"
+	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -73,8 +73,8 @@ func agreesWithReference(t *testing.T, p randprog.Program) {
 	plan, err := program.Bind(specs...)
 	require.NoError(t, err, p)
 
-	for _, set := range kernel.Available() {
-		t.Setenv("TLC_KERNELS", set.String()) // WithThreads schedules afresh.
+	for _, set := range exec.KernelSets() {
+		t.Setenv("TLC_KERNELS", set) // WithThreads schedules afresh.
 		for _, threads := range []int{1, 3} {
 			var outputs []*tensor.Tensor
 			for i, spec := range plan.Outputs() {

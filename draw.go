@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/tlc/tlc/internal/draw"
+	"github.com/tlc/tlc/internal/render/draw"
 	"github.com/tlc/tlc/tensor"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/tlc/tlc/internal/emit"
+	"github.com/tlc/tlc/internal/render/emit"
 )
 
 // WriteGo writes the maps of a report from [Program.Compile] as a Go file that imports only the

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/randexpr"
+	"github.com/tlc/tlc/internal/testkit/randexpr"
 )
 
 // A layout is a shape whose axes are products of the input's sizes, given by their positions.

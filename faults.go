@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 )
@@ -53,8 +54,8 @@ func (p *Plan) explain(err error, inputs []io.ReaderAt) error {
 	}
 	output, reader := p.graph.Outputs[bad.Output], elementReader{inputs: inputs}
 	index, _ := ir.Fixed(ir.Unlinearize(ir.Int(bad.Flat), output.Node.Shape))
-	_, traced := output.Node.Trace(slices.Clone(index), reader.element)
-	if fault, ok := errors.AsType[*ir.RangeError](traced); ok && reader.err == nil {
+	_, traced := reference.Trace(output.Node, slices.Clone(index), reader.element)
+	if fault, ok := errors.AsType[*reference.RangeError](traced); ok && reader.err == nil {
 		return p.graph.Source.Errorf(fault.Node.Pos, "%w", fault)
 	}
 	return p.graph.Source.Errorf(output.Node.Pos, "at index %s of %s, an index computed from an input does not fit 64 bits",

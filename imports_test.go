@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/build"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,68 +16,76 @@ import (
 
 const module = "github.com/tlc/tlc"
 
-// layers lists the packages from the bottom up. A package imports only those before it in its own
-// layer, and those of the layers that it rests on. docs/architecture.md describes them.
-var layers = []struct{ name, packages, restsOn string }{
+// A layer is a set of folders, each with all that lies under it and that no other layer names.
+type layer struct{ name, folders, restsOn string }
+
+// layers go from the bottom up. A package imports only its own layer and those that it rests on.
+// docs/architecture.md describes them.
+var layers = []layer{
 	{"ir", "ir", ""},
-	{"checker", "internal/check", "ir"},
-	{"meaning", "internal/diagnose parser internal/sizes internal/resolve internal/chain", "ir"},
-	{"search", "internal/simplify internal/inverse internal/undo lower", "ir checker meaning"},
-	{"certify", "internal/certificate internal/smt certify", "ir checker meaning search"},
-	{"system", "internal/pages internal/offheap internal/parallel internal/spool internal/safefile internal/sniff", ""},
-	{"kernels", "internal/kernel internal/vector internal/strided internal/engine internal/blocks", "ir system"},
-	{"exec", "exec", "ir certify kernels"},
-	{"tensors", "tensor internal/tensorio tensor/npy tensor/npz tensor/safetensors", "ir system"},
-	{"views", "internal/emit internal/draw", "ir meaning certify"},
-	{"api", ".", "ir meaning certify exec tensors views"},
-	{"command", "internal/catalog internal/filejob cmd/tlc", "ir meaning certify system kernels tensors views api"},
-	{"examples", "examples/modelinput", "tensors api"},
-	{"tests", "bench internal/guard internal/randexpr internal/randprog", "ir meaning"},
+	{"checker", "internal/trusted/check", "ir"},
+	{"trusted", "parser internal/diagnose internal/trusted", "ir checker"},
+	{"search", "internal/search lower", "ir checker trusted"},
+	{"certify", "certify internal/render/smt", "ir checker trusted search"},
+	{"system", "internal/sys internal/files/spool internal/files/safefile internal/files/sniff", ""},
+	{"exec", "exec", "ir certify system"},
+	{"tensors", "tensor internal/files/tensorio", "ir system"},
+	{"render", "internal/render", "ir checker trusted certify"},
+	{"api", ".", "ir trusted search certify system exec tensors render"},
+	{"jobs", "internal/files recipe", "ir trusted system exec tensors api"},
+	{"programs", "cmd python examples bench", "ir trusted certify system exec tensors api jobs"},
+	{"testkit", "internal/testkit", "ir trusted"},
+}
+
+// layerOf returns the layer that names the folder, or else its nearest parent.
+func layerOf(folder string) (layer, bool) {
+	for _, candidate := range layers {
+		if slices.Contains(strings.Fields(candidate.folders), folder) {
+			return candidate, true
+		}
+	}
+	if parent := path.Dir(folder); parent != "." {
+		return layerOf(parent)
+	}
+	return layer{}, false
 }
 
 func TestImportsFollowTheLayers(t *testing.T) {
-	members, allowed := map[string][]string{}, map[string][]string{}
-	for _, layer := range layers {
-		var below []string
-		for name := range strings.FieldsSeq(layer.restsOn) {
-			below = append(below, members[name]...)
-		}
-		members[layer.name] = strings.Fields(layer.packages)
-		for k, name := range members[layer.name] {
-			allowed[name] = slices.Concat(below, members[layer.name][:k])
-		}
-	}
-	for name, imports := range importsByPackage(t) {
-		_, placed := allowed[name]
-		assert.True(t, placed, "%s has no layer", name)
-		assert.NotContains(t, imports, "C", name)
-		for _, path := range imports {
-			if own, ok := strings.CutPrefix(path, module); ok {
-				assert.True(t, slices.Contains(allowed[name], cmp.Or(strings.TrimPrefix(own, "/"), ".")), "%s imports %s", name, path)
+	for folder, imports := range importsByPackage(t) {
+		own, placed := layerOf(folder)
+		assert.True(t, placed, "%s has no layer", folder)
+		allowed := append(strings.Fields(own.restsOn), own.name)
+		for _, imported := range imports {
+			if inside, ok := strings.CutPrefix(imported, module); ok {
+				other, _ := layerOf(cmp.Or(strings.TrimPrefix(inside, "/"), "."))
+				assert.Contains(t, allowed, other.name, "%s imports %s", folder, imported)
 			}
+		}
+		if !strings.HasPrefix(folder, "python/") {
+			assert.NotContains(t, imports, "C", folder)
 		}
 	}
 }
 
 func TestTheCheckerAndTheIRUseOnlyTheStandardLibrary(t *testing.T) {
 	imports := importsByPackage(t)
-	require.Contains(t, imports["internal/check"], "math/big")
-	for _, path := range slices.Concat(imports["internal/check"], imports["ir"]) {
-		assert.True(t, path == module+"/ir" || !strings.Contains(path, "."), path)
+	require.Contains(t, imports["internal/trusted/check"], "math/big")
+	for _, imported := range slices.Concat(imports["internal/trusted/check"], imports["ir"]) {
+		assert.True(t, imported == module+"/ir" || !strings.Contains(imported, "."), imported)
 	}
 }
 
 // importsByPackage leaves out tests, and the generators, which are a module of their own.
 func importsByPackage(t *testing.T) map[string][]string {
 	imports := map[string][]string{}
-	require.NoError(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(t, filepath.WalkDir(".", func(folder string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		} else if slices.Contains([]string{".git", "gen", "testdata"}, entry.Name()) {
 			return filepath.SkipDir
 		}
-		if found, err := build.ImportDir(path, 0); err == nil && len(found.GoFiles) > 0 {
-			imports[filepath.ToSlash(path)] = found.Imports
+		if found, err := build.ImportDir(folder, 0); err == nil && len(found.GoFiles) > 0 {
+			imports[filepath.ToSlash(folder)] = found.Imports
 		}
 		return nil
 	}))

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/randexpr"
-	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/internal/testkit/randexpr"
+	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 )

@@ -7,15 +7,12 @@
 package tlc
 
 import (
-	"context"
-	"fmt"
 	"io"
 	"maps"
 	"os"
 	"slices"
 
 	"github.com/tlc/tlc/certify"
-	"github.com/tlc/tlc/internal/resolve"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
@@ -56,7 +53,7 @@ func newProgram(syntax *ir.Program, err error) (*Program, error) {
 
 // Set returns the program with a value for one of its params or sizes.
 func (p *Program) Set(name string, value int64) (*Program, error) {
-	if err := resolve.CheckSetting(p.syntax, name, value); err != nil {
+	if err := parser.CheckSetting(p.syntax, name, value); err != nil {
 		return nil, err
 	}
 	params := map[string]int64{}
@@ -74,52 +71,13 @@ func (p *Program) Outputs() []string { return p.syntax.Names(ir.OutputStatement)
 // String returns the program as text that parses to the same program. Values given to Set are not in it.
 func (p *Program) String() string { return p.syntax.String() }
 
-// Run binds the program to its inputs and runs it once.
-func (p *Program) Run(ctx context.Context, inputs ...*tensor.Tensor) ([]*tensor.Tensor, error) {
-	specs := make([]tensor.Spec, len(inputs))
-	for i, input := range inputs {
-		if input == nil {
-			return nil, fmt.Errorf("input %d is nil", i)
-		}
-		specs[i] = input.Spec()
-	}
-	plan, err := p.Bind(specs...)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Run(ctx, inputs...)
-}
-
-// known says what specs tell of each input. A nil spec tells nothing, and a zero Type only the shape.
-func (p *Program) known(specs []*tensor.Spec) ([]resolve.Input, error) {
-	names := p.Inputs()
-	if len(specs) > len(names) {
-		return nil, fmt.Errorf("the program has the inputs %v, but %d are given", names, len(specs))
-	}
-	inputs := make([]resolve.Input, len(names))
-	for i, spec := range specs {
-		if spec == nil {
-			continue
-		}
-		typed := *spec
-		if !typed.Type.Known() {
-			typed.Type = tensor.U8
-		}
-		if _, err := typed.ByteSize(); err != nil {
-			return nil, fmt.Errorf("input %s: %w", names[i], err)
-		}
-		inputs[i] = resolve.Input{Type: spec.Type, Shape: ir.Ints(spec.Shape), Shaped: true, ColumnMajor: !spec.IsRowMajor()}
-	}
-	return inputs, nil
-}
-
 // graph resolves the program with what specs tell of its inputs.
 func (p *Program) graph(specs []*tensor.Spec) (*ir.Graph, error) {
 	inputs, err := p.known(specs)
 	if err != nil {
 		return nil, err
 	}
-	return resolve.Graph(p.syntax, p.params, inputs)
+	return parser.Graph(p.syntax, p.params, inputs)
 }
 
 // subject resolves the program, and each of others on the same inputs.
@@ -134,13 +92,13 @@ func (p *Program) subject(specs []*tensor.Spec, others ...*Program) (certify.Sub
 	}
 	last := graphs[len(graphs)-1] // it knows every declared type
 	at := func(sizes map[string]int64, standIn ir.Type) ([]*ir.Graph, error) {
-		return p.resolveWith(resolve.InputsAt(last, inputs, sizes, standIn), others)
+		return p.resolveWith(parser.InputsAt(last, inputs, sizes, standIn), others)
 	}
 	return certify.Subject{Graphs: graphs, At: at}, nil
 }
 
-func (p *Program) resolveWith(inputs []resolve.Input, others []*Program) ([]*ir.Graph, error) {
-	first, err := resolve.Graph(p.syntax, p.params, inputs)
+func (p *Program) resolveWith(inputs []parser.Input, others []*Program) ([]*ir.Graph, error) {
+	first, err := parser.Graph(p.syntax, p.params, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +108,7 @@ func (p *Program) resolveWith(inputs []resolve.Input, others []*Program) ([]*ir.
 		for i, input := range first.Inputs {
 			same[i].Type, same[i].Shape, same[i].Shaped = input.Node.Type, input.Node.Shape, true
 		}
-		next, err := resolve.Graph(other.syntax, other.params, same)
+		next, err := parser.Graph(other.syntax, other.params, same)
 		if err != nil {
 			return nil, err
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/certify"
-	"github.com/tlc/tlc/internal/resolve"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -33,7 +33,7 @@ func Equiv(a, b *Program, inputs ...*tensor.Spec) (*Report, error) {
 		return nil, fmt.Errorf("the programs have different numbers of inputs: %v and %v", a.Inputs(), b.Inputs())
 	}
 	subject, err := a.subject(inputs, b)
-	if errors.Is(err, resolve.ErrRankUnknown) {
+	if errors.Is(err, parser.ErrRankUnknown) {
 		// Only the second declares the ranks, so it gives the shapes to the first.
 		if subject, err = b.subject(inputs, a); err == nil {
 			at := subject.At

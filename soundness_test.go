@@ -14,8 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/randexpr"
-	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/internal/testkit/randexpr"
+	"github.com/tlc/tlc/internal/testkit/randprog"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
@@ -55,12 +56,12 @@ func outcomeOf(text string, inputs []randprog.Input) outcome {
 		return outcome{}
 	}
 	for _, n := range g.Nodes {
-		if _, err := n.Evaluate(p.Data()); err != nil {
+		if _, err := reference.Evaluate(n, p.Data()); err != nil {
 			return outcome{}
 		}
 	}
 	shape, _ := ir.Fixed(g.Outputs[0].Node.Shape)
-	data, err := g.Outputs[0].Node.Evaluate(p.Data())
+	data, err := reference.Evaluate(g.Outputs[0].Node, p.Data())
 	return outcome{err == nil, shape, data}
 }
 

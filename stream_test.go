@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/tensor"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/randexpr"
-	"github.com/tlc/tlc/internal/randprog"
-	"github.com/tlc/tlc/internal/smt"
+	"github.com/tlc/tlc/internal/render/smt"
+	"github.com/tlc/tlc/internal/testkit/randexpr"
+	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/tensor"
 )
 

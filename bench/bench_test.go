@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/kernel"
-	"github.com/tlc/tlc/internal/pages"
-	"github.com/tlc/tlc/internal/parallel"
+	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/sys/pages"
+	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 )
@@ -88,12 +88,10 @@ func share(threads, n int, work func(first, end int)) {
 }
 
 // streamingCopy is the speed limit: the best stores that the processor has, on every thread.
-func streamingCopy(dst, src []byte) {
-	set := slices.Max(kernel.Available())
-	share(runtime.GOMAXPROCS(0), len(src), func(first, end int) {
-		set.Stream(dst[first:end], src[first:end])
-		set.Fence()
-	})
+func streamingCopy(b *testing.B, dst, src []byte) func() {
+	copyBytes, err := exec.Copier(len(src), runtime.GOMAXPROCS(0))
+	require.NoError(b, err)
+	return func() { require.NoError(b, copyBytes(b.Context(), dst, src)) }
 }
 
 // race benchmarks run, and reports its speed as a multiple of the peer's. The two take turns and
@@ -118,22 +116,22 @@ func race(b *testing.B, unit string, run, peer func()) {
 // BenchmarkJobs runs each job on each kernel set, and on the best with buffers off by one element.
 func BenchmarkJobs(b *testing.B) {
 	dst, src := buffers()
-	suite := func(name string, set kernel.Set, skip int) {
+	suite := func(name string, set string, skip int) {
 		b.Run(name, func(b *testing.B) {
-			b.Setenv("TLC_KERNELS", set.String())
+			b.Setenv("TLC_KERNELS", set)
 			for _, j := range jobs(b) {
 				b.Run(j.name, func(b *testing.B) {
 					run, bytes := j.prepare(b, dst, src, skip)
 					b.SetBytes(int64(2 * bytes))
-					race(b, "of-copy", run, func() { streamingCopy(dst[:bytes], src[:bytes]) })
+					race(b, "of-copy", run, streamingCopy(b, dst[:bytes], src[:bytes]))
 				})
 			}
 		})
 	}
-	for _, set := range slices.Backward(kernel.Available()) {
-		suite(set.String(), set, 0)
+	for _, set := range slices.Backward(exec.KernelSets()) {
+		suite(set, set, 0)
 	}
-	suite("unaligned", slices.Max(kernel.Available()), 1)
+	suite("unaligned", bestKernels(), 1)
 }
 
 // tiledByHand transposes the rows [first, end) of a matrix, as a careful programmer would.
@@ -154,7 +152,7 @@ func tiledByHand[T any](dst, src []T, rows, cols, first, end int) {
 
 // BenchmarkPortable sets the portable kernels against tiledByHand, on one thread and on all.
 func BenchmarkPortable(b *testing.B) {
-	b.Setenv("TLC_KERNELS", kernel.Portable.String())
+	b.Setenv("TLC_KERNELS", "portable")
 	dst, src := buffers()
 	for _, j := range jobs(b) {
 		if !strings.HasPrefix(j.name, "transpose") {
@@ -198,4 +196,9 @@ func TestTheLoopByHandTransposes(t *testing.T) {
 	dst := make([]int, 6)
 	tiledByHand(dst, []int{1, 2, 3, 4, 5, 6}, 2, 3, 0, 2)
 	require.Equal(t, []int{1, 4, 2, 5, 3, 6}, dst)
+}
+
+func bestKernels() string {
+	sets := exec.KernelSets()
+	return sets[len(sets)-1]
 }

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tlc/tlc/internal/certificate"
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/inverse"
+	"github.com/tlc/tlc/internal/search/inverse"
+	"github.com/tlc/tlc/internal/trusted/certificate"
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -60,7 +61,7 @@ func (s *session) decideBijection(w writtenStep) {
 	claim := w.claim("is a bijection")
 	claim.settle = func(run *evaluation) (*Counterexample, error) {
 		found, err := w.mapping().survey(run).scan(everyPlace)
-		if fault, ok := errors.AsType[*ir.RangeError](err); ok {
+		if fault, ok := errors.AsType[*reference.RangeError](err); ok {
 			err = w.source.Errorf(fault.Node.Pos, "%w", fault)
 		}
 		return found, err

@@ -11,11 +11,11 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tlc/tlc/internal/certificate"
-	"github.com/tlc/tlc/internal/chain"
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/simplify"
-	"github.com/tlc/tlc/internal/smt"
+	"github.com/tlc/tlc/internal/render/smt"
+	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/certificate"
+	"github.com/tlc/tlc/internal/trusted/chain"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tlc/tlc/internal/simplify"
+	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/ir"
 )
 

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tlc/tlc/internal/chain"
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/simplify"
+	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/chain"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 )

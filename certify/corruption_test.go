@@ -9,10 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/randexpr"
-	"github.com/tlc/tlc/internal/randprog"
-	"github.com/tlc/tlc/internal/resolve"
+	"github.com/tlc/tlc/internal/testkit/randexpr"
+	"github.com/tlc/tlc/internal/testkit/randprog"
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 	"github.com/tlc/tlc/parser"
@@ -167,7 +167,7 @@ func TestEveryCorruptionThatChangesTheResultIsRejected(t *testing.T) {
 			continue
 		}
 		n := g.Outputs[0].Node
-		want, err := n.Evaluate(p.Data())
+		want, err := reference.Evaluate(n, p.Data())
 		require.NoError(t, err, p)
 		intact := certifiedLoops(result)
 		replayed, _ := result.stated.accepts(n, intact)
@@ -193,7 +193,7 @@ func TestEveryCorruptionThatChangesTheResultIsRejected(t *testing.T) {
 func TestLoopsThatAreRightButUnsafeAreRejected(t *testing.T) {
 	program, err := parser.Parse("", "input x: f32[5] input t: i32[4] output y = x |> take(0, t)")
 	require.NoError(t, err)
-	g, err := resolve.Graph(program, nil, make([]resolve.Input, 2))
+	g, err := parser.Graph(program, nil, make([]parser.Input, 2))
 	require.NoError(t, err)
 	result, err := Certify(Subject{Graphs: []*ir.Graph{g}})
 	require.NoError(t, err)

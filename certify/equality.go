@@ -9,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tlc/tlc/internal/certificate"
-	"github.com/tlc/tlc/internal/chain"
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/simplify"
+	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/certificate"
+	"github.com/tlc/tlc/internal/trusted/chain"
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -80,12 +81,12 @@ func computes(n *ir.Node) bool {
 // differ evaluates both sides at an index. sameReads says that they read the same elements, and no
 // index from an input, so that other data would change nothing.
 func (e equality) differ(index []int64, data func(*ir.Buffer, int64) []byte) (found *Counterexample, sameReads bool) {
-	left, leftErr := e.Left.Trace(index, data)
-	right, rightErr := e.Right.Trace(index, data)
+	left, leftErr := reference.Trace(e.Left, index, data)
+	right, rightErr := reference.Trace(e.Right, index, data)
 	if leftErr != nil || rightErr != nil {
 		return nil, false
 	}
-	sameReads = slices.EqualFunc(left.Reads, right.Reads, func(a, b ir.Access) bool {
+	sameReads = slices.EqualFunc(left.Reads, right.Reads, func(a, b reference.Access) bool {
 		return a.Input == b.Input && a.Flat == b.Flat && (!a.Table || a.Input < 0)
 	})
 	scalar := e.Left.Type.Scalar
@@ -121,7 +122,7 @@ func number(scalar ir.Scalar, element []byte) float64 {
 }
 
 // describe says which source elements one side reads.
-func describe(side ir.Traced, scalar ir.Scalar, showValue bool) string {
+func describe(side reference.Traced, scalar ir.Scalar, showValue bool) string {
 	const most = 4
 	var reads []string
 	for _, read := range side.Reads[:min(len(side.Reads), most)] {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/simplify"
+	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 

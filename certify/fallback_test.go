@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tlc/tlc/internal/randexpr"
-	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/internal/testkit/randexpr"
+	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/ir"
 )
 

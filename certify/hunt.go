@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/simplify"
+	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 

@@ -5,10 +5,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tlc/tlc/internal/chain"
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/resolve"
-	"github.com/tlc/tlc/internal/undo"
+	"github.com/tlc/tlc/internal/search/undo"
+	"github.com/tlc/tlc/internal/trusted/chain"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 )
@@ -120,18 +119,18 @@ func (s *session) resolveInverse(program *ir.Program) (*ir.Graph, error) {
 		return nil, err
 	}
 	// A param cannot be open, so the sizes come from one more input each, which nothing reads.
-	widened, inputs := &ir.Program{Source: program.Source}, []resolve.Input(nil)
+	widened, inputs := &ir.Program{Source: program.Source}, []parser.Input(nil)
 	for _, name := range s.sizes {
 		shape := []*ir.Expr{ir.Size(name)}
 		widened.Statements = append(widened.Statements, ir.Statement{Keyword: ir.InputStatement, Name: "size " + name, Shape: shape})
-		inputs = append(inputs, resolve.Input{Shape: shape, Shaped: true})
+		inputs = append(inputs, parser.Input{Shape: shape, Shaped: true})
 	}
 	for _, statement := range program.Statements {
 		if statement.Keyword != ir.ParamStatement {
 			widened.Statements = append(widened.Statements, statement)
 		}
 	}
-	back, err := resolve.Graph(widened, nil, append(inputs, s.outputsAsInputs()...))
+	back, err := parser.Graph(widened, nil, append(inputs, s.outputsAsInputs()...))
 	if err == nil {
 		back.Inputs = back.Inputs[len(s.sizes):]
 	}
@@ -148,16 +147,16 @@ func (s *session) bindsExample(program *ir.Program) error {
 	}
 	inputs := s.outputsAsInputs()
 	for i := range inputs {
-		inputs[i].Shape = resolve.ShapeAt(inputs[i].Shape, s.Example)
+		inputs[i].Shape = parser.ShapeAt(inputs[i].Shape, s.Example)
 	}
-	_, err := resolve.Graph(program, params, inputs)
+	_, err := parser.Graph(program, params, inputs)
 	return err
 }
 
 // outputsAsInputs describes the outputs as another program's inputs.
-func (s *statement) outputsAsInputs() (inputs []resolve.Input) {
+func (s *statement) outputsAsInputs() (inputs []parser.Input) {
 	for _, output := range s.Graphs[0].Outputs {
-		inputs = append(inputs, resolve.Input{Type: output.Node.Type, Shape: slices.Clone(output.Node.Shape), Shaped: true})
+		inputs = append(inputs, parser.Input{Type: output.Node.Type, Shape: slices.Clone(output.Node.Shape), Shaped: true})
 	}
 	return inputs
 }

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -111,7 +112,7 @@ func notBijective(index []int64, format string, args ...any) *Counterexample {
 	return &Counterexample{Kind: "bijection", Index: index, Detail: fmt.Sprintf(format, args...)}
 }
 
-func (m mapping) inputOf(read ir.Access) int {
+func (m mapping) inputOf(read reference.Access) int {
 	if i, ok := m.numbers[read.Input]; ok {
 		return i
 	}
@@ -126,19 +127,19 @@ func (m mapping) owns(b *ir.Buffer) bool {
 var errNeedsData = errors.New("its index comes from an input")
 
 // origin returns the element that a place is a copy of, or says that it is no copy.
-func (s *survey) origin(p place) (ir.Access, *Counterexample, error) {
+func (s *survey) origin(p place) (reference.Access, *Counterexample, error) {
 	output := s.outputs[p.tensor]
 	index := unflatten(p.flat, shapeOf(output))
-	traced, err := output.Node.Trace(index, func(b *ir.Buffer, at int64) []byte {
+	traced, err := reference.Trace(output.Node, index, func(b *ir.Buffer, at int64) []byte {
 		if s.run == nil || s.owns(b) {
 			return make([]byte, b.Type.Size)
 		}
 		return s.run.element(b, at)
 	})
 	if err != nil {
-		return ir.Access{}, nil, err
+		return reference.Access{}, nil, err
 	}
-	var copied []ir.Access
+	var copied []reference.Access
 	for _, read := range traced.Reads {
 		switch own := s.inputOf(read) >= 0; {
 		case own && read.Table:
@@ -151,32 +152,32 @@ func (s *survey) origin(p place) (ir.Access, *Counterexample, error) {
 		}
 	}
 	if len(copied) == 0 {
-		return ir.Access{}, notBijective(index, "%s%s is filled with a value, and reads no input", output.Name, indexString(index)), nil
+		return reference.Access{}, notBijective(index, "%s%s is filled with a value, and reads no input", output.Name, indexString(index)), nil
 	}
 	if s.computes[p.tensor] {
 		if copied = s.copiedAmong(copied, output.Node, index); len(copied) == 0 {
-			return ir.Access{}, notBijective(index, "%s%s is computed, and is no copy of an input's element", output.Name, indexString(index)), nil
+			return reference.Access{}, notBijective(index, "%s%s is computed, and is no copy of an input's element", output.Name, indexString(index)), nil
 		}
 	}
 	return copied[0], nil, nil
 }
 
 // copiedAmong keeps the reads that n's element at index equals, for all sample data.
-func (s *survey) copiedAmong(reads []ir.Access, n *ir.Node, index []int64) []ir.Access {
+func (s *survey) copiedAmong(reads []reference.Access, n *ir.Node, index []int64) []reference.Access {
 	seen := map[place]bool{}
-	reads = slices.DeleteFunc(reads, func(read ir.Access) bool {
+	reads = slices.DeleteFunc(reads, func(read reference.Access) bool {
 		p := place{read.Input, read.Flat}
 		repeated := seen[p]
 		seen[p] = true
 		return repeated
 	})
 	for seed := 0; seed < sampleSeeds && len(reads) > 0; seed++ {
-		got, err := n.Trace(index, sampleData(seed))
+		got, err := reference.Trace(n, index, sampleData(seed))
 		if err != nil {
 			continue
 		}
-		reads = slices.DeleteFunc(reads, func(read ir.Access) bool {
-			want, _ := s.inputs[s.inputOf(read)].Node.Trace(read.Index, sampleData(seed))
+		reads = slices.DeleteFunc(reads, func(read reference.Access) bool {
+			want, _ := reference.Trace(s.inputs[s.inputOf(read)].Node, read.Index, sampleData(seed))
 			return len(got.Bytes) != len(want.Bytes) || !bytes.Equal(got.Bytes, want.Bytes) && !alike(n.Type.Scalar, got.Bytes, want.Bytes)
 		})
 	}
@@ -203,7 +204,7 @@ func (s *survey) among(places iter.Seq[place]) (*Counterexample, error) {
 }
 
 // collision finds the place before second that makes the same read.
-func (s *survey) collision(places iter.Seq[place], second place, read ir.Access) *Counterexample {
+func (s *survey) collision(places iter.Seq[place], second place, read reference.Access) *Counterexample {
 	for first := range places {
 		if earlier, _, _ := s.origin(first); first != second && earlier.Input == read.Input && earlier.Flat == read.Flat {
 			a, b := s.outputs[first.tensor], s.outputs[second.tensor]

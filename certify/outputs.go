@@ -3,9 +3,9 @@ package certify
 import (
 	"fmt"
 
-	"github.com/tlc/tlc/internal/certificate"
-	"github.com/tlc/tlc/internal/chain"
-	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/trusted/certificate"
+	"github.com/tlc/tlc/internal/trusted/chain"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 )

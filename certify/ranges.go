@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -87,7 +88,7 @@ func (w writtenStep) holdsAt(index []int64) bool {
 // outOfRange asks the reference evaluator about one index. Indices that come from an input are no
 // claim's business, so a fault counts only if the claim itself fails there.
 func (w writtenStep) outOfRange(index []int64) *Counterexample {
-	fault := w.node.CheckIndex(index, func(b *ir.Buffer, _ int64) []byte { return make([]byte, b.Type.Size) })
+	fault := reference.CheckIndex(w.node, index, func(b *ir.Buffer, _ int64) []byte { return make([]byte, b.Type.Size) })
 	if fault == nil || errors.Is(fault, ir.ErrIntegerSize) || w.holdsAt(index) {
 		return nil
 	}

@@ -1,7 +1,7 @@
 package certify
 
 import (
-	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 

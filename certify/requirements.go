@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tlc/tlc/internal/certificate"
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/simplify"
+	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/certificate"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 

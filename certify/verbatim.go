@@ -4,8 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tlc/tlc/internal/chain"
-	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/trusted/chain"
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -78,7 +79,7 @@ func elementRange(table *ir.Node) []int64 {
 	if chain.ReadsInput(table) || ir.Product(table.Shape).Int > maxTableSteps/traceSteps(table) {
 		return nil
 	}
-	data, err := table.Evaluate(nil)
+	data, err := reference.Evaluate(table, nil)
 	if err != nil || len(data) == 0 {
 		return nil
 	}

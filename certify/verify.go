@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/tlc/tlc/internal/certificate"
-	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/trusted/certificate"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 )

@@ -10,8 +10,8 @@ import (
 	"unsafe"
 
 	"github.com/tlc/tlc/certify"
-	"github.com/tlc/tlc/internal/engine"
-	"github.com/tlc/tlc/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/ir"
 )
 

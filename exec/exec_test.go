@@ -10,7 +10,7 @@ import (
 
 	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/exec"
-	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/ir"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tlc/tlc/internal/blocks"
+	"github.com/tlc/tlc/exec/internal/blocks"
 )
 
 // StreamOptions say how [Runner.RunAt] may work.

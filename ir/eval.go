@@ -9,9 +9,10 @@ import (
 
 // An Env gives values to the leaves of an expression.
 type Env struct {
-	Sizes map[string]int64
-	Index []int64
-	Input func(b *Buffer, at int64) int64 // an input's element; at is in range
+	Sizes   map[string]int64
+	Index   []int64
+	Input   func(b *Buffer, at int64) int64 // an input's element; at is in range
+	Operand func(*Expr) (*big.Int, error)   // a table's element, inside a Pull
 }
 
 // Eval returns the exact value of e. It fails where e is invalid, and with [ErrIntegerSize] where a
@@ -22,8 +23,7 @@ func (e *Expr) Eval(env Env) (*big.Int, error) {
 
 type evaluator struct {
 	Env
-	operand func(*Expr) (*big.Int, error) // set inside a Pull
-	known   map[*Expr]*big.Int
+	known map[*Expr]*big.Int
 }
 
 func (v *evaluator) eval(e *Expr) (*big.Int, error) {
@@ -48,8 +48,8 @@ func (v *evaluator) compute(e *Expr) (*big.Int, error) {
 	switch {
 	case e.Op == Where || e.Op == And || e.Op == Or:
 		return v.choose(e)
-	case e.Op == Operand && v.operand != nil:
-		return v.operand(e)
+	case e.Op == Operand && v.Operand != nil:
+		return v.Operand(e)
 	}
 	args := make([]*big.Int, len(e.Args))
 	for i, arg := range e.Args {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tlc/tlc/internal/check"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 

@@ -8,8 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tlc/tlc/internal/check"
-	"github.com/tlc/tlc/internal/resolve"
+	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 	"github.com/tlc/tlc/parser"
@@ -18,7 +17,7 @@ import (
 func output(t *testing.T, steps string, shape ...int64) *ir.Node {
 	program, err := parser.ParseSteps(steps)
 	require.NoError(t, err)
-	g, err := resolve.Graph(program, nil, []resolve.Input{{Type: ir.F32.Type(), Shape: ir.Ints(shape), Shaped: true}})
+	g, err := parser.Graph(program, nil, []parser.Input{{Type: ir.F32.Type(), Shape: ir.Ints(shape), Shaped: true}})
 	require.NoError(t, err)
 	return g.Outputs[0].Node
 }
@@ -64,7 +63,7 @@ func TestEachOfManyPartsGetsItsOwnRegions(t *testing.T) {
 	for steps, each := range map[string]int{"roll(0, 1) |> roll(1, 2)": 4, "pad(0, 1, 1) |> pad(1, 2, 2)": 5} {
 		program, err := parser.Parse("test.tl", "input x: f32[40, 60] output y = stack(2"+strings.Repeat(", x |> "+steps, parts)+")")
 		require.NoError(t, err)
-		g, err := resolve.Graph(program, nil, nil)
+		g, err := parser.Graph(program, nil, nil)
 		require.NoError(t, err)
 		loops, ok := lower.Output(g.Outputs[0].Node, lower.Regions)
 		require.True(t, ok, steps)

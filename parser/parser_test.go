@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tlc/tlc/internal/randprog"
+	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 )
 
-// The messages for faulty programs are tested with the resolver's, in internal/resolve/testdata.
+// The messages for faulty programs are tested with the resolver's, in parser/internal/resolve/testdata.
 
 func printed(t *testing.T, text string) string {
 	p, err := parser.Parse("test.tl", text)

@@ -3,7 +3,7 @@ package tensor
 import (
 	"slices"
 
-	"github.com/tlc/tlc/internal/pages"
+	"github.com/tlc/tlc/internal/sys/pages"
 )
 
 // Canonical returns the same values in row-major order and, for a scalar type, little-endian.

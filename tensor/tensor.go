@@ -18,7 +18,7 @@ import (
 
 	"github.com/pbnjay/memory"
 
-	"github.com/tlc/tlc/internal/pages"
+	"github.com/tlc/tlc/internal/sys/pages"
 )
 
 // A Tensor is a buffer and the Spec that describes it. The spec never changes; the elements may.

@@ -13,11 +13,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/tlc/tlc/internal/catalog"
-	"github.com/tlc/tlc/internal/filejob"
-	"github.com/tlc/tlc/internal/kernel"
-	"github.com/tlc/tlc/internal/pages"
-	"github.com/tlc/tlc/internal/strided"
+	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/filejob"
+	"github.com/tlc/tlc/internal/sys/pages"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -55,16 +54,16 @@ const (
 )
 
 func (c benchCommand) Run(ctx context.Context) error {
-	kernels, err := kernel.Best()
+	kernels, err := exec.Kernels()
 	if err != nil {
 		return err
 	}
-	m := measurement{Threads: cmp.Or(int(c.Threads), runtime.GOMAXPROCS(0)), Kernels: kernels.String()}
+	m := measurement{Threads: cmp.Or(int(c.Threads), runtime.GOMAXPROCS(0)), Kernels: kernels}
 	if err := c.timeProgram(ctx, &m); err != nil {
 		return err
 	}
 	runtime.GC() // the copy's buffers take the place of the program's
-	if m.CopySeconds, err = timeCopy(ctx, (m.BytesRead+m.BytesWritten)/2, strided.Options{Kernels: kernels, Threads: m.Threads}); err != nil {
+	if m.CopySeconds, err = timeCopy(ctx, (m.BytesRead+m.BytesWritten)/2, m.Threads); err != nil {
 		return err
 	}
 	if c.JSON {
@@ -142,14 +141,17 @@ func allocate(specs []tensor.Spec) ([]*tensor.Tensor, error) {
 	return tensors, nil
 }
 
-func timeCopy(ctx context.Context, size int, options strided.Options) (float64, error) {
+func timeCopy(ctx context.Context, size, threads int) (float64, error) {
 	size = max(size, 1)
 	dst, src := pages.Alloc(size), pages.Alloc(size)
 	for i := 0; i < size; i += os.Getpagesize() {
 		src[i] = 1 // untouched pages are all one page of zeros, which stays in cache
 	}
-	copying := strided.Schedule(strided.Nest{ElemSize: 1, Axes: []strided.Axis{{Extent: size, Dst: 1, Src: 1}}}, options)
-	seconds, _, err := best(copyTime, func() error { return copying.Run(ctx, dst, src) })
+	copyAll, err := exec.Copier(size, threads)
+	if err != nil {
+		return 0, err
+	}
+	seconds, _, err := best(copyTime, func() error { return copyAll(ctx, dst, src) })
 	return seconds, err
 }
 

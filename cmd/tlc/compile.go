@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/safefile"
+	"github.com/tlc/tlc/internal/files/safefile"
 )
 
 type compileCommand struct {

@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/tlc/tlc/internal/catalog"
+	"github.com/tlc/tlc/internal/files/catalog"
 )
 
 type infoCommand struct {

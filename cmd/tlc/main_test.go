@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/tlc/tlc/internal/catalog"
+	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/npy"
 	"github.com/tlc/tlc/tensor/npz"

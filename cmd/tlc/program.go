@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/catalog"
+	"github.com/tlc/tlc/internal/files/catalog"
 )
 
 // programFlags belong to every command that takes a program. Since -e may stand for PROGRAM, such a

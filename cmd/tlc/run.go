@@ -14,7 +14,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 
-	"github.com/tlc/tlc/internal/filejob"
+	"github.com/tlc/tlc/internal/files/filejob"
 )
 
 type runCommand struct {

@@ -11,8 +11,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/tlc/tlc/internal/safefile"
-	"github.com/tlc/tlc/internal/tensorio"
+	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
 )
 

@@ -9,8 +9,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tlc/tlc/internal/safefile"
-	"github.com/tlc/tlc/internal/tensorio"
+	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
 )
 

@@ -10,8 +10,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/tlc/tlc/internal/sniff"
-	"github.com/tlc/tlc/internal/tensorio"
+	"github.com/tlc/tlc/internal/files/sniff"
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/npy"
 )

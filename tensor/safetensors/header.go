@@ -11,8 +11,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/tlc/tlc/internal/sniff"
-	"github.com/tlc/tlc/internal/tensorio"
+	"github.com/tlc/tlc/internal/files/sniff"
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
 )
 

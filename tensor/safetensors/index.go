@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tlc/tlc/internal/sniff"
-	"github.com/tlc/tlc/internal/tensorio"
+	"github.com/tlc/tlc/internal/files/sniff"
+	"github.com/tlc/tlc/internal/files/tensorio"
 )
 
 // A Shard is one file of a model.

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tlc/tlc/internal/safefile"
-	"github.com/tlc/tlc/internal/tensorio"
+	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
 )
 

@@ -1,0 +1,121 @@
+// Package blocks runs a plan from readers to writers under a memory limit.
+//
+// An output is made one block at a time, and each block is written while the next is computed. A
+// block is a box of a frame: a view of the output in which all the regions that interleave there
+// are boxes too. Its shape balances the length of the runs that it reads against the length of
+// those that it writes.
+//
+// Files that fit the limit are mapped. For any other input, a block is cut into tiles; a worker
+// reads what a tile needs into its scratch memory, and runs the engine on that copy.
+package blocks
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/internal/sys/offheap"
+	"github.com/tlc/tlc/ir"
+)
+
+// minScratch is the least memory that is worth a worker of its own.
+const minScratch = 64 << 10
+
+// Options say what a job may use.
+type Options struct {
+	Kernels  kernel.Set
+	Threads  int                     // 1 or more
+	Memory   int64                   // bytes of buffers and mapped input together
+	InOrder  bool                    // write each output from its start to its end
+	Progress func(done, total int64) // in bytes of output; may be nil
+}
+
+// A Job is one run of a plan.
+type Job struct {
+	plan        *ir.Plan
+	options     Options
+	sources     []source
+	done, total int64
+
+	blockLimit, tileLimit int64
+	window, maxSpread     int64 // the most that a gather reads at once, if it is sorted and if it is steadied
+	blocks                [2]offheap.Buffer
+	scratch               []offheap.Buffer // one for each worker
+}
+
+// Start shares out the memory. The caller must call Finish.
+func Start(plan *ir.Plan, inputs []io.ReaderAt, options Options) *Job {
+	j := &Job{plan: plan, options: options, sources: make([]source, len(inputs))}
+	for _, output := range plan.Outputs {
+		j.total += volume(output.Shape) * int64(output.Type.Size)
+	}
+
+	free := options.Memory
+	var elsewhere []*source
+	for n, input := range plan.Inputs {
+		s := &j.sources[n]
+		*s = source{name: input.Name, reader: inputs[n], size: input.Len.Int * int64(input.Type.Size)}
+		if s.adopt(); s.held {
+			free = max(free-s.size, options.Memory/4)
+		} else {
+			elsewhere = append(elsewhere, s)
+		}
+	}
+	slices.SortFunc(elsewhere, func(a, b *source) int { return cmp.Compare(a.size, b.size) })
+	for _, s := range elsewhere {
+		if free-s.size < options.Memory/4 {
+			break
+		}
+		if s.mapFile(); s.held {
+			free -= s.size
+		}
+	}
+
+	// A strided tile gains little from being large. A gather's tile may have to scan its input.
+	scratch := min(free/4, int64(options.Threads)*4*goodTile)
+	j.maxSpread = scratch / int64(options.Threads) / 4
+	if j.gathersFromReader() {
+		scratch = free / 3 * 2
+	}
+	j.scratch = make([]offheap.Buffer, max(1, min(int64(options.Threads), scratch/minScratch)))
+	j.tileLimit = min(scratch/int64(len(j.scratch)), maxTile)
+	j.window = min(j.tileLimit/8, maxWindow)
+	j.blockLimit = (free - scratch) / int64(len(j.blocks))
+	return j
+}
+
+func (j *Job) gathersFromReader() bool {
+	if !slices.ContainsFunc(j.sources, func(s source) bool { return !s.held }) {
+		return false
+	}
+	for _, output := range j.plan.Outputs {
+		for _, r := range output.Regions {
+			for _, a := range j.partOf(r.Extents, r.Value).accesses {
+				if !a.strided && !j.source(a).held {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// Finish frees the job's memory, and returns its outcome: err, unless an input has shrunk, which
+// is then the cause of err or spoils a result that seemed good.
+func (j *Job) Finish(err error) error {
+	for n := range j.sources {
+		err = cmp.Or(j.sources[n].release(), err)
+	}
+	for _, buffers := range [][]offheap.Buffer{j.blocks[:], j.scratch} {
+		for n := range buffers {
+			err = cmp.Or(err, buffers[n].Close())
+		}
+	}
+	return err
+}
+
+func (j *Job) engineOptions(threads int, footprint int64) engine.Options {
+	return engine.Options{Kernels: j.options.Kernels, Threads: threads, Footprint: int(footprint)}
+}

@@ -1,0 +1,60 @@
+package blocks
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/ir"
+)
+
+// A Range is a stretch of bytes.
+type Range struct{ Offset, Length int64 }
+
+// Ranges lists what a plan reads of each input, in order, with holes of up to gap bytes filled.
+// A strided read is listed exactly; a gather, as all that lies between the bounds of its index.
+func Ranges(plan *ir.Plan, gap int64) [][]Range {
+	ranges := make([][]Range, len(plan.Inputs))
+	for _, output := range plan.Outputs {
+		for _, r := range output.Regions {
+			_, accesses := accessesOf(pair(r.Valid, r.Value), len(r.Extents), 0)
+			for _, a := range accesses {
+				ranges[a.buffer.Input] = a.appendRanges(ranges[a.buffer.Input], r.Extents, gap)
+			}
+		}
+	}
+	for n := range ranges {
+		ranges[n] = merged(ranges[n], gap)
+	}
+	return ranges
+}
+
+func (a access) appendRanges(ranges []Range, extents []int64, gap int64) []Range {
+	add := func(first, last int64) {
+		if first, last = max(first, 0), min(last, a.buffer.Len.Int-1); first <= last && a.width() > 0 {
+			ranges = append(ranges, Range{first * a.width(), (last + 1 - first) * a.width()})
+		}
+	}
+	if !a.strided {
+		add(engine.Bounds(a.index, extents))
+		return ranges
+	}
+	f := a.footprint(extents, gap)
+	for _, start := range f.starts(a.origin) {
+		add(start, start+f.run-1)
+	}
+	return ranges
+}
+
+func merged(ranges []Range, gap int64) []Range {
+	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
+	result := ranges[:0]
+	for _, r := range ranges {
+		if n := len(result) - 1; n >= 0 && r.Offset-result[n].Offset-result[n].Length <= gap {
+			result[n].Length = max(result[n].Length, r.Offset+r.Length-result[n].Offset)
+		} else {
+			result = append(result, r)
+		}
+	}
+	return result
+}

@@ -1,0 +1,94 @@
+package blocks
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/edsrzf/mmap-go"
+
+	"github.com/tlc/tlc/internal/sys/offheap"
+)
+
+// mapAlignment is a multiple of every system's granularity for the start of a mapping.
+const mapAlignment = 64 << 10
+
+// A source is an input. If it is held, all of it is in data; otherwise tiles read what they need.
+type source struct {
+	name    string
+	reader  io.ReaderAt
+	size    int64
+	held    bool
+	data    []byte
+	mapping mmap.MMap
+}
+
+// storage returns what the input is a section of, and where in that it starts.
+func (s *source) storage() (reader io.ReaderAt, offset int64) {
+	for reader = s.reader; ; {
+		section, ok := reader.(*io.SectionReader)
+		if !ok {
+			return reader, offset
+		}
+		outer, start, size := section.Outer()
+		if size < offset+s.size {
+			return reader, offset
+		}
+		reader, offset = outer, offset+start
+	}
+}
+
+// adopt holds the input if it is in memory already.
+func (s *source) adopt() {
+	reader, offset := s.storage()
+	if buffer, ok := reader.(*offheap.Buffer); ok {
+		s.data = buffer.Bytes()[offset:][:s.size]
+	}
+	s.held = int64(len(s.data)) == s.size
+}
+
+// mapFile holds the input if it is in a file that the system can map.
+func (s *source) mapFile() {
+	reader, offset := s.storage()
+	file, ok := reader.(*os.File)
+	if !ok || s.intact() != nil {
+		return
+	}
+	lead := offset % mapAlignment
+	if mapping, err := mmap.MapRegion(file, int(lead+s.size), mmap.RDONLY, 0, offset-lead); err == nil {
+		s.held, s.data, s.mapping = true, mapping[lead:], mapping
+	}
+}
+
+// read fills p from a byte offset. A run under a where may reach past either end of the input:
+// that part of p is never used, and stays as it is.
+func (s *source) read(p []byte, offset int64) error {
+	if offset >= s.size || offset <= -int64(len(p)) {
+		return nil
+	}
+	if offset < 0 {
+		p, offset = p[-offset:], 0
+	}
+	p = p[:min(int64(len(p)), s.size-offset)]
+	switch n, err := s.reader.ReadAt(p, offset); {
+	case n == len(p):
+		return nil
+	case err == nil || errors.Is(err, io.EOF):
+		return fmt.Errorf("input %s is shorter than its %d bytes: %w", s.name, s.size, io.ErrUnexpectedEOF)
+	default:
+		return fmt.Errorf("input %s: %w", s.name, err)
+	}
+}
+
+// intact fails if the input has lost its last byte.
+func (s *source) intact() error { return s.read(make([]byte, 1), s.size-1) }
+
+// release ends the mapping, if there is one. A file that shrinks under it faults only where whole
+// pages are gone, and the rest of its last page reads as zeros; so release looks at its end again.
+func (s *source) release() error {
+	if s.mapping == nil {
+		return nil
+	}
+	return errors.Join(s.intact(), s.mapping.Unmap())
+}

@@ -1,0 +1,167 @@
+package blocks
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/internal/files/spool"
+	"github.com/tlc/tlc/internal/sys/offheap"
+	"github.com/tlc/tlc/internal/sys/parallel"
+	"github.com/tlc/tlc/ir"
+)
+
+const (
+	// maxWrite keeps each call short, so that progress is seen and cancellation is prompt.
+	maxWrite = 8 << 20
+	// detourGain is how many times as fast a detour through a temporary file must be.
+	detourGain = 3
+)
+
+// Write computes an output, whose indices Check has accepted.
+func (j *Job) Write(ctx context.Context, output int, w io.WriterAt) error {
+	plan := j.plan.Outputs[output]
+	if plan.Type.Size == 0 {
+		return nil
+	}
+	for _, f := range framesOf(plan.Regions) {
+		if err := j.newWriter(plan.Type, f.refined()).run(ctx, w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A frameWriter makes one frame of an output.
+type frameWriter struct {
+	*Job
+	frame   frame
+	parts   []*part
+	element ir.Type
+	width   int64
+}
+
+func (j *Job) newWriter(element ir.Type, f frame) *frameWriter {
+	w := &frameWriter{Job: j, frame: f, element: element, width: int64(element.Size)}
+	for _, r := range f.regions {
+		p := j.partOf(r.Extents, r.Value)
+		p.placement = f.place(r)
+		w.parts = append(w.parts, p)
+	}
+	return w
+}
+
+func (w *frameWriter) run(ctx context.Context, output io.WriterAt) error {
+	output = io.NewOffsetWriter(output, w.frame.origin*w.width)
+	shape, cost := w.blockShape(false)
+	if w.options.InOrder {
+		ordered, orderedCost := w.blockShape(true)
+		if orderedCost > detourGain*cost {
+			return w.detour(ctx, shape, output)
+		}
+		shape = ordered
+	}
+	return w.pipeline(ctx, shape, output)
+}
+
+// detour writes the frame to a temporary file, out of order, and copies that to the output.
+func (w *frameWriter) detour(ctx context.Context, shape []int64, output io.WriterAt) error {
+	file, err := spool.Create()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := w.pipeline(ctx, shape, file); err != nil {
+		return err
+	}
+	_, err = spool.Copy(ctx, io.NewOffsetWriter(output, 0), file, w.frame.length*w.width)
+	return err
+}
+
+// pipeline fills one buffer while it writes the other.
+func (w *frameWriter) pipeline(ctx context.Context, shape []int64, output io.WriterAt) error {
+	all := whole(w.frame.extents())
+	written := make(chan error, 1)
+	written <- nil
+	for n := range all.count(shape) {
+		block := all.tile(shape, n)
+		data, err := w.blocks[n%len(w.blocks)].Resize(volume(shape) * w.width)
+		if err == nil {
+			err = w.fill(ctx, data, block)
+		}
+		if err := cmp.Or(<-written, err); err != nil {
+			return err
+		}
+		go func() { written <- w.store(ctx, output, data, block) }()
+	}
+	return <-written
+}
+
+// store writes a block's runs.
+func (w *frameWriter) store(ctx context.Context, output io.WriterAt, data []byte, block box) error {
+	f := footprintOf(w.frame.pitches, block.size, 1, 0)
+	for n, start := range f.starts(dot(w.frame.pitches, block.start)) {
+		length := min(f.run, w.frame.length-start) * w.width
+		for done := int64(0); done < length; done += maxWrite {
+			piece := data[n*f.run*w.width+done:][:min(length-done, maxWrite)]
+			if _, err := output.WriteAt(piece, start*w.width+done); err != nil || ctx.Err() != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+			if w.done += int64(len(piece)); w.options.Progress != nil {
+				w.options.Progress(w.done, w.total)
+			}
+		}
+	}
+	return nil
+}
+
+// A task is a tile of a part, and where the part lies in the block.
+type task struct {
+	part   *part
+	tile   box
+	target ir.Affine
+}
+
+// fill computes a block.
+func (w *frameWriter) fill(ctx context.Context, data []byte, block box) error {
+	var direct, staged []task
+	for _, p := range w.parts {
+		target := p.within(block)
+		for _, b := range p.clip(nil, whole(p.extents), block) {
+			if !p.staged {
+				direct = append(direct, task{p, b, target})
+				continue
+			}
+			shape := w.tileShape(p, b.size, target.Strides, float64(w.width))
+			for n := range b.count(shape) {
+				staged = append(staged, task{p, b.tile(shape, n), target})
+			}
+		}
+	}
+	// The engine shares out the parts that need no reading, and keeps interleaved ones together.
+	if err := w.compute(ctx, data, direct, &w.scratch[0], w.options.Threads); err != nil {
+		return err
+	}
+	return parallel.Do(ctx, len(w.scratch), len(staged), func(worker, n int) error {
+		return w.compute(ctx, data, staged[n:n+1], &w.scratch[worker], 1)
+	})
+}
+
+// compute runs tasks that all have the same buffers: one that is staged, or any that are not.
+func (w *frameWriter) compute(ctx context.Context, data []byte, tasks []task, scratch *offheap.Buffer, threads int) error {
+	regions := make([]ir.Region, len(tasks))
+	var buffers [][]byte
+	for n, t := range tasks {
+		value, staged, err := w.stage(ctx, scratch, t.part, t.tile)
+		if err != nil {
+			return err
+		}
+		regions[n], buffers = regionOf(t.tile, t.target, value, ir.Int(1)), staged
+	}
+	compiled, err := engine.Compile(w.element, regions, w.engineOptions(threads, int64(len(data))))
+	if err != nil {
+		return err
+	}
+	return compiled.Run(ctx, data, buffers)
+}

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/vector"
+)
+
+const (
+	// minRunBytes is the shortest run worth gathering whole if the tile must then be transposed.
+	minRunBytes = 16
+	// maxShuffleSpan is how far apart the bytes of one line may lie for a shuffle to be worth trying.
+	maxShuffleSpan = 8 * kernel.Line
+)
+
+// run returns those of the affine axes along which r reads consecutive elements, and their order from
+// the innermost.
+func (c *compiler) run(r read, affine axisSet) (axes axisSet, order []axisSet) {
+	strides := c.laneStrides(r.index)
+	for {
+		k := slices.Index(strides, int64(c.count(axes)))
+		if k < 0 || !affine.has(k) {
+			return axes, order
+		}
+		axes |= axis(k)
+		order = append(order, axis(k))
+	}
+}
+
+// A gather reads a tile as rows of columns of runs. A run is consecutive in the buffer. Rows and
+// columns have a table of offsets each, which is less to compute than one for the whole tile.
+type gather struct {
+	read
+	base            drift
+	rows, columns   value
+	count, runBytes int
+}
+
+func (c *compiler) gather(r read, affine axisSet) value {
+	all := r.index.axes()
+	run, order := c.run(r, affine)
+	if run.last() != all.last() && c.count(run)*r.size < minRunBytes {
+		run, order = 0, nil
+	}
+	rows, columns := all&^run, axisSet(0)
+	straddles := func(t term) bool { return t.axes&rows != 0 && t.axes&columns != 0 }
+	for rows != 0 && (c.count(columns) < callLanes || slices.ContainsFunc(r.index.terms, straddles)) {
+		columns |= axis(rows.last())
+		rows &^= columns
+	}
+	g := &gather{read: r, count: c.count(rows | columns), runBytes: c.count(run) * r.size}
+	var within sum
+	within, g.base, g.rows = c.starts(r, rows, columns|run)
+	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
+	g.columns = c.dense(c.total(within), columns)
+
+	n := g.node(g.count * g.runBytes)
+	// Columns that lie close together are prefetched as one piece, and others one by one.
+	span, touched := within.bounds(), c.count(columns)*(g.runBytes+kernel.Line)
+	if reach := uint64(span.high - span.low); reach < uint64(touched/r.size) {
+		n.demand = c.demand(r, g.base, g.rows, pieces{[]int{int(span.low) * r.size}, int(reach)*r.size + g.runBytes})
+	} else if g.rows.node == c.integer(0).node {
+		n.demand = c.demand(r, g.base, g.columns, pieces{[]int{0}, g.runBytes})
+	}
+
+	copyRuns := vector.Runs(c.Kernels, r.size, c.count(run), r.inRange)
+	repeats := r.inRange && g.columns.loops == 0 && product(c.counts)*c.count(rows) >= tuning.shuffleRows
+	n.gather, n.fill = g, func(f *frame, dst []byte) {
+		src, first, offsets := r.data(f), g.base.at(f), f.integers(g.columns)
+		if repeats && !f.warm {
+			f.shuffles[n.id] = c.shuffle(offsets, r.size, g.runBytes)
+		}
+		for i, row := range f.integers(g.rows) {
+			if dst := dst[i*len(offsets)*g.runBytes:]; f.shuffles[n.id] != nil {
+				f.shuffle(f.shuffles[n.id], dst, src[int(first+row+offsets[0])*r.size:])
+			} else {
+				copyRuns(dst, src, first+row, offsets)
+			}
+		}
+	}
+	order = append(order, columns, rows)
+	slices.Reverse(order)
+	return value{node: c.add(n), size: r.size, axes: all, strides: c.layout(order...)}
+}
+
+func (g *gather) node(bytes int) *node {
+	return &node{
+		name: fmt.Sprintf("gather %d bytes at a time", g.runBytes), args: []*node{g.rows.node, g.columns.node},
+		loops: g.base.loops, bytes: bytes,
+	}
+}
+
+// positions returns the step that moves nothing, but lists the byte at which each run starts.
+func (g *gather) positions() *node {
+	n := g.node(g.count * bits.UintSize / 8)
+	n.fill = func(f *frame, dst []byte) {
+		list, first := vector.Elements[int](dst)[:0], g.base.at(f)
+		for _, row := range f.integers(g.rows) {
+			for _, column := range f.integers(g.columns) {
+				list = append(list, int(first+row+column)*g.size)
+			}
+		}
+	}
+	return n
+}
+
+// shuffle returns a kernel that permutes a row in registers, if its runs lie close enough together to
+// make that faster than moving each. The kernel touches nothing beyond the row's first and last bytes.
+func (c *compiler) shuffle(offsets []int64, size, runBytes int) *kernel.Mover {
+	for line := range slices.Chunk(offsets, max(kernel.Line/runBytes, 1)) {
+		if int(slices.Max(line)-slices.Min(line))*size > maxShuffleSpan {
+			return nil
+		}
+	}
+	pattern := make([]int, len(offsets))
+	for i, offset := range offsets {
+		pattern[i] = int(offset-offsets[0]) * size
+	}
+	m := c.Kernels.Shuffle(runBytes, runBytes, pattern, 0, 1)
+	if m == nil || m.Spills || m.Overrun > 0 || m.Cycles > float64(kernel.Line/runBytes) {
+		return nil
+	}
+	return m
+}
+
+var oneRow = []int{0}
+
+func (f *frame) shuffle(m *kernel.Mover, dst, src []byte) {
+	b := &f.loading
+	b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), oneRow, oneRow, m.MinWidth
+	m.Move(b)
+}

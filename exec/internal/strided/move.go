@@ -1,0 +1,203 @@
+package strided
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/internal/sys/pages"
+)
+
+// A worker is the scratch memory of one task.
+type worker struct {
+	block  kernel.Block
+	cursor cursor
+	tails  kernel.Tails
+	stage  scratch
+	packed [2]scratch
+	srcs   [][]byte
+
+	// For mosaics.
+	canvas scratch
+	layers []cursor
+}
+
+var workers = sync.Pool{New: func() any { return new(worker) }}
+
+// release returns w to the pool, which must not keep the caller's buffers alive.
+func (w *worker) release() {
+	clear(w.srcs)
+	w.srcs, w.block.Dst, w.block.Src = w.srcs[:0], nil, nil
+	workers.Put(w)
+}
+
+// A scratch is a buffer that grows.
+type scratch []byte
+
+// of returns n bytes that start on a line, with a line on each side that kernels may read.
+func (s *scratch) of(n int) []byte {
+	if len(*s) < n+2*kernel.Line {
+		*s = pages.Alloc(n + 2*kernel.Line)
+	}
+	return (*s)[kernel.Line:][:n]
+}
+
+// A place is where a part lies in its buffers, if not where it was scheduled.
+type place struct {
+	dst, src int
+	nextSrc  int // where it will be asked to read next
+}
+
+func (p *part) do(w *worker, dst []byte, first, end int) {
+	p.move(w, dst, w.srcs[p.source], place{}, first, end)
+}
+
+// move copies the blocks [first, end).
+func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
+	c := &w.cursor
+	if p.stageSize > 0 {
+		w.block.Stage = unsafe.Pointer(&w.stage.of(p.stageSize)[0])
+	}
+	if p.stream && len(w.tails) < len(p.dstRows) {
+		w.tails = make(kernel.Tails, len(p.dstRows))
+	}
+	c.seek(p.loops, at.dst+p.dst, at.src+p.src, first)
+	next := p.firstBand(c, src)
+	if p.packing != nil {
+		p.startPacking(w, src, &next)
+	}
+	for first < end {
+		this := next
+		if this.end < this.height {
+			p.descend(&next, p.band)
+		} else if first++; c.advance(p.loops) {
+			next = p.firstBand(c, src)
+		} else {
+			next = band{src: c.src + at.nextSrc - at.src}
+		}
+		p.aim(&w.block, dst, src, &this)
+		if p.packing != nil {
+			p.movePacked(w, src, &this, &next)
+		} else {
+			p.moveBand(w, &this, &next)
+		}
+	}
+	if p.stream {
+		w.tails[:len(p.dstRows)].Flush(unsafe.Pointer(&dst[0]))
+	}
+}
+
+// aim points b at a band.
+func (p *part) aim(b *kernel.Block, dst, src []byte, at *band) {
+	b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at.dst]), unsafe.Pointer(&src[at.src]), at.width
+	b.DstRows, b.SrcRows = p.dstRows[at.first:at.end], p.srcRows[at.first:at.end]
+	b.WholeLines = p.aligned && (uintptr(b.Dst)|uintptr(b.Width*p.size))%kernel.Line == 0
+	if p.runs == nil || p.set.Streams() {
+		return
+	}
+	// These kernels cannot prefetch, so both sides are touched. A few long runs are left to the processor.
+	const fewRuns = 8
+	if len(p.runs) > fewRuns && p.packing == nil {
+		kernel.Touch(src, p.start(at), p.runs, p.runLength)
+	}
+	if len(b.DstRows) > fewRuns && !p.touching && p.pitch == p.size {
+		kernel.Touch(dst, at.dst, b.DstRows, b.Width*p.size)
+	}
+}
+
+// moveBand copies the band that the worker's block is aimed at, and prefetches the next.
+func (p *part) moveBand(w *worker, this, next *band) {
+	m, b := p.mover, &w.block
+	staged := this.roomy && p.padded
+	if p.stream {
+		staged = !this.roomy || !m.CanStream(b) || p.compact && !b.WholeLines
+	}
+	p.prefetch(b, this, next, staged && p.stream && m.Prefetches)
+	switch {
+	case staged:
+		p.moveStaged(w, this)
+	case p.stream:
+		p.useTails(w, this.first)
+		m.Stream(b)
+	case this.roomy:
+		m.Move(b)
+	default:
+		m.MoveExactly(b)
+	}
+}
+
+// prefetch has the kernels fetch the next band while they work on b. Twice says that two kernels, both
+// of which prefetch, write each byte.
+func (p *part) prefetch(b *kernel.Block, this, next *band, twice bool) {
+	step, written := p.start(next)-this.src, b.Width*len(b.DstRows)*p.size
+	if twice {
+		written *= 2
+	}
+	switch source := uintptr(b.Src) + uintptr(step); {
+	case p.runs == nil || step == 0:
+		b.Ahead.Stop()
+	case p.fetchesTarget:
+		b.Ahead.Start(uintptr(b.Dst)+uintptr(next.dst-this.dst), p.dstRows[next.first:next.end], next.width*p.size, written)
+	default:
+		b.Ahead.Start(source, p.runs, kernel.ToFetch(p.runLength, source|uintptr(p.runBits)), written)
+	}
+}
+
+// moveStaged builds the worker's block in cache, a piece at a time, and copies the pieces out.
+// Pieces are small so that the processor builds one while it still stores the last.
+func (p *part) moveStaged(w *worker, at *band) {
+	m, b := p.mover, &w.block
+	dst, src, width, dstRows, srcRows := b.Dst, b.Src, b.Width, b.DstRows, b.SrcRows
+	for j := 0; j < len(dstRows); j += len(p.stageRows) {
+		end := min(j+len(p.stageRows), len(dstRows))
+		for i, n := 0, 0; i < width; i += n {
+			if n = width - i; n >= p.pieceWidth+m.MinWidth {
+				n = p.pieceWidth
+			}
+			if b.Dst, b.Src = b.Stage, src; i > 0 {
+				b.Src = m.Skip(src, i)
+			}
+			first := j
+			if at.roomy {
+				// A low piece is made up with the rows before it, or if there are none, with junk.
+				first = max(0, min(j, end-m.MinHeight))
+				b.DstRows, b.SrcRows, b.Width = p.stageRows[:max(end-first, m.MinHeight)], srcRows[first:], max(n, m.MinWidth)
+				m.Move(b)
+			} else {
+				b.DstRows, b.SrcRows, b.Width = p.stageRows[:end-j], srcRows[j:], n
+				m.MoveExactly(b)
+			}
+
+			b.Dst, b.Src = unsafe.Add(dst, i*p.size), b.Stage
+			if !p.compact {
+				b.DstRows, b.SrcRows, b.Width = dstRows[j:end], p.stageRows[j-first:], n*p.size
+				p.drain(w, at.first+j)
+				continue
+			}
+			// Rows touch until the first axis of their group starts again.
+			for k, stop, extent := j, 0, p.rows.axes[0].Extent; k < end; k = stop {
+				stop = min(end, k+extent-(at.first+k)%extent)
+				b.DstRows, b.SrcRows, b.Width = dstRows[k:k+1], p.stageRows[k-first:], (stop-k)*n*p.size
+				p.drain(w, at.first+k)
+			}
+		}
+	}
+}
+
+// drain copies rows from the stage, of which the first is row j of a block.
+func (p *part) drain(w *worker, j int) {
+	if !p.stream {
+		p.set.Runs().Move(&w.block)
+		return
+	}
+	p.useTails(w, j)
+	p.set.Drain(&w.block)
+}
+
+// useTails prepares to stream some rows of a block, from row j on.
+func (p *part) useTails(w *worker, j int) {
+	if p.touching {
+		j = 0
+	}
+	w.block.Use(w.tails[j:], p.touching)
+}

@@ -1,0 +1,275 @@
+package emit_test
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/testkit/randprog"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/tensor"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 0, "the first seed of the random programs")
+	seeds     = flag.Uint64("seeds", 60, "how many random programs to try")
+)
+
+// The trials share one build for each language.
+func TestCodeAgreesWithRun(t *testing.T) {
+	trials := slices.Concat(examples(t), written(t), elementwise(t), refusals(t), random(t))
+	for name, run := range map[string]func(*testing.T, []trial){"go": runGo, "c": runC} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run(t, trials)
+		})
+	}
+}
+
+func compile(t *testing.T, program *tlc.Program, specs ...*tensor.Spec) *tlc.Report {
+	report, err := program.Compile(specs...)
+	require.NoError(t, err, "%v", program)
+	return report
+}
+
+func parse(t *testing.T, name, text string) *tlc.Program {
+	program, err := tlc.Parse(name, text)
+	require.NoError(t, err)
+	return program
+}
+
+func newTrial(t *testing.T, program *tlc.Program, report *tlc.Report, sizes map[string]int64, inputs []*tensor.Tensor) trial {
+	outputs, err := program.Run(t.Context(), inputs...)
+	require.NoError(t, err, "%v", program)
+	tr := trial{program: program, report: report, sizes: sizes, buffers: append(outputs, inputs...)}
+	for _, output := range outputs {
+		tr.want += fmt.Sprintf("%x;", output.Bytes())
+	}
+	return tr
+}
+
+// openTrial leaves the sizes open, and calls at unequal sizes. An input named table holds 0 and 1.
+func openTrial(t *testing.T, program *tlc.Program) trial {
+	report := compile(t, program)
+	sizes, fixed := map[string]int64{}, program
+	for k, name := range report.Sizes {
+		if sizes[name] = int64(2 + (k+1)%3); len(report.Requirements) > 0 {
+			sizes[name] = 3 * report.Example[name]
+		}
+		var err error
+		fixed, err = fixed.Set(name, sizes[name])
+		require.NoError(t, err)
+	}
+	source := rand.NewChaCha8([32]byte{})
+	var inputs []*tensor.Tensor
+	for _, info := range compile(t, fixed).Inputs {
+		spec := tensor.Spec{Type: tensor.U16, Shape: make([]int, len(info.Shape))}
+		if scalar, ok := ir.ScalarNamed(info.Type); ok {
+			spec.Type = scalar.Type()
+		}
+		for k, size := range info.Shape {
+			_, err := fmt.Sscan(size, &spec.Shape[k])
+			require.NoError(t, err)
+		}
+		input, err := tensor.New(spec)
+		require.NoError(t, err)
+		for k := range input.Bytes() {
+			if info.Name != "table" {
+				input.Bytes()[k] = byte(source.Uint64())
+			} else if k%spec.Type.Size == 0 {
+				input.Bytes()[k] = byte(source.Uint64() % 2)
+			}
+		}
+		inputs = append(inputs, input)
+	}
+	return newTrial(t, program, report, sizes, inputs)
+}
+
+func examples(t *testing.T) (trials []trial) {
+	paths, _ := filepath.Glob("../../../examples/*.tl")
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		program, err := tlc.ParseFile(path)
+		require.NoError(t, err)
+		trials = append(trials, openTrial(t, program))
+	}
+	return trials
+}
+
+const hostileComments = "# */ #error ??/\n# ends in a backslash \\\n#go:build ignore\n# //go:generate false\n# +build ignore\n# %d \"\\\" \x1b \u202e ???/\n"
+
+func written(t *testing.T) (trials []trial) {
+	for _, text := range []string{
+		`input x: [n] output y = x |> pull(i: 3*n -> (i - 2*n - 1) % n)`,
+		`input x: [n] output y = x |> pull(i: 9 -> (i - 7) // 3 % n)`,
+		`input x: [n] output y = x |> pull(i: 9 -> ((-i) >> 1) % n) |> roll(0, -7)`,
+		`input x: [n, m] output y = x |> pull(i: 9, j: 4 -> (-i * 5) // (j + 1) % n, (j - i) // n % m)`,
+		`input x: [n] output y = x |> pad(0, 9, 9, mode="reflect") |> pad(0, 40, 1, mode="symmetric")`,
+		`input x: [n] input k: i8[m] output y = x |> pull(i: m -> k[i] // 3 % n)`,
+		`input x: i8[8*n] input d: i8[8*n] output y = zip(a: x, b: d -> a // (b >> 4)) output z = zip(a: x, b: d -> a % (b >> 4))`,
+		`input x: f32[n, m] output y = x |> map(v -> v / n + sqrt(m) * 0.1) |> cast(bf16)`,
+		`input x: [n] input k: i8[m] output y = x |> pull(i: m -> (k[i] > 0 and k[i] < 9 and (k[i] != 5 and k[i] > 0)) % n)`,
+		`input a: [n] input b: [m] output y = concat(0, a, b |> flip()) |> roll(0, 1)`,
+		`input func: [int, höhe] input len: u8[range, h_he] output nil = func |> permute() output type = len |> map(v -> v + 1)`,
+		`input fmt: [i0, t0, k0] input err: [lens, overflow, T] output errors = fmt |> permute() |> flatten() output math = err |> flip()`,
+		`input 高: [宽, 深, _] const 表 = [1, 0] output 低 = 高 |> permute() output min = 高 |> pad(0, 1, 1, mode="edge") |> take(0, 表)`,
+		hostileComments + `input x: [n] output y = x |> flip()`,
+	} {
+		trials = append(trials, openTrial(t, parse(t, "odd */ ??/\n#error\n//go:build x\\", text)))
+	}
+	return trials
+}
+
+// elementwise tries every operation and every cast of each type, on random bits and on special values.
+func elementwise(t *testing.T) (trials []trial) {
+	for from := ir.Bool; from <= ir.C128; from++ {
+		text := fmt.Sprintf(`input x: %v[16*n]
+			const special = f64[0, -0.0, 1, -1, 0.5, 3, -7, 255.5, 65520, 1e-7, 3e9, -1e19, 1e39, inf, -inf, nan]
+			let u = concat(0, x |> cast(%v), special |> cast(%[2]v))`, max(from, ir.I8), from)
+		for to := ir.Bool; to <= ir.C128; to++ {
+			text += fmt.Sprintf("\noutput as_%v = u |> cast(%[1]v)", to)
+		}
+		var values []string
+		if from.IsInteger() {
+			values = strings.Fields("a//b a%b a&b a|b a^b a<<b a>>b")
+		} else if from.IsFloat() {
+			values = strings.Fields("a/b sqrt(a)")
+		}
+		if values != nil {
+			values = append(values, strings.Fields("a+b a-b a*b -a abs(a) min(a,b) max(a,b) a<b a==b where(a,b,1)")...)
+		}
+		for k, value := range values {
+			text += fmt.Sprintf("\noutput y%d = zip(a: u |> reshape(-1, 1), b: u |> slice(-20:) -> %s)", k, value)
+		}
+		trials = append(trials, openTrial(t, parse(t, from.String(), text)))
+	}
+	return append(trials, openTrial(t, parse(t, "bits", `input x: f32[n]
+		const odd = f32[nan, -0.0, inf] const z = c64[1, -2]
+		output y = concat(0, x, odd) output w = concat(0, x |> cast(c64), z)`)))
+}
+
+// refusals are calls that must fail, and leave the output as it was.
+func refusals(t *testing.T) (trials []trial) {
+	for _, c := range []struct {
+		text, message string
+		n             int64
+	}{
+		{`input x: [n] output y = x`, "n must be 1 or more", 0},
+		{`input x: [n] output y = x`, "y has the wrong length", 2},
+		{`input x: [n] output y = x |> reshape(2, -1)`, "the sizes must meet n % 2 == 0", 3},
+		{`input x: [n] output y = x |> pull(i: 4 -> i)`, "the sizes must meet", 3},
+		{`input x: [n] output y = x |> broadcast(n, n)`, "does not fit 64 bits", 1 << 32},
+		{`input x: [n] output y = x |> pull(i: 2 -> (i * n * n + 1) // 7 % n)`, "does not fit 64 bits", 1 << 32},
+		{`input x: u8[n] output y = x |> map(v -> v + n)`, "the sizes must meet", 256},
+		{`input x: u8[n] output y = x |> take(0, x)`, "an index from an input is out of range", 3},
+		{`input x: [n] output y = x |> pull(i: n -> i * i % 7)`, "(out of range|must meet)", 3},
+	} {
+		program := parse(t, "refused.tl", c.text)
+		x, err := tensor.FromSlice([]uint8{0, 1, 3}, 3)
+		require.NoError(t, err)
+		trials = append(trials, trial{program, compile(t, program), map[string]int64{"n": c.n}, []*tensor.Tensor{x, x}, ".*" + c.message + ".*;010101;"})
+	}
+	return trials
+}
+
+// random leaves the sizes open in every other program.
+func random(t *testing.T) (trials []trial) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		open := seed%2 == 0
+		p := randprog.New(seed, randprog.Options{Open: open, Elements: 40, MovementOnly: seed%6 < 2})
+		var inputs []*tensor.Tensor
+		var specs []*tensor.Spec
+		for _, in := range p.Inputs {
+			input := native(t, in, open)
+			if inputs = append(inputs, input); !open {
+				specs = append(specs, new(input.Spec()))
+			} else if in.Type.Scalar != ir.Opaque {
+				p.Text = strings.Replace(p.Text, "input "+in.Name+": [", "input "+in.Name+": "+in.Type.Scalar.String()+"[", 1)
+			}
+		}
+		program := parse(t, fmt.Sprint("seed", seed), p.Text)
+		if report := compile(t, program, specs...); report.Status == tlc.Proved {
+			trials = append(trials, newTrial(t, program, report, p.Sizes, inputs))
+		}
+	}
+	require.Greater(t, uint64(len(trials)), *seeds*3/4)
+	return trials
+}
+
+// native returns an input as generated code takes it: little-endian, and with bools of 0 and 1.
+func native(t *testing.T, in randprog.Input, rowMajor bool) *tensor.Tensor {
+	spec := tensor.Spec{Type: in.Type, ColumnMajor: in.ColumnMajor && !rowMajor}
+	for _, size := range in.Shape {
+		spec.Shape = append(spec.Shape, int(size))
+	}
+	for element := range slices.Chunk(in.Data, in.Type.Size) {
+		if in.Type.BigEndian {
+			slices.Reverse(element)
+		} else if in.Type.Scalar == ir.Bool {
+			element[0] &= 1
+		}
+	}
+	spec.Type.BigEndian = false
+	input, err := tensor.FromBytes(spec, in.Data)
+	require.NoError(t, err)
+	return input
+}
+
+func TestFileNamesTheFunction(t *testing.T) {
+	for file, want := range map[string][2]string{
+		"split-qkv.tl": {"SplitQkv", "tlc_split_qkv"},
+		"int.tl":       {"Int", "tlc_int"},
+		"höhe.tl":      {"Höhe", "tlc_h_he"},
+		"2d.tl":        {"Reindex2d", "tlc_reindex_2d"},
+		"高.tl":         {"Reindex高", "tlc_reindex"},
+	} {
+		var code strings.Builder
+		report := compile(t, parse(t, file, "input x: u8[n] output y = x"))
+		require.NoError(t, report.WriteGo(&code, "", ""))
+		require.NoError(t, report.WriteC(&code, ""))
+		assert.Contains(t, code.String(), "func "+want[0]+"(")
+		assert.Contains(t, code.String(), "*"+want[1]+"(")
+	}
+}
+
+func TestCommentsHoldNoDirective(t *testing.T) {
+	var code strings.Builder
+	report := compile(t, parse(t, "a\n//go:generate false", hostileComments+"input x: [n] output y = x"))
+	require.NoError(t, report.WriteGo(&code, "p", "F"))
+	require.NoError(t, report.WriteC(&code, "f"))
+	assert.NotRegexp(t, regexp.MustCompile(`(?m)^\s*//(go:|line |\s*\+build)|\\$|\?\?|[\x1b\x{202e}]`), code.String())
+}
+
+func TestRefusesWhatItCannotWrite(t *testing.T) {
+	for text, want := range map[string]string{
+		`input x: [n] output y = x assert x == x |> flip()`:         "a claim is refuted",
+		`input x: [n] assert x == x`:                                "has no output",
+		`input x: [n] output y = x |> map(v -> v + 1)`:              "must know the type",
+		`input x: f32[n] output y = x |> map(v -> v + max(n, 0.5))`: "give them with --shape",
+	} {
+		assert.ErrorContains(t, compile(t, parse(t, "p.tl", text)).WriteC(io.Discard, ""), want)
+	}
+	program := parse(t, "p.tl", `input x: [n] output y = x`)
+	report := compile(t, program)
+	for _, name := range []string{"int", "a b", "f(){}", "main", "9"} {
+		assert.ErrorContains(t, report.WriteGo(io.Discard, "", name), "cannot name")
+		assert.ErrorContains(t, report.WriteC(io.Discard, name), "cannot name")
+	}
+	for _, name := range []string{"TLC_API", "INT64_MAX", "size_t"} {
+		assert.ErrorContains(t, report.WriteC(io.Discard, name), "cannot name")
+	}
+	assert.ErrorContains(t, report.WriteGo(io.Discard, "func", ""), "cannot name")
+	comparison, err := tlc.Equiv(program, program)
+	require.NoError(t, err)
+	assert.ErrorContains(t, comparison.WriteGo(io.Discard, "", ""), "comparison")
+}

@@ -1,0 +1,102 @@
+package inverse
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/ir"
+)
+
+// invalid stands for a value that does not exist, or does not fit.
+const invalid = math.MinInt64
+
+// Points evaluates expressions at many points at once.
+type Points struct {
+	sizes   []map[string]int64   // by point
+	columns map[*ir.Expr][]int64 // by expression, then by point
+}
+
+// Points returns one point for each sample of the sizes.
+func (s Sizes) Points() Points { return newPoints(s.Samples) }
+
+func newPoints(sizes []map[string]int64) Points { return Points{sizes, map[*ir.Expr][]int64{}} }
+
+// at returns e's value at each point. Each Index must have been given a column.
+func (p Points) at(e *ir.Expr) []int64 {
+	if column, ok := p.columns[e]; ok {
+		return column
+	}
+	column, args, row := make([]int64, len(p.sizes)), make([][]int64, len(e.Args)), make([]int64, len(e.Args))
+	for k, arg := range e.Args {
+		args[k] = p.at(arg)
+	}
+	for i := range column {
+		for k := range args {
+			row[k] = args[k][i]
+		}
+		column[i] = compute(e, row, p.sizes[i])
+	}
+	p.columns[e] = column
+	return column
+}
+
+func compute(e *ir.Expr, args []int64, sizes map[string]int64) int64 {
+	n, ok := int64(0), false
+	switch {
+	case e.Op == ir.Const:
+		return e.Int
+	case e.Op == ir.Name:
+		n, ok = sizes[e.Name]
+	case len(args) == 0 || args[0] == invalid:
+	case e.Op == ir.Where && args[0] != 0:
+		return args[1]
+	case e.Op == ir.Where:
+		return args[2]
+	case e.Op == ir.And && args[0] == 0:
+		return 0
+	case e.Op == ir.Or && args[0] != 0:
+		return 1
+	case slices.Contains(args, invalid):
+	case e.Op == ir.Read && !e.Buffer.IsLiteral():
+		return (args[0] + 1) % 3 // any data will do
+	case e.Op == ir.Read || e.Op == ir.Apply:
+		n, ok = check.FoldElement(e, args)
+	default:
+		n, ok = ir.Fold(e.Op, args[0], args[len(args)-1])
+	}
+	if !ok {
+		return invalid
+	}
+	return n
+}
+
+// Always reports whether a op b holds at every point, for a comparison op.
+func (p Points) Always(a *ir.Expr, op ir.Op, b *ir.Expr) bool {
+	right := p.at(b)
+	for i, left := range p.at(a) {
+		if holds, _ := ir.Fold(op, left, right[i]); holds == 0 || left == invalid || right[i] == invalid {
+			return false
+		}
+	}
+	return true
+}
+
+// Divides reports whether d is positive and divides x, at every point.
+func (p Points) Divides(d, x *ir.Expr) bool {
+	dividends := p.at(x)
+	for i, divisor := range p.at(d) {
+		if divisor <= 0 || dividends[i] == invalid || dividends[i]%divisor != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Magnitude orders sizes: it is the sum of their absolute values at all points.
+func (p Points) Magnitude(e *ir.Expr) (sum float64) {
+	for _, n := range p.at(e) {
+		sum += math.Abs(float64(n))
+	}
+	return sum
+}

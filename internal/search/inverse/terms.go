@@ -1,0 +1,173 @@
+package inverse
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/ir"
+)
+
+// terms makes one node for all expressions that are written alike, so that == compares them.
+type terms struct {
+	nodes  map[nodeKey]*ir.Expr
+	varies map[*ir.Expr]bool // with an index or with data
+	tables []*ir.Buffer
+}
+
+type nodeKey struct {
+	op, function ir.Op
+	from, to     ir.Scalar
+	n            int64
+	name         string
+	buffer       *ir.Buffer
+	args         [3]*ir.Expr
+}
+
+func newTerms() *terms { return &terms{nodes: map[nodeKey]*ir.Expr{}, varies: map[*ir.Expr]bool{}} }
+
+// intern takes a node whose arguments are interned.
+func (t *terms) intern(e *ir.Expr) *ir.Expr {
+	key := nodeKey{op: e.Op, function: e.Func, from: e.From, to: e.To, n: e.Int, name: e.Name, buffer: e.Buffer}
+	copy(key.args[:], e.Args)
+	if t.nodes[key] == nil {
+		t.nodes[key] = e
+		t.varies[e] = e.Op == ir.Index || e.Op == ir.Read && !e.Buffer.IsLiteral() ||
+			slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return t.varies[arg] })
+	}
+	return t.nodes[key]
+}
+
+func (t *terms) number(n int64) *ir.Expr { return t.intern(ir.Int(n)) }
+
+func (t *terms) variable(k int) *ir.Expr { return t.intern(&ir.Expr{Op: ir.Index, Int: int64(k)}) }
+
+// apply is ir.New, but drops operands even if they could be invalid.
+func (t *terms) apply(op ir.Op, args ...*ir.Expr) *ir.Expr {
+	a, b := args[0], args[len(args)-1]
+	switch {
+	case (op == ir.Mul || op == ir.BitAnd) && (a.Is(0) || b.Is(0)), (op == ir.Div || op == ir.Mod) && a.Is(0),
+		op == ir.Mod && b.Is(1), op == ir.Sub && a == b:
+		return t.number(0)
+	case op == ir.Div && a == b:
+		return t.number(1)
+	case (op == ir.BitXor || op == ir.BitOr) && a.Is(0):
+		return b
+	case (op == ir.BitXor || op == ir.BitOr || op == ir.Shl || op == ir.Shr) && b.Is(0):
+		return a
+	case op == ir.Sub && b.Op == ir.Const && b.Int < 0 && -b.Int > 0:
+		return t.apply(ir.Add, a, t.number(-b.Int))
+	}
+	return t.intern(ir.New(op, args...))
+}
+
+func (t *terms) add(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Add, a, b) }
+func (t *terms) sub(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Sub, a, b) }
+func (t *terms) mul(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mul, a, b) }
+func (t *terms) div(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Div, a, b) }
+func (t *terms) mod(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mod, a, b) }
+
+func (t *terms) withArgs(e *ir.Expr, args []*ir.Expr) *ir.Expr {
+	if ir.Add <= e.Op && e.Op <= ir.Where {
+		return t.apply(e.Op, args...)
+	} else if values, fixed := ir.Fixed(args); fixed {
+		if element, ok := check.FoldElement(e, values); ok {
+			return t.number(element)
+		}
+	}
+	return t.intern(e.WithArgs(args...))
+}
+
+// rebuilder returns a function that interns expressions from the leaves up. node makes each node
+// from the old one, and from a function that gives its new arguments.
+func rebuilder(node func(e *ir.Expr, args func() []*ir.Expr) *ir.Expr) func(*ir.Expr) *ir.Expr {
+	done := map[*ir.Expr]*ir.Expr{}
+	var rebuild func(*ir.Expr) *ir.Expr
+	rebuild = func(e *ir.Expr) *ir.Expr {
+		if done[e] == nil {
+			done[e] = node(e, func() []*ir.Expr { return each(e.Args, rebuild) })
+		}
+		return done[e]
+	}
+	return rebuild
+}
+
+// substitution returns a function that replaces whole subterms.
+func (t *terms) substitution(values map[*ir.Expr]*ir.Expr) func(*ir.Expr) *ir.Expr {
+	return rebuilder(func(e *ir.Expr, args func() []*ir.Expr) *ir.Expr {
+		if value := values[e]; value != nil {
+			return value
+		}
+		return t.withArgs(e, args())
+	})
+}
+
+func (t *terms) adopt(e *ir.Expr) *ir.Expr { return t.adoptAll([]*ir.Expr{e})[0] }
+
+// adoptAll interns expressions, and spells out the comparison in each choice.
+func (t *terms) adoptAll(exprs []*ir.Expr) []*ir.Expr {
+	return each(exprs, rebuilder(func(e *ir.Expr, newArgs func() []*ir.Expr) *ir.Expr {
+		args := newArgs()
+		if !slices.ContainsFunc(args, func(arg *ir.Expr) bool { return t.varies[arg] }) {
+			return t.withArgs(e, args)
+		}
+		a, b := args[0], args[len(args)-1]
+		switch e.Op {
+		case ir.Min:
+			return t.apply(ir.Where, t.apply(ir.Le, a, b), a, b)
+		case ir.Max:
+			return t.apply(ir.Where, t.apply(ir.Ge, a, b), a, b)
+		case ir.Abs:
+			return t.apply(ir.Where, t.apply(ir.Ge, a, t.number(0)), a, t.apply(ir.Neg, a))
+		case ir.Where, ir.And, ir.Or, ir.Not:
+			if !a.IsBoolean() {
+				args[0] = t.apply(ir.Ne, a, t.number(0))
+			}
+		}
+		return t.withArgs(e, args)
+	}))
+}
+
+// arithmetic writes a shift by a constant, or a mask, with products, quotients and remainders.
+func (t *terms) arithmetic(e *ir.Expr) *ir.Expr {
+	if len(e.Args) != 2 {
+		return e
+	}
+	x, c := e.Args[0], e.Args[1]
+	if e.Op == ir.BitAnd && x.Op == ir.Const {
+		x, c = c, x
+	}
+	switch isCount := 0 <= c.Int && c.Int <= check.MaxShift; {
+	case c.Op != ir.Const:
+	case e.Op == ir.Shl && isCount:
+		return t.mul(t.number(1<<c.Int), x)
+	case e.Op == ir.Shr && isCount:
+		return t.div(x, t.number(1<<c.Int))
+	case e.Op == ir.BitAnd && bits.Len64(uint64(c.Int^c.Int>>63)) <= check.MaxShift:
+		sum := t.number(0)
+		for mask := c.Int; mask != 0; mask &= mask + mask&-mask { // one run of ones at a time
+			unit := mask & -mask
+			field := t.div(x, t.number(unit))
+			if above := mask + unit; above != 0 {
+				field = t.mod(field, t.number(above&-above/unit))
+			}
+			sum = t.add(sum, t.mul(t.number(unit), field))
+		}
+		return sum
+	}
+	return e
+}
+
+// table returns a literal with the given elements.
+func (t *terms) table(values []int64) *ir.Buffer {
+	i := slices.IndexFunc(t.tables, func(b *ir.Buffer) bool { return slices.Equal(b.Values, values) })
+	if i < 0 {
+		i, t.tables = len(t.tables), append(t.tables, NewTable(values))
+	}
+	return t.tables[i]
+}
+
+// NewTable returns a literal that the program does not have.
+func NewTable(values []int64) *ir.Buffer {
+	return &ir.Buffer{Name: "inverse", Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(values))), Values: values}
+}
