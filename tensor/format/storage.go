@@ -1,0 +1,54 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+)
+
+// A Storage holds files under paths: the local disk, or a bucket. Its methods may be called from several goroutines.
+type Storage interface {
+	// Open fails with fs.ErrNotExist only if there is no such file, and with ErrFolder for a folder.
+	// Reading the blob stops when ctx ends.
+	Open(ctx context.Context, path string) (*Blob, error)
+	// Children returns the sorted names in a folder. Those of folders end in a slash.
+	Children(ctx context.Context, folder string) ([]string, error)
+}
+
+// ErrFolder is the error for opening a folder as a file.
+var ErrFolder = errors.New("it is a directory")
+
+// A Blob is open bytes that can be read at any offset. Where it is a section of an *os.File, a run maps it.
+type Blob struct {
+	*io.SectionReader
+	io.Closer
+}
+
+// Section returns a [Tensor.Open] for the size bytes that start at an offset of a file.
+// The file is open only while the tensor is, so a model may have more files than a process may open.
+func Section(storage Storage, path string, offset, size int64) func(context.Context) (*Blob, error) {
+	return func(ctx context.Context) (*Blob, error) {
+		file, err := storage.Open(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		return &Blob{io.NewSectionReader(file.SectionReader, offset, size), file.Closer}, nil
+	}
+}
+
+// Child returns the path of a name in a folder. Unlike filepath.Join it cleans nothing: that would
+// spoil a URL, and "link/.." is not the folder that holds link.
+func Child(folder, name string) string {
+	if folder == "" || os.IsPathSeparator(folder[len(folder)-1]) {
+		return folder + name
+	}
+	return folder + "/" + name
+}
+
+// Split cuts a path after its last separator.
+func Split(path string) (folder, name string) {
+	cut := strings.LastIndexAny(path, "/"+string(os.PathSeparator)) + 1
+	return path[:cut], path[cut:]
+}
