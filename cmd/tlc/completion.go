@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/alecthomas/kong"
-	"github.com/posener/complete"
-	"github.com/willabides/kongplete"
 )
 
 type completionCommand struct {
@@ -32,7 +36,66 @@ func (c completionCommand) Run() error {
 	return err
 }
 
-// answerShell prints completions and exits, if a shell started tlc to ask for them.
-func answerShell(parser *kong.Kong) {
-	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
+// answerShell prints the ways to complete the last word of a command line.
+func answerShell(root *kong.Node, line string) error {
+	if cursor, err := strconv.Atoi(os.Getenv("COMP_POINT")); err == nil && 0 <= cursor && cursor < len(line) {
+		line = line[:cursor]
+	}
+	start := strings.LastIndexAny(line, " \t=") + 1 // a shell completes what follows "=" by itself
+	word := line[start:]
+	for _, candidate := range candidates(root, strings.Fields(line[:start]), word) {
+		if !strings.HasPrefix(candidate, word) {
+			continue
+		}
+		if _, err := fmt.Println(candidate); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// candidates returns what may stand where word does, after the words before.
+func candidates(root *kong.Node, before []string, word string) (names []string) {
+	command := commandAmong(root, before)
+	switch {
+	case strings.HasPrefix(word, "-"):
+		for _, flag := range slices.Concat(command.AllFlags(true)...) {
+			names = append(names, "--"+flag.Name)
+		}
+	case command == root:
+		for _, child := range root.Leaves(true) {
+			names = append(names, child.Name)
+		}
+	case len(command.Positional) > 0 && command.Positional[0].Enum != "":
+		names = command.Positional[0].EnumSlice()
+	default:
+		names = filesBeside(word)
+	}
+	return names
+}
+
+// commandAmong returns the first command that one of the words names, or else the root.
+func commandAmong(root *kong.Node, words []string) *kong.Node {
+	for _, word := range words {
+		for _, child := range root.Children {
+			if child.Name == word {
+				return child
+			}
+		}
+	}
+	return root
+}
+
+// filesBeside lists the folder that a partly typed path lies in.
+func filesBeside(path string) (paths []string) {
+	folder, _ := filepath.Split(path)
+	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // a folder that cannot be read offers nothing
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() {
+			name += "/"
+		}
+		paths = append(paths, folder+name)
+	}
+	return paths
 }

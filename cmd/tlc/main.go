@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"runtime/debug"
-	"slices"
-	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -27,6 +26,7 @@ type commands struct {
 	Bench      benchCommand      `cmd:"" help:"Time a program in memory, beside a plain copy."`
 	Draw       drawCommand       `cmd:"" help:"Show where each element goes, in the terminal or as SVG."`
 	Info       infoCommand       `cmd:"" help:"List the tensors in files."`
+	Diff       diffCommand       `cmd:"" help:"Compare two tensors or checkpoints, and explain how they differ."`
 	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete tlc's commands."`
 	Help       helpCommand       `cmd:"" hidden:""`
 
@@ -65,43 +65,27 @@ func execute(args []string) error {
 		kong.Description(description),
 		kong.Vars{"version": "tlc " + version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 	)
 	if err != nil {
 		return err
 	}
-	answerShell(parser)
+	if line := os.Getenv("COMP_LINE"); line != "" {
+		return answerShell(parser.Model.Node, line)
+	}
 	if len(args) == 0 {
 		parser.Stdout = os.Stderr
 		return errors.Join(helpCommand{}.Run(parser), failed)
 	}
-	command, err := parser.Parse(commandFirst(parser.Model.Node, args))
+	command, err := parser.Parse(inKongsOrder(parser.Model.Node, args))
 	if usage, ok := errors.AsType[*kong.ParseError](err); ok {
 		return fmt.Errorf("%w (see %s --help)", err, commandPath(usage.Context))
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return command.Run(parser)
-}
-
-// commandFirst lets flags stand before their command, where kong knows none of them.
-func commandFirst(root *kong.Node, args []string) []string {
-	takesValue := map[string]bool{}
-	for _, command := range root.Children {
-		for _, flag := range command.Flags {
-			if !flag.IsBool() {
-				takesValue["--"+flag.Name], takesValue["-"+string(flag.Short)] = true, true
-			}
-		}
-	}
-	for k := 0; k < len(args) && args[k] != "--"; k++ {
-		if !strings.HasPrefix(args[k], "-") {
-			return slices.Concat(args[k:k+1], args[:k], args[k+1:])
-		} else if takesValue[args[k]] {
-			k++
-		}
-	}
-	return args
 }
 
 func commandPath(parsed *kong.Context) string {
@@ -120,7 +104,9 @@ func report(err error) status {
 		return s
 	}
 	_, isClaim := errors.AsType[*tlc.ClaimError](err)
-	if fault, ok := errors.AsType[*ir.Error](err); isClaim || ok && fault.Source != nil && fault.Pos.Line > 0 {
+	fault, inProgram := errors.AsType[*ir.Error](err)
+	hasPlace := inProgram && fault.Source != nil && fault.Pos.Line > 0
+	if isClaim || hasPlace {
 		fmt.Fprintln(os.Stderr, err) // it starts with file:line:column, which editors look for
 	} else {
 		fmt.Fprintln(os.Stderr, "tlc:", err)

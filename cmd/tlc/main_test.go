@@ -1,16 +1,18 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/npy"
 	"github.com/tlc/tlc/tensor/npz"
@@ -49,12 +51,13 @@ func wantStatus(ts *testscript.TestScript, _ bool, args []string) {
 // counting returns a tensor whose bytes count from 0. A spec may start with > for big-endian, and
 // end with F for column-major.
 func counting(text string) (*tensor.Tensor, error) {
-	spec, err := parseSpec(strings.Trim(text, ">F"))
+	spec, err := specOf(strings.Trim(text, ">F"))
 	if err != nil {
 		return nil, err
 	}
-	spec.Type.BigEndian, spec.ColumnMajor = strings.HasPrefix(text, ">"), strings.HasSuffix(text, "F")
-	t, err := tensor.New(*spec)
+	spec.Type.BigEndian = strings.HasPrefix(text, ">")
+	spec.ColumnMajor = strings.HasSuffix(text, "F")
+	t, err := tensor.New(spec)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +65,18 @@ func counting(text string) (*tensor.Tensor, error) {
 		t.Bytes()[i] = byte(i)
 	}
 	return t, nil
+}
+
+// specOf reads a spec such as f32[2,3].
+func specOf(text string) (tensor.Spec, error) {
+	name, sizes, _ := strings.Cut(text, "[")
+	scalar, ok := ir.ScalarNamed(name)
+	if !ok {
+		return tensor.Spec{}, fmt.Errorf("%s has no type", text)
+	}
+	spec := tensor.Spec{Type: scalar.Type()}
+	err := json.Unmarshal([]byte("["+sizes), &spec.Shape)
+	return spec, err
 }
 
 func count(ts *testscript.TestScript, _ bool, args []string) {
@@ -75,10 +90,10 @@ func count(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		tensors[name] = t
 	}
-	switch catalog.FormatOf(path) {
-	case catalog.NPY:
+	switch filepath.Ext(path) {
+	case ".npy", "":
 		ts.Check(npy.WriteFile(path, tensors[""]))
-	case catalog.Safetensors:
+	case ".safetensors", ".sft":
 		ts.Check(safetensors.WriteFile(path, &safetensors.Model{Tensors: tensors, Metadata: map[string]string{"format": "pt"}}))
 	default:
 		file, err := os.Create(path)
@@ -98,10 +113,10 @@ func count(ts *testscript.TestScript, _ bool, args []string) {
 func dump(ts *testscript.TestScript, _ bool, args []string) {
 	path, model := ts.MkAbs(args[0]), &safetensors.Model{Tensors: map[string]*tensor.Tensor{}}
 	var err error
-	switch catalog.FormatOf(path) {
-	case catalog.NPY:
+	switch filepath.Ext(path) {
+	case ".npy", "":
 		model.Tensors[""], err = npy.ReadFile(path)
-	case catalog.Safetensors:
+	case ".safetensors", ".sft":
 		model, err = safetensors.ReadFile(path)
 	default:
 		model.Tensors, err = npz.ReadFile(path)

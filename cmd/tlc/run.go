@@ -18,10 +18,11 @@ import (
 )
 
 type runCommand struct {
-	Args   []string `arg:"" optional:"" name:"program-and-files" predictor:"file" help:"PROGRAM, then [NAME=]FILE[:TENSOR] for each input."`
-	Output []string `short:"o" sep:"none" placeholder:"[NAME=]FILE" predictor:"file" help:"The file for an output, or one archive for all."`
+	Args   []string `arg:"" optional:"" name:"program-and-files" help:"PROGRAM, then [NAME=]FILE[:TENSOR] for each input."`
+	Output []string `short:"o" sep:"none" placeholder:"[NAME=]FILE" help:"The file for an output, or one archive for all."`
 	programFlags
 	threadsFlag
+	storeFlags
 	Memory byteCount `placeholder:"SIZE" help:"Limit memory, as in 512MiB. The default is half of what the machine or its cgroup allows."`
 	Each   []string  `sep:"none" placeholder:"GLOB" help:"Apply the program to each tensor of an archive whose name matches, and copy the others."`
 	Quiet  bool      `short:"q" help:"Show no progress bar and no notes."`
@@ -51,7 +52,7 @@ func (c runCommand) Run(ctx context.Context) error {
 	job := filejob.Job{
 		Program: program, Inputs: inputs, Outputs: c.Output, Each: c.Each,
 		Threads: threads, Memory: memory,
-		Note: note, Warn: warn, Progress: bar.show,
+		Note: bar.above(note), Warn: bar.above(warn), Progress: bar.show,
 	}
 	if c.Quiet {
 		job.Note = func(string) {}

@@ -1,0 +1,4 @@
+package main
+
+// storeFlags belong to the commands that can write a chunked store.
+type storeFlags struct{}
