@@ -119,6 +119,9 @@ func boolOffsets(t reflect.Type) (offsets []int, plain bool) {
 
 // goTypeIn describes a Go type that can stand for t's elements: the same scalar, or an opaque type of the same size.
 func goTypeIn(t *Tensor, wanted reflect.Type) (*goType, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
 	element, err := goTypeOf(wanted)
 	if err != nil {
 		return nil, err
@@ -130,14 +133,17 @@ func goTypeIn(t *Tensor, wanted reflect.Type) (*goType, error) {
 }
 
 // buffer returns t's elements in row-major order, as valid and aligned values of g. It copies only if it must.
-func (g *goType) buffer(t *Tensor) []byte {
+func (g *goType) buffer(t *Tensor) ([]byte, error) {
+	if err := t.checkGather(); err != nil {
+		return nil, err
+	}
 	t = t.inOrder(g.stored.BigEndian)
 	aligned := uintptr(unsafe.Pointer(unsafe.SliceData(t.data)))%uintptr(g.Align()) == 0
 	if !aligned || g.hasOddBool(t.data) {
 		t = t.Clone()
 		g.repairBools(t.data)
 	}
-	return t.data
+	return t.data, nil
 }
 
 func (g *goType) hasOddBool(data []byte) bool {

@@ -29,7 +29,7 @@ func ExampleFrom() {
 func ExampleFromImage() {
 	img := image.NewNRGBA(image.Rect(0, 0, 640, 480))
 	fmt.Println(tensor.FromImage(img.SubImage(image.Rect(100, 100, 324, 324))))
-	// Output: u8[224, 224, 4] <nil>
+	// Output: u8[224, 224, 4] with strides [2560, 4, 1] <nil>
 }
 
 func ExampleTensor_Reshape() {

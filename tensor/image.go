@@ -18,10 +18,13 @@ var bigEndianU16 = Type{Scalar: ir.U16, Size: 2, BigEndian: true}
 //	RGBA, NRGBA          u8, 4 channels
 //	RGBA64, NRGBA64      big-endian u16, 4 channels
 //
-// These keep their samples, so RGBA stays premultiplied by alpha, and share them unless a sub-image
-// leaves gaps between the rows. Any other image (YCbCr, CMYK, Paletted, a user's own) is converted
+// These keep their samples, so RGBA stays premultiplied by alpha, and share them: a sub-image with
+// gaps between its rows is a view. Any other image (YCbCr, CMYK, Paletted, a user's own) is converted
 // to NRGBA, or to NRGBA64 if its color model has 16 bits.
 func FromImage(img image.Image) (*Tensor, error) {
+	if isNil(img) {
+		return nil, errFromNil
+	}
 	switch img := img.(type) {
 	case *image.Gray:
 		return fromRows(img.Pix, img.Stride, imageSpec(img, U8, 1))
@@ -48,20 +51,26 @@ func imageSpec(img image.Image, sample Type, channels int) Spec {
 	return Spec{Type: sample, Shape: []int{max(size.Y, 0), max(size.X, 0), channels}}
 }
 
+// fromRows returns the image whose rows start stride bytes apart in pixels.
 func fromRows(pixels []byte, stride int, spec Spec) (*Tensor, error) {
 	size, err := spec.ByteSize()
 	if err != nil || size == 0 {
 		return New(spec)
 	}
 	height := spec.Shape[0]
+	channels := spec.Shape[2]
 	row := size / height
-	if len(pixels) < row || height > 1 && (stride < 0 || stride > (len(pixels)-row)/(height-1)) {
+
+	// The rows are found as bytes, since the stride need not be a whole number of samples.
+	rows, err := FromView(Spec{Type: U8, Shape: []int{height, row}, Strides: []int{stride, 1}}, pixels, 0)
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("an image of %d bytes with stride %d cannot be %v", len(pixels), stride, spec)
+	case rows.spec.IsRowMajor() || stride%spec.Type.Size != 0:
+		return FromBytes(spec, rows.RowMajor().data)
 	}
-	if stride == row || height == 1 {
-		return FromBytes(spec, pixels[:size])
-	}
-	return join(spec, strided(pixels, height, row, stride))
+	spec.Strides = []int{stride / spec.Type.Size, channels, 1}
+	return FromBytes(spec, rows.data)
 }
 
 func convertImage(img image.Image) (*Tensor, error) {
@@ -74,7 +83,8 @@ func convertImage(img image.Image) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	bounds, stride := img.Bounds(), t.spec.Shape[1]*4*sample.Size
+	bounds := img.Bounds()
+	stride := t.spec.Shape[1] * 4 * sample.Size
 	switch img.(type) {
 	case *image.YCbCr, *image.CMYK:
 		// Without alpha, RGBA is the same as NRGBA, and package draw has fast paths to it.

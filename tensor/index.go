@@ -29,7 +29,8 @@ func Unlinearize(shape []int, position int) ([]int, error) {
 	}
 	index := make([]int, len(shape))
 	for axis, size := range slices.Backward(shape) {
-		index[axis], position = position%size, position/size
+		index[axis] = position % size
+		position /= size
 	}
 	return index, nil
 }
@@ -83,9 +84,13 @@ func Fill[T any](t *Tensor, value T) error {
 	if err != nil || len(t.data) == 0 {
 		return err
 	}
-	element.transcode(t.element(0), bytesOf([]T{value}), t.spec.Type)
-	for done := t.spec.Type.Size; done < len(t.data); {
-		done += copy(t.data[done:], t.data[:done])
+	stored := make([]byte, t.spec.Type.Size)
+	element.transcode(stored, bytesOf([]T{value}), t.spec.Type)
+	for run := range t.runs() {
+		// Each copy doubles what is filled.
+		for done := copy(run, stored); done < len(run); {
+			done += copy(run[done:], run[:done])
+		}
 	}
 	return nil
 }

@@ -10,25 +10,31 @@ import (
 )
 
 // Reshape returns t's elements, in the same row-major order, under another shape. One size may be
-// -1, and is worked out. The buffer is shared, unless t is column-major.
+// -1, and is worked out. The buffer is shared if t is row-major.
 func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
+	if err := t.checkGather(); err != nil {
+		return nil, err
+	}
 	solved, err := solveShape(shape, t.Len())
 	if err != nil {
 		return nil, fmt.Errorf("cannot reshape %v to %s: %w", t, formatShape(shape), err)
 	}
-	return FromBytes(Spec{Type: t.spec.Type, Shape: solved}, t.rowMajor().data)
+	return FromBytes(Spec{Type: t.spec.Type, Shape: solved}, t.RowMajor().data)
 }
 
 // Flatten reshapes t to a vector.
 func (t *Tensor) Flatten() *Tensor {
-	vector := t.rowMajor()
+	if t.check() != nil {
+		return t
+	}
+	vector := t.RowMajor()
 	vector.spec.Shape = []int{t.Len()}
 	return vector
 }
 
 // Unflatten reshapes one axis of t into several, one of whose sizes may be -1. A negative axis counts from the end.
 func (t *Tensor) Unflatten(axis int, sizes ...int) (*Tensor, error) {
-	shape := t.spec.Shape
+	shape := t.Shape()
 	axis, err := resolveAxis(axis, len(shape))
 	if err != nil {
 		return nil, err
@@ -69,15 +75,16 @@ func solveShape(shape []int, count int) ([]int, error) {
 
 // AsShape reads a vector of any integer type as a shape for New or Reshape, which check the sizes.
 func (t *Tensor) AsShape() ([]int, error) {
-	integer := t.spec.Type.Scalar
-	if !integer.IsInteger() || len(t.spec.Shape) != 1 || t.Len() > MaxRank {
+	integer := t.Type().Scalar
+	if !integer.IsInteger() || len(t.Shape()) != 1 || t.Len() > MaxRank {
 		return nil, fmt.Errorf("%v is not a shape, which is a vector of at most %d integers", t, MaxRank)
 	}
 	digits := t.inOrder(true)
 	shape := make([]int, t.Len())
 	for axis := range shape {
 		size := new(big.Int).SetBytes(digits.element(axis))
-		if bits := 8 * integer.Size(); integer.IsSigned() && size.BitLen() == bits {
+		bits := 8 * integer.Size()
+		if integer.IsSigned() && size.BitLen() == bits {
 			size.Sub(size, new(big.Int).Lsh(big.NewInt(1), uint(bits)))
 		}
 		if size.CmpAbs(big.NewInt(math.MaxInt)) > 0 {
@@ -92,6 +99,11 @@ func (t *Tensor) AsShape() ([]int, error) {
 func Stack(axis int, tensors ...*Tensor) (*Tensor, error) {
 	if len(tensors) == 0 {
 		return nil, errors.New("there are no tensors to stack")
+	}
+	for _, t := range tensors {
+		if err := t.checkGather(); err != nil {
+			return nil, err
+		}
 	}
 	first := tensors[0].spec
 	axis, err := resolveAxis(axis, len(first.Shape)+1)
@@ -120,27 +132,33 @@ func Stack(axis int, tensors ...*Tensor) (*Tensor, error) {
 
 // Unstack undoes Stack. Along the first axis of a row-major tensor, the parts share its buffer.
 func (t *Tensor) Unstack(axis int) ([]*Tensor, error) {
-	shape := t.spec.Shape
-	axis, err := resolveAxis(axis, len(shape))
+	if err := t.checkGather(); err != nil {
+		return nil, err
+	}
+	axis, err := resolveAxis(axis, len(t.spec.Shape))
 	if err != nil {
 		return nil, err
 	}
-	spec := Spec{Type: t.spec.Type, Shape: slices.Concat(shape[:axis], shape[axis+1:])}
-	data, run := t.rowMajor().data, bytesFrom(t.spec, axis+1)
-	runs := Spec{Shape: shape[:axis]}.Len()
-	parts := make([]*Tensor, shape[axis])
-	for i := 0; i < len(parts) && err == nil; i++ {
-		switch {
-		case len(data) == 0:
-			parts[i], err = New(spec)
-		case runs == 1:
-			parts[i], err = FromBytes(spec, data[i*run:][:run])
-		default:
-			parts[i], err = join(spec, strided(data[i*run:], runs, run, len(parts)*run))
+
+	// Each part is a view that lacks the axis.
+	view := Spec{Type: t.spec.Type}
+	for kept, size := range t.spec.Shape {
+		if kept != axis {
+			view.Shape = append(view.Shape, size)
+			view.Strides = append(view.Strides, t.spec.stride(kept))
 		}
 	}
-	if err != nil {
-		return nil, err
+	parts := make([]*Tensor, t.spec.Shape[axis])
+	for i := range parts {
+		part, err := FromView(view, t.data, t.spec.Origin()+i*t.spec.stride(axis))
+		if err != nil {
+			return nil, err
+		}
+		if axis == 0 && t.spec.IsRowMajor() {
+			parts[i] = part.RowMajor()
+		} else {
+			parts[i] = part.gather()
+		}
 	}
 	return parts, nil
 }
@@ -151,7 +169,7 @@ func littleEndian(t Type) Type {
 }
 
 // bytesFrom returns the size of a row-major block of the axes from axis on.
-func bytesFrom(spec Spec, axis int) int { return Spec{Shape: spec.Shape[axis:]}.Len() * spec.Type.Size }
+func bytesFrom(spec Spec, axis int) int { return product(spec.Shape[axis:]) * spec.Type.Size }
 
 func resolveAxis(axis, rank int) (int, error) {
 	if axis < -rank || axis >= rank {
@@ -171,15 +189,4 @@ func join(spec Spec, pieces iter.Seq[[]byte]) (*Tensor, error) {
 		rest = rest[copy(rest, piece):]
 	}
 	return t, nil
-}
-
-// strided yields count pieces of data, each of length bytes, that start stride apart.
-func strided(data []byte, count, length, stride int) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for i := range count {
-			if !yield(data[i*stride:][:length]) {
-				return
-			}
-		}
-	}
 }

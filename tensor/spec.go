@@ -40,54 +40,72 @@ var (
 // MaxRank is the most axes that a tensor may have, as in NumPy.
 const MaxRank = 64
 
-// A Spec describes a tensor without holding its elements.
+// A Spec describes a tensor without holding its elements. These are in row-major order, unless it
+// is ColumnMajor or has Strides.
 type Spec struct {
 	Type  Type
 	Shape []int
 	// ColumnMajor says that the first axis varies fastest in the buffer (Fortran order), not the last.
 	ColumnMajor bool
+	// Strides makes the tensor a view. It says for each axis how many elements apart neighbours are,
+	// which may be 0 or negative. The buffer reaches from the lowest element to the highest.
+	Strides []int
 }
 
 // Len returns the number of elements of a spec that ByteSize accepts.
-func (s Spec) Len() int {
-	count := 1
-	for _, size := range s.Shape {
-		count *= size
-	}
-	return count
-}
+func (s Spec) Len() int { return product(s.Shape) }
 
 // ByteSize returns the length of the buffer, or the reason why no tensor can have this spec.
 func (s Spec) ByteSize() (int, error) {
 	if err := checkType(s.Type); err != nil {
 		return 0, err
 	}
+	if err := s.checkStrides(); err != nil {
+		return 0, err
+	}
 	count, err := elementCount(s.Shape)
 	if err != nil {
 		return 0, err
 	}
-	if s.Type.Size > 0 && count > math.MaxInt/s.Type.Size {
+	stored := count
+	if len(s.Strides) > 0 && count > 0 {
+		stored, err = s.span()
+		if err != nil {
+			return 0, err
+		}
+	}
+	// A view that repeats elements has more of them than its buffer.
+	if s.Type.Size > 0 && max(count, stored) > math.MaxInt/s.Type.Size {
 		return 0, fmt.Errorf("%v is too large: the byte count overflows", s)
 	}
-	return count * s.Type.Size, nil
+	return stored * s.Type.Size, nil
 }
 
-// IsRowMajor reports whether the buffer is in row-major order. A column-major one is too, if it is
-// empty or has just one axis longer than 1.
-func (s Spec) IsRowMajor() bool {
-	if !s.ColumnMajor {
-		return true
-	}
-	count := s.Len()
-	return count <= 1 || slices.Contains(s.Shape, count)
+// Clone returns a spec that shares no slice with s.
+func (s Spec) Clone() Spec {
+	s.Shape = slices.Clip(slices.Clone(s.Shape))
+	s.Strides = slices.Clip(slices.Clone(s.Strides))
+	return s
 }
 
-// String returns the spec as a program would declare it: f32[2, 3].
+// String returns the spec as a program would declare it, f32[2, 3], and how it is stored.
 func (s Spec) String() string {
+	text := s.Type.String() + formatShape(s.Shape)
 	if s.ColumnMajor {
-		return "column-major " + s.Type.String() + formatShape(s.Shape)
+		text = "column-major " + text
 	}
-	return s.Type.String() + formatShape(s.Shape)
+	if len(s.Strides) > 0 {
+		text += " with strides " + formatShape(s.Strides)
+	}
+	return text
+}
+
+func product(sizes []int) int {
+	result := 1
+	for _, size := range sizes {
+		result *= size
+	}
+	return result
 }
 
 func checkType(t Type) error {

@@ -26,13 +26,12 @@ type Source interface {
 // The tensor shares memory with the value if the elements are in one piece, as in a []float32, a
 // [][3]float32 or a *[4][4]float32. A [][]float32 is copied.
 func From(value any) (*Tensor, error) {
-	v := reflect.ValueOf(value)
-	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil, errors.New("a tensor cannot be made from nil")
+	if isNil(value) {
+		return nil, errFromNil
 	}
 	switch value := value.(type) {
 	case *Tensor:
-		return value, nil
+		return value, value.check()
 	case Source:
 		return value.Tensor()
 	case image.Image:
@@ -40,12 +39,20 @@ func From(value any) (*Tensor, error) {
 	case *bytes.Buffer:
 		return FromSlice(value.Bytes())
 	}
+	v := reflect.ValueOf(value)
 	if v.Kind() != reflect.Pointer {
 		addressable := reflect.New(v.Type())
 		addressable.Elem().Set(v)
 		v = addressable
 	}
 	return fromNested(v.Elem())
+}
+
+var errFromNil = errors.New("a tensor cannot be made from nil")
+
+func isNil(value any) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 // FromSlice returns a tensor that shares values, in row-major order. With no shape it is a vector;
@@ -63,13 +70,17 @@ func FromSlice[T any](values []T, shape ...int) (*Tensor, error) {
 }
 
 // Values returns t's elements in row-major order. The slice shares t's buffer, unless that is
-// column-major, in the other byte order or unaligned, or has a bool that is neither 0 nor 1.
+// not row-major, in the other byte order or unaligned, or has a bool that is neither 0 nor 1.
 func Values[T any](t *Tensor) ([]T, error) {
 	element, err := goTypeIn(t, reflect.TypeFor[T]())
 	if err != nil {
 		return nil, err
 	}
-	return valuesOf[T](element.buffer(t), t.Len()), nil
+	data, err := element.buffer(t)
+	if err != nil {
+		return nil, err
+	}
+	return valuesOf[T](data, t.Len()), nil
 }
 
 // Nested returns t as an S, which has one slice or array for each axis: [][]float32 or [][3]float32
@@ -85,7 +96,11 @@ func Nested[S any](t *Tensor) (S, error) {
 	if !slices.EqualFunc(n.levels, t.spec.Shape, fits) {
 		return result, fmt.Errorf("%v does not have the shape of a %T", t, result)
 	}
-	n.build(reflect.ValueOf(&result).Elem(), t.spec.Shape, element.buffer(t))
+	data, err := element.buffer(t)
+	if err != nil {
+		return result, err
+	}
+	n.build(reflect.ValueOf(&result).Elem(), t.spec.Shape, data)
 	return result, nil
 }
 
@@ -100,14 +115,20 @@ type nesting struct {
 func nestingOf(t reflect.Type) nesting {
 	var n nesting
 	// The limit ends a type that is a slice of itself.
-	for ; (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && !isElement(t) && len(n.levels) <= MaxRank; t = t.Elem() {
+	for isAxis(t) && len(n.levels) <= MaxRank {
 		if t.Kind() == reflect.Slice {
 			n.solid = 0
 		}
-		n.levels, n.solid = append(n.levels, t), n.solid+1
+		n.levels = append(n.levels, t)
+		n.solid++
+		t = t.Elem()
 	}
 	n.element = t
 	return n
+}
+
+func isAxis(t reflect.Type) bool {
+	return (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && !isElement(t)
 }
 
 func fromNested(v reflect.Value) (*Tensor, error) {
@@ -162,7 +183,8 @@ func (n nesting) appendPieces(pieces [][]byte, v reflect.Value, shape, index []i
 
 // build sets v, whose axes have the given sizes, to data.
 func (n nesting) build(v reflect.Value, sizes []int, data []byte) {
-	isSlice, isSolid := v.Kind() == reflect.Slice, len(sizes) == n.solid
+	isSlice := v.Kind() == reflect.Slice
+	isSolid := len(sizes) == n.solid
 	switch {
 	case isSlice && isSolid && len(data) > 0:
 		v.Set(reflect.SliceAt(v.Type().Elem(), unsafe.Pointer(&data[0]), sizes[0]))
