@@ -11,8 +11,37 @@ import (
 	"github.com/tlc/tlc/exec"
 	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/tensor"
 )
+
+var (
+	errNoProgram = errors.New("the program is nil, or was not made by Parse or a Builder")
+	errNoPlan    = errors.New("the plan is nil, or was not made by Bind")
+	errNoContext = errors.New("the context is nil")
+)
+
+// check returns an error for a nil or zero program.
+func (p *Program) check() error {
+	if p == nil || p.syntax == nil {
+		return errNoProgram
+	}
+	return nil
+}
+
+// check returns an error for a nil or zero plan.
+func (p *Plan) check() error {
+	if p == nil || p.runner == nil {
+		return errNoPlan
+	}
+	return nil
+}
+
+// checkContext returns an error for a context that is nil or has ended.
+func checkContext(ctx context.Context) error {
+	if ctx == nil {
+		return errNoContext
+	}
+	return ctx.Err()
+}
 
 // An elementReader gives the reference evaluator elements of the inputs, and keeps the first failure.
 type elementReader struct {
@@ -22,16 +51,17 @@ type elementReader struct {
 
 func (r *elementReader) element(b *ir.Buffer, at int64) []byte {
 	element := make([]byte, b.Type.Size)
-	if n, err := r.inputs[b.Input].ReadAt(element, at*int64(len(element))); n < len(element) {
+	n, err := r.inputs[b.Input].ReadAt(element, at*int64(len(element)))
+	if n < len(element) {
 		r.err = cmp.Or(r.err, err)
 	}
 	return element
 }
 
-func readersOf(inputs []*tensor.Tensor) []io.ReaderAt {
+func readersOf(inputs [][]byte) []io.ReaderAt {
 	readers := make([]io.ReaderAt, len(inputs))
 	for i, input := range inputs {
-		readers[i] = bytes.NewReader(input.Bytes())
+		readers[i] = bytes.NewReader(input)
 	}
 	return readers
 }
@@ -52,7 +82,8 @@ func (p *Plan) explain(err error, inputs []io.ReaderAt) error {
 	if !ok {
 		return err
 	}
-	output, reader := p.graph.Outputs[bad.Output], elementReader{inputs: inputs}
+	output := p.graph.Outputs[bad.Output]
+	reader := elementReader{inputs: inputs}
 	index, _ := ir.Fixed(ir.Unlinearize(ir.Int(bad.Flat), output.Node.Shape))
 	_, traced := reference.Trace(output.Node, slices.Clone(index), reader.element)
 	if fault, ok := errors.AsType[*reference.RangeError](traced); ok && reader.err == nil {

@@ -1,6 +1,7 @@
 package tlc
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -28,28 +29,43 @@ func (p *Plan) Map(output int) (*FlatMap, error) {
 
 // String writes the map as an equation, such as "y[i0] = x[3*(i0 % 2) + i0 // 2]".
 func (m *FlatMap) String() string {
+	if m == nil || m.value == nil {
+		return ""
+	}
 	return strings.Join(assignment(m.name, ir.Indices(1), m.value), "\n")
 }
 
 // Source returns the input from which an output element is moved, and the position in its buffer.
 // It fails for an element that is a literal, is computed, or is picked by the data of an input.
 func (m *FlatMap) Source(flat int) (input, position int, err error) {
+	if m == nil || m.value == nil {
+		return 0, 0, errors.New("the map is nil, or was not made by Plan.Map")
+	}
 	if flat < 0 || int64(flat) >= m.count {
 		return 0, 0, fmt.Errorf("%s has %d elements, so %d is out of range", m.name, m.count, flat)
 	}
-	env, e := ir.Env{Index: []int64{int64(flat)}}, m.value
-	for (e.Op == ir.Where || e.Op == ir.Read && !e.Buffer.IsLiteral()) && !e.Args[0].ReadsInput() {
-		n, err := e.Args[0].Eval(env)
-		switch {
-		case err != nil:
+	env := ir.Env{Index: []int64{int64(flat)}}
+
+	// Follow the choices that the index settles, down to the one value that it gets.
+	value := m.value
+	for value.Op == ir.Where && !value.Args[0].ReadsInput() {
+		condition, err := value.Args[0].Eval(env)
+		if err != nil {
 			return 0, 0, err
-		case e.Op == ir.Read:
-			return e.Buffer.Input, int(n.Int64()), nil
-		case n.Sign() != 0:
-			e = e.Args[1]
-		default:
-			e = e.Args[2]
+		}
+		if condition.Sign() != 0 {
+			value = value.Args[1]
+		} else {
+			value = value.Args[2]
 		}
 	}
-	return 0, 0, fmt.Errorf("%s[%d] is not moved from a fixed place in an input", m.name, flat)
+
+	if value.Op != ir.Read || value.Buffer.IsLiteral() || value.Args[0].ReadsInput() {
+		return 0, 0, fmt.Errorf("%s[%d] is not moved from a fixed place in an input", m.name, flat)
+	}
+	at, err := value.Args[0].Eval(env)
+	if err != nil {
+		return 0, 0, err
+	}
+	return value.Buffer.Input, int(at.Int64()), nil
 }

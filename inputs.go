@@ -1,6 +1,7 @@
 package tlc
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tlc/tlc/ir"
@@ -10,6 +11,9 @@ import (
 
 // known says what specs tell of each input. A nil spec tells nothing, and a zero Type only the shape.
 func (p *Program) known(specs []*tensor.Spec) ([]parser.Input, error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
 	names := p.Inputs()
 	if len(specs) > len(names) {
 		return nil, fmt.Errorf("the program has the inputs %v, but %d are given", names, len(specs))
@@ -20,13 +24,25 @@ func (p *Program) known(specs []*tensor.Spec) ([]parser.Input, error) {
 			continue
 		}
 		typed := *spec
-		if !typed.Type.Known() {
-			typed.Type = tensor.U8
-		}
+		typed.Type = cmp.Or(spec.Type, tensor.U8)
 		if _, err := typed.ByteSize(); err != nil {
 			return nil, fmt.Errorf("input %s: %w", names[i], err)
 		}
-		inputs[i] = parser.Input{Type: spec.Type, Shape: ir.Ints(spec.Shape), Shaped: true, ColumnMajor: !spec.IsRowMajor()}
+		if !spec.IsRowMajor() && !spec.IsColumnMajor() {
+			return nil, fmt.Errorf("input %s: a view cannot be bound", names[i])
+		}
+		inputs[i] = inputOf(*spec)
 	}
 	return inputs, nil
+}
+
+// inputOf states a valid spec for the resolver, in the simplest form that its layout has.
+func inputOf(spec tensor.Spec) parser.Input {
+	input := parser.Input{Type: spec.Type, Shape: ir.Ints(spec.Shape), Shaped: true}
+	switch {
+	case spec.IsRowMajor():
+	case spec.IsColumnMajor():
+		input.ColumnMajor = true
+	}
+	return input
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tlc/tlc/certify"
@@ -24,35 +25,52 @@ type Plan struct {
 	runner          *exec.Runner
 	threads         int
 	inputs, outputs []tensor.Spec
+	// unmoved has, for each output that is an input byte for byte, that input. Others have nil.
+	unmoved []*ir.Buffer
 	// undecided is set if some claim must be evaluated before each run.
 	undecided *certify.Result
 }
 
 // Bind fixes the inputs' types and shapes, then fuses, certifies and schedules the program.
 func (p *Program) Bind(inputs ...tensor.Spec) (*Plan, error) {
-	inputs = slices.Clone(inputs)
-	specs := make([]*tensor.Spec, len(inputs))
-	for i := range inputs {
-		inputs[i].Shape, specs[i] = slices.Clone(inputs[i].Shape), &inputs[i]
+	return p.BindContext(context.Background(), inputs...)
+}
+
+// BindContext is Bind, but gives up with the context's error once that has one.
+func (p *Program) BindContext(ctx context.Context, inputs ...tensor.Spec) (*Plan, error) {
+	if err := cmp.Or(p.check(), checkContext(ctx)); err != nil {
+		return nil, err
 	}
 	if names := p.Inputs(); len(inputs) != len(names) {
 		return nil, fmt.Errorf("the program has the inputs %v, but %d are given", names, len(inputs))
+	}
+
+	// The plan keeps the specs, so it gets copies.
+	kept := make([]tensor.Spec, len(inputs))
+	specs := make([]*tensor.Spec, len(inputs))
+	for i, input := range inputs {
+		kept[i] = input.Clone()
+		specs[i] = &kept[i]
 	}
 	subject, err := p.subject(specs)
 	if err != nil {
 		return nil, err
 	}
+
+	// A spec without a type takes the declared one.
 	for i, input := range subject.Graphs[0].Inputs {
-		if inputs[i].Type = cmp.Or(inputs[i].Type, input.Node.Type); !inputs[i].Type.Known() {
+		kept[i].Type = cmp.Or(kept[i].Type, input.Node.Type)
+		if !kept[i].Type.Known() {
 			return nil, fmt.Errorf("input %s needs an element type", input.Name)
 		}
 	}
-	return newPlan(subject, inputs, 0)
+	return newPlan(ctx, subject, kept, 0)
 }
 
-func newPlan(subject certify.Subject, inputs []tensor.Spec, threads int) (*Plan, error) {
+func newPlan(ctx context.Context, subject certify.Subject, inputs []tensor.Spec, threads int) (*Plan, error) {
 	result, err := certify.Certify(subject)
-	if err != nil {
+	// A search that was cut short leaves claims undecided, so its result is not kept.
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	plan := &Plan{graph: subject.Graphs[0], certified: result.Plan, threads: threads, inputs: inputs}
@@ -64,117 +82,87 @@ func newPlan(subject certify.Subject, inputs []tensor.Spec, threads int) (*Plan,
 			plan.undecided = result
 		}
 	}
-	for _, output := range plan.graph.Outputs {
-		spec := tensor.Spec{Type: output.Node.Type, Shape: make([]int, len(output.Node.Shape))}
-		for k, size := range output.Node.Shape {
-			spec.Shape[k] = int(size.Int)
+
+	loops, err := result.Plan.Loops()
+	if err != nil {
+		return nil, err
+	}
+	for _, output := range loops.Outputs {
+		if err := plan.addOutput(output); err != nil {
+			return nil, err
 		}
-		plan.outputs = append(plan.outputs, spec)
 	}
 	plan.runner, err = exec.New(result.Plan, exec.Options{Threads: threads})
-	return plan, err
+	if err != nil {
+		return nil, err
+	}
+	return plan, nil
+}
+
+func (p *Plan) addOutput(output ir.OutputPlan) error {
+	spec := tensor.Spec{Type: output.Type, Shape: make([]int, len(output.Shape))}
+	for axis, size := range output.Shape {
+		if size > math.MaxInt {
+			return fmt.Errorf("output %s has an axis of %d, which is too long for this processor", output.Name, size)
+		}
+		spec.Shape[axis] = int(size)
+	}
+	source, unmoved := output.Unmoved()
+	if !unmoved {
+		source = nil
+	}
+	p.outputs = append(p.outputs, spec)
+	p.unmoved = append(p.unmoved, source)
+	return nil
 }
 
 // WithThreads returns the plan scheduled for at most n goroutines; 0 means GOMAXPROCS.
 func (p *Plan) WithThreads(n int) *Plan {
-	changed := *p
-	// Scheduling fails only for what does not depend on the threads, and that has passed once.
-	if runner, err := exec.New(p.certified, exec.Options{Threads: n}); err == nil {
-		changed.runner, changed.threads = runner, n
+	if p.check() != nil || n == p.threads {
+		return p
 	}
+	runner, err := exec.New(p.certified, exec.Options{Threads: n})
+	if err != nil {
+		// Scheduling fails only for what does not depend on the threads, and that has passed once.
+		return p
+	}
+	changed := *p
+	changed.runner = runner
+	changed.threads = n
 	return &changed
 }
 
 // Outputs describes the outputs, in order of declaration.
 func (p *Plan) Outputs() []tensor.Spec {
-	specs := slices.Clone(p.outputs)
-	for i := range specs {
-		specs[i].Shape = slices.Clone(specs[i].Shape)
+	if p.check() != nil {
+		return nil
+	}
+	specs := make([]tensor.Spec, len(p.outputs))
+	for i, spec := range p.outputs {
+		specs[i] = spec.Clone()
 	}
 	return specs
 }
 
 // Notes says which claims were neither proved nor refuted. Each run evaluates those at every index
 // before it writes, which is slow.
-func (p *Plan) Notes() (notes []string) {
-	if p.undecided != nil {
-		for _, claim := range p.undecided.Claims {
-			if claim.Verdict == certify.Undecided {
-				notes = append(notes, fmt.Sprintf("line %d: %v; it is settled by evaluating it at every index", claim.Pos.Line, claim))
-			}
+func (p *Plan) Notes() []string {
+	if p.check() != nil || p.undecided == nil {
+		return nil
+	}
+	var notes []string
+	for _, claim := range p.undecided.Claims {
+		if claim.Verdict == certify.Undecided {
+			notes = append(notes, fmt.Sprintf("line %d: %v; it is settled by evaluating it at every index", claim.Pos.Line, claim))
 		}
 	}
 	return notes
 }
 
-// Run returns new outputs. An output that moves nothing shares its input's buffer.
-func (p *Plan) Run(ctx context.Context, inputs ...*tensor.Tensor) ([]*tensor.Tensor, error) {
-	data, err := buffersOf(nil, "input", inputs, p.inputs)
-	if err != nil {
-		return nil, err
-	}
-	loops, err := p.certified.Loops()
-	if err != nil {
-		return nil, err
-	}
-	outputs, written := make([]*tensor.Tensor, len(p.outputs)), make([][]byte, len(p.outputs))
-	for i, spec := range p.outputs {
-		if source, ok := loops.Outputs[i].Unmoved(); ok {
-			outputs[i], err = tensor.FromBytes(spec, data[source.Input])
-		} else if outputs[i], err = tensor.New(spec); err == nil {
-			written[i] = outputs[i].Bytes()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("output %s: %w", loops.Outputs[i].Name, err)
-		}
-	}
-	if err := p.settle(ctx, readersOf(inputs)); err != nil {
-		return nil, err
-	}
-	if err := p.runner.Run(ctx, written, data); err != nil {
-		return nil, p.explain(err, readersOf(inputs))
-	}
-	return outputs, nil
-}
-
-// RunInto writes the outputs into the caller's tensors, which must overlap nothing else. On an
-// error other than the context's, it has written nothing.
-func (p *Plan) RunInto(ctx context.Context, outputs []*tensor.Tensor, inputs ...*tensor.Tensor) error {
-	var room [2][4][]byte // so that a small run allocates nothing
-	read, err := buffersOf(room[0][:0], "input", inputs, p.inputs)
-	if err != nil {
-		return err
-	}
-	written, err := buffersOf(room[1][:0], "output", outputs, p.outputs)
-	if err != nil {
-		return err
-	}
-	if p.undecided != nil {
-		if err := p.settle(ctx, readersOf(inputs)); err != nil {
-			return err
-		}
-	}
-	if err := p.runner.Run(ctx, written, read); err != nil {
-		return p.explain(err, readersOf(inputs))
-	}
-	return nil
-}
-
-// buffersOf appends the bytes of tensors, which must be as the plan wants them.
-func buffersOf(to [][]byte, role string, tensors []*tensor.Tensor, want []tensor.Spec) ([][]byte, error) {
-	if len(tensors) != len(want) {
-		return nil, fmt.Errorf("the plan has %d %ss, but %d are given", len(want), role, len(tensors))
-	}
-	for i, t := range tensors {
-		if t == nil || !t.Matches(want[i]) {
-			return nil, fmt.Errorf("%s %d is %v, but the plan was bound for %v", role, i, t, want[i])
-		}
-		to = append(to, t.Bytes())
-	}
-	return to, nil
-}
-
 func (p *Plan) output(i int) (ir.Named, error) {
+	if err := p.check(); err != nil {
+		return ir.Named{}, err
+	}
 	if i < 0 || i >= len(p.outputs) {
 		return ir.Named{}, fmt.Errorf("the plan has %d outputs, so there is no output %d", len(p.outputs), i)
 	}
@@ -187,18 +175,30 @@ func (p *Plan) Box(output int, start, size []int) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	shape := p.outputs[output].Shape
-	fits := len(start) == len(shape) && len(size) == len(shape)
-	var slice ir.Slice
-	for k := 0; fits && k < len(shape); k++ {
-		fits = 0 <= start[k] && 0 <= size[k] && size[k] <= shape[k]-start[k]
-		slice.Ranges = append(slice.Ranges, ir.Range{Start: ir.Int(int64(start[k])), Stride: ir.Int(1)})
-	}
-	if !fits {
+	if !boxFits(start, size, p.outputs[output].Shape) {
 		return nil, fmt.Errorf("a box of size %v at %v does not lie in output %s, which is %v", size, start, whole.Name, p.outputs[output])
 	}
+
+	// The box is a slice of the output, and the only output of a copy of the graph.
+	var slice ir.Slice
+	for _, first := range start {
+		slice.Ranges = append(slice.Ranges, ir.Range{Start: ir.Int(int64(first)), Stride: ir.Int(1)})
+	}
 	box := &ir.Node{Step: slice, Args: []*ir.Node{whole.Node}, Shape: ir.Ints(size), Type: whole.Node.Type, Pos: whole.Node.Pos}
-	g := *p.graph
-	g.Nodes, g.Outputs = append(slices.Clip(g.Nodes), box), []ir.Named{{Name: whole.Name, Node: box}}
-	return newPlan(certify.Subject{Graphs: []*ir.Graph{&g}}, p.inputs, p.threads)
+	graph := *p.graph
+	graph.Nodes = append(slices.Clip(graph.Nodes), box)
+	graph.Outputs = []ir.Named{{Name: whole.Name, Node: box}}
+	return newPlan(context.Background(), certify.Subject{Graphs: []*ir.Graph{&graph}}, p.inputs, p.threads)
+}
+
+func boxFits(start, size, shape []int) bool {
+	if len(start) != len(shape) || len(size) != len(shape) {
+		return false
+	}
+	for axis, length := range shape {
+		if start[axis] < 0 || size[axis] < 0 || size[axis] > length-start[axis] {
+			return false
+		}
+	}
+	return true
 }
