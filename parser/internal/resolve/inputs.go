@@ -63,6 +63,9 @@ func (r *resolver) stored(position int, s *ir.Statement, in Input) *ir.Node {
 		r.fail("input %s is declared %v, but the data is %v%s", s.Name, s.Scalar, t, ir.ShapeString(in.Shape))
 	}
 	buffer := &ir.Buffer{Name: s.Name, Input: position, Type: t}
+	if in.View != nil {
+		return r.viewed(buffer, in.Shape, *in.View)
+	}
 	columnMajor := in.ColumnMajor && len(in.Shape) > 1
 	shape := in.Shape
 	if columnMajor {
@@ -75,6 +78,21 @@ func (r *resolver) stored(position int, s *ir.Statement, in Input) *ir.Node {
 		return r.reversed(x)
 	}
 	return x
+}
+
+// viewed adds a flat buffer, and the pull that reads a strided view of it.
+func (r *resolver) viewed(buffer *ir.Buffer, shape []*ir.Expr, view ir.Affine) *ir.Node {
+	extents, fixed := ir.Fixed(shape)
+	if !fixed || len(extents) != len(view.Strides) || slices.Contains(extents, 0) {
+		r.fail("input %s has the strides %v, which do not suit the shape %s", buffer.Name, view.Strides, ir.ShapeString(shape))
+	}
+	_, last, fits := view.Span(extents)
+	if !fits {
+		r.fail("the strides %v of input %s do not fit 64 bits", view.Strides, buffer.Name)
+	}
+	buffer.Len = r.atLeast(one, r.Add(ir.Int(last), one), "a view's length")
+	flat := r.add(ir.Stored{Buffer: buffer}, []*ir.Expr{buffer.Len}, buffer.Type)
+	return r.move(ir.Pull{Coords: []*ir.Expr{view.Expr()}}, flat, shape)
 }
 
 // adopt restates a shape from outside the program, whose names are all open sizes.

@@ -23,6 +23,9 @@ type Input struct {
 	Shape       []*ir.Expr // constants, or expressions in open sizes from outside the program
 	Shaped      bool       // if false, the sizes stay open as declared
 	ColumnMajor bool
+	// View, if set, gives each element's position in the buffer, which ends with the last one read.
+	// The sizes must be constants of 1 or more.
+	View *ir.Affine
 }
 
 var (
