@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/solve"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
@@ -59,39 +60,20 @@ func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
 	if domains == nil {
 		return Point{}, false
 	}
-	point := newPoint()
+	point := solve.NewPoint()
 	for _, a := range v.atoms {
 		if a.isVariable() {
-			point.set(a.head, domains[a.id].low)
+			point.Set(a.head, domains[a.id].low)
 		}
 	}
 	return point, true
 }
-
-func newPoint() Point { return Point{map[string]int64{}, map[int64]int64{}} }
 
 // complete adds the variables that enumeration has replaced by constants.
 func (p *prover) complete(point Point) Point {
 	maps.Copy(point.Sizes, p.fixed.Sizes)
 	maps.Copy(point.Index, p.fixed.Index)
 	return point
-}
-
-// set gives a variable a value.
-func (p Point) set(variable *ir.Expr, n int64) {
-	if variable.Op == ir.Name {
-		p.Sizes[variable.Name] = n
-	} else {
-		p.Index[variable.Int] = n
-	}
-}
-
-func (p Point) unset(variable *ir.Expr) {
-	if variable.Op == ir.Name {
-		delete(p.Sizes, variable.Name)
-	} else {
-		delete(p.Index, variable.Int)
-	}
 }
 
 func (v *solver) solve(domains []interval) []interval {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/solve"
 	"github.com/tlc/tlc/internal/trusted/check"
 )
 
@@ -18,10 +19,7 @@ var (
 const maxCaseDepth = 96
 
 // A Point gives values to a goal's variables.
-type Point struct {
-	Sizes map[string]int64
-	Index map[int64]int64
-}
+type Point = solve.Point
 
 // Prove searches for a proof: it cancels, then normalises, then splits cases. It shows refutes, if
 // not nil, a point of each case that stays open, and stops with ErrRefuted when that returns true.
@@ -208,11 +206,11 @@ func (p *prover) enumerate(s *pass, variable *atom, depth int) (*check.Proof, bo
 	last, _ := high.value.value()
 	var cases []*check.Proof
 	if p.fixed.Sizes == nil {
-		p.fixed = newPoint()
+		p.fixed = solve.NewPoint()
 	}
-	defer p.fixed.unset(variable.head)
+	defer p.fixed.Unset(variable.head)
 	for n := from; n <= last; n++ {
-		p.fixed.set(variable.head, n)
+		p.fixed.Set(variable.head, n)
 		s.spend(len(s.values))
 		proof, proved := p.prove(s.next.Where(variable.head, n), depth+1)
 		if !proved {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
@@ -28,9 +29,8 @@ const (
 	normalise
 )
 
-// A Budget counts the steps that a search may still take. Counting steps, not time, gives the same
-// verdict on every machine.
-type Budget struct{ Steps int }
+// A Budget limits a search.
+type Budget = effort.Budget
 
 // A simplifier makes one pass over expressions under one set of assumptions.
 type simplifier struct {
@@ -96,7 +96,7 @@ func (s *simplifier) copyProof() *check.Proof {
 }
 
 func (s *simplifier) spend(steps int) {
-	if s.budget.Steps -= steps; s.budget.Steps < 0 {
+	if !s.budget.Spend(steps) {
 		panic(tooLarge{})
 	}
 }
