@@ -28,9 +28,6 @@ func (p *Program) known(specs []*tensor.Spec) ([]parser.Input, error) {
 		if _, err := typed.ByteSize(); err != nil {
 			return nil, fmt.Errorf("input %s: %w", names[i], err)
 		}
-		if !spec.IsRowMajor() && !spec.IsColumnMajor() {
-			return nil, fmt.Errorf("input %s: a view cannot be bound", names[i])
-		}
 		inputs[i] = inputOf(*spec)
 	}
 	return inputs, nil
@@ -43,6 +40,13 @@ func inputOf(spec tensor.Spec) parser.Input {
 	case spec.IsRowMajor():
 	case spec.IsColumnMajor():
 		input.ColumnMajor = true
+	default:
+		input.View = &ir.Affine{Offset: int64(spec.Origin()), Strides: make([]int64, len(spec.Strides))}
+		for axis, stride := range spec.Strides {
+			if spec.Shape[axis] > 1 { // otherwise the stride may be anything
+				input.View.Strides[axis] = int64(stride)
+			}
+		}
 	}
 	return input
 }

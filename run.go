@@ -83,6 +83,18 @@ func (p *Plan) RunInto(ctx context.Context, outputs []*tensor.Tensor, inputs ...
 	return p.run(ctx, written, read)
 }
 
+// RunBytes is RunInto for memory that no Tensor holds: each buffer is the Bytes of a tensor with the
+// spec that the plan has for it.
+func (p *Plan) RunBytes(ctx context.Context, outputs, inputs [][]byte) error {
+	if err := cmp.Or(p.check(), checkContext(ctx)); err != nil {
+		return err
+	}
+	if len(inputs) != len(p.inputs) {
+		return fmt.Errorf("the plan has %d inputs, but %d are given", len(p.inputs), len(inputs))
+	}
+	return p.run(ctx, outputs, inputs)
+}
+
 func (p *Plan) run(ctx context.Context, outputs, inputs [][]byte) error {
 	if p.undecided != nil {
 		if err := p.settle(ctx, readersOf(inputs)); err != nil {
