@@ -23,14 +23,15 @@ type layer struct{ name, folders, restsOn string }
 // docs/architecture.md describes them.
 var layers = []layer{
 	{"ir", "ir", ""},
+	{"intervals", "internal/interval", "ir"},
 	{"checker", "internal/trusted/check", "ir"},
 	{"trusted", "parser internal/diagnose internal/trusted", "ir checker"},
-	{"search", "internal/search lower", "ir checker trusted"},
+	{"search", "internal/search lower", "ir intervals checker trusted"},
 	{"certify", "certify internal/render/smt", "ir checker trusted search"},
 	{"system", "internal/sys internal/files/spool internal/files/safefile internal/files/sniff", ""},
-	{"exec", "exec", "ir certify system"},
+	{"exec", "exec", "ir intervals certify system"},
 	{"tensors", "tensor internal/files/tensorio", "ir system"},
-	{"render", "internal/render", "ir checker trusted certify"},
+	{"render", "internal/render", "ir intervals checker trusted search certify"},
 	{"api", ".", "ir trusted search certify system exec tensors render"},
 	{"jobs", "internal/files recipe", "ir trusted system exec tensors api"},
 	{"programs", "cmd python examples bench", "ir trusted certify system exec tensors api jobs"},

@@ -53,7 +53,8 @@ func (e *Error) Error() string {
 	head := fmt.Sprintf("%s:%d:%d: %s", e.Source.Name, e.Pos.Line, e.Pos.Column, e.Message)
 	number := int32(0)
 	for line := range strings.SplitSeq(e.Source.Text, "\n") {
-		if number++; number == e.Pos.Line {
+		number++
+		if number == e.Pos.Line {
 			return head + "\n" + excerpt(strings.TrimSuffix(line, "\r"), int(e.Pos.Column))
 		}
 	}

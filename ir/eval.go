@@ -46,18 +46,22 @@ func (v *evaluator) eval(e *Expr) (*big.Int, error) {
 
 func (v *evaluator) compute(e *Expr) (*big.Int, error) {
 	switch {
-	case e.Op == Where || e.Op == And || e.Op == Or:
+	case e.Op.IsLazy():
 		return v.choose(e)
 	case e.Op == Operand && v.Operand != nil:
 		return v.Operand(e)
 	}
+
+	// Every other operator needs all its arguments.
 	args := make([]*big.Int, len(e.Args))
 	for i, arg := range e.Args {
-		var err error
-		if args[i], err = v.eval(arg); err != nil {
+		value, err := v.eval(arg)
+		if err != nil {
 			return nil, err
 		}
+		args[i] = value
 	}
+
 	switch {
 	case e.Op == Const:
 		return big.NewInt(e.Int), nil
@@ -75,7 +79,7 @@ func (v *evaluator) compute(e *Expr) (*big.Int, error) {
 			elements[i] = lowWord(arg)
 		}
 		return big.NewInt(ApplyScalar(e.Func, e.From, e.To, elements...)), nil
-	case Add <= e.Op && e.Op <= Abs:
+	case e.Op.IsArithmetic():
 		return FoldExact(e.Op, args[0], args[len(args)-1])
 	}
 	return nil, fmt.Errorf("%v has no value", e)
@@ -120,13 +124,14 @@ func (v *evaluator) read(b *Buffer, at *big.Int) (*big.Int, error) {
 
 // FoldExact is [Fold] on integers of any size up to [MaxIntegerBits]. It leaves a and b as they are.
 func FoldExact(op Op, a, b *big.Int) (*big.Int, error) {
-	z := new(big.Int)
 	switch {
 	case (op == Div || op == Mod) && b.Sign() <= 0:
 		return nil, fmt.Errorf("the divisor %v is not positive", b)
 	case (op == Shl || op == Shr) && b.Sign() < 0:
 		return nil, fmt.Errorf("the shift count %v is negative", b)
 	}
+
+	z := new(big.Int)
 	switch op {
 	case Add:
 		z.Add(a, b)
@@ -149,7 +154,8 @@ func FoldExact(op Op, a, b *big.Int) (*big.Int, error) {
 	case Shr:
 		z.Rsh(a, cappedCount(b, a.BitLen()))
 	case Min, Max:
-		if z.Set(a); (a.Cmp(b) > 0) == (op == Min) {
+		z.Set(a)
+		if (a.Cmp(b) > 0) == (op == Min) {
 			z.Set(b)
 		}
 	case Neg:

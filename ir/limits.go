@@ -8,6 +8,7 @@ const (
 	MaxTokens       = 400_000 // names, numbers and signs
 	MaxNesting      = 200     // brackets inside brackets
 	MaxExprDepth    = 2_000   // operators applied to the results of operators
+	MaxDefNodes     = 400_000 // operators and operands that the uses of defs stand for, in all
 	MaxRank         = 64
 	MaxTableLength  = 1 << 17   // elements of a literal tensor
 	MaxSteps        = 20_000    // sources and steps, with each let written out where it is used
@@ -25,6 +26,7 @@ var (
 	ErrTokens       = fmt.Errorf("the program has more names, numbers and signs than the limit of %d", MaxTokens)
 	ErrNesting      = fmt.Errorf("brackets nest deeper than the limit of %d", MaxNesting)
 	ErrExprDepth    = fmt.Errorf("the expression chains more operators than the limit of %d", MaxExprDepth)
+	ErrDefNodes     = fmt.Errorf("with each def written out, the program has more operators than the limit of %d", MaxDefNodes)
 	ErrRank         = fmt.Errorf("the tensor has more axes than the limit of %d", MaxRank)
 	ErrTableLength  = fmt.Errorf("the list has more elements than the limit of %d; make it an input", MaxTableLength)
 	ErrSteps        = fmt.Errorf("with each let written out, the program has more steps than the limit of %d", MaxSteps)

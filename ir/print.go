@@ -6,56 +6,12 @@ import (
 	"strings"
 )
 
-// Python's precedence levels, loosest first.
-const (
-	levelOr = iota + 1
-	levelAnd
-	levelNot
-	levelCompare
-	levelBitOr
-	levelBitXor
-	levelBitAnd
-	levelShift
-	levelSum
-	levelProduct
-	levelUnary
-	levelAtom
-)
-
-var operators = [Operand + 1]struct {
-	symbol string
-	level  int // 0 for a function
-}{
-	Add: {"+", levelSum}, Sub: {"-", levelSum},
-	Mul: {"*", levelProduct}, Div: {"//", levelProduct}, Mod: {"%", levelProduct}, Ratio: {"/", levelProduct},
-	BitAnd: {"&", levelBitAnd}, BitOr: {"|", levelBitOr}, BitXor: {"^", levelBitXor},
-	Shl: {"<<", levelShift}, Shr: {">>", levelShift},
-	Eq: {"==", levelCompare}, Ne: {"!=", levelCompare}, Lt: {"<", levelCompare},
-	Le: {"<=", levelCompare}, Gt: {">", levelCompare}, Ge: {">=", levelCompare},
-	And: {"and", levelAnd}, Or: {"or", levelOr}, Not: {"not", levelNot}, Neg: {"-", levelUnary},
-	Min: {symbol: "min"}, Max: {symbol: "max"}, Abs: {symbol: "abs"}, Where: {symbol: "where"},
-	Sqrt: {symbol: "sqrt"}, Cast: {symbol: "cast"},
-}
-
-// String returns how a program spells an operator or a function.
-func (op Op) String() string {
-	if op > Operand || operators[op].symbol == "" {
-		return "Op(" + strconv.Itoa(int(op)) + ")"
-	}
-	return operators[op].symbol
-}
-
-// Precedence returns how tightly an operator binds, from 1 for "or". It is 0 for any other Op.
-func (op Op) Precedence() int { return operators[op].level }
-
-// IsComparison reports whether op is one of Eq to Ge.
-func (op Op) IsComparison() bool { return Eq <= op && op <= Ge }
-
 // ShapeString returns a shape as a program writes it: [n, 3]. A nil entry is "...".
 func ShapeString(shape []*Expr) string {
 	texts := make([]string, len(shape))
 	for i, size := range shape {
-		if texts[i] = "..."; size != nil {
+		texts[i] = "..."
+		if size != nil {
 			texts[i] = size.String()
 		}
 	}
@@ -100,26 +56,10 @@ func (p Printer) Share(roots ...*Expr) (lets []Binding, texts []string) {
 }
 
 func (p Printer) share(repeatLimit int, roots ...*Expr) (lets []Binding, texts []string) {
-	w := &exprWriter{Printer: p, facts: map[*Expr]*printFacts{}}
-	taken := map[string]bool{}
-	for _, name := range p.IndexNames {
-		taken[name] = true
-	}
-	var order []*Expr
-	Walk(func(e *Expr) {
-		order = append(order, e)
-		w.facts[e] = &printFacts{element: w.elementType(e)}
-		for _, arg := range e.Args {
-			w.facts[arg].uses++
-		}
-		if taken[e.Name] = true; e.Op == Read {
-			taken[e.Buffer.Name] = true
-		}
-	}, roots...)
-	for _, root := range roots {
-		w.facts[root].uses++
-	}
-	serial := 0
+	w := &exprWriter{Printer: p, facts: map[*Expr]*printFacts{}, taken: map[string]bool{}}
+	order := w.survey(roots)
+
+	// Name each node that would be written more than once and is large, arguments first.
 	for _, e := range order {
 		facts := w.facts[e]
 		facts.weight = 1
@@ -127,19 +67,48 @@ func (p Printer) share(repeatLimit int, roots ...*Expr) (lets []Binding, texts [
 			facts.weight += w.facts[arg].weight
 		}
 		if facts.uses > 1 && facts.weight > repeatLimit {
-			name := ""
-			for name == "" || taken[name] {
-				serial++
-				name = "t" + strconv.Itoa(serial)
-			}
-			lets = append(lets, Binding{name, w.text(e)})
-			facts.name, facts.weight = name, 1
+			let := Binding{Name: w.freshName(), Text: w.text(e)}
+			lets = append(lets, let)
+			facts.name = let.Name
+			facts.weight = 1
 		}
 	}
+
 	for _, root := range roots {
 		texts = append(texts, w.text(root))
 	}
 	return lets, texts
+}
+
+// survey counts the uses of each node, and notes the names in use. It returns the nodes, arguments first.
+func (w *exprWriter) survey(roots []*Expr) (order []*Expr) {
+	for _, name := range w.IndexNames {
+		w.taken[name] = true
+	}
+	Walk(func(e *Expr) {
+		order = append(order, e)
+		w.facts[e] = &printFacts{element: w.elementType(e)}
+		for _, arg := range e.Args {
+			w.facts[arg].uses++
+		}
+		w.taken[e.Name] = true
+		if e.Op == Read {
+			w.taken[e.Buffer.Name] = true
+		}
+	}, roots...)
+	for _, root := range roots {
+		w.facts[root].uses++
+	}
+	return order
+}
+
+func (w *exprWriter) freshName() string {
+	for {
+		w.serial++
+		if name := "t" + strconv.Itoa(w.serial); !w.taken[name] {
+			return name
+		}
+	}
 }
 
 type printFacts struct {
@@ -151,7 +120,9 @@ type printFacts struct {
 
 type exprWriter struct {
 	Printer
-	facts map[*Expr]*printFacts
+	facts  map[*Expr]*printFacts
+	taken  map[string]bool // names that a binding cannot have
+	serial int             // of the last binding
 	strings.Builder
 }
 
@@ -201,14 +172,20 @@ func (w *exprWriter) write(e *Expr, level int, element Scalar) {
 		w.list(e.Buffer.Name+"[", e.Args, "]", Opaque)
 	case Subscript:
 		w.list(e.Name+"[", e.Args, "]", Opaque)
+	case Use:
+		w.list(e.Name+"(", e.Args, ")", Opaque)
 	case Operand:
-		if w.WriteString("arg" + strconv.FormatInt(e.Int, 10)); len(e.Args) > 0 {
+		w.WriteString("arg" + strconv.FormatInt(e.Int, 10))
+		if len(e.Args) > 0 {
 			w.list("[", e.Args, "]", Opaque)
 		}
 	case Apply:
-		if e.Func == Cast {
+		switch e.Func {
+		case Cast:
 			w.list(e.To.String()+"(", e.Args, ")", e.From)
-		} else {
+		case Reinterpret:
+			w.list("bits_as_"+e.To.String()+"(", e.Args, ")", e.From)
+		default:
 			w.operation(e.Func, e.Args, level, e.From)
 		}
 	case Where:
@@ -235,7 +212,8 @@ func (w *exprWriter) operation(op Op, args []*Expr, level int, element Scalar) {
 		w.WriteString("(")
 		defer w.WriteString(")")
 	}
-	a, b := args[0], args[len(args)-1]
+	a := args[0]
+	b := args[len(args)-1]
 	switch {
 	case op == Where:
 		w.WriteString("where(")
@@ -285,20 +263,26 @@ func ElementString(s Scalar, element int64) string {
 		return ElementString(F32, element)
 	case s == C64:
 		return "complex(" + ElementString(F32, element) + ", " + ElementString(F32, element>>32) + ")"
-	case !s.IsFloat():
-		return strconv.FormatInt(element, 10)
+	case s.Kind() == KindFloat:
+		return floatString(s, FloatValue(s, element))
+	case s.IsNarrow():
+		_, element = widen(s, element)
 	}
-	x := floatValue(s, element)
+	return strconv.FormatInt(element, 10)
+}
+
+// floatString returns the fewest digits that give x back in the type s.
+func floatString(s Scalar, x float64) string {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(x, 'g', -1, 64), "+"))
 	}
 	if x == 0 && math.Signbit(x) {
 		return "-0.0" // -0 is an integer, and has no sign.
 	}
-	// The fewest digits that give the element back.
 	for digits := 0; ; digits++ {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits, 64), 64)
-		if floatBits(s, rounded) == floatBits(s, x) {
+		// A narrow type is too coarse for that to be read as its value: 450 would stand for 448.
+		if rounded == x || !s.IsNarrow() && FloatBits(s, rounded) == FloatBits(s, x) {
 			return strconv.FormatFloat(rounded, 'g', -1, 64)
 		}
 	}

@@ -19,23 +19,41 @@ const (
 	LetStatement
 	OutputStatement
 	AssertStatement
+	SizeStatement
+	AssumeStatement
+	DefStatement
+	AssertAllStatement
 )
 
 // A Statement is one statement, with the fields that its Keyword needs.
 type Statement struct {
 	Keyword Keyword
 	Pos     Pos
-	Name    string // empty for an assert
+	Name    string // empty for a size, an assume and an assert
 
 	Default *Expr // param; nil if it has none
 
 	Scalar Scalar   // const, input; Opaque for an input of any type
 	Shape  []*Expr  // const, input; a nil entry is "..."
-	Sizes  []string // input: the size names that it defines
+	Sizes  []string // input, size: the size names that it defines
 	Values []*Expr  // const: the elements in row-major order
 
 	Tensor Chain // let, output, assert
 	Other  Chain // assert: the right side
+
+	Params []string // def
+	Body   *Expr    // def
+
+	Variables []Variable // assert all
+	Condition *Expr      // assume, assert all
+}
+
+// A Variable of an "assert all" takes each integer with Low <= value < High. A nil bound is no bound.
+// A bound may use the variables before it.
+type Variable struct {
+	Name      string
+	Pos       Pos
+	Low, High *Expr
 }
 
 // Names returns the names that statements of one kind define, in order.
@@ -61,6 +79,7 @@ const (
 	CallConcat                // (Args[0], Tensors...), like stack
 	CallStack                 //
 	CallFull                  // (Scalar[Args...], Body[0])
+	CallArange                // (Scalar[Args...])
 	CallZip                   // (Names[k]: Tensors[k], ... -> Body[0])
 	CallPermute               // (Args...), like reshape, flatten, broadcast and flip
 	CallReshape               //
@@ -78,20 +97,24 @@ const (
 	CallWindow                // (Args[0], Args[1], step=Args[2])
 	CallTake                  // (Args[0], Tensors[0])
 	CallMap                   // (Names[0] -> Body[0])
-	CallCast                  // (Scalar)
+	CallBitcast               // (Scalar)
+	CallCast                  // (Scalar, saturate=Saturate)
 )
 
 var verbNames = [...]string{
-	"name", "concat", "stack", "full", "zip", "permute", "reshape", "flatten", "broadcast", "flip", "pull", "reindex",
-	"pull_flat", "rearrange", "repeat", "slice", "roll", "pad", "window", "take", "map", "cast",
+	"name", "concat", "stack", "full", "arange", "zip", "permute", "reshape", "flatten", "broadcast", "flip", "pull", "reindex",
+	"pull_flat", "rearrange", "repeat", "slice", "roll", "pad", "window", "take", "map", "bitcast", "cast",
 }
 
 func (v Verb) String() string { return verbNames[v] }
 
 // VerbNamed returns the source or step that a program spells name.
 func VerbNamed(name string) (Verb, bool) {
-	i := slices.Index(verbNames[:], name)
-	return Verb(max(i, 0)), i > 0
+	k := slices.Index(verbNames[:], name)
+	if k <= int(CallName) {
+		return CallName, false
+	}
+	return Verb(k), true
 }
 
 // IsSource reports whether v starts a chain.
@@ -102,6 +125,7 @@ type Call struct {
 	Verb      Verb
 	Scalar    Scalar
 	Mode      PadMode
+	Saturate  bool
 	Pos       Pos
 	Args      []*Expr // sizes and axes
 	Names     []string

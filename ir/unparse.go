@@ -14,7 +14,7 @@ func (p *Program) String() string {
 	return text.String()
 }
 
-var keywordNames = [...]string{"param", "const", "input", "let", "output", "assert"}
+var keywordNames = [...]string{"param", "const", "input", "let", "output", "assert", "size", "assume", "def", "assert all"}
 
 func (k Keyword) String() string { return keywordNames[k] }
 
@@ -45,8 +45,35 @@ func (s *Statement) String() string {
 		return strings.TrimSuffix(head+": "+scalar, ": ")
 	case AssertStatement:
 		return head + s.Tensor.wrapped() + " == " + s.Other.wrapped()
+	case SizeStatement:
+		return head + strings.Join(s.Sizes, ", ")
+	case AssumeStatement:
+		return head + s.Condition.String()
+	case DefStatement:
+		return head + "(" + strings.Join(s.Params, ", ") + ") = " + s.Body.String()
+	case AssertAllStatement:
+		claim := join(s.Variables, ", ") + " -> " + s.Condition.String()
+		return s.Keyword.String() + "(" + strings.TrimSpace(claim) + ")"
 	}
 	return head + " = " + s.Tensor.wrapped()
+}
+
+func (v Variable) String() string {
+	switch {
+	case v.Low == nil && v.High == nil:
+		return v.Name + ": int"
+	case v.Low != nil && v.Low.Is(0) && v.High != nil && v.High.String() != "int":
+		return v.Name + ": " + v.High.String()
+	}
+	return v.Name + ": " + optional(v.Low) + ".." + optional(v.High)
+}
+
+// optional returns the text of a part that may be left out.
+func optional(e *Expr) string {
+	if e == nil {
+		return ""
+	}
+	return e.String()
 }
 
 func literalString(shape, values []*Expr) string {
@@ -71,20 +98,20 @@ func (c Chain) wrapped() string {
 }
 
 func join[T fmt.Stringer](items []T, separator string) string {
-	return strings.Join(strs(items), separator)
+	return strings.Join(texts(items), separator)
 }
 
-func strs[T fmt.Stringer](items []T) []string {
-	texts := make([]string, len(items))
+func texts[T fmt.Stringer](items []T) []string {
+	all := make([]string, len(items))
 	for i, item := range items {
-		texts[i] = item.String()
+		all[i] = item.String()
 	}
-	return texts
+	return all
 }
 
 // String returns the source or step as a program writes it.
 func (c *Call) String() string {
-	args := append(strs(c.Args), strs(c.Tensors)...)
+	args := append(texts(c.Args), texts(c.Tensors)...)
 	label := func(separator string) {
 		for k, name := range c.Names {
 			args[k] = name + separator + args[k]
@@ -96,10 +123,15 @@ func (c *Call) String() string {
 		return c.Names[0]
 	case CallFull:
 		args = []string{c.Scalar.String() + ShapeString(c.Args), c.Body[0].String()}
-	case CallCast:
+	case CallArange:
+		args = []string{c.Scalar.String() + ShapeString(c.Args)}
+	case CallBitcast, CallCast:
 		args = []string{c.Scalar.String()}
+		if c.Saturate {
+			args = append(args, "saturate=1")
+		}
 	case CallSlice:
-		args = strs(c.Selectors)
+		args = texts(c.Selectors)
 	case CallRearrange, CallRepeat:
 		label("=")
 		args = append([]string{`"` + c.Pattern.Text + `"`}, args...)
@@ -111,11 +143,13 @@ func (c *Call) String() string {
 			args = append(args, "value="+c.Body[0].String())
 		}
 	case CallWindow:
-		if args[2] = "step=" + args[2]; c.Args[2].Is(1) {
+		args[2] = "step=" + args[2]
+		if c.Args[2].Is(1) {
 			args = args[:2]
 		}
 	case CallMap:
-		args, body = c.Names, " -> "+c.Body[0].String()
+		args = c.Names
+		body = " -> " + c.Body[0].String()
 	case CallPullFlat:
 		args = []string{ShapeString(c.Args)}
 		fallthrough
@@ -127,19 +161,13 @@ func (c *Call) String() string {
 }
 
 func (s Selector) String() string {
-	part := func(e *Expr) string {
-		if e == nil {
-			return ""
-		}
-		return e.String()
-	}
 	switch {
 	case s.Ellipsis:
 		return "..."
 	case s.Single:
 		return s.Start.String()
 	case s.Stride == nil:
-		return part(s.Start) + ":" + part(s.Stop)
+		return optional(s.Start) + ":" + optional(s.Stop)
 	}
-	return part(s.Start) + ":" + part(s.Stop) + ":" + s.Stride.String()
+	return optional(s.Start) + ":" + optional(s.Stop) + ":" + s.Stride.String()
 }

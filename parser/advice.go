@@ -1,16 +1,12 @@
 package parser
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math/big"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/alecthomas/participle/v2"
-	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
@@ -21,6 +17,7 @@ var usage = [...]string{
 	ir.CallConcat:    "concat(axis, a, b)",
 	ir.CallStack:     "stack(axis, a, b)",
 	ir.CallFull:      "full(f32[n, m], 0.5)",
+	ir.CallArange:    "arange(i32[n])",
 	ir.CallZip:       "zip(u: a, v: b -> u + v)",
 	ir.CallPermute:   "permute(2, 0, 1)",
 	ir.CallReshape:   "reshape(n, -1)",
@@ -38,6 +35,7 @@ var usage = [...]string{
 	ir.CallWindow:    "window(axis, size, step=1)",
 	ir.CallTake:      "take(axis, indices)",
 	ir.CallMap:       "map(v -> 2*v)",
+	ir.CallBitcast:   "bitcast(u8)",
 	ir.CallCast:      "cast(f32)",
 }
 
@@ -48,7 +46,9 @@ type habits [][2]string
 var (
 	stepHabits = habits{
 		{"transpose T swapaxes moveaxis movedim permute_dims", "permute(…), with every axis in its new order"},
-		{"view unflatten resize", "reshape(…)"},
+		{"view", "reshape(…) for another shape, or bitcast(…) for the same bits in another type"},
+		{"unflatten resize", "reshape(…)"},
+		{"reinterpret reinterpret_cast view_as_real view_as_complex", "bitcast(…)"},
 		{"ravel", "flatten()"},
 		{"squeeze unsqueeze expand_dims", `reshape(…), or a pattern such as rearrange("h w -> 1 h w")`},
 		{"broadcast_to expand", "broadcast(…)"},
@@ -60,16 +60,24 @@ var (
 		{"narrow select split chunk crop", "slice(start:stop, …)"},
 		{"concatenate cat hstack vstack", "concat(axis, a, b) at the start of a chain"},
 		{"reduce sum mean", "the reduction in another tool: tlc has none"},
+		{"iota range", "arange(i32[n]) at the start of a chain"},
 		{"zeros ones", "full(f32[n, m], 0) at the start of a chain"},
 	}
+	// NumPy counts bytes in "i4", and compilers count bits.
 	typeHabits = habits{
-		{"float16 half", "f16"}, {"bfloat16", "bf16"}, {"float32 single f4", "f32"}, {"float64 double", "f64"}, {"float", "f32 or f64"},
-		{"int8", "i8"}, {"int16", "i16"}, {"int32 i4", "i32"}, {"int64 long", "i64"}, {"int", "i32 or i64"},
-		{"uint8 byte u1", "u8"}, {"uint16", "u16"}, {"uint32", "u32"}, {"uint64", "u64"},
-		{"complex64", "c64"}, {"complex128", "c128"},
+		{"half fp16", "f16"}, {"single fp32", "f32"}, {"double fp64", "f64"}, {"float", "f32 or f64"},
+		{"long", "i64"}, {"int", "i32 or i64"}, {"byte", "u8 or i8"},
+		{"i1", "i8 for 1 byte, or bool for 1 bit"}, {"u1", "u8 for 1 byte, or bool for 1 bit"},
+		{"i2", "i16 for 2 bytes, or int2 for 2 bits"}, {"u2", "u16 for 2 bytes, or uint2 for 2 bits"},
+		{"i4", "i32 for 4 bytes, or int4 for 4 bits"}, {"u4", "u32 for 4 bytes, or uint4 for 4 bits"},
+		{"f2", "f16 for 2 bytes; no float has 2 bits"}, {"f4", "f32 for 4 bytes, or float4_e2m1fn for 4 bits"},
+		{"f8", "f64 for 8 bytes, or float8_e4m3fn or float8_e5m2 for 8 bits"},
+		{"c8", "c64 for 8 bytes"}, {"c16", "c128 for 16 bytes"},
+		{"fp8 float8", "float8_e4m3fn or float8_e5m2"}, {"fp4 float4", "float4_e2m1fn"},
 	}
 	functionHabits = habits{
 		{"minimum", "min"}, {"maximum", "max"}, {"clip clamp", "min(max(v, low), high)"}, {"relu", "max(v, 0)"},
+		{"rint around", "round"}, {"cdiv ceil_div ceildiv", "def cdiv(a, b) = (a + b - 1) // b first"},
 		{"pow square", "v*v"}, {"len shape size", "the name that the input's shape gives the size"},
 	}
 	nameHabits = habits{
@@ -110,43 +118,72 @@ func spellings[T interface {
 }
 
 func scalarNamed(name string, pos ir.Pos) ir.Scalar {
-	scalar, ok := ir.ScalarNamed(name)
-	if !ok {
-		advice := advise(name, typeHabits, nil)
-		if advice == "" {
-			advice = "; the types are " + strings.Join(spellings(ir.Bool, ir.C128), " ")
-		}
-		diagnose.Fail(pos, "%s is not an element type%s", diagnose.Quote(name), advice)
+	if scalar, ok := ir.ScalarNamed(name); ok {
+		return scalar
 	}
-	return scalar
+	advice := advise(name, typeHabits, nil)
+	if advice == "" {
+		advice = "; the types are " + strings.Join(spellings(ir.Bool, ir.ScalarCount-1), " ")
+	}
+	diagnose.Fail(pos, "%s is not an element type%s", diagnose.Quote(name), advice)
+	return ir.Opaque
 }
 
-func failStep(name string, pos ir.Pos) {
+// failStep words a name after "|>" that is no step. args are its arguments, if it has any.
+func failStep(name string, pos ir.Pos, args []*argument) {
 	switch verb, ok := ir.VerbNamed(name); {
 	case ok && verb.IsSource():
 		diagnose.Fail(pos, "%s starts a chain, and cannot follow |>; write %s", name, usage[verb])
 	case ok:
 		diagnose.Fail(pos, "%s needs round brackets; write %s", name, usage[verb])
 	}
+
 	steps := spellings(ir.CallPermute, ir.CallCast)
 	advice := advise(name, stepHabits, steps)
-	if f, ok := functions[name]; ok {
-		advice = "; write map(v -> " + f.op.String() + "(v…))"
-	} else if advice == "" {
+	_, isFunction := functions[name]
+	switch {
+	case isFunction:
+		advice = "; write map(v -> " + name + "(v…))"
+	case name == "view" && len(args) == 1 && isTypeName(args[0].word()):
+		advice = "; write bitcast(" + args[0].word() + ") for the same bits in another type"
+	case advice == "":
 		advice = "; the steps are " + strings.Join(steps, ", ")
 	}
 	diagnose.Fail(pos, "there is no step %s%s", name, advice)
 }
 
-func failFunction(name string, pos ir.Pos) {
-	known := slices.Sorted(maps.Keys(functions))
-	advice := advise(name, functionHabits, known)
-	if _, ok := ir.ScalarNamed(name); ok || name == "cast" {
+func isTypeName(name string) bool {
+	_, ok := ir.ScalarNamed(name)
+	return ok
+}
+
+// failIfOrdered catches NumPy's order= on a reshape. Merely dropping it would give other elements.
+func failIfOrdered(call *ir.Call, args []*argument) {
+	k := slices.IndexFunc(args, func(a *argument) bool { return a.key == "order" })
+	if k < 0 || call.Verb != ir.CallReshape && call.Verb != ir.CallFlatten {
+		return
+	}
+	recipe := "permute() |> flatten()"
+	if call.Verb == ir.CallReshape {
+		recipe = "permute() |> reshape(…) |> permute(), with the sizes in reverse order"
+	}
+	diagnose.Fail(args[k].keyPos, `%v has no order= and is always row-major; for order="F" write %s`, call.Verb, recipe)
+}
+
+// failFunction words the use of a name that is neither a function nor one of defs.
+func failFunction(name string, pos ir.Pos, defs []string) {
+	builtIn := slices.Sorted(maps.Keys(functions))
+	advice := advise(name, functionHabits, slices.Concat(builtIn, defs))
+	if isTypeName(name) || name == "cast" {
 		advice = "; change the type with the step cast(f32)"
 	} else if advice == "" {
-		advice = "; the functions are " + strings.Join(known, ", ")
+		advice = "; the functions are " + strings.Join(builtIn, ", ")
 	}
 	diagnose.Fail(pos, "there is no function %s%s", name, advice)
+}
+
+func failArity(name string, pos ir.Pos, wanted, given int) {
+	diagnose.Fail(pos, "%s takes %s, not %d", name, diagnose.Count(wanted, "argument", "arguments"), given)
 }
 
 func failOperator(e *ir.Expr, kind exprKind) {
@@ -161,20 +198,28 @@ func failOperator(e *ir.Expr, kind exprKind) {
 	diagnose.Fail(e.Pos, "%q cannot stand in %v", e.Op, kind)
 }
 
-func failInteger(e *ir.Expr, kind exprKind) {
-	if _, whole := new(big.Int).SetString(e.Name, 0); whole {
+// checkInteger checks a number that is no int64, in a size or an index.
+func checkInteger(e *ir.Expr, in scope) {
+	_, whole := new(big.Int).SetString(e.Name, 0)
+	switch {
+	case !whole:
+		diagnose.Fail(e.Pos, "%v is an integer, but %s is a float", in.kind, e.Name)
+	case !in.unbounded:
 		diagnose.Fail(e.Pos, "%s does not fit 64 bits", diagnose.Quote(e.Name))
 	}
-	diagnose.Fail(e.Pos, "%v is an integer, but %s is a float", kind, e.Name)
 }
 
 func failNumber(text string, pos ir.Pos) {
+	const longestProduct = 20
 	advice := ""
-	if digits := span(text, isDigit); digits > 0 && text[0] != '0' && IsName(text[digits:]) && len(text) < 20 {
-		advice = "; write " + text[:digits] + "*" + text[digits:] + " for a product"
+	factor := strings.TrimLeft(text, "0123456789")
+	if text[0] != '0' && IsName(factor) && len(text) < longestProduct {
+		advice = "; write " + strings.TrimSuffix(text, factor) + "*" + factor + " for a product"
 	}
 	diagnose.Fail(pos, "%s is not a number%s", diagnose.Quote(text), advice)
 }
+
+func failUnclosedString(pos ir.Pos) { diagnose.Fail(pos, "this string has no closing quote") }
 
 func failCharacter(pos ir.Pos, r rune) {
 	if r == utf8.RuneError || r == 0 {
@@ -184,120 +229,4 @@ func failCharacter(pos ir.Pos, r rune) {
 		diagnose.Fail(pos, "the text has a terminal's colour codes in it; save it without them")
 	}
 	diagnose.Fail(pos, "unexpected character %q (%U)", r, r)
-}
-
-func failExpected(expected string, found *lexer.Token) {
-	failUnexpected(expected, token{found.Type, found.Value, at(found.Pos)}, "")
-}
-
-// failUnexpected adds advice unless the token itself tells of a habit.
-func failUnexpected(expected string, found token, advice string) {
-	what := diagnose.Quote(found.text)
-	switch found.kind {
-	case end:
-		what = "the end of the text"
-	case quoted:
-		what = "a string"
-	case keyword:
-		what = "the reserved word " + what
-	}
-	if habit := advise(found.text, signHabits, nil); habit != "" {
-		advice = habit
-	}
-	diagnose.Fail(found.pos, "expected %s, found %s%s", expected, what, advice)
-}
-
-// productions words what participle expected, by the first symbol of its description.
-var productions = map[string]string{
-	"": "a statement or |>", `")"`: `"," or ")"`, `"->"`: `"->"`, "<name>": "a name",
-	"Param": "a name", "Constant": "a name", "Input": "a name", "Operand": "a name", "Zip": "a name", "Axis": "a name", "Mapping": "a name",
-	"Tensor": "a tensor", "Assertion": "a tensor", "Step": "a step", "Full": "a type and a shape",
-	"Take": "an axis", "Selector": "a subscript",
-}
-
-// failSyntax restates an error of participle in the language's own words.
-func failSyntax(err error, tokens []token) {
-	var unexpected *participle.UnexpectedTokenError
-	if !errors.As(err, &unexpected) {
-		diagnose.Fail(ir.Pos{}, "%w", err)
-	}
-	_, rest, _ := strings.Cut(unexpected.Message(), fmt.Sprintf("%q (expected ", unexpected.Unexpected))
-	symbol, _, _ := strings.Cut(strings.TrimSuffix(rest, ")"), " ")
-	expected, ok := productions[symbol]
-	switch {
-	case ok:
-	case strings.HasPrefix(symbol, `"`):
-		expected = symbol
-	default:
-		expected = "an expression"
-	}
-	k := unexpected.Unexpected.Pos.Offset
-	found := tokens[k]
-	if symbol == "Step" {
-		failBareStep(found, tokens[min(k+1, len(tokens)-1)])
-	}
-	failUnexpected(expected, found, syntaxAdvice(symbol, tokens[:k], tokens[k:]))
-}
-
-// failBareStep words the faults of a step that starts with a name, but is no call.
-func failBareStep(found, next token) {
-	_, isVerb := ir.VerbNamed(found.text)
-	switch {
-	case found.kind != name && found.kind != indexed:
-	case next.text == ".":
-		failUnexpected(`"("`, next, "")
-	case found.kind == indexed && !isVerb:
-		failUnexpected("a step", found, "; write slice(…) for a subscript")
-	case found.text == "x":
-		failUnexpected("a step", found, "; write only the steps that follow x |>")
-	default:
-		failStep(found.text, found.pos)
-	}
-}
-
-// syntaxAdvice guesses what was meant where the first of the tokens after is not the symbol wanted.
-func syntaxAdvice(symbol string, before, after []token) string {
-	found := after[0]
-	verb, isVerb := ir.VerbNamed(found.text)
-	switch wantsTensor := symbol == "Tensor" || symbol == "Assertion"; {
-	case wantsTensor && found.kind == indexed:
-		return "; write x |> slice(…) for a subscript, and const t = f32[…] for a literal"
-	case wantsTensor && (found.text == "[" || found.kind == number):
-		return "; name a literal first, as in const t = [2, 0, 1]"
-	case wantsTensor && found.kind == function && isVerb:
-		return "; a step follows its tensor, as in x |> " + usage[verb]
-	case wantsTensor && found.kind == function:
-		return advise(found.text, stepHabits, spellings(ir.CallConcat, ir.CallZip))
-	case symbol == "" && (found.text == "|" || found.text == "->" || found.kind == function):
-		return "; write |> before each step"
-	case symbol == "" && found.text == "//":
-		return "; a comment starts with #"
-	case symbol == "" && binaryOperators[found.text] != 0:
-		return "; write map(v -> …) or zip(u: a, v: b -> …) for arithmetic on tensors"
-	case symbol == "" && found.kind == name && after[1].text == "=":
-		return "; write let or output before the name"
-	case symbol == "":
-		return diagnose.Suggest(found.text, spellings(ir.ParamStatement, ir.AssertStatement))
-	}
-	if verb, ok := enclosingCall(before); ok {
-		return "; write " + usage[verb]
-	}
-	return ""
-}
-
-// enclosingCall returns the innermost source or step that is still open after tokens.
-func enclosingCall(tokens []token) (ir.Verb, bool) {
-	closed := 0
-	for k := len(tokens) - 1; k > 0; k-- {
-		switch {
-		case tokens[k].text == ")":
-			closed++
-		case tokens[k].text != "(":
-		case closed > 0:
-			closed--
-		case tokens[k-1].kind == function:
-			return ir.VerbNamed(tokens[k-1].text)
-		}
-	}
-	return 0, false
 }

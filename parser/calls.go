@@ -4,166 +4,142 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/participle/v2/lexer"
-
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
 
-func (c *checker) chain(t *tensor) ir.Chain {
+func (v *validator) chain(t *tensor) ir.Chain {
 	var chain ir.Chain
 	if t.Source.Inner != nil {
-		chain = c.chain(t.Source.Inner)
+		chain = v.chain(t.Source.Inner)
 	} else {
-		chain = append(make(ir.Chain, 0, 1+len(t.Steps)), c.source(t.Source))
+		chain = append(make(ir.Chain, 0, 1+len(t.Steps)), v.source(t.Source))
 	}
 	for _, s := range t.Steps {
-		c.spend(1, at(s.Pos))
-		chain = append(chain, c.step(s))
+		v.spend(1, at(s.Pos))
+		chain = append(chain, v.step(s))
 	}
 	return chain
 }
 
-func (c *checker) source(s *source) *ir.Call {
+func (v *validator) source(s *source) *ir.Call {
 	call := &ir.Call{Pos: at(s.Pos)}
 	switch {
 	case s.Join != nil:
 		call.Verb, _ = ir.VerbNamed(s.Join.Verb)
-		c.leadingAxis(call, s.Join.Axis)
+		v.leadingAxis(call, s.Join.Axis)
 		if len(s.Join.Tensors) == 0 {
 			diagnose.Fail(call.Pos, "%v needs a tensor; write %s", call.Verb, usage[call.Verb])
 		}
 		for _, t := range s.Join.Tensors {
-			call.Tensors = append(call.Tensors, c.chain(t))
+			call.Tensors = append(call.Tensors, v.chain(t))
 		}
 	case s.Full != nil:
-		call.Verb, call.Scalar = ir.CallFull, scalarNamed(s.Full.Type.Value, at(s.Full.Type.Pos))
-		call.Args = c.sizes(s.Full.Shape.value)
-		c.body(call, valueExpr, s.Full.Value)
+		call.Verb = ir.CallFull
+		call.Scalar = scalarNamed(s.Full.Type.Value, at(s.Full.Type.Pos))
+		call.Args = v.sizes(s.Full.Shape.value)
+		v.body(call, valueExpr, s.Full.Value)
+	case s.Arange != nil:
+		call.Verb = ir.CallArange
+		call.Scalar = scalarNamed(s.Arange.Type.Value, at(s.Arange.Type.Pos))
+		call.Args = v.sizes(s.Arange.Shape.value)
 	case s.Zip != nil:
 		call.Verb = ir.CallZip
 		for _, o := range s.Zip.Operands {
-			if bind(call, o.Name); len(call.Names) > ir.MaxOperands {
+			call.Names = bind(call.Names, o.Name, call.Verb)
+			if len(call.Names) > ir.MaxOperands {
 				diagnose.Fail(at(o.Name.Pos), "%w", ir.ErrOperands)
 			}
-			call.Tensors = append(call.Tensors, c.chain(o.Tensor))
+			call.Tensors = append(call.Tensors, v.chain(o.Tensor))
 		}
-		c.body(call, valueExpr, s.Zip.Value)
+		v.body(call, valueExpr, s.Zip.Value)
 	default:
-		c.use(s.Name, call.Pos, tensorRole, nil)
+		v.use(s.Name, call.Pos, tensorRole, nil)
 		call.Names = []string{s.Name}
 		return call
 	}
-	c.spend(1, call.Pos)
+	v.spend(1, call.Pos)
 	return call
 }
 
-func (c *checker) step(s *step) *ir.Call {
+func (v *validator) step(s *step) *ir.Call {
 	call := &ir.Call{Pos: at(s.Pos)}
 	switch {
 	case s.Pull != nil:
-		c.pull(call, s.Pull)
+		v.pull(call, s.Pull)
 	case s.Slice != nil:
-		c.slice(call, s.Slice)
+		v.slice(call, s.Slice)
 	case s.Take != nil:
 		call.Verb = ir.CallTake
-		c.leadingAxis(call, s.Take.Axis)
-		call.Tensors = []ir.Chain{c.chain(s.Take.Indices)}
+		v.leadingAxis(call, s.Take.Axis)
+		call.Tensors = []ir.Chain{v.chain(s.Take.Indices)}
 	case s.Map != nil:
 		call.Verb = ir.CallMap
-		bind(call, s.Map.Name)
-		c.body(call, valueExpr, s.Map.Value)
+		call.Names = bind(call.Names, s.Map.Name, call.Verb)
+		v.body(call, valueExpr, s.Map.Value)
 	default:
-		c.plain(call, s.Plain)
+		v.plain(call, s.Plain)
 	}
 	return call
 }
 
-// bind adds a name that the call's body may use.
-func bind(call *ir.Call, name lexer.Token) {
-	if slices.Contains(call.Names, name.Value) {
-		diagnose.Fail(at(name.Pos), "%v binds %s twice", call.Verb, name.Value)
-	}
-	call.Names = append(call.Names, name.Value)
-}
-
-func (c *checker) body(call *ir.Call, kind exprKind, exprs ...*expression) {
+func (v *validator) body(call *ir.Call, kind exprKind, exprs ...*expression) {
 	for _, e := range exprs {
-		call.Body = append(call.Body, c.expr(e.expr, scope{kind: kind, bound: call.Names}))
+		call.Body = append(call.Body, v.expr(e.expr, scope{kind: kind, bound: call.Names}))
 	}
 }
 
-// size returns the expression that v must be.
-func (v *value) size() *ir.Expr {
-	if v.expr == nil {
-		diagnose.Fail(v.pos, "expected a number or a size, found %s", v.describe())
-	}
-	return v.expr
+func (v *validator) size(written value) *ir.Expr {
+	return v.expr(written.size(), scope{kind: sizeExpr})
 }
-
-func (v *value) describe() string {
-	switch {
-	case v.isList():
-		return "a list"
-	case v.isString():
-		return "a string"
-	}
-	return `"..."`
-}
-
-func (c *checker) size(v value) *ir.Expr { return c.expr(v.size(), scope{kind: sizeExpr}) }
 
 // sizes returns one size for each value, or for each item if the only value is a list.
-func (c *checker) sizes(values ...value) []*ir.Expr {
+func (v *validator) sizes(values ...value) []*ir.Expr {
 	if len(values) == 1 && values[0].isList() {
 		values = values[0].items
 	}
 	sizes := make([]*ir.Expr, len(values))
-	for i, v := range values {
-		checkRank(i+1, v.pos)
-		sizes[i] = c.size(v)
+	for i, written := range values {
+		checkRank(i+1, written.pos)
+		sizes[i] = v.size(written)
 	}
 	return sizes
 }
 
 // leadingAxis checks the axis that stands before the tensors of concat, stack and take.
-func (c *checker) leadingAxis(call *ir.Call, a *argument) {
-	if a.key != "" && a.key != "axis" || a.expr == nil || c.symbols[a.expr.Name].role == tensorRole {
+func (v *validator) leadingAxis(call *ir.Call, a *argument) {
+	if a.key != "" && a.key != "axis" || a.expr == nil || v.symbols[a.expr.Name].role == tensorRole {
 		diagnose.Fail(a.pos, "the axis comes first; write %s", usage[call.Verb])
 	}
-	call.Args = []*ir.Expr{c.size(a.value)}
+	call.Args = []*ir.Expr{v.size(a.value)}
 }
 
-func (c *checker) pull(call *ir.Call, p *pull) {
+func (v *validator) pull(call *ir.Call, p *pull) {
 	call.Verb, _ = ir.VerbNamed(p.Verb)
 	if call.Verb == ir.CallPullFlat && (len(p.Axes) != 1 || len(p.Coords) != 1) {
 		diagnose.Fail(call.Pos, "pull_flat maps one index to one index; write %s", usage[call.Verb])
 	}
 	checkRank(max(len(p.Axes), len(p.Coords)), call.Pos)
 	for _, a := range p.Axes {
-		bind(call, a.Name)
+		call.Names = bind(call.Names, a.Name, call.Verb)
 		if call.Verb == ir.CallPullFlat {
-			call.Args = c.sizes(*a.Size)
+			call.Args = v.sizes(*a.Size)
 		} else {
-			call.Args = append(call.Args, c.size(*a.Size))
+			call.Args = append(call.Args, v.size(*a.Size))
 		}
 	}
-	c.body(call, indexExpr, p.Coords...)
+	v.body(call, indexExpr, p.Coords...)
 }
 
-func (c *checker) slice(call *ir.Call, s *slice) {
+func (v *validator) slice(call *ir.Call, s *slice) {
 	call.Verb = ir.CallSlice
-	part := func(e *expression) *ir.Expr {
-		if e == nil {
-			return nil
-		}
-		return c.expr(e.expr, scope{kind: sizeExpr})
-	}
+	part := func(e *expression) *ir.Expr { return v.optionalExpr(e, scope{kind: sizeExpr}) }
 	for _, written := range s.Selectors {
 		selector := ir.Selector{Pos: at(written.Pos), Ellipsis: written.Ellipsis, Start: part(written.Start)}
 		switch {
 		case written.Bounds != nil:
-			selector.Stop, selector.Stride = part(written.Bounds.Stop), part(written.Bounds.Stride)
+			selector.Stop = part(written.Bounds.Stop)
+			selector.Stride = part(written.Bounds.Stride)
 		case !written.Ellipsis:
 			selector.Single = true
 		case slices.ContainsFunc(call.Selectors, func(s ir.Selector) bool { return s.Ellipsis }):
@@ -173,52 +149,59 @@ func (c *checker) slice(call *ir.Call, s *slice) {
 	}
 }
 
-func (c *checker) plain(call *ir.Call, p *plain) {
+func (v *validator) plain(call *ir.Call, p *plain) {
 	verb, ok := ir.VerbNamed(p.Verb)
 	if !ok || verb.IsSource() {
-		failStep(p.Verb, call.Pos)
+		failStep(p.Verb, call.Pos, p.Args)
 	}
 	call.Verb = verb
+	failIfOrdered(call, p.Args)
+
 	switch verb {
 	case ir.CallPermute:
-		call.Args = c.list(call, p.Args, "axes")
+		call.Args = v.list(call, p.Args, "axes")
 	case ir.CallFlip:
-		call.Args = c.list(call, p.Args, "axis")
+		call.Args = v.list(call, p.Args, "axis")
 		if len(call.Args) == 0 && len(p.Args) > 0 {
 			diagnose.Fail(call.Pos, "an empty list of axes flips nothing; write flip() to flip them all")
 		}
 	case ir.CallReshape, ir.CallBroadcast:
-		call.Args = c.list(call, p.Args, "shape")
+		call.Args = v.list(call, p.Args, "shape")
 	case ir.CallFlatten:
 		match(call, p.Args, 0)
 	case ir.CallRoll:
 		args := match(call, p.Args, 2, "axis", "shift")
-		call.Args = c.sizes(*args[0], *args[1])
+		call.Args = v.sizes(*args[0], *args[1])
 	case ir.CallWindow:
 		args := match(call, p.Args, 2, "axis", "size", "step")
 		if args[2] == nil {
 			args[2] = &value{expr: &ir.Expr{Op: ir.Const, Int: 1, Pos: call.Pos}}
 		}
-		call.Args = c.sizes(*args[0], *args[1], *args[2])
+		call.Args = v.sizes(*args[0], *args[1], *args[2])
 	case ir.CallPad:
-		c.pad(call, match(call, p.Args, 3, "axis", "before", "after", "mode", "value"))
-	case ir.CallCast:
+		v.pad(call, match(call, p.Args, 3, "axis", "before", "after", "mode", "value"))
+	case ir.CallBitcast:
 		to := match(call, p.Args, 1, "type")[0]
 		call.Scalar = scalarNamed(to.word(), to.pos)
+	case ir.CallCast:
+		args := match(call, p.Args, 1, "type", "saturate")
+		call.Scalar = scalarNamed(args[0].word(), args[0].pos)
+		call.Saturate = args[1] != nil && args[1].flag("saturate")
 	default:
-		c.einops(call, p.Args)
+		v.einops(call, p.Args)
 	}
 }
 
 // list returns arguments that are all sizes. As in NumPy, they may be one list, called key.
-func (c *checker) list(call *ir.Call, args []*argument, key string) []*ir.Expr {
+func (v *validator) list(call *ir.Call, args []*argument, key string) []*ir.Expr {
 	values := make([]value, len(args))
 	for i, a := range args {
-		if values[i] = a.value; a.key != "" && (a.key != key || len(args) > 1) {
+		values[i] = a.value
+		if a.key != "" && (a.key != key || len(args) > 1) {
 			diagnose.Fail(a.keyPos, "%v takes no %s= here; write %s", call.Verb, a.key, usage[call.Verb])
 		}
 	}
-	return c.sizes(values...)
+	return v.sizes(values...)
 }
 
 // match pairs arguments with parameters as Python does. The first few parameters are required.
@@ -246,16 +229,8 @@ func match(call *ir.Call, args []*argument, required int, parameters ...string) 
 	return values
 }
 
-// word returns a name, whether or not it is in quotes.
-func (v *value) word() string {
-	if v.expr != nil {
-		return v.expr.String()
-	}
-	return strings.TrimPrefix(v.text, `"`)
-}
-
-func (c *checker) pad(call *ir.Call, args []*value) {
-	call.Args = c.sizes(*args[0], *args[1], *args[2])
+func (v *validator) pad(call *ir.Call, args []*value) {
+	call.Args = v.sizes(*args[0], *args[1], *args[2])
 	if mode := args[3]; mode != nil {
 		modes := spellings(ir.PadConstant, ir.PadWrap)
 		k := slices.Index(modes, mode.word())
@@ -266,7 +241,7 @@ func (c *checker) pad(call *ir.Call, args []*value) {
 		call.Mode = ir.PadMode(k)
 	}
 	if fill := args[4]; fill != nil {
-		call.Body = []*ir.Expr{c.expr(fill.size(), scope{kind: valueExpr})}
+		call.Body = []*ir.Expr{v.expr(fill.size(), scope{kind: valueExpr})}
 		if call.Mode != ir.PadConstant && !fill.expr.Is(0) {
 			diagnose.Fail(fill.pos, `mode="%v" takes no value; only mode="constant" does`, call.Mode)
 		}

@@ -8,7 +8,8 @@ import (
 )
 
 // One token decides every choice, so parsing takes linear time and stops at the faulty token.
-// Expressions and lists are read in expr.go.
+// Expressions and lists are read in expr.go and lists.go. The words size, assume, def and all are not
+// reserved: no other production can go on with a name, so there one starts a statement.
 var grammar = sync.OnceValue(func() *participle.Parser[file] {
 	return participle.MustBuild[file](participle.Lexer(&replay{}), participle.UseLookahead(0))
 })
@@ -24,6 +25,9 @@ type statement struct {
 	Param      *param      `parser:"| 'param' @@"`
 	Const      *constant   `parser:"| 'const' @@"`
 	Assert     *assertion  `parser:"| 'assert' @@"`
+	Size       *sizeList   `parser:"| 'size' @@"`
+	Assume     *expression `parser:"| 'assume' @@"`
+	Def        *def        `parser:"| 'def' @@"`
 }
 
 type definition struct {
@@ -51,8 +55,35 @@ type constant struct {
 }
 
 type assertion struct {
-	Left  *tensor `parser:"@@ '=='"`
-	Right *tensor `parser:"@@"`
+	All   *forAll `parser:"  'all':Function '(' @@ ')'"`
+	Left  *tensor `parser:"| @@ '=='"`
+	Right *tensor `parser:"  @@"`
+}
+
+type forAll struct {
+	Variables []*variable `parser:"(@@ (',' @@)*)? '->'"`
+	Condition *expression `parser:"@@"`
+}
+
+type variable struct {
+	Name   lexer.Token `parser:"@Name ':'"`
+	First  *expression `parser:"@@?"`
+	Dots   bool        `parser:"( @'..'"`
+	Second *expression `parser:"  @@? )?"`
+}
+
+type sizeList struct {
+	Names []*listedName `parser:"@@ (',' @@)*"`
+}
+
+type listedName struct {
+	Name lexer.Token `parser:"@Name"`
+}
+
+type def struct {
+	Name   lexer.Token   `parser:"@(Function | Name)"`
+	Params []*listedName `parser:"('(' (@@ (',' @@)*)? ')')? '='"`
+	Body   *expression   `parser:"@@"`
 }
 
 type tensor struct {
@@ -61,12 +92,13 @@ type tensor struct {
 }
 
 type source struct {
-	Pos   lexer.Position
-	Name  string  `parser:"  @Name"`
-	Inner *tensor `parser:"| '(' @@ ')'"`
-	Join  *join   `parser:"| @@"`
-	Full  *full   `parser:"| 'full':Function '(' @@ ')'"`
-	Zip   *zip    `parser:"| 'zip':Function '(' @@ ')'"`
+	Pos    lexer.Position
+	Name   string  `parser:"  @Name"`
+	Inner  *tensor `parser:"| '(' @@ ')'"`
+	Join   *join   `parser:"| @@"`
+	Full   *full   `parser:"| 'full':Function '(' @@ ')'"`
+	Arange *arange `parser:"| 'arange':Function '(' @@ ')'"`
+	Zip    *zip    `parser:"| 'zip':Function '(' @@ ')'"`
 }
 
 type join struct {
@@ -79,6 +111,11 @@ type full struct {
 	Type  lexer.Token `parser:"@Indexed"`
 	Shape *shape      `parser:"@@ ','"`
 	Value *expression `parser:"@@"`
+}
+
+type arange struct {
+	Type  lexer.Token `parser:"@Indexed"`
+	Shape *shape      `parser:"@@"`
 }
 
 type zip struct {

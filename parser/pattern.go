@@ -10,13 +10,15 @@ import (
 )
 
 // einops checks the arguments of rearrange and repeat.
-func (c *checker) einops(call *ir.Call, args []*argument) {
+func (v *validator) einops(call *ir.Call, args []*argument) {
 	if len(args) == 0 || !args[0].isString() || args[0].key != "" {
 		diagnose.Fail(call.Pos, "%v needs a pattern in quotes; write %s", call.Verb, usage[call.Verb])
 	}
 	p := patternReader{verb: call.Verb, pos: args[0].pos}
 	p.read(args[0].word())
 	call.Pattern = &p.Pattern
+
+	// The other arguments give the sizes of axes.
 	for _, a := range args[1:] {
 		k := p.find(a.key)
 		switch {
@@ -27,12 +29,14 @@ func (c *checker) einops(call *ir.Call, args []*argument) {
 		case p.Axes[k].Size != nil:
 			diagnose.Fail(a.keyPos, "%s is given twice", a.key)
 		}
-		p.Axes[k].Size = c.size(a.value)
-		call.Names, call.Args = append(call.Names, a.key), append(call.Args, p.Axes[k].Size)
+		p.Axes[k].Size = v.size(a.value)
+		call.Names = append(call.Names, a.key)
+		call.Args = append(call.Args, p.Axes[k].Size)
 	}
 	p.checkSolvable()
 }
 
+// A patternReader builds a pattern from its text.
 type patternReader struct {
 	ir.Pattern
 	verb     ir.Verb
@@ -40,6 +44,7 @@ type patternReader struct {
 	mentions []token // the first of each axis
 	sources  int     // the number of axes on the left
 	placed   []bool  // whether each axis is on the right
+	spelled  strings.Builder
 }
 
 func (p *patternReader) find(name string) int {
@@ -60,27 +65,34 @@ func (p *patternReader) read(text string) {
 	if strings.Contains(text, "#") {
 		diagnose.Fail(p.pos, `a pattern cannot hold "#"`)
 	}
-	s := &scanner{rest: text, pos: ir.Pos{Line: p.pos.Line, Column: p.pos.Column + 1}}
-	var written []byte
-	p.Left = p.side(s, &written, "->", p.sourceAxis)
+
+	s := newScanner(text, ir.Pos{Line: p.pos.Line, Column: p.pos.Column + 1})
+	p.Left = p.side(s, "->", p.sourceAxis)
 	p.sources = len(p.Axes)
-	p.Right = p.side(s, &written, "", p.placeAxis)
-	p.Text = strings.TrimSpace(string(written))
+	p.Right = p.side(s, "", p.placeAxis)
+	p.Text = strings.TrimSpace(p.spelled.String())
+
 	if k := slices.Index(p.placed[:p.sources], false); k >= 0 {
 		diagnose.Fail(p.mentions[k].pos, "%s is only on the left of the pattern, and %v drops no axis; slice does", p.Axes[k].Name, p.verb)
 	}
 }
 
-// side reads groups up to the token last, and appends their text to written. A nested group means
-// the same without its brackets.
-func (p *patternReader) side(s *scanner, written *[]byte, last string, axis func(token) int) []ir.Group {
+// spell adds a token to the pattern's text, with one space between tokens and none inside brackets.
+func (p *patternReader) spell(t token) {
+	if t.text != ")" && !strings.HasSuffix(p.spelled.String(), "(") {
+		p.spelled.WriteByte(' ')
+	}
+	p.spelled.WriteString(t.text)
+}
+
+// side reads groups up to the token last. A nested group means the same without its brackets.
+func (p *patternReader) side(s *scanner, last string, axis func(token) int) []ir.Group {
 	var groups []ir.Group
 	for depth := 0; ; {
 		t := s.next()
-		if n := len(*written); n > 0 && (*written)[n-1] != '(' && t.text != ")" {
-			*written = append(*written, ' ')
-		}
-		*written = append(*written, t.text...)
+		p.spell(t)
+
+		// Outside brackets, each token ends the side or starts a group.
 		switch {
 		case depth > 0 && (t.kind == end || t.text == "->"):
 			diagnose.Fail(t.pos, `the pattern lacks a ")"`)
@@ -92,12 +104,14 @@ func (p *patternReader) side(s *scanner, written *[]byte, last string, axis func
 			groups = append(groups, ir.Group{Spread: t.text == "..."})
 			checkRank(len(groups), t.pos)
 		}
+
+		// An axis joins the last group.
 		switch {
 		case t.text == "(":
 			depth++
 		case t.text == ")" && depth > 0:
 			depth--
-		case t.text == "1":
+		case t.kind == number && strings.TrimLeft(t.text, "0") == "1":
 		case t.kind == name || t.kind == keyword || t.kind == number || t.text == "...":
 			group := &groups[len(groups)-1]
 			group.Axes = append(group.Axes, axis(t))
@@ -125,7 +139,9 @@ func (p *patternReader) addAxis(t token) int {
 		axis.Size = &ir.Expr{Op: ir.Const, Int: n, Pos: t.pos}
 	}
 	checkRank(len(p.Axes)+1, t.pos)
-	p.Axes, p.mentions, p.placed = append(p.Axes, axis), append(p.mentions, t), append(p.placed, false)
+	p.Axes = append(p.Axes, axis)
+	p.mentions = append(p.mentions, t)
+	p.placed = append(p.placed, false)
 	return len(p.Axes) - 1
 }
 

@@ -26,7 +26,7 @@ type bracket struct {
 // tokenize returns prefix and the tokens of text, the last of which is the end.
 func tokenize(prefix []token, text string) []token {
 	t := tokenizer{tokens: append(make([]token, 0, len(prefix)+min(len(text)/2+1, 4096)), prefix...)}
-	s := scanner{rest: text, pos: ir.Pos{Line: 1, Column: 1}}
+	s := newScanner(text, ir.Pos{Line: 1, Column: 1})
 	for {
 		next := s.next()
 		t.add(next)
@@ -48,6 +48,7 @@ func (t *tokenizer) before(n int) *token {
 	return &t.tokens[len(t.tokens)-n]
 }
 
+// add appends a token, which may tell what the name before it is.
 func (t *tokenizer) add(next token) {
 	last := t.before(1)
 	retype := func(kind lexer.TokenType) {
@@ -73,10 +74,12 @@ func (t *tokenizer) add(next token) {
 			retype(key)
 		}
 	case "|>", "param", "const", "input", "let", "output", "assert":
-		if t.steps++; t.steps > ir.MaxSteps {
+		t.steps++
+		if t.steps > ir.MaxSteps {
 			diagnose.Fail(next.pos, "%w", ir.ErrSteps)
 		}
 	}
+
 	if len(t.tokens) == ir.MaxTokens {
 		diagnose.Fail(next.pos, "%w", ir.ErrTokens)
 	}
@@ -100,7 +103,10 @@ func (t *tokenizer) pop(closer token) {
 		diagnose.Fail(closer.pos, "this %q does not match the %q at %d:%d", closer.text, opener.text, opener.pos.Line, opener.pos.Column)
 	}
 	t.open = t.open[:len(t.open)-1]
-	if opener.text == "(" && (b.commas > 0 || b.at == len(t.tokens)-1) {
+
+	// As in Python, round brackets make a list if they hold a comma, or nothing.
+	isEmpty := b.at == len(t.tokens)-1
+	if opener.text == "(" && (b.commas > 0 || isEmpty) {
 		opener.kind = tuple
 	}
 	t.dropComma()
@@ -155,7 +161,7 @@ func (r *replay) Next() (lexer.Token, error) {
 }
 
 func (*replay) Symbols() map[string]lexer.TokenType {
-	return map[string]lexer.TokenType{"EOF": end, "Name": name, "Function": function, "Indexed": indexed, "Key": key}
+	return map[string]lexer.TokenType{"EOF": end, "Name": name, "Function": function, "Indexed": indexed, "Key": key, "String": quoted}
 }
 
 func (*replay) Lex(string, io.Reader) (lexer.Lexer, error) { return nil, errors.ErrUnsupported }

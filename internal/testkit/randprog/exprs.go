@@ -157,7 +157,7 @@ func (g *generator) literal(s ir.Scalar) string {
 	case s.IsInteger() || g.oneIn(3):
 		return choose(g, "0", "1", "2", "3", "5", "8", "0x7f", "(2*3 + 1)", g.number(g.between(0, 70)).text)
 	}
-	return choose(g, "0.5", "-1.25", "0.1", "1e-3", "255", "(1 / 3)", "-0.0", "1e10", "inf", "-inf", "nan")
+	return choose(g, "0.5", "-1.25", "0.1", "1e-3", "255", "(1 / 3)", "-0.0", "6e4", "inf", "-inf", "nan")
 }
 
 // value returns an elementwise expression in the operands. masks are bools that where may test.

@@ -18,25 +18,11 @@ type Element struct {
 
 var zero, one = ir.Int(0), ir.Int(1)
 
+// At returns n's element at an index.
+func At(n *ir.Node, index []*ir.Expr) Element { return whole.at(n, index) }
+
 // AtFlat returns n's element at a row-major position.
-func AtFlat(n *ir.Node, flat *ir.Expr) Element {
-	if isEmpty(n) {
-		return Element{zero, one}
-	}
-	switch step := n.Step.(type) {
-	case ir.Stored:
-		return Element{step.Buffer.At(flat), one}
-	case ir.Reshape:
-		return AtFlat(n.Args[0], flat)
-	case ir.Zip:
-		return zip(n, step, func(arg *ir.Node) Element { return AtFlat(arg, flat) })
-	case ir.Pull:
-		if step.Flat {
-			return pull(n, step, []*ir.Expr{flat})
-		}
-	}
-	return At(n, ir.Unlinearize(flat, n.Shape))
-}
+func AtFlat(n *ir.Node, flat *ir.Expr) Element { return whole.atFlat(n, flat) }
 
 // A Flat is a tensor's element at any row-major position. All the regions of an output share one.
 type Flat struct {
@@ -55,36 +41,68 @@ func isEmpty(n *ir.Node) bool {
 	return slices.ContainsFunc(n.Shape, func(size *ir.Expr) bool { return size.Is(0) })
 }
 
-// At returns n's element at an index.
-func At(n *ir.Node, index []*ir.Expr) Element {
+// atFlat keeps a position flat through the steps that keep the row-major order.
+func (p piece) atFlat(n *ir.Node, flat *ir.Expr) Element {
 	if isEmpty(n) {
 		return Element{zero, one}
 	}
 	switch step := n.Step.(type) {
-	case ir.Stored, ir.Reshape:
-		return AtFlat(n, ir.Linearize(index, n.Shape))
-	case ir.Full:
-		return Element{step.Value, one}
+	case ir.Stored:
+		return Element{p.of(step.Buffer.At(flat), n.Type), one}
+	case ir.Arange:
+		if n.Type.Scalar.IsInteger() { // It is required to fit.
+			return Element{p.of(flat, n.Type), one}
+		}
+		return p.compute(n, convert(ir.Cast, flat, ir.I64, n.Type.Scalar), nil)
+	case ir.Reshape:
+		return p.atFlat(n.Args[0], flat)
+	case ir.Bitcast:
+		return p.bitcast(n, flat, func(inner piece, i *ir.Expr) Element { return inner.atFlat(n.Args[0], i) })
 	case ir.Zip:
-		return zip(n, step, func(arg *ir.Node) Element { return At(arg, index) })
-	case ir.Concat:
-		return concat(n.Args, step.Axis, index)
-	case ir.Take:
-		source, conditions := take(n, step, index)
-		return conditions.guard(At(n.Args[0], source))
+		return p.compute(n, step.Value, func(inner piece, arg *ir.Node) Element { return inner.atFlat(arg, flat) })
 	case ir.Pull:
 		if step.Flat {
-			return AtFlat(n, ir.Linearize(index, n.Shape))
+			return p.pull(n, step, []*ir.Expr{flat})
 		}
-		return pull(n, step, index)
+	}
+	return p.at(n, ir.Unlinearize(flat, n.Shape))
+}
+
+func (p piece) at(n *ir.Node, index []*ir.Expr) Element {
+	if isEmpty(n) {
+		return Element{zero, one}
+	}
+	switch step := n.Step.(type) {
+	case ir.Stored, ir.Arange, ir.Reshape:
+		return p.atFlat(n, ir.Linearize(index, n.Shape))
+	case ir.Full:
+		return p.compute(n, step.Value, nil)
+	case ir.Zip:
+		return p.compute(n, step.Value, func(inner piece, arg *ir.Node) Element { return inner.at(arg, index) })
+	case ir.Bitcast:
+		if len(index) == 0 {
+			return p.atFlat(n, zero)
+		}
+		axis := len(index) - 1
+		return p.bitcast(n, index[axis], func(inner piece, i *ir.Expr) Element { return inner.at(n.Args[0], with(index, axis, i)) })
+	case ir.Concat:
+		return p.concat(n.Args, step.Axis, index)
+	case ir.Take:
+		source, conditions := take(n, step, index)
+		return conditions.guard(p.at(n.Args[0], source))
+	case ir.Pull:
+		if step.Flat {
+			return p.atFlat(n, ir.Linearize(index, n.Shape))
+		}
+		return p.pull(n, step, index)
 	case ir.Pad:
 		if step.Mode == ir.PadConstant {
 			inner := ir.New(ir.Sub, index[step.Axis], step.Before)
-			inside := At(n.Args[0], with(index, step.Axis, inner))
-			return choose(ir.Within(inner, n.Args[0].Shape[step.Axis]), inside, Element{step.Value, one})
+			inside := p.at(n.Args[0], with(index, step.Axis, inner))
+			return choose(ir.Within(inner, n.Args[0].Shape[step.Axis]), inside, p.compute(n, step.Value, nil))
 		}
 	}
-	return At(n.Args[0], Source(n, index))
+	return p.at(n.Args[0], Source(n, index))
 }
 
 // Source returns the index that a step with one source and no choice reads. It is in range by the
@@ -100,7 +118,8 @@ func Source(n *ir.Node, index []*ir.Expr) []*ir.Expr {
 		}
 	case ir.Broadcast:
 		for k, size := range from {
-			if source[k] = index[len(index)-len(from)+k]; size.Is(1) {
+			source[k] = index[len(index)-len(from)+k]
+			if size.Is(1) {
 				source[k] = zero
 			} else if size.Op != ir.Const { // it is the target's size, or 1
 				source[k] = ir.New(ir.Min, source[k], last(size))
@@ -108,8 +127,10 @@ func Source(n *ir.Node, index []*ir.Expr) []*ir.Expr {
 		}
 	case ir.Slice:
 		for k, r := range step.Ranges {
-			if source[k] = r.Start; !r.Drop {
-				source[k], index = ir.New(ir.Add, r.Start, ir.New(ir.Mul, index[0], r.Stride)), index[1:]
+			source[k] = r.Start
+			if !r.Drop {
+				source[k] = ir.New(ir.Add, r.Start, ir.New(ir.Mul, index[0], r.Stride))
+				index = index[1:]
 			}
 		}
 	case ir.Flip:
@@ -169,20 +190,21 @@ func chooseCondition(condition, yes, no *ir.Expr) *ir.Expr {
 }
 
 // concat halves the list of parts, so that a long one makes a shallow expression.
-func concat(parts []*ir.Node, axis int, index []*ir.Expr) Element {
+func (p piece) concat(parts []*ir.Node, axis int, index []*ir.Expr) Element {
 	if len(parts) == 1 {
-		return At(parts[0], index)
+		return p.at(parts[0], index)
 	}
 	front, back := parts[:len(parts)/2], parts[len(parts)/2:]
 	length := totalLength(front, axis)
-	inFront, rest := ir.New(ir.Lt, index[axis], length), with(index, axis, ir.New(ir.Sub, index[axis], length))
+	inFront := ir.New(ir.Lt, index[axis], length)
+	rest := with(index, axis, ir.New(ir.Sub, index[axis], length))
 	switch {
 	case inFront.Is(1):
-		return concat(front, axis, index)
+		return p.concat(front, axis, index)
 	case inFront.Is(0):
-		return concat(back, axis, rest)
+		return p.concat(back, axis, rest)
 	}
-	return choose(inFront, concat(front, axis, index), concat(back, axis, rest))
+	return choose(inFront, p.concat(front, axis, index), p.concat(back, axis, rest))
 }
 
 func totalLength(parts []*ir.Node, axis int) *ir.Expr {
@@ -195,20 +217,4 @@ func totalLength(parts []*ir.Node, axis int) *ir.Expr {
 		length = ir.New(ir.Add, length, part.Shape[axis])
 	}
 	return length
-}
-
-// zip reads only the operands that its value names.
-func zip(n *ir.Node, step ir.Zip, element func(*ir.Node) Element) Element {
-	values, valid := make([]*ir.Expr, len(n.Args)), one
-	value := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-		if e.Op != ir.Operand {
-			return e
-		}
-		if values[e.Int] == nil {
-			operand := element(n.Args[e.Int])
-			values[e.Int], valid = operand.Value, ir.New(ir.And, valid, operand.Valid)
-		}
-		return values[e.Int]
-	})(step.Value)
-	return Element{value, valid}
 }

@@ -74,16 +74,16 @@ func take(n *ir.Node, step ir.Take, index []*ir.Expr) ([]*ir.Expr, conditions) {
 	return slices.Concat(index[:step.Axis], taken, index[end:]), all
 }
 
-func pull(n *ir.Node, step ir.Pull, index []*ir.Expr) Element {
+func (p piece) pull(n *ir.Node, step ir.Pull, index []*ir.Expr) Element {
 	source, all := pulled(n, step, index)
 	if step.Flat {
-		return all.guard(AtFlat(n.Args[0], source[0]))
+		return all.guard(p.atFlat(n.Args[0], source[0]))
 	}
-	return all.guard(At(n.Args[0], source))
+	return all.guard(p.at(n.Args[0], source))
 }
 
 func pulled(n *ir.Node, step ir.Pull, index []*ir.Expr) ([]*ir.Expr, conditions) {
-	t := translator{n, index, map[subterm]term{}}
+	t := translator{n.Args, index, map[subterm]term{}}
 	shape := n.Args[0].Shape
 	if step.Flat {
 		shape = []*ir.Expr{ir.Product(shape)}
@@ -108,11 +108,18 @@ func Written(n *ir.Node) (box, source []*ir.Expr, inRange *ir.Expr, ok bool) {
 	return box, source, all.static, all.static != nil
 }
 
+// Translate returns the value of a written index e, in rank indices and the Operands of tables. It is
+// valid where both static, a claim, and dynamic, a condition on the inputs' data, hold.
+func Translate(e *ir.Expr, tables []*ir.Node, rank int) (value, static, dynamic *ir.Expr) {
+	t := translator{tables, ir.Indices(rank), map[subterm]term{}}.term(e, false)
+	return t.value, t.static, t.dynamic
+}
+
 // A translator puts an index and table elements into a pull's expressions.
 type translator struct {
-	node  *ir.Node
-	index []*ir.Expr
-	done  map[subterm]term
+	tables []*ir.Node // by Operand
+	index  []*ir.Expr
+	done   map[subterm]term
 }
 
 type subterm struct {
@@ -144,13 +151,13 @@ func (t translator) term(e *ir.Expr, guarded bool) term {
 }
 
 func (t translator) translate(e *ir.Expr, guarded bool) term {
-	if e.Op == ir.Where || e.Op == ir.And || e.Op == ir.Or {
+	if e.Op.IsLazy() {
 		return t.lazy(e, guarded)
 	}
 	args := t.all(e.Args, guarded)
 	fromData := guarded || slices.ContainsFunc(args, func(arg term) bool { return arg.fromData })
 	if e.Op == ir.Operand {
-		table := t.node.Args[e.Int]
+		table := t.tables[e.Int]
 		index, all := coordinates(args, table.Shape)
 		element := lookup(table, index, fromData)
 		element.conditions = all.and(element.conditions)

@@ -158,6 +158,11 @@ func (t *tracer) element(n *ir.Node, index []int64) ([]byte, error) {
 		return t.value(n, step.Value, index)
 	case ir.Zip:
 		return t.value(n, step.Value, index)
+	case ir.Arange:
+		low, high := ir.CastWide(ir.I64, n.Type.Scalar, position(index, n.Shape), 0)
+		return elementBytes(low, high, n.Type.Size), nil
+	case ir.Bitcast:
+		return t.bitcast(n, index)
 	case ir.Concat:
 		inner := t.newIndex(len(index))
 		copy(inner, index)

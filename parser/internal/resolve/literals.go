@@ -32,7 +32,7 @@ func (r *resolver) constant(s *ir.Statement) *ir.Node {
 func (r *resolver) literal(e *ir.Expr, t ir.Type) *ir.Expr {
 	isOpen := func(e *ir.Expr) bool { return e.Op == ir.Name && r.numbers[e.Name].Op != ir.Const }
 	switch {
-	case e.Is(0):
+	case e.Is(0) && t.Scalar != ir.F8E8M0FNU: // the one type whose zero bytes are not 0
 		return e
 	case t.Scalar == ir.C128:
 		value := r.literal(e, ir.F64.Type())
@@ -57,12 +57,11 @@ func (r *resolver) literal(e *ir.Expr, t ir.Type) *ir.Expr {
 func (r *resolver) openLiteral(e *ir.Expr, t ir.Type) *ir.Expr {
 	value := r.withSizes(e)
 	if r.isSize(e) {
-		if value = r.size(e); value.Op == ir.Const {
+		value = r.size(e)
+		if value.Op == ir.Const {
 			return r.literal(value, t)
 		}
-		least, most, limited := limits(t)
-		if limited && least > math.MinInt64 && !r.Require(r.AtLeast(value, ir.Int(least))) ||
-			limited && most < math.MaxInt64 && !r.Require(r.AtLeast(ir.Int(int64(most)), value)) {
+		if !r.requireFit(value, t) {
 			failFit(e, value, t)
 		}
 	}
@@ -71,6 +70,30 @@ func (r *resolver) openLiteral(e *ir.Expr, t ir.Type) *ir.Expr {
 		diagnose.Fail(e.Pos, "a value uses an open size that is called inf or nan; rename it, or %w", ErrSizeNeeded)
 	}
 	return &ir.Expr{Op: ir.Number, Name: value.String(), To: t.Scalar, Pos: e.Pos}
+}
+
+// requireFit requires a size to be a value of t.
+func (r *resolver) requireFit(size *ir.Expr, t ir.Type) bool {
+	least, most, limited := limits(t)
+	if !limited {
+		return true
+	}
+	fitsBelow := least == math.MinInt64 || r.Require(r.AtLeast(size, ir.Int(least)))
+	return fitsBelow && (most >= math.MaxInt64 || r.Require(r.AtLeast(ir.Int(int64(most)), size)))
+}
+
+// arange resolves the source of that name. Its last value must be one that the type has.
+func (r *resolver) arange(call *ir.Call) *ir.Node {
+	shape := r.shape(call.Args)
+	t := call.Scalar.Type()
+	last := r.Sub(r.Product(shape), one)
+	switch _, most, limited := limits(t); {
+	case last.Op == ir.Const && last.Int >= 0:
+		r.element(&ir.Expr{Op: ir.Const, Int: last.Int, Pos: call.Pos}, t)
+	case limited && most < math.MaxInt64 && !r.Require(r.AtLeast(ir.Int(int64(most)), last)):
+		failFit(&ir.Expr{Pos: call.Pos}, last, t)
+	}
+	return r.add(ir.Arange{}, shape, t)
 }
 
 // withSizes puts in the value of each name. It folds nothing, since x + 0 and x // 1 change a float.
@@ -100,21 +123,20 @@ func (r *resolver) isSize(e *ir.Expr) bool {
 	return !divides || r.AtLeast(r.size(e.Args[1]), zero).Holds()
 }
 
-// limits returns the range of the literals of t, unless it takes any number.
+// limits returns the range of the literals of t, if they must be integers.
 func limits(t ir.Type) (least int64, most uint64, limited bool) {
-	spare := 64 - 8*t.Size
-	switch s := t.Scalar; {
-	case s.IsSigned():
-		return math.MinInt64 >> spare, math.MaxInt64 >> spare, true
-	case s.IsInteger():
-		return 0, math.MaxUint64 >> spare, true
-	case s == ir.Bool:
-		return 0, 1, true
+	switch t.Scalar.Kind() {
+	case ir.KindBool, ir.KindSigned, ir.KindUnsigned:
+		least, most = t.Scalar.IntegerRange()
+		return least, most, true
+	case ir.KindOpaque:
+		return 0, 0, t.Known()
 	}
-	return 0, 0, t.Scalar == ir.Opaque && t.Known()
+	return 0, 0, false
 }
 
-// element returns e, which has no open size, as an element of t, which is known and is not c128.
+// element returns e, which has no open size, as an element of t, which is known. For c128 it
+// returns the real part.
 func (r *resolver) element(e *ir.Expr, t ir.Type) int64 {
 	least, most, limited := limits(t)
 	if limited && e.Op == ir.Const && e.Int >= 0 && uint64(e.Int) <= most {
@@ -122,16 +144,37 @@ func (r *resolver) element(e *ir.Expr, t ir.Type) int64 {
 	}
 	n := r.evaluate(e)
 	if !limited {
-		return ir.ApplyScalar(ir.Cast, ir.F64, t.Scalar, int64(math.Float64bits(n.toFloat(e, t.Scalar != ir.F64))))
+		return floatElement(e, n, t.Scalar.Part())
 	}
+
 	whole := n.whole()
 	if whole == nil || whole.Cmp(big.NewInt(least)) < 0 || whole.Cmp(new(big.Int).SetUint64(most)) > 0 {
 		failFit(e, n, t)
 	}
+	if t.Scalar == ir.Opaque {
+		return 0
+	}
 	if whole.IsInt64() {
-		return whole.Int64()
+		return ir.ApplyScalar(ir.Cast, ir.I64, t.Scalar, whole.Int64())
 	}
 	return int64(whole.Uint64())
+}
+
+// floatElement rounds n, the value of e, to a float type. It must stay the sort of value that it
+// is: a finite number may not turn infinite or NaN, nor those into a number.
+func floatElement(e *ir.Expr, n number, s ir.Scalar) int64 {
+	x := n.toFloat(e, s != ir.F64)
+	element := ir.FloatBits(s, x)
+	stored := ir.FloatValue(s, element)
+	switch {
+	case math.IsNaN(x) == math.IsNaN(stored) && math.IsInf(x, 0) == math.IsInf(stored, 0):
+	case math.IsNaN(x) || math.IsInf(x, 0) || x <= 0 && s.Float().Specials == ir.PowersOfTwo:
+		diagnose.Fail(e.Pos, "%v has no value %.40v", s, n)
+	default:
+		largest := ir.FloatValue(s, s.Float().Largest())
+		diagnose.Fail(e.Pos, "%.40v does not fit %v, whose largest finite value is %g; compute in a wider type, and cast afterwards", n, s, largest)
+	}
+	return element
 }
 
 func failFit(e *ir.Expr, value fmt.Stringer, t ir.Type) {

@@ -94,6 +94,7 @@ func (r *resolver) evaluate(e *ir.Expr) number {
 		}
 		return r.evaluate(e.Args[1])
 	}
+
 	a := r.evaluate(e.Args[0])
 	b := a
 	if len(e.Args) > 1 {
@@ -111,10 +112,24 @@ func (r *resolver) evaluate(e *ir.Expr) number {
 		return a
 	case (e.Op == ir.Div || e.Op == ir.Mod || e.Op == ir.Ratio) && b.isZero():
 		diagnose.Fail(e.Pos, "%v divides by zero; write inf or nan for those values", e)
+	case e.Op == ir.Floor || e.Op == ir.Ceil || e.Op == ir.Round:
+		return rounded(e, a)
 	case a.integer != nil && b.integer != nil && e.Op != ir.Sqrt:
 		return integerOperation(e, a.integer, b.integer)
 	}
 	return number{float: floatOperation(e, a.toFloat(e, false), b.toFloat(e, false))}
+}
+
+// rounded computes floor, ceil or round, which in Python give an integer.
+func rounded(e *ir.Expr, n number) number {
+	if n.integer != nil {
+		return n
+	}
+	whole := number{float: floatOperation(e, n.float, n.float)}.whole()
+	if whole == nil {
+		diagnose.Fail(e.Pos, "%v has no integer value", e)
+	}
+	return number{integer: whole}
 }
 
 // parseNumber reads a literal that the parser has checked.
@@ -163,12 +178,13 @@ func floatOperation(e *ir.Expr, x, y float64) float64 {
 			return quotient
 		}
 		return remainder
-	case ir.BitAnd <= e.Op && e.Op <= ir.Shr:
+	case !e.Op.Works(ir.OnFloats):
 		diagnose.Fail(e.Pos, "%q is for integers, but %v has a float", e.Op, e)
 	case e.Op == ir.Sqrt && x < 0:
 		diagnose.Fail(e.Pos, "%v has no real value", e)
 	}
-	return math.Float64frombits(uint64(ir.ApplyScalar(e.Op, ir.F64, ir.F64, int64(math.Float64bits(x)), int64(math.Float64bits(y)))))
+	result := ir.ApplyScalar(e.Op, ir.F64, ir.F64, ir.FloatBits(ir.F64, x), ir.FloatBits(ir.F64, y))
+	return ir.FloatValue(ir.F64, result)
 }
 
 // floatDivision returns a whole quotient, and a remainder with the sign of y.
@@ -176,7 +192,8 @@ func floatDivision(x, y float64) (quotient, remainder float64) {
 	remainder = math.Mod(x, y)
 	quotient = math.Round((x - remainder) / y)
 	if remainder != 0 && (remainder < 0) != (y < 0) {
-		quotient, remainder = quotient-1, remainder+y
+		quotient--
+		remainder += y
 	}
 	return math.Copysign(quotient, x/y), math.Copysign(remainder, y)
 }

@@ -20,7 +20,11 @@ func (r *resolver) apply(call *ir.Call, x *ir.Node, tensors []*ir.Node) *ir.Node
 	case ir.CallMap:
 		return r.zip(call, []*ir.Node{x})
 	case ir.CallCast:
-		return r.cast(x, call.Scalar)
+		return r.castStep(call, x)
+	case ir.CallBitcast:
+		return r.bitcast(x, call.Scalar)
+	case ir.CallArange:
+		return r.arange(call)
 	case ir.CallPermute:
 		return r.permute(call, x)
 	case ir.CallReshape:

@@ -9,28 +9,6 @@ import (
 
 func operand(k int) *ir.Expr { return &ir.Expr{Op: ir.Operand, Int: int64(k)} }
 
-func converted(e *ir.Expr, from, to ir.Scalar) *ir.Expr {
-	if from == to {
-		return e
-	}
-	return &ir.Expr{Op: ir.Apply, Func: ir.Cast, From: from, To: to, Args: []*ir.Expr{e}}
-}
-
-func (r *resolver) checkComputable(x *ir.Node) {
-	if x.Type.Known() && x.Type.Scalar == ir.Opaque {
-		advice := ""
-		if x.Type.Label == "|V2" {
-			advice = "; if it is bfloat16, declare the input as bf16"
-		}
-		r.fail("%v cannot compute with elements of the type %v, which can only be moved%s", r.call.Verb, x.Type, advice)
-	}
-}
-
-func (r *resolver) cast(x *ir.Node, to ir.Scalar) *ir.Node {
-	r.checkComputable(x)
-	return r.add(ir.Zip{Value: typedBy(converted(operand(0), x.Type.Scalar, to), r.typeSources(x))}, x.Shape, to.Type(), x)
-}
-
 // zip resolves zip and map.
 func (r *resolver) zip(call *ir.Call, operands []*ir.Node) *ir.Node {
 	scope := valueScope{resolver: r, names: call.Names, operands: operands}
@@ -81,6 +59,7 @@ func (r *resolver) commonShape(operands []*ir.Node) []*ir.Expr {
 	return shape
 }
 
+// A valueScope resolves the value of a zip or a map.
 type valueScope struct {
 	*resolver
 	names    []string
@@ -99,6 +78,7 @@ func (s *valueScope) operandOf(e *ir.Expr) int {
 
 // findType sets the one type of all operands. A bool is excused if only where tests it.
 func (s *valueScope) findType(value *ir.Expr) {
+	// Mark the operands that are more than the test of a where.
 	computed := make([]bool, len(s.operands))
 	var mark func(e *ir.Expr)
 	mark = func(e *ir.Expr) {
@@ -112,14 +92,18 @@ func (s *valueScope) findType(value *ir.Expr) {
 		}
 	}
 	mark(value)
-	first, allBool := -1, true
+
+	// The first operand that counts gives the type, and the others must have it.
+	first := -1
+	allBool := true
 	for k, x := range s.operands {
 		s.checkComputable(x)
 		allBool = allBool && x.Type.Scalar == ir.Bool
 		switch {
 		case !x.Type.Known() || x.Type.Scalar == ir.Bool && !computed[k]:
 		case first < 0:
-			first, s.typ = k, x.Type.Scalar.Type()
+			first = k
+			s.typ = x.Type.Scalar.Type()
 		case x.Type.Scalar != s.typ.Scalar:
 			s.fail("the operands have two element types: %s is %s and %s is %s; cast one",
 				s.names[first], describe(s.operands[first]), s.names[k], describe(x))
@@ -128,6 +112,8 @@ func (s *valueScope) findType(value *ir.Expr) {
 	if allBool {
 		s.typ = ir.Bool.Type()
 	}
+
+	// While the type is unknown, note which inputs will decide it.
 	for k, x := range s.operands {
 		if !s.typ.Known() && (computed[k] || !slices.Contains(computed, true)) {
 			s.sources |= s.typeSources(x)
@@ -154,6 +140,8 @@ func (s *valueScope) computed(e *ir.Expr) *ir.Expr {
 	if !slices.ContainsFunc(args, func(arg *ir.Expr) bool { return arg != nil }) {
 		return nil
 	}
+
+	// Some argument is computed, so the others become elements too.
 	s.checkOperator(e)
 	if e.Op == ir.Where {
 		args[0] = s.condition(e.Args[0], args[0])
@@ -180,14 +168,20 @@ func (s *valueScope) condition(e, value *ir.Expr) *ir.Expr {
 
 func (s *valueScope) checkOperator(e *ir.Expr) {
 	scalar := s.typ.Scalar
-	forFloats := e.Op == ir.Ratio || e.Op == ir.Sqrt
-	forIntegers := ir.Div <= e.Op && e.Op <= ir.Shr
+	forFloats := !e.Op.Works(ir.OnIntegers)
+	forIntegers := !e.Op.Works(ir.OnFloats)
 	switch {
 	case e.Op == ir.Where:
 	case scalar == ir.Bool:
 		diagnose.Fail(e.Pos, "%q is arithmetic, and bool has none; write cast(u8) first", e.Op)
 	case scalar.IsComplex():
 		diagnose.Fail(e.Pos, "%q is arithmetic, and %v has none", e.Op, scalar)
+	case scalar.IsNarrow():
+		wide := ir.F32
+		if scalar.Kind() != ir.KindFloat {
+			wide = ir.I8
+		}
+		diagnose.Fail(e.Pos, "%q is arithmetic, and %v has none; write cast(%v) first", e.Op, scalar, wide)
 	case e.Op == ir.Ratio && scalar.IsInteger():
 		diagnose.Fail(e.Pos, `"/" is for floats, not %v; write // to round down, or cast(f32) first`, scalar)
 	case forFloats && scalar.IsInteger():

@@ -1,0 +1,82 @@
+package parser
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/ir"
+)
+
+// def checks a def. Its name is defined after its body is checked, which rules out recursion.
+func (v *validator) def(result *ir.Statement, d *def) {
+	result.Keyword = ir.DefStatement
+	if _, builtIn := functions[result.Name]; builtIn {
+		diagnose.Fail(at(d.Name.Pos), "%s is one of the language's functions; choose another name", result.Name)
+	}
+	checkRank(len(d.Params), result.Pos)
+	for _, p := range d.Params {
+		result.Params = bind(result.Params, p.Name, result.Name)
+	}
+
+	callsItself := func(e *ir.Expr) bool { return e.Op == ir.Use && e.Name == result.Name }
+	if _, taken := v.symbols[result.Name]; !taken && d.Body.expr.Contains(callsItself) {
+		diagnose.Fail(at(d.Name.Pos), "%s uses itself, and a def cannot be recursive", result.Name)
+	}
+	result.Body = v.expr(d.Body.expr, scope{kind: indexExpr, bound: result.Params, unbounded: true, lazy: true})
+	v.define(result.Name, symbol{role: defRole, pos: at(d.Name.Pos), params: result.Params, body: result.Body})
+}
+
+// useDef checks the use of a def. In an index the use stays, so that a counterexample can show its
+// value. In a size it is written out, since the rules for sizes look at how they are written.
+func (v *validator) useDef(use *ir.Expr, in scope) *ir.Expr {
+	s, defined := v.symbols[use.Name]
+	switch {
+	case !defined || s.role != defRole:
+		v.failIfDefinedLater(use.Name, use.Pos)
+		failFunction(use.Name, use.Pos, v.namesIn(defRole))
+	case in.kind == valueExpr:
+		diagnose.Fail(use.Pos, "%s is a def, which names an index, and cannot stand in a value", use.Name)
+	case len(use.Args) != len(s.params):
+		failArity(use.Name, use.Pos, len(s.params), len(use.Args))
+	}
+	for _, arg := range use.Args {
+		v.expr(arg, in)
+	}
+
+	// Writing the use out holds it to the limits, wherever it stands.
+	written := v.expand(use, nil, nil, in)
+	if in.kind == sizeExpr {
+		*use = *written.Expr
+		v.expr(use, in)
+	}
+	return use
+}
+
+// expand writes out the defs in e, with args in the place of the names params.
+func (v *validator) expand(e *ir.Expr, params []string, args []subtree, in scope) subtree {
+	if k := slices.Index(params, e.Name); e.Op == ir.Name && k >= 0 {
+		v.spendDefNodes(args[k].nodes, e.Pos)
+		return args[k]
+	}
+	v.spendDefNodes(1, e.Pos)
+	if e.Op == ir.Subscript {
+		v.useTable(e, in)
+	}
+
+	expanded := make([]subtree, len(e.Args))
+	for i, arg := range e.Args {
+		expanded[i] = v.expand(arg, params, args, in)
+	}
+	if e.Op == ir.Use {
+		used := v.symbols[e.Name]
+		return v.expand(used.body, used.params, expanded, in)
+	}
+	return withArgs(*e, expanded...)
+}
+
+func (v *validator) spendDefNodes(nodes int, pos ir.Pos) {
+	v.defNodes += nodes
+	if v.defNodes > ir.MaxDefNodes {
+		diagnose.Fail(pos, "%w", ir.ErrDefNodes)
+	}
+}
