@@ -1,6 +1,7 @@
 package safefile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -24,43 +25,54 @@ type destination struct {
 	direct     bool        // written in place
 }
 
+var errFolder = errors.New("it is a directory")
+
+// locate finds where an output for path goes, and checks that it may.
 func locate(path string) (destination, error) {
 	old, err := os.Stat(path)
-	d := destination{old: old}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return d, err
+		return destination{}, err
 	case old.IsDir():
-		return d, errors.New("it is a directory")
+		return destination{}, errFolder
 	case !old.Mode().IsRegular():
 		return destination{old: old, direct: true}, nil
 	case old.Mode().Perm()&0o222 == 0 || !writable(path):
 		// A rename would succeed, and defeat the protection.
-		return d, fmt.Errorf("the file is read-only: %w", fs.ErrPermission)
+		return destination{}, fmt.Errorf("the file is read-only: %w", fs.ErrPermission)
 	}
-	if path, err = followLinks(path); err != nil {
-		return d, err
+	path, err = followLinks(path)
+	if err != nil {
+		return destination{}, err
 	}
 	if isDescriptor(path) {
 		return destination{old: old, direct: true}, nil
 	}
-	if d.folder, d.name = filepath.Split(path); d.name == "" {
-		return d, errors.New("the path has no file name")
-	}
-	if d.folder == "" {
-		d.folder = "." + string(filepath.Separator)
-	}
-	if d.folderInfo, err = os.Stat(d.folder); errors.Is(err, fs.ErrNotExist) {
-		return d, fmt.Errorf("the folder %s is missing: %w", d.folder, fs.ErrNotExist)
-	}
+	d, err := entryAt(path)
+	d.old = old
 	return d, err
+}
+
+// entryAt returns the folder and the name that path spells, whatever lies there.
+func entryAt(path string) (destination, error) {
+	folder, name := filepath.Split(path)
+	if name == "" {
+		return destination{}, errors.New("the path has no file name")
+	}
+	folder = cmp.Or(folder, "."+string(filepath.Separator))
+	info, err := os.Stat(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("the folder %s is missing: %w", folder, fs.ErrNotExist)
+	}
+	return destination{folder: folder, name: name, folderInfo: info}, err
 }
 
 // followLinks differs from filepath.EvalSymlinks in that the last link may dangle.
 func followLinks(path string) (string, error) {
 	for range maxLinks {
-		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 || isDescriptor(path) {
+		info, err := os.Lstat(path)
+		if err != nil || info.Mode()&fs.ModeSymlink == 0 || isDescriptor(path) {
 			return path, nil
 		}
 		next, err := os.Readlink(path)
@@ -95,5 +107,5 @@ func (d destination) same(other destination) bool {
 	return d.name == other.name && os.SameFile(d.folderInfo, other.folderInfo)
 }
 
-// sibling returns a fresh name in the same folder. It leaves out d.name, which may be as long as a name can be.
-func (d destination) sibling() string { return d.folder + ".tlc-" + rand.Text()[:12] + ".tmp" }
+// temporaryName returns a fresh path in a folder. It leaves out the output's name, which may be as long as a name can be.
+func temporaryName(folder string) string { return folder + ".tlc-" + rand.Text()[:12] + ".tmp" }

@@ -1,5 +1,5 @@
-// Package safefile writes files so that a failure loses nothing: each destination keeps its old
-// contents until a finished temporary file beside it is renamed over it.
+// Package safefile changes files so that a failure loses nothing. Each output is written to a
+// temporary file beside its destination, and a group of them take their names all together or not at all.
 package safefile
 
 import (
@@ -7,26 +7,26 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 )
 
-// A Group is a set of outputs that are all finished before any takes its name.
+// A Group is a set of changes that happen at Commit, or never.
 // The zero value is an empty group. Its methods may be called from several goroutines.
 type Group struct {
-	mu    sync.Mutex
-	files []*File
-	ended bool
+	mu        sync.Mutex
+	files     []*File
+	removals  []string
+	folders   []string // that the group made, outermost first
+	protected []protection
+	ended     bool
 }
 
-// A File is an output in the making. Its group closes it.
-type File struct {
-	*os.File
-	// Direct is set for a pipe or a device, which is open for writing only and is not replaced.
-	Direct bool
-
-	path      string // as the caller spelled it
-	target    destination
-	temporary string // empty while the file has no name
+// A protection is a file that no output may replace.
+type protection struct {
+	info fs.FileInfo
+	what string
 }
 
 var errEnded = errors.New("the outputs were abandoned")
@@ -45,25 +45,58 @@ func Write(path string, size int64, write func(*File) error) error {
 	return group.Commit()
 }
 
+// SameFile reports whether two paths lead to one file that exists, by any links or spellings.
+func SameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// Protect makes Create and Remove refuse the file at path, which their error calls what: "the program".
+// It does nothing unless that is a regular file.
+func (g *Group) Protect(path, what string) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.protected = append(g.protected, protection{info, what})
+}
+
+// checkChange fails if the group may not change old, which is nil if there is no such file yet.
+func (g *Group) checkChange(old fs.FileInfo) error {
+	if g.ended {
+		return errEnded
+	}
+	for _, p := range g.protected {
+		if old != nil && os.SameFile(old, p.info) {
+			return fmt.Errorf("that would replace %s", p.what)
+		}
+	}
+	return nil
+}
+
 // Create starts an output. Unless size is negative, the file has that length and its blocks are
 // reserved, so that a full disk is met now and not in the middle of a write to mapped memory.
 func (g *Group) Create(path string, size int64) (*File, error) {
-	file, err := g.open(path, size)
+	file, err := g.create(path, size)
 	if err != nil {
 		return nil, writeError(path, err)
 	}
 	return file, nil
 }
 
-func (g *Group) open(path string, size int64) (*File, error) {
+func (g *Group) create(path string, size int64) (*File, error) {
 	target, err := locate(path)
 	if err != nil {
 		return nil, err
 	}
-	file := &File{path: path, target: target, Direct: target.direct}
+	file := &File{Direct: target.direct, group: g, path: path, target: target}
 	if file.Direct {
 		// Opening a pipe waits for a reader, so the lock is not yet held: Abort must not wait too.
-		if file.File, err = os.OpenFile(path, target.directFlags(), 0); err != nil {
+		file.File, err = os.OpenFile(path, target.directFlags(), 0)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,43 +111,63 @@ func (g *Group) open(path string, size int64) (*File, error) {
 }
 
 func (g *Group) admit(file *File, size int64) error {
-	if g.ended {
-		return errEnded
+	if err := g.checkChange(file.target.old); err != nil {
+		return err
 	}
 	if file.Direct {
 		return nil
 	}
 	for _, other := range g.files {
 		if !other.Direct && other.target.same(file.target) {
-			return fmt.Errorf("another output already goes to %s", other.path)
+			return sharedError(other)
 		}
 	}
-	if err := file.createTemporary(); err != nil || size <= 0 {
+	if err := file.createTemporary(); err != nil {
 		return err
+	}
+	if size <= 0 {
+		return nil
 	}
 	return reserve(file.File, size)
 }
 
-// Commit finishes every output, and then gives each its name.
-func (g *Group) Commit() error {
+// Remove has Commit remove a file, unless an output takes its name. A symbolic link is not followed.
+func (g *Group) Remove(path string) error {
+	old, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return pathError("remove", path, err)
+	case old.IsDir():
+		return pathError("remove", path, errFolder)
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err := g.checkChange(old); err != nil {
+		return pathError("remove", path, err)
+	}
+	g.removals = append(g.removals, path)
+	return nil
+}
+
+// MkdirAll makes a folder and its parents at once, and removes them again unless the group commits.
+func (g *Group) MkdirAll(path string) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.ended {
 		return errEnded
 	}
-	defer g.end()
-	// Syncing is slow, so all of it comes before the first temporary file gets a name.
-	for _, stage := range []func(*File) error{(*File).sync, (*File).close, (*File).rename} {
-		for _, file := range g.files {
-			if err := stage(file); err != nil {
-				return writeError(file.path, err)
-			}
-		}
+	var missing []string
+	for folder := filepath.Clean(path); !exists(folder) && !slices.Contains(missing, folder); folder = filepath.Dir(folder) {
+		missing = append(missing, folder)
 	}
-	return nil
+	slices.Reverse(missing)
+	g.folders = append(g.folders, missing...)
+	return os.MkdirAll(path, 0o777)
 }
 
-// Abort discards every output that Commit has not named.
+// Abort discards every change that Commit has not made.
 func (g *Group) Abort() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -125,71 +178,31 @@ func (g *Group) end() {
 	for _, file := range g.files {
 		file.discard()
 	}
-	g.files, g.ended = nil, true
+	for _, folder := range slices.Backward(g.folders) {
+		_ = os.Remove(folder) // it stays if someone else has put a file in it
+	}
+	g.files, g.folders = nil, nil
+	g.ended = true
 }
 
-func (f *File) createTemporary() (err error) {
-	mode := fs.FileMode(0o666)
-	if f.target.old != nil {
-		mode = 0o600 // private until it has the permissions of the old file
-	}
-	if f.File, err = openUnnamed(f.target.folder, f.path, mode); err != nil {
-		name := f.target.sibling()
-		if f.File, err = os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode); err != nil {
-			return err
-		}
-		f.temporary = name
-	}
-	if f.target.old != nil {
-		inherit(f.File, f.target.old)
-	}
-	return nil
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// sync makes sure that a power cut cannot trade the old contents for an empty file.
-func (f *File) sync() error {
-	if f.Direct || f.target.old == nil {
-		return nil
-	}
-	return f.Sync()
+func sharedError(other *File) error {
+	return fmt.Errorf("another output already goes to %s", other.path)
 }
 
-func (f *File) close() error {
-	if !f.Direct && f.temporary == "" {
-		name := f.target.sibling()
-		if err := link(f.File, name); err != nil {
-			return err
-		}
-		f.temporary = name
-	}
-	return f.Close()
-}
+func writeError(path string, cause error) error { return pathError("write", path, cause) }
 
-func (f *File) rename() error {
-	if f.Direct {
-		return nil
-	}
-	if err := os.Rename(f.temporary, f.target.path()); err != nil {
-		return err
-	}
-	f.temporary = ""
-	return nil
-}
-
-// discard has no errors to report: it follows either another error or a rename.
-func (f *File) discard() {
-	_ = f.Close()
-	if f.temporary != "" {
-		_ = os.Remove(f.temporary)
-	}
-}
-
-// writeError names the destination, and not the temporary file that the cause may mention.
-func writeError(path string, cause error) error {
-	if inner, ok := errors.AsType[*fs.PathError](cause); ok {
+// pathError names the destination, and not the temporary file that the cause may mention.
+func pathError(operation, path string, cause error) error {
+	switch inner := cause.(type) { //nolint:errorlint // a cause that says more than the path is kept whole
+	case *fs.PathError:
 		cause = inner.Err
-	} else if inner, ok := errors.AsType[*os.LinkError](cause); ok {
+	case *os.LinkError:
 		cause = inner.Err
 	}
-	return &fs.PathError{Op: "write", Path: path, Err: cause}
+	return &fs.PathError{Op: operation, Path: path, Err: cause}
 }

@@ -9,7 +9,9 @@ import (
 
 func writable(string) bool { return true }
 
-func inherit(file *os.File, old fs.FileInfo) { _ = file.Chmod(old.Mode().Perm()) }
+func copyRights(file *os.File, _ string, old fs.FileInfo) bool {
+	return file.Chmod(old.Mode().Perm()) == nil
+}
 
 // freeSpace is not needed on Windows, where setting a file's length claims its blocks or fails at once.
 func freeSpace(*os.File) (bytes uint64, known bool) { return 0, false }

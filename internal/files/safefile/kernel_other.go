@@ -13,3 +13,7 @@ func openUnnamed(string, string, fs.FileMode) (*os.File, error) { return nil, er
 func link(*os.File, string) error { return errors.ErrUnsupported }
 
 func allocate(*os.File, int64) error { return nil }
+
+func exchange(string, string) error { return errors.ErrUnsupported }
+
+func isMountPoint(destination) bool { return false }

@@ -40,3 +40,15 @@ func allocate(file *os.File, size int64) error {
 		}
 	}
 }
+
+// exchange swaps the files that two names have, in one step.
+func exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}
+
+// isMountPoint reports whether the old file is mounted over its name, as Docker's -v does it.
+func isMountPoint(d destination) bool {
+	var stat unix.Statx_t
+	err := unix.Statx(unix.AT_FDCWD, d.path(), 0, 0, &stat)
+	return err == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
+}
