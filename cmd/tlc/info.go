@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -17,76 +20,132 @@ import (
 )
 
 type infoCommand struct {
-	Files []string `arg:"" name:"file" predictor:"file" help:"A .npy, .npz, .safetensors or .safetensors.index.json file, or - for standard input."`
+	Files     []string `arg:"" name:"file" help:"A tensor file, an index of shards, a model's folder or a store, or - for standard input."`
+	JSON      bool     `help:"Print one JSON object, on one line, for each file."`
+	Anonymous bool     `help:"Do not sign requests to S3."`
 }
 
 func (infoCommand) Help() string {
 	return `Examples:
 
 	tlc info image.npy
-	tlc info model.safetensors.index.json`
+	tlc info model/ --json`
 }
 
-// smallPipe is how much of a pipe is kept in memory by the commands that have no --memory.
-const smallPipe = 16 << 20
+const (
+	// smallPipe is how much of a pipe is kept in memory by the commands that have no --memory.
+	smallPipe = 16 << 20
+	// maxShownValue is where the table cuts a value of metadata short, which may be a whole vocabulary.
+	maxShownValue = 200
+)
 
 // Run goes on after a file that cannot be read, as ls does.
 func (c infoCommand) Run(ctx context.Context) (outcome error) {
 	for _, operand := range c.Files {
-		if err := describe(ctx, operand); err != nil {
+		if err := c.describe(ctx, operand); err != nil {
 			outcome = report(err)
 		}
 	}
 	return outcome
 }
 
-func describe(ctx context.Context, operand string) error {
-	files := catalog.Catalog{Room: smallPipe, Warn: warn}
+func (c infoCommand) describe(ctx context.Context, operand string) error {
+	files := catalog.Catalog{Room: smallPipe, Anonymous: c.Anonymous, Note: note, Warn: warn}
 	defer files.Close()
-	path, name, picks := catalog.CutTensor(operand)
-	file, err := files.Open(ctx, path)
+	file, tensors, single, err := files.Select(ctx, operand)
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	switch {
-	case picks:
-		t, err := file.Pick(name)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(table, "%s\t%s\n", t.Label, summary(t))
-	case file.Format == catalog.NPY:
-		fmt.Fprintf(table, "%s\t%s\n", file.Label, summary(file.Tensors[0]))
-	default:
+	if c.JSON {
+		return json.NewEncoder(os.Stdout).Encode(describeFile(file, tensors))
+	}
+	out := bufio.NewWriter(os.Stdout)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if single {
+		fmt.Fprintf(table, "%s\t%s\n", tensors[0].Label, summary(tensors[0]))
+	} else {
 		listArchive(table, file)
 	}
-	return table.Flush()
+	return errors.Join(table.Flush(), out.Flush())
 }
 
 func listArchive(table io.Writer, file *catalog.File) {
-	var total int64
+	var total uint64
 	for _, t := range file.Tensors {
-		total += t.Size
+		total += ownBytes(t)
 	}
-	fmt.Fprintf(table, "%s: %s, %s\n", file.Label, english.Plural(len(file.Tensors), "tensor", ""), humanize.IBytes(uint64(total)))
+	fmt.Fprintf(table, "%s: %s, %s\n", file.Label, english.Plural(len(file.Tensors), "tensor", ""), humanize.IBytes(total))
 	for _, t := range file.Tensors {
 		fmt.Fprintf(table, "  %s\t%s\n", catalog.Printable(t.Name), summary(t))
 	}
 	for _, key := range slices.Sorted(maps.Keys(file.Metadata)) {
-		fmt.Fprintf(table, "  metadata %s = %s\n", catalog.Printable(key), catalog.Printable(file.Metadata[key]))
+		value := file.Metadata[key]
+		if len(value) > maxShownValue {
+			value = fmt.Sprintf("%s… (%d bytes)", strings.ToValidUTF8(value[:maxShownValue], ""), len(value))
+		}
+		fmt.Fprintf(table, "  metadata %s = %s\n", catalog.Printable(key), catalog.Printable(value))
 	}
 }
 
 // summary returns the type, shape and size of a tensor, as cells of a table.
 func summary(t *catalog.Tensor) string {
-	size := humanize.IBytes(uint64(t.Size))
-	switch {
-	case t.Err == nil:
+	size := humanize.IBytes(ownBytes(t))
+	if t.Chunks != nil {
+		size += " in chunks of " + strings.ReplaceAll(fmt.Sprint(t.Chunks), " ", ", ")
+	}
+	if t.Err == nil {
 		return catalog.Printable(t.Spec.String()) + "\t" + size
-	case t.Entry != nil:
-		shape := strings.ReplaceAll(fmt.Sprint(t.Entry.Shape), " ", ", ")
-		return catalog.Printable(t.Entry.DType) + shape + "\t" + size + " (can only be copied)"
+	}
+	if described, ok := t.Native.(fmt.Stringer); ok {
+		return catalog.Printable(described.String()) + "\t" + size + " (can only be copied)"
 	}
 	return "?\t" + catalog.Printable(t.Err.Error())
+}
+
+// ownBytes is the size of a tensor's own elements, although a view may span more or less of its storage.
+func ownBytes(t *catalog.Tensor) uint64 {
+	if t.Err != nil {
+		return uint64(t.Size)
+	}
+	return uint64(t.Spec.Len() * t.Spec.Type.Size)
+}
+
+// A fileDescription is the JSON of one file.
+type fileDescription struct {
+	File     string              `json:"file"`
+	Format   string              `json:"format"`
+	Tensors  []tensorDescription `json:"tensors"`
+	Metadata map[string]string   `json:"metadata,omitempty"`
+}
+
+type tensorDescription struct {
+	Name        string `json:"name"`
+	Type        string `json:"type,omitzero"`
+	Shape       []int  `json:"shape,omitzero"`
+	Bytes       uint64 `json:"bytes"`
+	BigEndian   bool   `json:"big_endian,omitzero"`
+	ColumnMajor bool   `json:"column_major,omitzero"`
+	Strides     []int  `json:"strides,omitzero"`
+	Chunks      []int  `json:"chunks,omitzero"`
+	Error       string `json:"error,omitzero"`
+}
+
+func describeFile(file *catalog.File, tensors []*catalog.Tensor) fileDescription {
+	described := make([]tensorDescription, len(tensors))
+	for n, t := range tensors {
+		d := tensorDescription{Name: t.Name, Bytes: ownBytes(t), Chunks: t.Chunks}
+		if t.Err != nil {
+			d.Error = t.Err.Error()
+		} else {
+			element := t.Spec.Type
+			element.BigEndian = false
+			d.Type = element.String()
+			d.Shape = append([]int{}, t.Spec.Shape...) // rank 0 is [], not absent
+			d.BigEndian = t.Spec.Type.BigEndian
+			d.ColumnMajor = t.Spec.ColumnMajor
+			d.Strides = t.Spec.Strides
+		}
+		described[n] = d
+	}
+	return fileDescription{File: file.Path, Format: file.Format.Describe().Name, Tensors: described, Metadata: file.Metadata}
 }

@@ -7,7 +7,11 @@ package format
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/tlc/tlc/tensor"
 )
@@ -32,11 +36,33 @@ type Description struct {
 	KeepsMetadata bool
 }
 
+// Matches reports whether the last name of a path is one of the format's.
+func (d Description) Matches(filePath string) bool {
+	_, name := Split(strings.ToLower(filePath))
+	return slices.ContainsFunc(d.Patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // a malformed pattern matches nothing
+		return matched
+	})
+}
+
 // A Folder is a format that is known by what a folder holds, whatever the folder's name.
 type Folder interface {
 	Format
 	Holds(ctx context.Context, storage Storage, path string) (bool, error)
 }
+
+// A Measurer is a format whose first bytes give its length, so that a pipe can be checked before it is kept.
+type Measurer interface {
+	Format
+	// Measure reads a header, and returns the length of the header and the data.
+	Measure(r io.Reader) (int64, error)
+}
+
+// MaxTensors is the most tensors that one file may list, and the most keys of metadata.
+const MaxTensors = 1_000_000
+
+// ErrTooMany is the error for a file that lists more than [MaxTensors] of either.
+var ErrTooMany = fmt.Errorf("the file is over the limit of %d tensors, or keys of metadata", MaxTensors)
 
 // A Listing is what a file or folder holds.
 type Listing struct {
@@ -53,6 +79,12 @@ type Listing struct {
 	Notes, Warnings []string
 }
 
+// Ignore records bytes that belong to no tensor, and warns of them.
+func (l *Listing) Ignore(bytes string) {
+	l.Unlisted = bytes
+	l.Warnings = append(l.Warnings, bytes+" are ignored")
+}
+
 // A Tensor is a tensor in storage. Its functions may be called from several goroutines.
 type Tensor struct {
 	Name string // empty unless the format is an archive
@@ -61,8 +93,9 @@ type Tensor struct {
 	// Chunks is the shape of the boxes that are decoded as a whole, or nil if any byte can be read alone.
 	Chunks []int
 
-	// Open gives the buffer that Spec describes. It is nil if that can only be read in order.
-	Open func(ctx context.Context) (*Blob, error)
+	// Open gives the buffer that Spec describes, and may keep room bytes of decoded chunks in memory.
+	// It is nil if the buffer can only be read in order.
+	Open func(ctx context.Context, room int64) (*Blob, error)
 	// Stream gives the same bytes in order, and fails before the last if they do not match their
 	// checksum. It is nil if Open does as well.
 	Stream func(ctx context.Context) (io.ReadCloser, error)
@@ -71,46 +104,4 @@ type Tensor struct {
 	Err error
 	// Native describes the tensor in the format's own terms.
 	Native any
-}
-
-// A Writer is a format that can be written as one file.
-type Writer interface {
-	Format
-	// LayOut places the contents, or says why the format cannot hold them.
-	LayOut(contents Contents) (*Layout, error)
-}
-
-// Contents are what a new file is to hold.
-type Contents struct {
-	Entries  []Entry
-	Metadata map[string]string
-	Native   any // of the Listing that the metadata comes from
-}
-
-// An Entry is a tensor that is to be written.
-type Entry struct {
-	Name string
-	Spec tensor.Spec // row-major, in either byte order
-	// Verbatim, if it is set, stands in for Spec: it is a tensor that has none, whose bytes will be copied.
-	Verbatim *Tensor
-}
-
-// A Layout is a file whose every part has its place, so that the data can be written in any order.
-// The caller writes Header at offset 0 of a file of Size zero bytes, then each entry's data, then calls Finish.
-type Layout struct {
-	Size   int64
-	Header []byte
-	// Data returns the place of entry n, which takes the buffer that its Spec describes from offset 0,
-	// in whole elements, and stores it as the format requires.
-	Data func(file File, n int) io.WriterAt
-	// Finish writes what depends on the data. It is nil if nothing does.
-	Finish func(ctx context.Context, file File) error
-	// InOrder says that the file is Header and then the only entry's buffer, so it can go straight to a pipe.
-	InOrder bool
-}
-
-// A File can be written and read back at any offset, as an *os.File can.
-type File interface {
-	io.ReaderAt
-	io.WriterAt
 }

@@ -1,9 +1,12 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 )
@@ -26,10 +29,56 @@ type Blob struct {
 	io.Closer
 }
 
+// Disk is the local file system.
+type Disk struct{}
+
+// Open implements [Storage], for regular files.
+func (Disk) Open(_ context.Context, path string) (*Blob, error) {
+	// Opening a pipe would wait for a writer.
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, ErrFolder
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Blob{io.NewSectionReader(file, 0, info.Size()), file}, nil
+}
+
+// Children implements [Storage]. A symbolic link counts as what it leads to.
+func (Disk) Children(_ context.Context, folder string) ([]string, error) {
+	entries, err := os.ReadDir(cmp.Or(folder, "."))
+	names := make([]string, len(entries))
+	for n, entry := range entries {
+		names[n] = entry.Name()
+		if entry.Type().IsRegular() {
+			continue
+		}
+		if info, err := os.Stat(Child(folder, entry.Name())); err == nil && info.IsDir() {
+			names[n] += "/"
+		}
+	}
+	return names, err
+}
+
+// Named puts a file's name before an error, once.
+func Named(path string, err error) error {
+	if inner, ok := err.(*fs.PathError); ok && inner.Path == path { //nolint:errorlint // a wrapper has more to say
+		err = inner.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
 // Section returns a [Tensor.Open] for the size bytes that start at an offset of a file.
 // The file is open only while the tensor is, so a model may have more files than a process may open.
-func Section(storage Storage, path string, offset, size int64) func(context.Context) (*Blob, error) {
-	return func(ctx context.Context) (*Blob, error) {
+func Section(storage Storage, path string, offset, size int64) func(context.Context, int64) (*Blob, error) {
+	return func(ctx context.Context, _ int64) (*Blob, error) {
 		file, err := storage.Open(ctx, path)
 		if err != nil {
 			return nil, err

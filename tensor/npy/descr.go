@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 )
@@ -18,12 +19,8 @@ const maxItemSize = math.MaxInt32
 
 var errObjects = errors.New("the element type holds Python objects, so the data is a pickle; save a plain array instead")
 
-// scalarCodes gives the kind and width by which NumPy knows each scalar.
-var scalarCodes = map[ir.Scalar]string{
-	ir.Bool: "b1", ir.I8: "i1", ir.I16: "i2", ir.I32: "i4", ir.I64: "i8",
-	ir.U8: "u1", ir.U16: "u2", ir.U32: "u4", ir.U64: "u8",
-	ir.F16: "f2", ir.F32: "f4", ir.F64: "f8", ir.C64: "c8", ir.C128: "c16",
-}
+// scalars maps the kind and width by which NumPy knows each scalar.
+var scalars = tensorio.ScalarsBy(func(names ir.FormatNames) string { return names.Npy })
 
 // aliases are the other spellings that np.dtype accepts. C's types have their widths on 64-bit Linux.
 var aliases = map[string]string{
@@ -41,14 +38,23 @@ var aliases = map[string]string{
 	"V": "V0", "void": "V0", "bfloat16": "V2", "M": "M8", "m": "m8",
 }
 
-// otherFloats are ml_dtypes' float8_e5m2 and the long doubles, real and complex, by width.
-var otherFloats = map[string]int{"f1": 1, "f12": 12, "f16": 16, "c24": 24, "c32": 32}
+// longDoubles gives the widths of the long doubles, real and complex.
+var longDoubles = map[string]int{"f12": 12, "f16": 16, "c24": 24, "c32": 32}
 
 var (
 	objectCode = regexp.MustCompile(`^(O[48]?|object_?|T|StringDType.*)$`)
 	sizedCode  = regexp.MustCompile(`^([SaUV])([0-9]+)$`)
 	timeCode   = regexp.MustCompile(`^(M8|m8|datetime64|timedelta64)(?:\[(?:generic|([1-9][0-9]*)?(Y|M|W|D|h|m|s|ms|us|μs|ns|ps|fs|as))\])?$`)
 )
+
+// ParseDescr undoes [Descr], and also reads the other spellings that a header may have.
+func ParseDescr(text string) (tensor.Type, error) {
+	descr, err := parseLiteral(text)
+	if err != nil {
+		return tensor.Type{}, fmt.Errorf("%s is not a NumPy type: %w", quote(text), err)
+	}
+	return parseType(descr)
+}
 
 // parseType reads a descr: a string, or a list of fields.
 func parseType(descr *literal) (tensor.Type, error) {
@@ -66,22 +72,27 @@ func parseType(descr *literal) (tensor.Type, error) {
 }
 
 func parseTypeString(text string) (tensor.Type, error) {
-	order, code := "<", text
+	code := text
 	if strings.IndexAny(text, "<>=|") == 0 {
 		code = text[1:]
 	}
+	order := "<"
 	if strings.HasPrefix(text, ">") {
 		order = ">"
 	}
 	code = cmp.Or(aliases[code], code)
-	for scalar, known := range scalarCodes {
-		if code == known {
-			t := scalar.Type()
-			t.BigEndian = order == ">" && t.Size > 1
-			return t, nil
-		}
+	if scalar, ok := scalars[code]; ok {
+		t := scalar.Type()
+		t.BigEndian = order == ">" && t.Size > 1
+		return t, nil
 	}
-	if size, ok := otherFloats[code]; ok {
+	switch order + code {
+	case "<f1", ">f1": // ml_dtypes saves this one of its types so, and the others as raw bytes
+		return ir.F8E5M2.Type(), nil
+	case ">V2": // big-endian bfloat16, which must not pass for the usual kind
+		return opaque(">V2", 2), nil
+	}
+	if size, ok := longDoubles[code]; ok {
 		return opaque(order+code, size), nil
 	}
 	if match := sizedCode.FindStringSubmatch(code); match != nil {
@@ -100,7 +111,9 @@ func parseTypeString(text string) (tensor.Type, error) {
 func sizedType(order, kind, digits string) (tensor.Type, error) {
 	unit := 4
 	if kind != "U" {
-		order, kind, unit = "|", strings.Replace(kind, "a", "S", 1), 1
+		unit = 1
+		order = "|"
+		kind = strings.Replace(kind, "a", "S", 1)
 	}
 	length, err := strconv.Atoi(digits)
 	if err != nil || length > maxItemSize/unit {
@@ -122,10 +135,14 @@ func timeType(order, kind, multiple, unit string) tensor.Type {
 
 func opaque(label string, size int) tensor.Type { return tensor.Type{Size: size, Label: label} }
 
-// formatType returns the descr of t as Python prints it. A type that NumPy lacks becomes raw bytes.
-func formatType(t tensor.Type) string {
-	code, named := scalarCodes[t.Scalar]
+// Descr returns NumPy's description of t as Python prints it: '<f4', or a list of fields.
+// A type that NumPy lacks becomes raw bytes.
+func Descr(t tensor.Type) string {
+	code := t.Scalar.Names().Npy
+	named := code != ""
 	switch {
+	case t.Scalar == ir.F8E5M2:
+		return "'<f1'"
 	case named && t.Size == 1:
 		return "'|" + code + "'"
 	case named && t.BigEndian:
@@ -142,21 +159,17 @@ func formatType(t tensor.Type) string {
 
 func isRecord(t tensor.Type) bool { return strings.HasPrefix(t.Label, "[") }
 
-// canonicalDescr is formatType for a type that a caller may have made by hand.
+// canonicalDescr is Descr for a type that a caller may have made by hand.
 func canonicalDescr(t tensor.Type) (string, error) {
 	if t.Scalar == ir.BF16 && t.BigEndian {
 		return "", errors.New("a .npy file cannot hold big-endian bf16")
 	}
-	descr, err := parseLiteral(formatType(t))
-	if err != nil {
-		return "", fmt.Errorf("the label %s is not a NumPy type: %w", quote(t.Label), err)
-	}
-	parsed, err := parseType(descr)
+	parsed, err := ParseDescr(Descr(t))
 	if err != nil {
 		return "", err
 	}
 	if parsed.Size != t.Size {
 		return "", fmt.Errorf("the type %s has %d bytes, not %d", quote(t.Label), parsed.Size, t.Size)
 	}
-	return formatType(parsed), nil
+	return Descr(parsed), nil
 }

@@ -180,7 +180,7 @@ func parseEntries(text string) (map[string]*literal, error) {
 }
 
 // EncodeHeader returns the bytes that np.save puts before the data. Types that NumPy lacks are
-// written as raw bytes: bf16 as |V2, and the 8-bit floats of safetensors as |V1.
+// written as raw bytes: bf16 as |V2, and the narrow types as |V1, but float8_e5m2 as <f1.
 func EncodeHeader(spec tensor.Spec) ([]byte, error) {
 	if _, err := spec.ByteSize(); err != nil {
 		return nil, err
@@ -189,9 +189,15 @@ func EncodeHeader(spec tensor.Spec) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	order, slowest := "False", 0
-	if !spec.IsRowMajor() {
-		order, slowest = "True", len(spec.Shape)-1
+	order := "False"
+	slowest := 0
+	switch {
+	case spec.IsRowMajor():
+	case spec.IsColumnMajor():
+		order = "True"
+		slowest = len(spec.Shape) - 1
+	default:
+		return nil, fmt.Errorf("a .npy file holds row-major or column-major data, not %v", spec)
 	}
 	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': %s, }", descr, order, formatTuple(spec.Shape))
 	if len(spec.Shape) > 0 {

@@ -7,6 +7,8 @@
 package npy
 
 import (
+	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -14,6 +16,7 @@ import (
 	"github.com/tlc/tlc/internal/files/safefile"
 	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
+	"github.com/tlc/tlc/tensor/format"
 )
 
 // Read reads one array from r, and nothing after it.
@@ -22,14 +25,7 @@ func Read(r io.Reader) (*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := tensorio.ReadUpTo(r, header.Size)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := header.Trailing(header.Offset + int64(len(data))); err != nil {
-		return nil, err
-	}
-	return tensor.FromBytes(header.Spec, data)
+	return tensorio.ReadClaimed(r, header.Spec)
 }
 
 // ReadFile reads the first array of a file into memory.
@@ -38,8 +34,11 @@ func ReadFile(path string) (*tensor.Tensor, error) {
 		if !info.Mode().IsRegular() {
 			return Read(file)
 		}
-		header, err := readFileHeader(file, info.Size())
+		header, err := ReadHeader(file)
 		if err != nil {
+			return nil, err
+		}
+		if _, err := header.Trailing(info.Size()); err != nil {
 			return nil, err
 		}
 		return tensorio.Read(file, header.Spec)
@@ -49,32 +48,22 @@ func ReadFile(path string) (*tensor.Tensor, error) {
 // Map returns a tensor whose buffer is the file itself. The buffer is read-only, and must not be
 // used after Close; the file must not shrink before then.
 func Map(path string) (*tensor.Tensor, io.Closer, error) {
-	var closer io.Closer
-	t, err := tensorio.WithFile(path, func(file *os.File, info fs.FileInfo) (*tensor.Tensor, error) {
-		header, err := readFileHeader(file, info.Size())
-		if err != nil {
-			return nil, err
-		}
-		mapping, err := tensorio.Map(file, info.Size())
-		if err != nil {
-			return nil, err
-		}
-		closer = mapping
-		return tensor.FromBytes(header.Spec, mapping.MMap[header.Offset:][:header.Size])
-	})
-	return t, closer, err
-}
-
-func readFileHeader(r io.Reader, fileSize int64) (Header, error) {
-	header, err := ReadHeader(r)
-	if err == nil {
-		_, err = header.Trailing(fileSize)
+	ctx := context.Background()
+	files := &format.MappedDisk{}
+	listing, err := Format{}.List(ctx, files, path)
+	if err != nil {
+		return nil, nil, errors.Join(format.Named(path, err), files.Close())
 	}
-	return header, err
+	t, err := listing.Tensors[0].Share(ctx)
+	if err != nil {
+		return nil, nil, errors.Join(format.Named(path, err), files.Close())
+	}
+	return t, files, nil
 }
 
-// Write writes t to w.
+// Write writes t to w. As in np.save, a view that is not column-major is written in row-major order.
 func Write(w io.Writer, t *tensor.Tensor) error {
+	t = tensorio.Contiguous(t)
 	header, err := EncodeHeader(t.Spec())
 	if err != nil {
 		return err
@@ -88,5 +77,6 @@ func Write(w io.Writer, t *tensor.Tensor) error {
 
 // WriteFile writes t to a temporary file and renames it, so a failure leaves an existing file as it was.
 func WriteFile(path string, t *tensor.Tensor) error {
+	t = tensorio.Contiguous(t)
 	return safefile.Write(path, int64(len(t.Bytes())), func(file *safefile.File) error { return Write(file, t) })
 }

@@ -63,7 +63,8 @@ func parseField(entry *literal) (field, error) {
 		return field{}, err
 	}
 	f, err := parseFormat(parts[1:])
-	f.name, f.padding = name, f.padding && name == "''"
+	f.name = name
+	f.padding = f.padding && name == "''"
 	return f, err
 }
 
@@ -126,5 +127,8 @@ func parseFieldType(descr *literal) (field, error) {
 		return parseFormat(parts)
 	}
 	t, err := parseType(descr)
-	return field{format: formatType(t), size: t.Size, padding: strings.HasPrefix(t.Label, "|V")}, err
+	if t.Label == ">V2" {
+		t.Label = "|V2" // nothing reads a field as bfloat16
+	}
+	return field{format: Descr(t), size: t.Size, padding: strings.HasPrefix(t.Label, "|V")}, err
 }

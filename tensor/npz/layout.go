@@ -2,13 +2,13 @@ package npz
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
+	"github.com/tlc/tlc/tensor/format"
 )
 
 // An Entry is an array that an archive is to hold.
@@ -17,6 +17,8 @@ type Entry struct {
 	Spec tensor.Spec
 	// Copy, if it is set, replaces Name and Spec: Finish copies this member of another archive, whatever it holds.
 	Copy *Member
+	// verbatim replaces Spec: the data is the whole of a member like this one.
+	verbatim *Member
 }
 
 // A Layout fixes where each array of an uncompressed archive lies, so that the data can be written
@@ -50,10 +52,11 @@ func NewLayout(entries []Entry) (*Layout, error) {
 		}
 		member.start = l.directory
 		offset := member.start + int64(len(member.localHeader(0))+len(member.header))
-		if member.size > math.MaxInt64/2-offset {
-			return nil, errors.New("the archive is too large")
+		if member.size > tensorio.MaxFileSize-offset {
+			return nil, tensorio.ErrTooLarge
 		}
-		l.members, l.Offsets = append(l.members, member), append(l.Offsets, offset)
+		l.members = append(l.members, member)
+		l.Offsets = append(l.Offsets, offset)
 		l.directory = offset + member.size
 	}
 	l.Size = l.directory + int64(len(l.tail(make([]uint32, len(entries)))))
@@ -61,10 +64,7 @@ func NewLayout(entries []Entry) (*Layout, error) {
 }
 
 // A File can be written and read back at any offset, as an *os.File can.
-type File interface {
-	io.ReaderAt
-	io.WriterAt
-}
+type File = format.File
 
 // Finish completes a file that has each entry's data at its offset. It reads the data back for the checksums.
 func (l *Layout) Finish(ctx context.Context, file File) error {
@@ -75,7 +75,8 @@ func (l *Layout) Finish(ctx context.Context, file File) error {
 		if err != nil {
 			return err
 		}
-		if sums[i], err = member.checksum(ctx, data, buffer); err != nil {
+		sums[i], err = member.checksum(ctx, data, buffer)
+		if err != nil {
 			return fmt.Errorf("member %q: %w", member.name, err)
 		}
 		if _, err := file.WriteAt(append(member.localHeader(sums[i]), member.header...), member.start); err != nil {

@@ -1,4 +1,4 @@
-// Package npz reads and writes NumPy's .npz files: zip archives of .npy files, stored or deflated, of any size.
+// Package npz reads and writes NumPy's .npz files: zip archives of .npy files, stored or compressed, of any size.
 //
 // ReadFile and WriteFile handle whole archives. ReadMembers, Writer and Layout handle one array at a time.
 package npz
@@ -24,10 +24,11 @@ func ReadFile(path string) (map[string]*tensor.Tensor, error) {
 		}
 		tensors := make(map[string]*tensor.Tensor, len(members))
 		for _, member := range members {
-			if member.Name == member.file.Name {
+			if !member.isArray() {
 				continue
 			}
-			if tensors[member.Name], err = member.Tensor(); err != nil {
+			tensors[member.Name], err = member.Tensor()
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -40,11 +41,12 @@ func WriteFile(path string, tensors map[string]*tensor.Tensor) error {
 	return safefile.Write(path, -1, func(file *safefile.File) error {
 		archive := NewWriter(file, false)
 		for _, name := range slices.Sorted(maps.Keys(tensors)) {
-			data, err := archive.Create(name, tensors[name].Spec())
+			t := tensorio.Contiguous(tensors[name])
+			data, err := archive.Create(name, t.Spec())
 			if err != nil {
 				return err
 			}
-			if _, err := data.Write(tensors[name].Bytes()); err != nil {
+			if _, err := data.Write(t.Bytes()); err != nil {
 				return err
 			}
 		}

@@ -101,9 +101,12 @@ type nameSet map[string]bool
 
 // add checks a new member, and describes all of it but its place.
 func (s nameSet) add(entry Entry) (member placed, err error) {
-	if source := entry.Copy; source != nil {
-		member = placed{name: source.file.Name, size: source.Size(), source: source}
-	} else {
+	switch {
+	case entry.Copy != nil:
+		member = placed{name: entry.Copy.file.Name, size: entry.Copy.Size(), source: entry.Copy}
+	case entry.verbatim != nil:
+		member = placed{name: entry.verbatim.renamed(entry.Name), size: entry.verbatim.Size()}
+	default:
 		member = placed{name: entry.Name + extension, size: int64(entry.Spec.Len() * entry.Spec.Type.Size)}
 		member.header, err = npy.EncodeHeader(entry.Spec)
 	}

@@ -4,16 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/tlc/tlc/internal/files/sniff"
 	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
+	"github.com/tlc/tlc/tensor/format"
 )
 
 const (
@@ -88,32 +91,35 @@ func headerTooLong(length uint64) error {
 	return fmt.Errorf("header length %d is over the limit of %d bytes", length, maxHeaderLength)
 }
 
-// A headerParser walks the outer object itself. Decoding it into a map would hide a repeated name,
-// and would take in a description of any length before refusing it.
-type headerParser struct {
-	*json.Decoder
-	budget *io.LimitedReader
-}
-
+// parseHeader walks the JSON token by token, so that a limit is met before the memory is spent.
 func parseHeader(text []byte) (*Header, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("the header is not valid UTF-8")
 	}
-	budget := &io.LimitedReader{R: bytes.NewReader(text), N: maxDescription}
-	p := headerParser{json.NewDecoder(budget), budget}
-	if token, _ := p.Token(); token != json.Delim('{') {
+	// The decoder reads a bytes.Buffer in place. Repeated names are found here, with a better message.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
+	if decoder.PeekKind() != '{' {
 		return nil, errors.New("the header is not a JSON object")
 	}
 	header := &Header{}
-	for seen := map[string]bool{}; p.More(); budget.N = maxDescription {
-		if err := p.member(header, seen); err != nil {
-			return nil, err
+	seen := map[string]bool{}
+	err := eachMember(decoder, func(name string) (err error) {
+		if seen[name] {
+			return fmt.Errorf("the header names %.200q twice", name)
 		}
+		seen[name] = true
+		if name == metadataKey {
+			header.Metadata, err = parseMetadata(decoder)
+			return err
+		}
+		entry, err := parseEntry(decoder, name)
+		header.Entries = append(header.Entries, entry)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	if _, err := p.Token(); err != nil {
-		return nil, p.explain(err)
-	}
-	if len(bytes.Trim(text[p.InputOffset():], " \t\r\n")) > 0 {
+	if len(bytes.Trim(text[decoder.InputOffset():], " \t\r\n")) > 0 {
 		return nil, errors.New("the header has more than spaces after its JSON")
 	}
 	slices.SortStableFunc(header.Entries, func(a, b Entry) int {
@@ -122,47 +128,81 @@ func parseHeader(text []byte) (*Header, error) {
 	return header, nil
 }
 
-func (p headerParser) member(header *Header, seen map[string]bool) error {
-	token, err := p.Token()
-	if err != nil {
-		return p.explain(err)
+// eachMember reads an object, and leaves each member's value for read to take.
+func eachMember(decoder *jsontext.Decoder, read func(name string) error) error {
+	if _, err := decoder.ReadToken(); err != nil {
+		return invalidJSON(err)
 	}
-	name := token.(string)
-	if seen[name] {
-		return fmt.Errorf("the header names %.200q twice", name)
-	}
-	seen[name] = true
-	if name == metadataKey {
-		p.budget.N = maxHeaderLength
-		if err := p.Decode(&header.Metadata); err != nil {
-			return fmt.Errorf("%s must map strings to strings: %w", metadataKey, p.explain(err))
+	for count := 0; ; count++ {
+		token, err := decoder.ReadToken()
+		switch {
+		case err != nil:
+			return invalidJSON(err)
+		case token.Kind() == '}':
+			return nil
+		case count == format.MaxTensors:
+			return format.ErrTooMany
 		}
-		return nil
+		if err := read(token.String()); err != nil {
+			return err
+		}
 	}
-	entry := Entry{Name: name}
-	var fields description
-	switch err := p.Decode(&fields); {
-	case err != nil:
-		return entry.wrap(p.explain(err))
-	case fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2:
-		return entry.wrap(errors.New("it needs a dtype, a shape and two data_offsets"))
-	case slices.Min(fields.Offsets) < 0:
-		return entry.wrap(errors.New("it has a negative offset"))
-	}
-	entry.DType, entry.Shape = fields.DType, fields.Shape
-	entry.Offset, entry.Size = fields.Offsets[0], fields.Offsets[1]-fields.Offsets[0]
-	header.Entries = append(header.Entries, entry)
-	return entry.check()
 }
 
-func (p headerParser) explain(err error) error {
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("unexpected %.60s in %s", mismatch.Value, cmp.Or(mismatch.Field, "the header"))
+func parseMetadata(decoder *jsontext.Decoder) (map[string]string, error) {
+	errNotText := errors.New(metadataKey + " must map strings to strings")
+	if decoder.PeekKind() != '{' {
+		token, err := decoder.ReadToken()
+		if err != nil || token.Kind() != 'n' {
+			return nil, errNotText
+		}
+		return nil, nil
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) && p.budget.N == 0 {
-		return fmt.Errorf("a description is over the limit of %d bytes; rank is at most %d", maxDescription, tensor.MaxRank)
+	metadata := map[string]string{}
+	return metadata, eachMember(decoder, func(key string) error {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return invalidJSON(err)
+		}
+		if token.Kind() != '"' {
+			return errNotText
+		}
+		metadata[key] = token.String()
+		return nil
+	})
+}
+
+func parseEntry(decoder *jsontext.Decoder, name string) (Entry, error) {
+	entry := Entry{Name: name}
+	value, err := decoder.ReadValue()
+	if err != nil {
+		return entry, entry.wrap(invalidJSON(err))
 	}
-	return fmt.Errorf("the header is not valid JSON: %w", err)
+	if len(value) > maxDescription {
+		return entry, entry.wrap(fmt.Errorf("its description is over the limit of %d bytes; rank is at most %d", maxDescription, tensor.MaxRank))
+	}
+	var fields description
+	err = json.Unmarshal(value, &fields)
+	switch {
+	case err != nil:
+		return entry, entry.wrap(invalidJSON(err))
+	case fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2:
+		return entry, entry.wrap(errors.New("it needs a dtype, a shape and two data_offsets"))
+	case slices.Min(fields.Offsets) < 0:
+		return entry, entry.wrap(errors.New("it has a negative offset"))
+	}
+	entry.DType = fields.DType
+	entry.Shape = fields.Shape
+	entry.Offset = fields.Offsets[0]
+	entry.Size = fields.Offsets[1] - fields.Offsets[0]
+	return entry, entry.check()
+}
+
+func invalidJSON(err error) error {
+	if mismatch, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("unexpected value at %.60q", mismatch.JSONPointer)
+	}
+	return fmt.Errorf("the header is not valid JSON: %.200s", err.Error())
 }
 
 func checkCoverage(entries []Entry, dataSize int64) error {
@@ -170,14 +210,16 @@ func checkCoverage(entries []Entry, dataSize int64) error {
 	for i, entry := range entries {
 		if entry.Offset < end {
 			return entry.wrap(fmt.Errorf("its data overlaps that of %.200q", entries[i-1].Name))
-		} else if entry.Offset > end {
+		}
+		if entry.Offset > end {
 			return entry.wrap(fmt.Errorf("a gap of %d bytes precedes its data", entry.Offset-end))
 		}
 		end += entry.Size
 	}
 	if end > dataSize {
 		return tensorio.Truncated(dataSize, end)
-	} else if end < dataSize {
+	}
+	if end < dataSize {
 		return fmt.Errorf("%d trailing bytes belong to no tensor", dataSize-end)
 	}
 	return nil

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tlc/tlc/internal/files/tensorio"
 )
 
 // A Layout fixes where each tensor of a file lies, so that the data can be written in any order.
@@ -33,14 +35,12 @@ func NewLayout(entries []Entry, metadata map[string]string) (*Layout, error) {
 	}
 	for _, i := range order {
 		entry := entries[i]
-		if entry.Size > math.MaxInt64/2-l.Size {
-			return nil, errors.New("the file is too large")
+		if entry.Size > tensorio.MaxFileSize-l.Size {
+			return nil, tensorio.ErrTooLarge
 		}
 		l.Offsets[i] = l.Size
 		l.Size += entry.Size
-		// Rank 0 must be written as [], where a nil slice would give null.
-		shape := append([]int{}, entry.Shape...)
-		members = append(members, jsonMember(entry.Name, description{entry.DType, shape, []int64{l.Offsets[i], l.Size}}))
+		members = append(members, jsonMember(entry.Name, description{entry.DType, entry.Shape, []int64{l.Offsets[i], l.Size}}))
 	}
 	text := fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
 	text = append(text, bytes.Repeat([]byte(" "), -len(text)&(lengthWidth-1))...)
@@ -65,7 +65,7 @@ func sortedIndices(n int, key func(int) int64) []int {
 	return order
 }
 
-// checkContents also refuses text that is not UTF-8, which encoding/json would alter.
+// checkContents also refuses text that is not UTF-8, which JSON cannot hold.
 func checkContents(entries []Entry, metadata map[string]string) error {
 	seen := map[string]bool{}
 	for _, entry := range entries {
@@ -78,7 +78,7 @@ func checkContents(entries []Entry, metadata map[string]string) error {
 			return entry.wrap(errors.New("the name is not valid UTF-8"))
 		case len(entry.Name) > maxName:
 			return entry.wrap(fmt.Errorf("the name is over the limit of %d bytes", maxName))
-		case entry.DType == "":
+		case entry.DType == "" || !utf8.ValidString(entry.DType):
 			return entry.wrap(errors.New("it has no type"))
 		}
 		seen[entry.Name] = true
@@ -96,6 +96,6 @@ func checkContents(entries []Entry, metadata map[string]string) error {
 
 // jsonMember returns "name":value.
 func jsonMember[T any](name string, value T) []byte {
-	object, _ := json.Marshal(map[string]T{name: value}) // strings and integers always encode
+	object, _ := json.Marshal(map[string]T{name: value}, json.Deterministic(true)) // valid text and integers always encode
 	return object[1 : len(object)-1]
 }

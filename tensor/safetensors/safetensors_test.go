@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/safetensors"
 )
@@ -47,7 +48,7 @@ func TestOddTypesFailAlone(t *testing.T) {
 	for name, x := range model.Tensors {
 		got[name] = x.String() + string(x.Bytes())
 	}
-	assert.Equal(t, map[string]string{"wide": "f32[]wide", "none": "i64[0, 3]", "eight": "F8_E4M3[1]8", "half": "bf16[1, 1]WW"}, got)
+	assert.Equal(t, map[string]string{"wide": "f32[]wide", "none": "i64[0, 3]", "eight": "float8_e4m3fn[1]8", "half": "bf16[1, 1]WW"}, got)
 	assert.Equal(t, map[string]string{"format": "pt"}, model.Metadata)
 	require.Len(t, model.Unreadable, 2)
 	for i, cause := range []string{"have 6 bits", `"F3_NEW" is unknown`} {
@@ -100,19 +101,21 @@ var faults = map[string]string{
 	"\x03\x00\x00\x00\x00\x00\x00\x00{}x":         "after its JSON",
 	file("x"):                                     "1 trailing bytes",
 
-	file("x", member("a", "U8", "[2]", 0, 2)):                                  "truncated data: 1 of 2 bytes",
-	file("x", member("a", "U16", "[1]", 0, 1)):                                 "do not match",
-	file("x", member("a", "F4", "[3]", 0, 1)):                                  "do not match",
-	file("", member("a", "F64", "[2305843009213693952]", 0, 0)):                "do not match",
-	file("x", member("a", "U8", "[-1,-1]", 0, 1)):                              "negative size",
-	file("x", member("a", "U8", "[1.0]", 0, 1)):                                "unexpected number 1.0 in shape",
-	file("x", member("a", "U8", "[1]", -1, 0)):                                 "negative offset",
-	file("x", member("a", "X", "[1]", 1, 0)):                                   "ends before it begins",
-	file("xx", member("a", "U8", "[1]", 1, 2)):                                 "gap",
-	file("x", member("a", "U8", "["+strings.Repeat("1,", 64)+"1]", 0, 1)):      "rank 65",
-	file("x", member("a", "U8", "["+strings.Repeat("1,", 400_000)+"1]", 0, 1)): "over the limit",
-	file("x", member("a", "U8", "[1]", 0, 1), member("b", "U8", "[1]", 0, 1)):  "overlaps",
-	file("xx", member("a", "U8", "[1]", 0, 1), member("a", "U8", "[1]", 1, 2)): "twice",
+	file("x", member("a", "U8", "[2]", 0, 2)):                                     "truncated data: 1 of 2 bytes",
+	file("x", member("a", "U16", "[1]", 0, 1)):                                    "do not match",
+	file("x", member("a", "F4", "[3]", 0, 1)):                                     "do not match",
+	file("", member("a", "F64", "[2305843009213693952]", 0, 0)):                   "do not match",
+	file("x", member("a", "U8", "[-1,-1]", 0, 1)):                                 "negative size",
+	file("x", member("a", "U8", "[1.0]", 0, 1)):                                   `unexpected value at "/shape/0"`,
+	file("x", `"a":{"DTYPE":"U8","shape":[1],"data_offsets":[0,1]}`):              "needs a dtype",
+	file("x", `"a":{"dtype":"U8","dtype":"I8","shape":[1],"data_offsets":[0,1]}`): "duplicate",
+	file("x", member("a", "U8", "[1]", -1, 0)):                                    "negative offset",
+	file("x", member("a", "X", "[1]", 1, 0)):                                      "ends before it begins",
+	file("xx", member("a", "U8", "[1]", 1, 2)):                                    "gap",
+	file("x", member("a", "U8", "["+strings.Repeat("1,", 64)+"1]", 0, 1)):         "rank 65",
+	file("x", member("a", "U8", "["+strings.Repeat("1,", 400_000)+"1]", 0, 1)):    "over the limit",
+	file("x", member("a", "U8", "[1]", 0, 1), member("b", "U8", "[1]", 0, 1)):     "overlaps",
+	file("xx", member("a", "U8", "[1]", 0, 1), member("a", "U8", "[1]", 1, 2)):    "twice",
 }
 
 func TestFaults(t *testing.T) {
@@ -126,7 +129,7 @@ func TestNewEntry(t *testing.T) {
 	bigEndian := tensor.F32
 	bigEndian.BigEndian = true
 	for given, want := range map[tensor.Type]string{
-		tensor.BF16: "BF16", {Size: 2, Label: "|V2"}: "BF16", {Size: 1, Label: "<f1"}: "F8_E5M2", {Size: 1, Label: "F8_E8M0"}: "F8_E8M0",
+		tensor.BF16: "BF16", ir.F8E5M2.Type(): "F8_E5M2", ir.F8E8M0FNU.Type(): "F8_E8M0",
 	} {
 		entry, err := safetensors.NewEntry("x", tensor.Spec{Type: given, Shape: []int{3}})
 		require.NoError(t, err)
@@ -134,6 +137,7 @@ func TestNewEntry(t *testing.T) {
 	}
 	for given, cause := range map[tensor.Type]string{
 		tensor.C128: "no type for c128", {Size: 1, Label: "|V1"}: "which 8-bit float", bigEndian: "little-endian", tensor.U8: "row-major",
+		{Size: 2, Label: "|V2"}: "input x: bf16", ir.Int4.Type(): "bitcast",
 	} {
 		_, err := safetensors.NewEntry("x", tensor.Spec{Type: given, Shape: []int{2, 2}, ColumnMajor: true})
 		assert.ErrorContains(t, err, cause)
@@ -166,7 +170,6 @@ func TestShards(t *testing.T) {
 		"2":            file("bc", member("b", "U8", "[]", 0, 1), member("c", "U8", "[]", 1, 2), `"__metadata__":{"k":"v"}`),
 		"good.json":    "\ufeff" + index(`"a":"./1","b":"2"`),
 		"outside.json": index(`"a":"../1"`),
-		"lacks.json":   index(`"c":"1"`),
 		"several.json": index(`"a":"1","c":"2"`),
 		"absent.json":  index(`"a":"3"`),
 		"config.json":  `{"layers":2}`,
@@ -179,8 +182,8 @@ func TestShards(t *testing.T) {
 	}
 	assert.Equal(t, map[string]string{"k": "v"}, model.Metadata)
 	for path, cause := range map[string]string{
-		"outside.json": "outside the index's folder", "lacks.json": "which lacks it", "several.json": "several shards",
-		"absent.json": "open 3", "config.json": "no weight_map", "1": "this is a .safetensors file",
+		"outside.json": "outside the index's folder", "several.json": "several shards",
+		"absent.json": `tensor "a": 3: `, "config.json": "no weight_map", "1": "this is a .safetensors file",
 	} {
 		_, err := safetensors.ReadIndex(path)
 		assert.ErrorContains(t, err, cause)

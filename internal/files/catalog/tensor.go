@@ -1,164 +1,127 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
-	"unicode"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/tlc/tlc/internal/files/spool"
 	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
-	"github.com/tlc/tlc/tensor/npz"
-	"github.com/tlc/tlc/tensor/safetensors"
+	"github.com/tlc/tlc/tensor/format"
 )
 
 // A Tensor is a tensor in a file.
 type Tensor struct {
-	Name  string // empty in a .npy file
+	format.Tensor
 	Label string // what messages call it
-	Spec  tensor.Spec
-	Size  int64 // in bytes
-	// Err says why there is no Spec. An Entry or a Member can still be copied to its own format.
-	Err    error
-	Entry  *safetensors.Entry
-	Member *npz.Member
+	legacy
 
 	file *File
-	data *io.SectionReader // nil for a deflated member
 }
+
+// File returns the file that lists t.
+func (t *Tensor) File() *File { return t.file }
 
 // Usable fails if a program cannot take the tensor.
 func (t *Tensor) Usable() error {
 	if t.Err != nil {
-		return labelled(t.file.Label, t.Err)
+		return format.Named(t.file.Label, t.Err)
 	}
 	return nil
+}
+
+// As returns the same bytes under another spec, which is how those of a bare file get a type and a shape.
+func (t *Tensor) As(spec tensor.Spec) (*Tensor, error) {
+	size, err := spec.ByteSize()
+	if err != nil {
+		return nil, format.Named(t.Label, err)
+	}
+	if int64(size) != t.Size {
+		return nil, fmt.Errorf("%s has %d bytes, but %v has %d", t.Label, t.Size, spec, size)
+	}
+	typed := *t
+	typed.Spec = spec
+	return &typed, nil
 }
 
 // CopyTo writes the tensor's bytes in order, and checks their checksum if they have one.
 func (t *Tensor) CopyTo(ctx context.Context, w io.Writer) error {
-	r, err := t.reader()
+	r, err := t.reader(ctx)
 	if err != nil {
 		return err
 	}
+	defer r.Close()
 	n, err := spool.Copy(ctx, w, r, t.Size)
 	if err == nil && n < t.Size {
-		return labelled(t.Label, tensorio.Truncated(n, t.Size))
+		return format.Named(t.Label, tensorio.Truncated(n, t.Size))
 	}
 	return err
 }
 
-func (t *Tensor) reader() (io.Reader, error) {
-	if t.Member == nil {
-		return io.NewSectionReader(t.data, 0, t.Size), nil
-	}
-	r, err := t.Member.Open()
+func (t *Tensor) reader(ctx context.Context) (io.ReadCloser, error) {
+	r, err := t.Reader(ctx, t.file.catalog.roomLeft())
 	if err != nil {
-		return nil, labelled(t.file.Label, err)
+		return nil, format.Named(t.file.Label, err)
 	}
-	return memberReader{r, t.file.Label}, nil
+	return namedReader{r, t.file.Label}, nil
 }
 
-// A memberReader adds the archive's name to the errors of a member.
-type memberReader struct {
-	io.Reader
-	archive string
+// A namedReader adds the file's name to its errors.
+type namedReader struct {
+	io.ReadCloser
+	label string
 }
 
-func (r memberReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
+func (r namedReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = labelled(r.archive, err)
+		err = format.Named(r.label, err)
 	}
 	return n, err
 }
 
-// With calls use with the bytes of each tensor, to be read in any order. Members of an .npz
-// archive are checked first, and inflated if need be.
+// With calls use with the bytes of each tensor, to be read in any order. Those that have a checksum
+// are checked first, and those that are compressed as a whole are unpacked.
 func (c *Catalog) With(ctx context.Context, tensors []*Tensor, use func([]io.ReaderAt) error) error {
-	copies := Catalog{Room: c.Room}
-	defer copies.Close()
+	chunked := 0
+	for _, t := range tensors {
+		if t.Chunks != nil {
+			chunked++
+		}
+	}
+	share := c.roomLeft() / int64(max(chunked, 1))
+
 	readers := make([]io.ReaderAt, len(tensors))
 	for n, t := range tensors {
-		var err error
-		if readers[n], err = copies.readerAt(ctx, t); err != nil {
+		blob, err := c.openData(ctx, t, share)
+		if err != nil {
 			return err
 		}
+		defer blob.Close()
+		readers[n] = blob.SectionReader
 	}
 	return use(readers)
 }
 
-func (c *Catalog) readerAt(ctx context.Context, t *Tensor) (io.ReaderAt, error) {
-	switch {
-	case t.Member == nil:
-		return t.data, nil
-	case t.data != nil:
-		return t.data, t.CopyTo(ctx, io.Discard)
+func (c *Catalog) openData(ctx context.Context, t *Tensor, room int64) (*format.Blob, error) {
+	if t.Open == nil {
+		r, err := t.reader(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		return c.keep(ctx, r, t.Size)
 	}
-	r, err := t.reader()
+	if t.Stream != nil {
+		if err := t.CopyTo(ctx, io.Discard); err != nil {
+			return nil, err
+		}
+	}
+	blob, err := t.Open(ctx, room)
 	if err != nil {
-		return nil, err
+		return nil, format.Named(t.file.Label, err)
 	}
-	return c.keep(ctx, r, t.Size)
-}
-
-// Find returns the tensor with a name, or nil.
-func (f *File) Find(name string) *Tensor {
-	if n := slices.IndexFunc(f.Tensors, func(t *Tensor) bool { return t.Name == name }); n >= 0 {
-		return f.Tensors[n]
-	}
-	return nil
-}
-
-// Pick is Find for a tensor that must be there.
-func (f *File) Pick(name string) (*Tensor, error) {
-	if t := f.Find(name); t != nil {
-		return t, nil
-	}
-	return nil, fmt.Errorf("%s has no tensor %q; %s", f.Label, name, f.Near(name))
-}
-
-const (
-	maxNear = 5
-	// maxCompared bounds the work on a name of absurd length.
-	maxCompared = 256
-)
-
-// Near returns a clause that names the tensors whose names are most like a name or a pattern.
-func (f *File) Near(pattern string) string {
-	if len(f.Tensors) == 0 {
-		return "it has no tensors"
-	}
-	pattern = strings.ReplaceAll(pattern[:min(len(pattern), maxCompared)], "*", "")
-	// What a name has beyond the pattern's length is free, as if a star stood for it.
-	misses := make(map[*Tensor]int, len(f.Tensors))
-	for _, t := range f.Tensors {
-		name := t.Name[:min(len(t.Name), maxCompared)]
-		misses[t] = levenshtein.ComputeDistance(strings.ToLower(pattern), strings.ToLower(name)) - max(len(name)-len(pattern), 0)
-	}
-	nearest := slices.SortedStableFunc(slices.Values(f.Tensors), func(a, b *Tensor) int { return cmp.Compare(misses[a], misses[b]) })
-	var names []string
-	for _, t := range nearest[:min(len(nearest), maxNear)] {
-		names = append(names, Printable(t.Name))
-	}
-	if len(nearest) <= maxNear {
-		return "it has " + strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("the nearest of its %d names are %s", len(nearest), strings.Join(names, ", "))
-}
-
-// Printable quotes text from a file if it is empty, or if a terminal would not show it as it is.
-func Printable(text string) string {
-	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return strconv.Quote(text)
-	}
-	return text
+	return blob, nil
 }

@@ -1,4 +1,4 @@
-// Package tensorio holds what the readers of all tensor formats share.
+// Package tensorio holds what the readers and writers of all tensor formats share.
 package tensorio
 
 import (
@@ -7,11 +7,21 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
-	"github.com/edsrzf/mmap-go"
-
+	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 )
+
+// ScalarsBy maps the names that one format has for scalars.
+func ScalarsBy(name func(ir.FormatNames) string) map[string]ir.Scalar {
+	scalars := map[string]ir.Scalar{}
+	for _, scalar := range ir.Scalars() {
+		scalars[name(scalar.Names())] = scalar
+	}
+	delete(scalars, "")
+	return scalars
+}
 
 // Truncated returns the error for data that ends early.
 func Truncated(have, want int64) error {
@@ -31,10 +41,27 @@ func Read(r io.Reader, spec tensor.Spec) (*tensor.Tensor, error) {
 	n, err := io.ReadFull(r, t.Bytes())
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, Truncated(int64(n), int64(len(t.Bytes())))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return t, nil
+}
+
+// ReadClaimed is Read for a stream, which may be far shorter than its header claims.
+func ReadClaimed(r io.Reader, spec tensor.Spec) (*tensor.Tensor, error) {
+	size, err := spec.ByteSize()
+	if err != nil {
+		return nil, err
+	}
+	data, err := ReadUpTo(r, int64(size))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) < size {
+		return nil, Truncated(int64(len(data)), int64(size))
+	}
+	return tensor.FromBytes(spec, data)
 }
 
 // WithFile opens a file for the length of a call to read, and names it in any error.
@@ -51,23 +78,22 @@ func WithFile[T any](path string, read func(*os.File, fs.FileInfo) (T, error)) (
 	if info.IsDir() {
 		return result, fmt.Errorf("%s: it is a directory", path)
 	}
-	if result, err = read(file, info); err != nil {
+	result, err = read(file, info)
+	if err != nil {
 		return result, fmt.Errorf("%s: %w", path, err)
 	}
 	return result, nil
 }
 
-// A Mapping is a whole file in read-only memory.
-type Mapping struct{ mmap.MMap }
-
-// Map maps a file of size bytes, which is not empty.
-func Map(file *os.File, size int64) (*Mapping, error) {
-	data, err := mmap.MapRegion(file, int(size), mmap.RDONLY, 0, 0)
-	if err != nil {
-		return nil, fmt.Errorf("cannot map the file: %w", err)
+// Some quotes the first few of a file's names for a message, and counts the rest.
+func Some(names []string) string {
+	const shown = 5
+	quoted := make([]string, min(len(names), shown))
+	for n := range quoted {
+		quoted[n] = fmt.Sprintf("%.200q", names[n])
 	}
-	return &Mapping{data}, nil
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
+	}
+	return strings.Join(quoted, ", ")
 }
-
-// Close ends the mapping.
-func (m *Mapping) Close() error { return m.Unmap() }
