@@ -12,6 +12,7 @@ const (
 	MaxRank         = 64
 	MaxTableLength  = 1 << 17   // elements of a literal tensor
 	MaxSteps        = 20_000    // sources and steps, with each let written out where it is used
+	MaxPieces       = 200_000   // the same, with a step counted for each piece that a bitcast joins
 	MaxArguments    = 10_000    // of one source or step
 	MaxOperands     = 64        // of one zip
 	MaxSizeNames    = 2_000     // in all the inputs' shapes
@@ -30,6 +31,7 @@ var (
 	ErrRank         = fmt.Errorf("the tensor has more axes than the limit of %d", MaxRank)
 	ErrTableLength  = fmt.Errorf("the list has more elements than the limit of %d; make it an input", MaxTableLength)
 	ErrSteps        = fmt.Errorf("with each let written out, the program has more steps than the limit of %d", MaxSteps)
+	ErrPieces       = fmt.Errorf("with each piece that a bitcast joins counted, the program has more steps than the limit of %d", MaxPieces)
 	ErrArguments    = fmt.Errorf("the call has more arguments than the limit of %d", MaxArguments)
 	ErrOperands     = fmt.Errorf("the zip has more operands than the limit of %d", MaxOperands)
 	ErrSizeNames    = fmt.Errorf("the inputs name more sizes than the limit of %d", MaxSizeNames)

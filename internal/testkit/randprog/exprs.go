@@ -152,6 +152,8 @@ func (g *generator) literal(s ir.Scalar) string {
 	switch {
 	case s == ir.Bool:
 		return choose(g, "0", "1")
+	case s.IsNarrow():
+		return g.narrowLiteral(s)
 	case s.IsSigned() && g.oneIn(3):
 		return choose(g, "-1", "-3", "-128", "(7 // -2)")
 	case s.IsInteger() || g.oneIn(3):
@@ -171,12 +173,14 @@ func (g *generator) value(s ir.Scalar, operands, masks []string, depth int) stri
 		a, b = b, a
 	}
 	switch choice := g.IntN(10); {
-	case choice == 0 || s == ir.Bool || s.IsComplex() || len(masks) > 0 && choice < 5:
+	case choice == 0 || s == ir.Bool || s.IsComplex() || s.IsNarrow() || len(masks) > 0 && choice < 5:
 		return fmt.Sprintf("where(%s, %s, %s)", choose(g, append(masks, g.value(s, operands, nil, depth-1))...), a, b)
 	case choice == 1:
 		return fmt.Sprintf("%s(%s, %s)", choose(g, "min", "max"), a, b)
 	case choice == 2:
 		return fmt.Sprintf("(%s %s %s)", a, choose(g, "<", "<=", "==", "!=", ">", ">="), b)
+	case choice == 3 && s.IsFloat() && g.Bits && g.oneIn(2):
+		return fmt.Sprintf("%s(%s)", choose(g, "floor", "ceil", "round"), g.value(s, operands, masks, depth-1))
 	case choice == 3 && s.IsFloat():
 		return fmt.Sprintf(choose(g, "abs(%s)", "(-%s)", "sqrt(%s)"), g.value(s, operands, masks, depth-1))
 	case choice == 3:
@@ -196,6 +200,9 @@ func (g *generator) mapping(x tensor) tensor {
 
 func (g *generator) cast(x tensor) tensor {
 	x.typ = g.scalar().Type()
+	if g.Bits && g.oneIn(4) {
+		return x.then(x.shape, "cast(%v, saturate=1)", x.typ)
+	}
 	return x.then(x.shape, "cast(%v)", x.typ)
 }
 

@@ -14,6 +14,9 @@ func (g *generator) scalar() ir.Scalar {
 	if g.oneIn(3) {
 		return choose(g, ir.F32, ir.U8)
 	}
+	if g.Bits {
+		return choose(g, ir.Scalars()...)
+	}
 	return ir.Scalar(g.between(int64(ir.Bool), int64(ir.C128)))
 }
 
@@ -81,7 +84,7 @@ func (g *generator) input(t ir.Type, shape []size, element func([]byte, ir.Type)
 	if !g.Open && len(shape) > 0 && shape[0] == fixed(shape[0].n) && g.oneIn(2) {
 		declared = "[..." + strings.TrimPrefix(declared, "["+shape[0].text)
 	}
-	if t.Scalar != ir.Opaque && (t.Scalar == ir.BF16 || g.oneIn(2)) {
+	if t.Scalar != ir.Opaque && (t.Scalar.Names().Npy == "" || g.oneIn(2)) {
 		declared = t.Scalar.String() + declared
 	}
 	g.head = append(g.head, "input "+in.Name+": "+declared)
@@ -97,6 +100,8 @@ func (g *generator) data(data []byte, t ir.Type) []byte {
 	switch s := t.Scalar; {
 	case s == ir.Bool:
 		return append(data, byte(g.IntN(2)))
+	case s.IsNarrow():
+		return append(data, byte(g.IntN(1<<s.Bits())))
 	case s == ir.C64:
 		return g.data(g.data(data, ir.F32.Type()), ir.F32.Type())
 	case s == ir.C128:
@@ -158,6 +163,11 @@ func (g *generator) constant(s ir.Scalar, shape []size, entries []int64) tensor 
 // other returns a second tensor with x's scalar type and the given shape, to stand beside x.
 func (g *generator) other(x tensor, shape []size) tensor {
 	s := x.typ.Scalar
+	if g.Bits && s != ir.Opaque && g.oneIn(5) {
+		if positions, ok := g.arange(s, shape); ok {
+			return positions
+		}
+	}
 	switch n := count(shape); {
 	case slices.Equal(shape, x.shape) && !g.oneIn(3):
 		return choose(g, g.flip, g.roll)(x)
@@ -165,7 +175,7 @@ func (g *generator) other(x tensor, shape []size) tensor {
 		return g.input(x.typ, shape, g.data)
 	case g.oneIn(4):
 		return tensor{fmt.Sprintf("full(%v[%s], %s)", s, join(shape, ", "), g.literal(s)), s.Type(), shape}
-	case len(shape) > 0 && 0 < n && n < 12 && s != ir.Bool && g.oneIn(3):
+	case len(shape) > 0 && 0 < n && n < 12 && s != ir.Bool && !s.IsNarrow() && g.oneIn(3):
 		entries := make([]int64, n)
 		for i := range entries {
 			entries[i] = g.Int64N(100)

@@ -23,6 +23,7 @@ type Options struct {
 	NoEmpty      bool      // every size is 1 or more
 	OneOutput    bool      // and no more
 	Open         bool      // every input has a declared rank, and sizes are mostly written with names
+	Bits         bool      // also narrow types, bitcast, arange, rounding and casts that saturate
 	Verbs        []ir.Verb // if not empty, the only steps and sources in the main chains
 	Types        []ir.Type // if not empty, the types that the first input may have
 }

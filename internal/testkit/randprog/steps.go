@@ -27,6 +27,9 @@ func (g *generator) step(x tensor) tensor {
 		ir.CallPull: g.pull, ir.CallPullFlat: g.pullFlat, ir.CallReindex: g.reindex, ir.CallTake: g.take,
 		ir.CallRearrange: g.rearrange, ir.CallRepeat: g.repeat,
 	}
+	if g.Bits {
+		steps[ir.CallBitcast] = g.bitcast
+	}
 	for range 20 {
 		verb := ir.Verb(g.IntN(len(steps)))
 		if len(g.Verbs) > 0 {

@@ -110,8 +110,10 @@ func (p piece) assemble(narrow int, get func(piece) Element) Element {
 	return result
 }
 
-// hasBitcast reports whether n is, or is made from, a bitcast.
-func hasBitcast(n *ir.Node) bool {
+func isBitcast(n *ir.Node) bool {
 	_, is := n.Step.(ir.Bitcast)
-	return is || slices.ContainsFunc(n.Args, hasBitcast)
+	return is
 }
+
+// hasBitcast reports whether n is, or is made from, a bitcast.
+func hasBitcast(n *ir.Node) bool { return isBitcast(n) || slices.ContainsFunc(n.Args, hasBitcast) }
