@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -30,6 +27,9 @@ type Builder struct {
 
 // Program returns the program so far.
 func (b *Builder) Program() (*Program, error) {
+	if b == nil {
+		return nil, errors.New("the builder is nil")
+	}
 	if b.err != nil {
 		return nil, b.err
 	}
@@ -43,6 +43,36 @@ func (b *Builder) Param(name string, value any) {
 	} else {
 		b.state("param %s = %s", b.name(name), b.expr(value))
 	}
+}
+
+// Size declares open sizes that belong to no input.
+func (b *Builder) Size(names ...string) {
+	for _, name := range names {
+		b.state("size %s", b.name(name))
+	}
+}
+
+// Assume states a condition on sizes and params, such as "n % 128 == 0", that every claim may rely on.
+func (b *Builder) Assume(condition string) { b.state("assume %s", b.expr(condition)) }
+
+// Def names an index expression: Def("swizzle", []string{"r", "c"}, "c ^ (r & 7)").
+func (b *Builder) Def(name string, params []string, index string) {
+	b.state("def %s(%s) = %s", b.name(name), b.names(params), b.expr(index))
+}
+
+// A Range makes Name stand for each integer with From <= Name < To. A nil bound is no bound.
+type Range struct {
+	Name     string
+	From, To any
+}
+
+// AssertAll claims that condition is valid and holds for all the integers in ranges.
+func (b *Builder) AssertAll(ranges []Range, condition string) {
+	variables := make([]string, len(ranges))
+	for k, r := range ranges {
+		variables[k] = b.name(r.Name) + ": " + b.optional(r.From) + " .. " + b.optional(r.To)
+	}
+	b.state("assert all(%s -> %s)", strings.Join(variables, ", "), b.expr(condition))
 }
 
 // Input declares an input. A zero t allows any type. One size may be "...", which stands for any
@@ -72,22 +102,25 @@ func (b *Builder) Const(name string, values any) Chain {
 		b.fail("const %s: %w", name, err)
 		return Chain{b, name}
 	}
+
+	// Nested lists cannot spell every shape, so any rank but 1 is the reshape of a flat list.
+	if len(t.Shape()) == 1 {
+		return b.flatConst(name, t)
+	}
+	return b.Let(name, b.flatConst(b.freshName(), t).Reshape(t.Shape()))
+}
+
+func (b *Builder) flatConst(name string, t *tensor.Tensor) Chain {
 	scalar := t.Type().Scalar
-	var elements []string
-	for element := range slices.Chunk(t.Canonical().Bytes(), scalar.Size()) {
+	var texts []string
+	for stored := range slices.Chunk(t.Canonical().Bytes(), scalar.Size()) {
 		var word [8]byte
-		copy(word[:], element)
-		elements = append(elements, ir.ElementString(scalar, scalar.Wrap(int64(binary.LittleEndian.Uint64(word[:])))))
+		copy(word[:], stored)
+		element := scalar.Wrap(int64(binary.LittleEndian.Uint64(word[:])))
+		texts = append(texts, ir.ElementString(scalar, element))
 	}
-	flat := Chain{b, name}
-	if len(t.Shape()) != 1 {
-		flat.text = b.freshName()
-	}
-	b.state("const %s = %v[%s]", b.name(flat.text), scalar, strings.Join(elements, ", "))
-	if flat.text == name {
-		return flat
-	}
-	return b.Let(name, flat.Reshape(t.Shape()))
+	b.state("const %s = %v[%s]", b.name(name), scalar, strings.Join(texts, ", "))
+	return Chain{b, name}
 }
 
 // Let names a tensor, so that the index of a pull can read it as a table.
@@ -122,6 +155,11 @@ func (b *Builder) join(verb string, axis int, parts []Chain) Chain {
 // Full has one value everywhere.
 func (b *Builder) Full(t tensor.Type, value any, sizes ...any) Chain {
 	return b.chain("full(%s[%s], %s)", b.scalar(t), b.list(sizes), b.expr(value))
+}
+
+// Arange counts from 0, in row-major order.
+func (b *Builder) Arange(t tensor.Type, sizes ...any) Chain {
+	return b.chain("arange(%s[%s])", b.scalar(t), b.list(sizes))
 }
 
 // Zip computes value, such as "u + v", from the elements of operands, whose shapes broadcast.
@@ -159,66 +197,9 @@ func (b *Builder) chain(format string, args ...any) Chain {
 }
 
 func (b *Builder) freshName() string {
+	if b == nil {
+		return "_"
+	}
 	b.lets++
 	return "_" + strconv.Itoa(b.lets)
 }
-
-// The methods below turn a caller's argument into text that is one piece of a program.
-
-func (b *Builder) tensor(x Chain) string {
-	if x.builder != b {
-		b.fail("a chain is from another builder, or from none")
-	}
-	return x.text
-}
-
-func (b *Builder) name(name string) string {
-	if !parser.IsName(name) {
-		b.fail("%q cannot be a name: it must be letters, digits and _, and no reserved word", name)
-	}
-	return name
-}
-
-func (b *Builder) scalar(t tensor.Type) string {
-	if t.Scalar == ir.Opaque {
-		b.fail("a program cannot name the type %q", t)
-	}
-	return t.Scalar.String()
-}
-
-func (b *Builder) expr(value any) string {
-	switch v := reflect.ValueOf(value); {
-	case v.CanInt():
-		return strconv.FormatInt(v.Int(), 10)
-	case v.CanUint():
-		return strconv.FormatUint(v.Uint(), 10)
-	case v.CanFloat():
-		return ir.ElementString(ir.F64, int64(math.Float64bits(v.Float())))
-	case v.Kind() == reflect.String:
-		exprs, err := parser.ParseExprs("expression", v.String())
-		if err == nil && len(exprs) == 1 {
-			return exprs[0].String()
-		}
-		b.fail("%w", errors.Join(fmt.Errorf("%q is not one expression", value), err))
-	default:
-		b.fail("expected a number or a string, found %T", value)
-	}
-	return ""
-}
-
-// entries returns the text of each size in a list, which may hold lists.
-func (b *Builder) entries(sizes any, depth int) (texts []string) {
-	v := reflect.ValueOf(sizes)
-	switch {
-	case depth > 0 && (v.Kind() == reflect.Slice || v.Kind() == reflect.Array):
-		for i := range v.Len() {
-			texts = append(texts, b.entries(v.Index(i).Interface(), depth-1)...)
-		}
-		return texts
-	case sizes == "...":
-		return []string{"..."}
-	}
-	return []string{b.expr(sizes)}
-}
-
-func (b *Builder) list(sizes any) string { return strings.Join(b.entries(sizes, 2), ", ") }

@@ -73,7 +73,8 @@ func (x Chain) Repeat(pattern string, sizes map[string]any) Chain {
 }
 
 func (x Chain) einops(verb, pattern string, sizes map[string]any) Chain {
-	b, args := x.builder, `"`+pattern+`"`
+	b := x.builder
+	args := `"` + pattern + `"`
 	if strings.ContainsFunc(pattern, func(r rune) bool { return unicode.Is(unicode.Quotation_Mark, r) }) {
 		b.fail("the pattern %q has a quote in it", pattern)
 	}
@@ -140,3 +141,11 @@ func (x Chain) Map(name, value string) Chain {
 
 // Cast converts each element to a scalar type, in little-endian byte order.
 func (x Chain) Cast(t tensor.Type) Chain { return x.then("cast(%s)", x.builder.scalar(t)) }
+
+// CastSaturating is a Cast that gives the nearest finite value for one that is too large.
+func (x Chain) CastSaturating(t tensor.Type) Chain {
+	return x.then("cast(%s, saturate=1)", x.builder.scalar(t))
+}
+
+// Bitcast reads the same bits as another type. The last axis grows or shrinks by the ratio of the widths.
+func (x Chain) Bitcast(t tensor.Type) Chain { return x.then("bitcast(%s)", x.builder.scalar(t)) }

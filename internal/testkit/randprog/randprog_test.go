@@ -13,7 +13,7 @@ import (
 func TestProgramsAreValidAndCoverTheLanguage(t *testing.T) {
 	used := map[ir.Verb]bool{}
 	for seed := range uint64(1200) {
-		options := randprog.Options{Open: seed%3 == 0, NoEmpty: seed%4 == 0, NoInputIndex: seed%5 == 0, MovementOnly: seed%7 == 0}
+		options := randprog.Options{Open: seed%3 == 0, NoEmpty: seed%4 == 0, NoInputIndex: seed%5 == 0, MovementOnly: seed%7 == 0, Bits: seed%2 == 0}
 		p := randprog.New(seed, options)
 		graph, err := p.Graph()
 		require.NoError(t, err, "%v", p)

@@ -50,7 +50,8 @@ type indexer struct {
 }
 
 func (t *tracer) take(n *ir.Node, step ir.Take, index []int64) ([]int64, error) {
-	shape, rank := n.Args[0].Shape, len(n.Args[1].Shape)
+	shape := n.Args[0].Shape
+	rank := len(n.Args[1].Shape)
 	x := indexer{tracer: t, node: n, index: index, variables: index[step.Axis:]}
 	i, err := x.coordinate(&ir.Expr{Op: ir.Operand, Int: 1, Args: ir.Indices(rank)}, nil, step.Axis, shape[step.Axis].Int)
 	return slices.Concat(index[:step.Axis], []int64{i}, index[step.Axis+rank:]), err
@@ -75,7 +76,8 @@ func (t *tracer) pull(n *ir.Node, step ir.Pull, index []int64) ([]int64, error) 
 func (x *indexer) coordinatesIn(table *ir.Node, shape, coords []*ir.Expr) (index []int64, err error) {
 	index = x.newIndex(len(coords))
 	for k, e := range coords {
-		if index[k], err = x.coordinate(e, table, k, shape[k].Int); err != nil {
+		index[k], err = x.coordinate(e, table, k, shape[k].Int)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -87,19 +89,27 @@ func (x *indexer) coordinate(e *ir.Expr, table *ir.Node, axis int, size int64) (
 	if i, ok := x.plain(e); ok && 0 <= i && i < size {
 		return i, nil
 	}
+
+	// Exact arithmetic settles the rest.
 	before := len(x.reads)
 	value, err := e.Eval(ir.Env{Index: x.variables, Operand: x.lookUp})
 	if err == nil && value.Sign() >= 0 && value.IsInt64() && value.Int64() < size {
 		return value.Int64(), nil
 	}
-	if inner := (tableError{}); errors.As(err, &inner) {
+
+	// A fault in a table is that table's. Past the limit on integers, the index may well be in range.
+	var inner tableError
+	if errors.As(err, &inner) {
 		return 0, inner.error
-	} else if errors.Is(err, ir.ErrIntegerSize) { // The index may well be in range.
+	}
+	if errors.Is(err, ir.ErrIntegerSize) {
 		return 0, err
 	}
+
 	fault := &RangeError{Node: x.node, Index: slices.Clone(x.index), Axis: axis, Size: size, Value: value, Cause: err}
 	if table != nil {
-		if fault.Of = "the table"; table.Origin != nil && table.Origin.Verb == ir.CallName {
+		fault.Of = "the table"
+		if table.Origin != nil && table.Origin.Verb == ir.CallName {
 			fault.Of = table.Origin.Names[0]
 		}
 	}
@@ -116,7 +126,7 @@ func (x *indexer) plain(e *ir.Expr) (int64, bool) {
 		return e.Int, true
 	case e.Op == ir.Index:
 		return x.variables[e.Int], true
-	case e.Op < ir.Add || e.Op > ir.Where:
+	case !e.Op.IsArithmetic():
 		return 0, false
 	}
 	a, ok := x.plain(e.Args[0])

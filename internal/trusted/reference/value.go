@@ -12,12 +12,8 @@ func swapped(element []byte, t ir.Type) []byte {
 	if !t.BigEndian {
 		return element
 	}
-	width := t.Size
-	if t.Scalar.IsComplex() {
-		width /= 2
-	}
 	element = slices.Clone(element)
-	for part := range slices.Chunk(element, width) {
+	for part := range slices.Chunk(element, t.Scalar.Part().Size()) {
 		slices.Reverse(part)
 	}
 	return element
@@ -63,14 +59,17 @@ func (t *tracer) value(n *ir.Node, e *ir.Expr, index []int64) ([]byte, error) {
 			}
 			return *operands[e.Int], nil
 		}
+
+		// An operation, or a number whose type is not known.
 		var args [3]computed
 		unknown := e.Op != ir.Apply || e.From == ir.Opaque
 		for i, arg := range e.Args {
-			var err error
-			if args[i], err = compute(arg); err != nil {
+			value, err := compute(arg)
+			if err != nil {
 				return computed{}, err
 			}
-			unknown = unknown || args[i].unknown
+			args[i] = value
+			unknown = unknown || value.unknown
 		}
 		if unknown {
 			return computed{unknown: true}, nil
