@@ -137,3 +137,21 @@ func TestAChainThatIsUsedTwiceIsWrittenOnce(t *testing.T) {
 	_, err := b.Program()
 	assert.ErrorIs(t, err, ir.ErrSteps)
 }
+
+func TestBuilderWritesClaimsOnIntegersAndBits(t *testing.T) {
+	var b tlc.Builder
+	b.Size("n", "block")
+	b.Assume("n % block == 0")
+	b.Def("tile", []string{"i"}, "i // block")
+	b.AssertAll([]tlc.Range{{"i", 0, "n"}, {"j", -1, nil}, {"k", nil, nil}}, "tile(i) <= n + j + k*k")
+	b.Output("y", b.Arange(tensor.I32, "n").CastSaturating(tensor.F16).Bitcast(tensor.U8))
+	program, err := b.Program()
+	require.NoError(t, err)
+	assert.Equal(t, `size n
+size block
+assume n % block == 0
+def tile(i) = i // block
+assert all(i: n, j: -1.., k: int -> tile(i) <= n + j + k*k)
+output y = arange(i32[n]) |> cast(f16, saturate=1) |> bitcast(u8)
+`, program.String())
+}
