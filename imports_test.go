@@ -33,7 +33,7 @@ var layers = []layer{
 	{"tensors", "tensor internal/files/tensorio", "ir system"},
 	{"render", "internal/render", "ir intervals checker trusted search certify"},
 	{"api", ".", "ir trusted search certify system exec tensors render"},
-	{"jobs", "internal/files recipe", "ir trusted system exec tensors api"},
+	{"jobs", "internal/files recipe diff", "ir trusted system exec tensors api"},
 	{"programs", "cmd python examples bench", "ir trusted certify system exec tensors api jobs"},
 	{"testkit", "internal/testkit", "ir trusted"},
 }
