@@ -1,7 +1,50 @@
 package main
 
-import "errors"
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
 
-type diffCommand struct{}
+	"github.com/tlc/tlc/diff"
+)
 
-func (diffCommand) Run() error { return errors.ErrUnsupported }
+type diffCommand struct {
+	A    string `arg:"" help:"A tensor file, an index of shards, a model's folder or a store. FILE:TENSOR picks one tensor."`
+	B    string `arg:"" help:"Another, of any format."`
+	JSON bool   `help:"Print one JSON object."`
+	threadsFlag
+	Memory    byteCount `placeholder:"SIZE" help:"Limit memory, as in 512MiB. Tensors of any size can be compared."`
+	Anonymous bool      `help:"Do not sign requests to S3."`
+}
+
+func (diffCommand) Help() string {
+	return `Names, types, shapes and bits are compared; metadata is not. A tensor that has only been renamed is found, and for one whose elements have been moved by a reshape and a permute, the steps are printed, fit for -e. The exit status is 0 if all is the same, and 1 if not.
+
+Examples:
+
+	tlc diff original/ ported.safetensors
+	tlc diff model.pt:conv1.weight conv1.npy`
+}
+
+func (c diffCommand) Run(ctx context.Context) error {
+	threads, memory := c.Memory.share(cmp.Or(int(c.Threads), runtime.GOMAXPROCS(0)))
+	options := diff.Options{Threads: threads, Memory: memory, Anonymous: c.Anonymous, Note: note, Warn: warn}
+	report, err := diff.Files(ctx, c.A, c.B, options)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false) // steps hold |>
+		err = encoder.Encode(report)
+	} else {
+		_, err = fmt.Println(report)
+	}
+	if err == nil && !report.Same() {
+		return refuted
+	}
+	return err
+}

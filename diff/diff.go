@@ -1,0 +1,115 @@
+// Package diff compares two tensors or two checkpoints by names, types, shapes and bits, and explains
+// what it can: a tensor that has only been renamed, or whose elements have been put in another order.
+//
+// How a tensor is stored does not count: its format, strides, chunks and byte order. Nor does metadata.
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/tensor"
+)
+
+// Options say how a comparison may work. The zero value is ready to use.
+type Options struct {
+	Threads int   // 0 means one for each processor
+	Memory  int64 // in bytes, for data; 0 means 1 GiB. Tensors of any size can be compared
+	// Anonymous says that requests to S3 are not signed.
+	Anonymous bool
+	// Note and Warn, if they are set, are told what the user should know of a file.
+	Note, Warn func(message string)
+}
+
+const (
+	defaultMemory = 1 << 30
+	// leastShare is the memory under which another thread would only slow the others down.
+	leastShare = 32 << 20
+	// holders is how many things one thread may hold at once: the chunks and a copy of each of two
+	// tensors, and the blocks of a run.
+	holders = 5
+)
+
+// Files compares two files, indexes, model folders or stores, of any formats. FILE:TENSOR picks one
+// tensor. Two single tensors are compared whatever they are called.
+func Files(ctx context.Context, a, b string, options Options) (*Report, error) {
+	c, err := newComparison(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	files := &catalog.Catalog{Room: c.room, Anonymous: options.Anonymous, Note: options.Note, Warn: options.Warn}
+	defer files.Close()
+	_, inA, singleA, err := files.Select(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	_, inB, singleB, err := files.Select(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	c.single = (singleA || singleB) && len(inA) == 1 && len(inB) == 1
+	if c.single {
+		inA = []*catalog.Tensor{typedLike(inA[0], inB[0])}
+		inB = []*catalog.Tensor{typedLike(inB[0], inA[0])}
+	}
+
+	sideA, errA := storedItems(files, inA)
+	sideB, errB := storedItems(files, inB)
+	if err := cmp.Or(errA, errB); err != nil {
+		return nil, err
+	}
+	report, err := c.run(ctx, sideA, sideB)
+	// A file that changed is the cause of any error, and spoils a result that seems good.
+	if err := cmp.Or(files.Unchanged(), err); err != nil {
+		return nil, err
+	}
+	return report, nil
+}
+
+// Tensors compares two sets of tensors in memory.
+func Tensors(ctx context.Context, a, b map[string]*tensor.Tensor, options Options) (*Report, error) {
+	c, err := newComparison(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	var sides [2][]*item
+	for n, tensors := range []map[string]*tensor.Tensor{a, b} {
+		for _, name := range slices.Sorted(maps.Keys(tensors)) {
+			it, err := itemInMemory(name, tensors[name])
+			if err != nil {
+				return nil, err
+			}
+			sides[n] = append(sides[n], it)
+		}
+	}
+	return c.run(ctx, sides[0], sides[1])
+}
+
+func newComparison(ctx context.Context, options Options) (*comparison, error) {
+	switch {
+	case ctx == nil:
+		return nil, errors.New("the context is nil")
+	case options.Threads < 0 || options.Memory < 0:
+		return nil, errors.New("the limit on threads or memory is negative")
+	}
+	memory := cmp.Or(options.Memory, defaultMemory)
+	threads := min(int64(cmp.Or(options.Threads, runtime.GOMAXPROCS(0))), max(memory/leastShare, 1))
+	return &comparison{threads: int(threads), room: max(memory/threads/holders, 1)}, nil
+}
+
+// typedLike gives a bare file the type and shape of the tensor that it is compared with, if they fit its length.
+func typedLike(t, other *catalog.Tensor) *catalog.Tensor {
+	if !t.File().Format.Describe().Bare || other.Err != nil {
+		return t
+	}
+	typed, err := t.As(plain(other.Spec))
+	if err != nil {
+		return t
+	}
+	return typed
+}
