@@ -87,8 +87,8 @@ func newPlan(ctx context.Context, subject certify.Subject, inputs []tensor.Spec,
 	if err != nil {
 		return nil, err
 	}
-	for _, output := range loops.Outputs {
-		if err := plan.addOutput(output); err != nil {
+	for i, output := range plan.graph.Outputs {
+		if err := plan.addOutput(output, loops.Outputs[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -99,15 +99,16 @@ func newPlan(ctx context.Context, subject certify.Subject, inputs []tensor.Spec,
 	return plan, nil
 }
 
-func (p *Plan) addOutput(output ir.OutputPlan) error {
-	spec := tensor.Spec{Type: output.Type, Shape: make([]int, len(output.Shape))}
-	for axis, size := range output.Shape {
-		if size > math.MaxInt {
-			return fmt.Errorf("output %s has an axis of %d, which is too long for this processor", output.Name, size)
+// addOutput takes an output's spec from the graph, since the loops may write the same bytes as words.
+func (p *Plan) addOutput(output ir.Named, loops ir.OutputPlan) error {
+	spec := tensor.Spec{Type: output.Node.Type, Shape: make([]int, len(output.Node.Shape))}
+	for axis, size := range output.Node.Shape {
+		if size.Int > math.MaxInt {
+			return fmt.Errorf("output %s has an axis of %d, which is too long for this processor", output.Name, size.Int)
 		}
-		spec.Shape[axis] = int(size)
+		spec.Shape[axis] = int(size.Int)
 	}
-	source, unmoved := output.Unmoved()
+	source, unmoved := loops.Unmoved()
 	if !unmoved {
 		source = nil
 	}

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"sync"
 	"unsafe"
 
 	"github.com/x448/float16"
-	"golang.org/x/sys/cpu"
 
 	"github.com/tlc/tlc/ir"
 )
@@ -41,11 +39,18 @@ var (
 	goTypes     sync.Map // from reflect.Type to *goType
 	elementType = reflect.TypeFor[Element]()
 
-	// scalarPrefixes, followed by a width in bits, name the scalars.
-	scalarPrefixes = map[reflect.Kind]string{
-		reflect.Int: "i", reflect.Int8: "i", reflect.Int16: "i", reflect.Int32: "i", reflect.Int64: "i",
-		reflect.Uint: "u", reflect.Uint8: "u", reflect.Uint16: "u", reflect.Uint32: "u", reflect.Uint64: "u", reflect.Uintptr: "u",
-		reflect.Float32: "f", reflect.Float64: "f", reflect.Complex64: "c", reflect.Complex128: "c",
+	// scalarKinds has each kind of Go type that is a scalar.
+	scalarKinds = map[reflect.Kind]ir.Kind{
+		reflect.Bool: ir.KindBool,
+
+		reflect.Int: ir.KindSigned, reflect.Int8: ir.KindSigned, reflect.Int16: ir.KindSigned,
+		reflect.Int32: ir.KindSigned, reflect.Int64: ir.KindSigned,
+
+		reflect.Uint: ir.KindUnsigned, reflect.Uint8: ir.KindUnsigned, reflect.Uint16: ir.KindUnsigned,
+		reflect.Uint32: ir.KindUnsigned, reflect.Uint64: ir.KindUnsigned, reflect.Uintptr: ir.KindUnsigned,
+
+		reflect.Float32: ir.KindFloat, reflect.Float64: ir.KindFloat,
+		reflect.Complex64: ir.KindComplex, reflect.Complex128: ir.KindComplex,
 	}
 )
 
@@ -72,20 +77,17 @@ func goTypeOf(t reflect.Type) (*goType, error) {
 func isElement(t reflect.Type) bool { return reflect.PointerTo(t).Implements(elementType) }
 
 func storedType(t reflect.Type) Type {
-	var scalar ir.Scalar
-	switch prefix := scalarPrefixes[t.Kind()]; {
+	kind, isScalar := scalarKinds[t.Kind()]
+	switch {
 	case isElement(t):
 		return reflect.New(t).Interface().(Element).ElementType()
 	case t == reflect.TypeFor[float16.Float16]():
-		scalar = ir.F16
-	case t.Kind() == reflect.Bool:
-		scalar = ir.Bool
-	case prefix != "":
-		scalar, _ = ir.ScalarNamed(prefix + strconv.Itoa(t.Bits()))
-	default:
-		return Type{Size: int(t.Size()), Label: fmt.Sprintf("|V%d", t.Size())}
+		return F16
+	case isScalar:
+		scalar, _ := ir.FindScalar(func(s ir.Scalar) bool { return s.Kind() == kind && s.Bits() == 8*int(t.Size()) })
+		return scalar.Type()
 	}
-	return Type{Scalar: scalar, Size: scalar.Size(), BigEndian: cpu.IsBigEndian && scalar.Size() > 1}
+	return Type{Size: int(t.Size()), Label: fmt.Sprintf("|V%d", t.Size())}
 }
 
 // boolOffsets finds the bools in t, and reports whether t is free of pointers.
@@ -114,7 +116,8 @@ func boolOffsets(t reflect.Type) (offsets []int, plain bool) {
 		}
 		return offsets, true
 	}
-	return nil, scalarPrefixes[t.Kind()] != ""
+	_, isScalar := scalarKinds[t.Kind()]
+	return nil, isScalar
 }
 
 // goTypeIn describes a Go type that can stand for t's elements: the same scalar, or an opaque type of the same size.

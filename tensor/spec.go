@@ -13,9 +13,8 @@ import (
 
 // A Type says how elements are stored. Types compare with ==.
 //
-// A type that the language cannot name (a record, a string, a date, an 8-bit float) is opaque: it
-// is moved as Size bytes, and its Label is the canonical NumPy descr, such as "<U3", or the
-// safetensors name, such as "F8_E4M3".
+// A type that the language cannot name (a record, a string, a date, a quantised block) is opaque: it
+// is moved as Size bytes, and its Label is what its file calls it, such as "<U3".
 type Type = ir.Type
 
 // The scalar types, in little-endian byte order.
@@ -35,6 +34,21 @@ var (
 	F64  = ir.F64.Type()
 	C64  = ir.C64.Type()
 	C128 = ir.C128.Type()
+)
+
+// The narrow types, with the encodings of ml_dtypes. An element of 4 or 2 bits takes one byte, and
+// lies in its low bits.
+var (
+	F8E4M3FN   = ir.F8E4M3FN.Type()
+	F8E5M2     = ir.F8E5M2.Type()
+	F8E4M3FNUZ = ir.F8E4M3FNUZ.Type()
+	F8E5M2FNUZ = ir.F8E5M2FNUZ.Type()
+	F8E8M0FNU  = ir.F8E8M0FNU.Type()
+	F4E2M1FN   = ir.F4E2M1FN.Type()
+	Int4       = ir.Int4.Type()
+	Uint4      = ir.Uint4.Type()
+	Int2       = ir.Int2.Type()
+	Uint2      = ir.Uint2.Type()
 )
 
 // MaxRank is the most axes that a tensor may have, as in NumPy.
@@ -109,12 +123,14 @@ func product(sizes []int) int {
 }
 
 func checkType(t Type) error {
-	switch {
-	case !t.Known():
+	if !t.Known() {
 		return errors.New("the element type is not set")
-	case t.Scalar == ir.Opaque && t.Label != "" && t.Size >= 0 && !t.BigEndian:
-	case t.Scalar != ir.Opaque && t.Scalar <= ir.C128 && t.Label == "" && t.Size == t.Scalar.Size() && (t.Size > 1 || !t.BigEndian):
-	default:
+	}
+	valid := t.Label != "" && t.Size >= 0 && !t.BigEndian
+	if t.Scalar != ir.Opaque {
+		valid = t.Scalar < ir.ScalarCount && t.Label == "" && t.Size == t.Scalar.Size() && (t.Size > 1 || !t.BigEndian)
+	}
+	if !valid {
 		return fmt.Errorf("%#v is not an element type", t)
 	}
 	return nil
