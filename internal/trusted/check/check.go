@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 
 	"github.com/tlc/tlc/ir"
@@ -27,19 +28,17 @@ func Check(goal Goal, proof *Proof) error { return new(Budget).Check(goal, proof
 type Budget struct{ spent, limit int }
 
 // Check is [Check] within what is left of b.
-func (b *Budget) Check(goal Goal, proof *Proof) (err error) {
-	defer func() {
-		switch reason := recover().(type) {
-		case nil:
-		case rejection:
-			err = fmt.Errorf("the proof is rejected: %s", string(reason))
-		default:
-			panic(reason)
-		}
-	}()
+func (b *Budget) Check(goal Goal, proof *Proof) error {
 	b.limit = min(b.spent+maxWork, maxTotal)
-	b.check(goal, proof, 0)
-	return nil
+	return rejectionOf(func() { b.check(goal, proof, 0) })
+}
+
+// Try derives one fact of an unfinished proof, within the given work, and returns the work that it
+// took. It proves nothing: it lets a search see whether the rule Words or Carries applies.
+func Try(goal Goal, proof *Proof, id FactID, work int) (spent int, err error) {
+	b := &Budget{limit: min(work, maxWork)}
+	err = rejectionOf(func() { b.start(goal, proof, 0).fact(id, id+1) })
+	return b.spent, err
 }
 
 // Replay is Check for a goal that a stranger helped to state. It also charges for the goal's size,
@@ -53,7 +52,8 @@ func (b *Budget) Replay(goal Goal, proof *Proof) error {
 
 // Charge spends the work of stating goal.
 func (b *Budget) Charge(goal Goal) error {
-	if b.spent += goal.weight(); b.spent >= maxTotal {
+	b.spent += goal.weight()
+	if b.spent >= maxTotal {
 		return errors.New("the proofs take too much work")
 	}
 	return nil
@@ -63,14 +63,39 @@ func (b *Budget) Charge(goal Goal) error {
 func (g Goal) weight() (work int) {
 	tables := map[*ir.Buffer]bool{}
 	ir.Walk(func(e *ir.Expr) {
-		if work += 2; e.Op == ir.Read && !tables[e.Buffer] {
-			tables[e.Buffer], work = true, work+len(e.Buffer.Values)/64
+		work += 2
+		if e.Op == ir.Read && !tables[e.Buffer] {
+			tables[e.Buffer] = true
+			work += len(e.Buffer.Values) / 64
 		}
 	}, append([]*ir.Expr{g.Claim}, g.Given...)...)
 	return work
 }
 
+// A rejection is the reason for refusing a proof. The checker panics with it.
 type rejection string
+
+func (r rejection) Error() string { return string(r) }
+
+// A Satisfied error rejects a claim that some facts contradict each other. For the rule Words, it
+// has values of the atoms that satisfy them.
+type Satisfied struct{ Values map[AtomID]*big.Int }
+
+func (Satisfied) Error() string { return "facts that are said to contradict each other do not" }
+
+func rejectionOf(replay func()) (err error) {
+	defer func() {
+		switch reason := recover().(type) {
+		case nil:
+		case rejection, Satisfied:
+			err = fmt.Errorf("the proof is rejected: %w", reason.(error))
+		default:
+			panic(reason)
+		}
+	}()
+	replay()
+	return nil
+}
 
 func require(condition bool, reason rejection) {
 	if !condition {
@@ -94,8 +119,8 @@ type checker struct {
 	facts           []fact
 	assumed         []fact
 	values          map[*ir.Expr]poly
-	numbers         []number // what is left of the last block, like terms
-	terms           poly
+	spareNumbers    []number // what is left of the last block that was allocated
+	spareMonomials  poly
 	depth           int
 }
 
@@ -107,11 +132,8 @@ func (b *Budget) spend(work int) {
 // keep charges for a polynomial that stays in memory.
 func (b *Budget) keep(p poly) { b.spend(2 + 2*len(p)) }
 
-func (b *Budget) check(goal Goal, proof *Proof, depth int) {
-	if goal.IsEvident() {
-		return
-	}
-	require(proof != nil && depth < maxDepth, "a case is not proved")
+// start returns a checker that has made a proof's assumptions.
+func (b *Budget) start(goal Goal, proof *Proof, depth int) *checker {
 	b.spend(len(goal.Given))
 	c := &checker{
 		Budget: b, proof: proof, let: goal.Let, depth: depth, values: make(map[*ir.Expr]poly, 2*len(proof.Hints)),
@@ -122,33 +144,62 @@ func (b *Budget) check(goal Goal, proof *Proof, depth int) {
 			c.assume(given)
 		}
 	}
-	if proof.Absurd != 0 {
-		n, ok := c.known(proof.Absurd).small()
-		require(ok && n < 0, "the assumptions are not shown to contradict each other")
+	if proof.Contrary {
+		require(proof.Absurd != 0, "the claim is assumed to be false, and nothing absurd follows")
+		c.assume(ir.New(ir.Not, goal.Claim))
+	}
+	for _, lemma := range proof.Lemmas {
+		c.assume(c.state(lemma))
+	}
+	return c
+}
+
+func (b *Budget) check(goal Goal, proof *Proof, depth int) {
+	if goal.IsEvident() {
 		return
 	}
+	require(proof != nil && depth < maxDepth, "a case is not proved")
+	c := b.start(goal, proof, depth)
+	if proof.Absurd != 0 {
+		require(c.known(proof.Absurd).isNegative(), "the assumptions are not shown to contradict each other")
+		return
+	}
+
+	// Reduce the claim, and go on with what is left of it.
 	require(c.operand(goal.Claim).equal(c.read(proof.Rest, len(c.atoms))), "the claim reduces to something else")
-	goal = Goal{Given: goal.Given, Claim: c.express(proof.Rest)}
-	switch split, each := proof.Split, proof.Each; {
-	case goal.IsEvident():
-	case split != nil:
-		require(0 <= split.At && split.At <= len(goal.Given), "a case is out of place")
-		on := c.express(split.On)
-		b.check(goal.Case(on, false, split.At), at(proof.Next, 0), depth+1)
-		b.check(goal.Case(on, true, split.At), at(proof.Next, 1), depth+1)
-	case each != nil:
-		variable := c.atom(each.Atom)
-		require(variable.head != nil && (variable.op == ir.Name || variable.op == ir.Index), "something other than a variable is enumerated")
-		last, fits := ir.Fold(ir.Add, each.From, int64(len(proof.Next))-1)
-		require(fits, "an enumeration overflows")
-		from := c.constant(each.From)
-		c.requireWithin(c.sub(atomPoly(each.Atom), from), c.sub(c.constant(last), from), c.known(each.Low), c.known(each.High))
-		b.spend(goal.weight() * len(proof.Next) / 2)
-		for i, next := range proof.Next {
-			b.check(goal.Where(variable.head, each.From+int64(i)), next, depth+1)
-		}
+	rest := Goal{Given: goal.Given, Claim: c.express(proof.Rest)}
+	switch {
+	case rest.IsEvident():
+	case proof.Split != nil:
+		c.checkSplit(rest, proof.Split)
+	case proof.Each != nil:
+		c.checkEach(rest, proof.Each)
 	default:
-		b.check(goal, at(proof.Next, 0), depth+1)
+		b.check(rest, at(proof.Next, 0), depth+1)
+	}
+}
+
+func (c *checker) checkSplit(goal Goal, split *Split) {
+	require(0 <= split.At && split.At <= len(goal.Given), "a case is out of place")
+	on := c.express(split.On)
+	c.check(goal.Case(on, false, split.At), at(c.proof.Next, 0), c.depth+1)
+	c.check(goal.Case(on, true, split.At), at(c.proof.Next, 1), c.depth+1)
+}
+
+func (c *checker) checkEach(goal Goal, each *Each) {
+	variable := c.atom(each.Atom)
+	isVariable := variable.head != nil && (variable.op == ir.Name || variable.op == ir.Index)
+	require(isVariable, "something other than a variable is enumerated")
+
+	// The cases must cover the variable's range.
+	last, fits := ir.Fold(ir.Add, each.From, int64(len(c.proof.Next))-1)
+	require(fits, "an enumeration overflows")
+	from := c.constant(each.From)
+	c.requireWithin(c.sub(atomPoly(each.Atom), from), c.sub(c.constant(last), from), c.known(each.Low), c.known(each.High))
+
+	c.spend(goal.weight() * len(c.proof.Next) / 2)
+	for i, next := range c.proof.Next {
+		c.check(goal.Where(variable.head, each.From+int64(i)), next, c.depth+1)
 	}
 }
 

@@ -63,7 +63,8 @@ func (c *checker) operand(e *ir.Expr) poly { return c.rewritten(c.value(e)) }
 
 // value returns a polynomial equal to e wherever the assumptions hold.
 func (c *checker) value(e *ir.Expr) poly {
-	if e = c.let.Resolve(e); e.Op == ir.Const {
+	e = c.let.Resolve(e)
+	if e.Op == ir.Const {
 		return c.constant(e.Int)
 	}
 	p, ok := c.values[e]
@@ -104,6 +105,11 @@ func (c *checker) evaluate(e *ir.Expr) poly {
 	case ir.Where, ir.And, ir.Or, ir.Min, ir.Max, ir.Abs:
 		return c.choose(Branches(e))
 	}
+	return c.element(e)
+}
+
+// element evaluates a variable, a read or an elementwise operation.
+func (c *checker) element(e *ir.Expr) poly {
 	args := make([]poly, len(e.Args))
 	constants := make([]int64, 0, len(e.Args))
 	for i, arg := range e.Args {
@@ -156,16 +162,21 @@ func fold(op ir.Op, a, b poly) (int64, bool) {
 }
 
 func (c *checker) shift(op ir.Op, x, count poly) poly {
-	k, ok := count.small()
-	switch {
-	case !ok || k < 0 || k > MaxShift:
-		return c.named(c.nextHint(), op, nil, x, count)
-	case op == ir.Shl:
-		return c.mul(x, c.constant(1<<k))
+	k, isConstant := count.small()
+	if !isConstant || k < 0 || k > MaxShift {
+		h := c.nextHint()
+		if h.Cut == 0 {
+			return c.named(h, op, nil, x, count)
+		}
+		require(isConstant && k == int64(h.Cut) && 0 < k && k <= MaxLongShift, "a shift is out of range")
 	}
-	return c.divide(ir.Div, x, c.constant(1<<k))
+	if op == ir.Shl {
+		return c.mul(x, c.power(k))
+	}
+	return c.divide(ir.Div, x, c.power(k))
 }
 
+// bitwise evaluates a & b, a | b or a ^ b.
 func (c *checker) bitwise(op ir.Op, a, b poly) poly {
 	if n, ok := fold(op, a, b); ok {
 		return c.constant(n)
@@ -173,6 +184,7 @@ func (c *checker) bitwise(op ir.Op, a, b poly) poly {
 	if _, ok := a.small(); ok {
 		a, b = b, a
 	}
+
 	// Given a & b: a | b = a + b - (a & b), and a ^ b = a + b - 2*(a & b).
 	fromAnd := func(and poly) poly {
 		switch op {
@@ -185,9 +197,11 @@ func (c *checker) bitwise(op ir.Op, a, b poly) poly {
 	}
 	if len(b) == 0 {
 		return fromAnd(nil)
-	} else if b.equal(minusOne) || b.equal(a) {
+	}
+	if b.equal(minusOne) || b.equal(a) {
 		return fromAnd(a)
 	}
+
 	h := c.nextHint()
 	switch {
 	case len(h.Facts) == 2: // a lies under the mask b
@@ -238,7 +252,7 @@ func (c *checker) isZero(p poly) poly {
 	switch len(h.Facts) {
 	case 0:
 		return c.named(h, ir.Eq, nil, p)
-	case 1:
+	case 1: // p >= 1 or p <= -1
 		positive := c.add(c.known(h.Facts[0]), one)
 		require(positive.equal(p) || positive.equal(c.sub(nil, p)), "a value is not shown to differ from 0")
 		return nil
@@ -255,6 +269,7 @@ func (c *checker) truth(e *ir.Expr) poly {
 	return c.rewritten(c.sub(one, c.isZero(c.operand(e))))
 }
 
+// choose evaluates a where, and only the branch that it takes if the condition is decided.
 func (c *checker) choose(condition, yes, no *ir.Expr) poly {
 	test := c.truth(condition)
 	switch {

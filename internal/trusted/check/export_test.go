@@ -23,7 +23,7 @@ func Learn(variables, given, exprs []*ir.Expr, proof *Proof) (beliefs []*ir.Expr
 			c.value(e)
 		}
 		for id := range c.facts {
-			c.known(FactID(id))
+			c.fact(FactID(id), FactID(len(c.facts)))
 		}
 	})
 	believe := func(op ir.Op, p poly, other *ir.Expr) {
@@ -42,6 +42,9 @@ func Learn(variables, given, exprs []*ir.Expr, proof *Proof) (beliefs []*ir.Expr
 		}
 	}, exprs...)
 	for _, f := range c.facts {
+		if len(f.suppositions) > 0 {
+			continue
+		}
 		if f.equation {
 			believe(ir.Eq, f.p, ir.Int(0))
 		} else if f.derived {
@@ -52,11 +55,8 @@ func Learn(variables, given, exprs []*ir.Expr, proof *Proof) (beliefs []*ir.Expr
 }
 
 func attempt(f func()) (rejected string) {
-	defer func() {
-		if reason := recover(); reason != nil {
-			rejected = string(reason.(rejection))
-		}
-	}()
-	f()
+	if err := rejectionOf(f); err != nil {
+		return err.Error()
+	}
 	return ""
 }

@@ -105,8 +105,8 @@ func (g Goal) Where(variable *ir.Expr, n int64) Goal {
 	})
 	result := Goal{Claim: substitute(g.Claim)}
 	for _, given := range g.Given {
-		if given = substitute(given); !given.Is(1) {
-			result.Given = append(result.Given, given)
+		if there := substitute(given); !there.Is(1) {
+			result.Given = append(result.Given, there)
 		}
 	}
 	return result

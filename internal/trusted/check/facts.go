@@ -7,10 +7,12 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// A fact is p >= 0, or p = 0 if it is an equation.
+// A fact is p >= 0, or p = 0 if it is an equation. It holds wherever the goal's assumptions and
+// all its suppositions do.
 type fact struct {
 	p                 poly
 	equation, derived bool
+	suppositions      []FactID // in order
 }
 
 // fact derives fact id, once. It must come before limit, so that no derivation is circular.
@@ -30,76 +32,155 @@ func (c *checker) fact(id, limit FactID) fact {
 	return c.facts[id]
 }
 
+// established returns a fact that rests on no supposition.
+func (c *checker) established(id FactID) fact {
+	f := c.fact(id, FactID(len(c.facts)))
+	require(len(f.suppositions) == 0, "a supposition is taken for a fact")
+	return f
+}
+
 // known returns a polynomial that is 0 or more.
-func (c *checker) known(id FactID) poly { return c.fact(id, FactID(len(c.facts))).p }
+func (c *checker) known(id FactID) poly { return c.established(id).p }
 
 // zero returns a polynomial that is 0.
 func (c *checker) zero(id FactID) poly {
-	f := c.fact(id, FactID(len(c.facts)))
+	f := c.established(id)
 	require(f.equation, "an inequality is used as an equation")
 	return f.p
 }
 
-func (c *checker) derive(f *Fact, id FactID) fact {
-	premise := func(i int) poly { return c.fact(at(f.From, i), id).p }
-	switch f.Rule {
-	case Sum:
-		require(f.N >= 0, "a negative constant is added")
-		sum := fact{p: c.constant(f.N), equation: f.N == 0}
-		for _, part := range f.Parts {
-			next := c.fact(part.Fact, id)
-			require(next.equation || part.Coef >= 0 && len(part.Atoms) == 0, "an inequality is scaled by a factor that may be negative")
-			if part.Times != 0 {
-				next.p = c.mul(next.p, c.fact(part.Times, id).p)
-			}
-			sum.p = c.addTimes(sum.p, c.monomial(part.Coef, part.Atoms, len(c.atoms)), next.p)
-			sum.equation = sum.equation && next.equation
-		}
-		return sum
-	case Given:
-		return at(c.assumed, f.N)
-	case Round:
-		p, below := c.read(f.Poly, len(c.atoms)), premise(0)
-		require(premise(1).equal(c.add(c.mul(c.add(below, one), p), below)), "rounding does not follow")
-		return fact{p: p}
-	case Pinch:
-		require(len(c.add(premise(0), premise(1))) == 0, "two bounds do not meet")
-		return fact{p: premise(0), equation: true}
-	}
-	require(f.Rule == Axiom, "an unknown rule is used")
-	return at(c.axioms(f.Atom, premise), f.N)
+// A derivation is one fact in the making. It inherits the suppositions of each fact that it uses.
+type derivation struct {
+	*checker
+	*Fact
+	id           FactID
+	suppositions []FactID
 }
 
-// axioms returns an atom's properties, in the order of AtLeast to Otherwise.
-func (c *checker) axioms(id AtomID, premise func(int) poly) []fact {
-	a, t := c.atom(id), atomPoly(id)
-	between := func(low, high poly) []fact { return []fact{{p: c.sub(t, low)}, {p: c.sub(high, t)}} }
+func (d *derivation) use(id FactID) fact {
+	f := d.fact(id, d.id)
+	if len(f.suppositions) > 0 {
+		all := slices.Concat(d.suppositions, f.suppositions)
+		d.spend(len(all))
+		slices.Sort(all)
+		d.suppositions = slices.Compact(all)
+	}
+	return f
+}
+
+func (d *derivation) premise(i int) poly { return d.use(at(d.From, i)).p }
+
+func (d *derivation) premises() []fact {
+	facts := make([]fact, len(d.From))
+	for i, id := range d.From {
+		facts[i] = d.use(id)
+		d.spend(1 + len(facts[i].p))
+	}
+	return facts
+}
+
+func (c *checker) derive(written *Fact, id FactID) fact {
+	d := derivation{checker: c, Fact: written, id: id}
+	f := d.conclusion()
+	f.suppositions = d.suppositions
+	return f
+}
+
+func (d *derivation) conclusion() fact {
+	switch d.Rule {
+	case Given:
+		return at(d.assumed, d.N)
+	case Sum:
+		return d.sum()
+	case Round:
+		// If p were -1 or less, k*p + k - 1 would be too, for any k >= 1.
+		p := d.read(d.Poly, len(d.atoms))
+		kLessOne := d.premise(0)
+		require(d.premise(1).equal(d.add(d.mul(d.add(kLessOne, one), p), kLessOne)), "rounding does not follow")
+		return fact{p: p}
+	case Pinch:
+		require(len(d.add(d.premise(0), d.premise(1))) == 0, "two bounds do not meet")
+		return fact{p: d.premise(0), equation: true}
+	case Suppose:
+		d.suppositions = []FactID{d.id}
+		return fact{p: d.read(d.Poly, len(d.atoms))}
+	case Deny:
+		return d.deny()
+	case Words:
+		d.requireNoWords(d.premises(), d.Bits)
+		return fact{p: minusOne}
+	case Carries:
+		d.requireNoIntegers(d.premises())
+		return fact{p: minusOne}
+	}
+	require(d.Rule == Axiom, "an unknown rule is used")
+	return at(d.axioms(), d.N)
+}
+
+func (d *derivation) sum() fact {
+	require(d.N >= 0, "a negative constant is added")
+	sum := fact{p: d.constant(d.N), equation: d.N == 0}
+	for _, part := range d.Parts {
+		next := d.use(part.Fact)
+		factor := d.readTerm(part.Coef, part.Atoms, len(d.atoms))
+		require(next.equation || part.Coef >= 0 && len(factor.atoms) == 0, "an inequality is scaled by a factor that may be negative")
+		if part.Times != 0 {
+			next.p = d.mul(next.p, d.use(part.Times).p)
+		}
+		sum.p = d.addTimes(sum.p, factor, next.p)
+		sum.equation = sum.equation && next.equation
+	}
+	return sum
+}
+
+// deny is proof by contradiction. If p >= 0 and some other suppositions cannot all hold, then
+// wherever the others do, p is -1 or less.
+func (d *derivation) deny() fact {
+	supposed := d.premise(0)
+	require(d.proof.Facts[d.From[0]].Rule == Suppose && d.From[0] != 0, "something other than a supposition is denied")
+	require(d.premise(1).isNegative(), "a supposition is denied, and nothing absurd follows from it")
+	d.suppositions = slices.DeleteFunc(d.suppositions, func(id FactID) bool { return id == d.From[0] })
+	return fact{p: d.sub(minusOne, supposed)}
+}
+
+// axioms returns the properties of the atom t, in the order of AtLeast to Otherwise.
+func (d *derivation) axioms() []fact {
+	a := d.atom(d.Atom)
+	t := atomPoly(d.Atom)
+	between := func(low, high poly) []fact { return []fact{{p: d.sub(t, low)}, {p: d.sub(high, t)}} }
 	switch a.op {
 	case ir.Mod:
-		x, d, quotient := a.args[0], a.args[1], c.atom(id-1)
+		x, divisor := a.args[0], a.args[1]
+		quotient := d.atom(d.Atom - 1)
 		require(quotient.op == ir.Div && slices.EqualFunc(quotient.args, a.args, poly.equal), "a remainder lacks its quotient")
-		require(premise(0).equal(c.sub(d, one)), "a divisor is not shown to be positive")
-		return append(between(nil, premise(0)), fact{p: c.sub(x, c.add(c.mul(d, atomPoly(id-1)), t)), equation: true})
+		require(d.premise(0).equal(d.sub(divisor, one)), "a divisor is not shown to be positive")
+		rejoined := d.add(d.mul(divisor, atomPoly(d.Atom-1)), t)
+		return append(between(nil, d.premise(0)), fact{p: d.sub(x, rejoined), equation: true})
 	case ir.Ge:
 		x := a.args[0]
-		return append(between(nil, one), fact{p: c.mul(t, x)}, fact{p: c.mul(c.sub(one, t), c.sub(minusOne, x))})
+		return append(between(nil, one), fact{p: d.mul(t, x)}, fact{p: d.mul(d.sub(one, t), d.sub(minusOne, x))})
 	case ir.Eq:
-		return append(between(nil, one), fact{p: c.mul(t, a.args[0]), equation: true})
+		x := a.args[0]
+		properties := append(between(nil, one), fact{p: d.mul(t, x), equation: true})
+		if d.N == Otherwise { // t is 1, or else x*x is 1 or more
+			properties = append(properties, fact{p: d.add(d.mul(x, x), d.sub(t, one))})
+		}
+		return properties
 	case ir.Where:
 		test, yes, no := a.args[0], a.args[1], a.args[2]
-		c.requireWithin(test, one, premise(0), premise(1))
-		return []fact{Definition: {p: c.sub(t, c.add(no, c.mul(test, c.sub(yes, no)))), equation: true}}
+		d.requireWithin(test, one, d.premise(0), d.premise(1))
+		return []fact{Definition: {p: d.sub(t, d.add(no, d.mul(test, d.sub(yes, no)))), equation: true}}
 	case ir.BitAnd, ir.BitOr, ir.BitXor:
-		mask := c.add(premise(0), premise(1))
+		mask := d.add(d.premise(0), d.premise(1))
 		require(isMask(mask), "a bit operation is bounded by something other than a mask")
-		c.requireWithin(a.args[0], mask, premise(0), premise(1))
-		c.requireWithin(a.args[1], mask, premise(2), premise(3))
+		d.requireWithin(a.args[0], mask, d.premise(0), d.premise(1))
+		d.requireWithin(a.args[1], mask, d.premise(2), d.premise(3))
 		return between(nil, mask)
 	}
 	require(a.op == ir.Read && a.head != nil, "an atom has no axioms")
-	c.spend(len(a.head.Buffer.Values) / 64)
+	d.spend(len(a.head.Buffer.Values) / 64)
 	low, high := ElementRange(a.head.Buffer)
-	return between(c.constant(low), c.constant(high))
+	return between(d.constant(low), d.constant(high))
 }
 
 // requireWithin checks that low and high, both known to be 0 or more, say 0 <= p <= most.

@@ -11,7 +11,6 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// Each step would teach the checker something false. Its name is the reason for refusing it.
 func TestALetBindsItsOwnLeafAndNoOther(t *testing.T) {
 	leaf, three := ir.Size("p"), ir.Int(3)
 	proof := &check.Proof{Rewrites: []check.FactID{0, 0}, Rest: check.Poly{{Coef: 1}}}
@@ -23,6 +22,7 @@ func TestALetBindsItsOwnLeafAndNoOther(t *testing.T) {
 	require.Error(t, check.Check(goal(ir.Size("p"), three), proof))
 }
 
+// Each step would teach the checker something false. Its name is the reason for refusing it.
 func TestForgedStepsAreRejected(t *testing.T) {
 	for _, forged := range []step{
 		{"before it is derived", "", "", `"facts":[{"rule":"sum","parts":[{"c":1,"fact":1}]}]`},
@@ -45,7 +45,7 @@ func TestForgedStepsAreRejected(t *testing.T) {
 		{"lacks its quotient", "y >= 1", "", `"atoms":[{"op":"div","args":[[Z],[Y]]},{"op":"mod","args":[[X],[Y]]}],` + axioms(5, "1", 2)},
 		{"lacks its quotient", "y >= 1", "", `"atoms":[{"op":"shr","args":[[X],[Y]]},{"op":"mod","args":[[X],[Y]]}],` + axioms(5, "1", 2)},
 		{"before it is defined", "", "", `"atoms":[{"op":"eq","args":[[{"c":1,"x":[4]}]]}],` + axioms(4, "", 2)},
-		{"before it is defined", "", "", `"atoms":[{"op":"ge","args":[[{"c":1,"x":[-1]}]]}],` + axioms(4, "", 2)},
+		{"before it is defined", "", "", `"atoms":[{"op":"ge","args":[[{"c":1,"x":[-2]}]]}],` + axioms(4, "", 2)},
 		{"malformed", "", "", `"atoms":[{"op":"ge","args":[[X],[Y]]}],` + axioms(4, "", 2)},
 		{"malformed", "", "", `"atoms":[{"op":"min","args":[[X],[Y]]}],` + axioms(4, "", 2)},
 		{"in its range", "x >= 0, x <= 2", "", `"atoms":[{"op":"where","args":[[X],[Y],[Z]]}],` + axioms(4, "1,2", 2)},

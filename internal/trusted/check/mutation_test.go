@@ -60,6 +60,8 @@ func mutated(random *rand.Rand, proof *check.Proof) *check.Proof {
 	switch v := places[random.IntN(len(places))]; v.Kind() {
 	case reflect.String:
 		v.SetString(string([]check.Rule{check.Sum, check.Given, check.Round, check.Pinch, check.Axiom}[random.IntN(5)]))
+	case reflect.Bool:
+		v.SetBool(!v.Bool())
 	case reflect.Uint8:
 		v.SetUint(random.Uint64N(uint64(ir.Operand) + 1))
 	case reflect.Slice:

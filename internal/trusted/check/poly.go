@@ -5,11 +5,12 @@ import (
 	"slices"
 )
 
-// A poly has no zero coefficient, and its terms and each term's atoms descend. So equal
-// polynomials are equal slices. Nothing in one is ever modified.
-type poly []term
+// A poly is a sum of monomials. It has no zero coefficient, and its monomials and each one's atoms
+// descend. So equal polynomials are equal slices. Nothing in one is ever modified.
+type poly []monomial
 
-type term struct {
+// A monomial is a proof's Term once the checker has read it.
+type monomial struct {
 	coef  *big.Int
 	atoms []AtomID
 }
@@ -26,11 +27,11 @@ type number struct {
 }
 
 func (c *checker) newInt() *big.Int {
-	if len(c.numbers) == 0 {
-		c.numbers = make([]number, 32)
+	if len(c.spareNumbers) == 0 {
+		c.spareNumbers = make([]number, 32)
 	}
-	n := &c.numbers[0]
-	c.numbers = c.numbers[1:]
+	n := &c.spareNumbers[0]
+	c.spareNumbers = c.spareNumbers[1:]
 	return n.value.SetBits(n.digits[:0])
 }
 
@@ -38,11 +39,12 @@ func (c *checker) newInt() *big.Int {
 func (c *checker) newPoly(n int) poly {
 	if n > 8 {
 		return make(poly, 0, n)
-	} else if len(c.terms) < n {
-		c.terms = make(poly, 48)
 	}
-	p := c.terms[:0:n]
-	c.terms = c.terms[n:]
+	if len(c.spareMonomials) < n {
+		c.spareMonomials = make(poly, 48)
+	}
+	p := c.spareMonomials[:0:n]
+	c.spareMonomials = c.spareMonomials[n:]
 	return p
 }
 
@@ -50,15 +52,27 @@ func (c *checker) constant(n int64) poly {
 	if n == 0 {
 		return nil
 	}
-	return append(c.newPoly(1), term{coef: c.newInt().SetInt64(n)})
+	return append(c.newPoly(1), monomial{coef: c.newInt().SetInt64(n)})
 }
 
-// monomial returns coef times atoms, all of which must come before limit.
-func (c *checker) monomial(coef int64, atoms []AtomID, limit int) term {
+// power returns 2^k.
+func (c *checker) power(k int64) poly {
+	return append(c.newPoly(1), monomial{coef: c.newInt().Lsh(one[0].coef, uint(k))})
+}
+
+// readTerm returns coef times atoms, all of which must come before limit.
+func (c *checker) readTerm(coef int64, atoms []AtomID, limit int) monomial {
 	for _, id := range atoms {
-		require(0 <= id && int(id) < limit, "an atom is used before it is defined")
+		require(Radix <= id && int(id) < limit, "an atom is used before it is defined")
 	}
-	return term{c.newInt().SetInt64(coef), descending(atoms)}
+	m := monomial{c.newInt().SetInt64(coef), descending(atoms)}
+	if first := slices.Index(m.atoms, Radix); first >= 0 {
+		shift := RadixBits * (len(m.atoms) - first)
+		require(shift <= maxBits, "a term is too large")
+		m.coef.Lsh(m.coef, uint(shift))
+		m.atoms = m.atoms[:first]
+	}
+	return m
 }
 
 func descending(atoms []AtomID) []AtomID {
@@ -73,13 +87,13 @@ func descending(atoms []AtomID) []AtomID {
 // read converts a proof's polynomial.
 func (c *checker) read(p Poly, limit int) (sum poly) {
 	for _, t := range p {
-		sum = c.addTimes(sum, c.monomial(t.Coef, t.Atoms, limit), one)
+		sum = c.addTimes(sum, c.readTerm(t.Coef, t.Atoms, limit), one)
 	}
 	return sum
 }
 
 // addTimes returns p + factor*q. Multiplying by one term keeps q's order, so this is a merge.
-func (c *checker) addTimes(p poly, factor term, q poly) poly {
+func (c *checker) addTimes(p poly, factor monomial, q poly) poly {
 	if len(q) == 0 || factor.coef.Sign() == 0 {
 		return p
 	}
@@ -88,10 +102,12 @@ func (c *checker) addTimes(p poly, factor term, q poly) poly {
 	for _, t := range q {
 		t = c.multiply(factor, t)
 		for len(p) > 0 && slices.Compare(p[0].atoms, t.atoms) > 0 {
-			sum, p = append(sum, p[0]), p[1:]
+			sum = append(sum, p[0])
+			p = p[1:]
 		}
 		if len(p) > 0 && slices.Equal(p[0].atoms, t.atoms) {
-			t.coef, p = c.newInt().Add(t.coef, p[0].coef), p[1:]
+			t.coef = c.newInt().Add(t.coef, p[0].coef)
+			p = p[1:]
 		}
 		if t.coef.Sign() != 0 {
 			sum = append(sum, t)
@@ -100,9 +116,10 @@ func (c *checker) addTimes(p poly, factor term, q poly) poly {
 	return append(sum, p...)
 }
 
-func (c *checker) multiply(a, b term) term {
+func (c *checker) multiply(a, b monomial) monomial {
 	c.spend(1 + len(a.atoms) + len(b.atoms) + len(a.coef.Bits())*len(b.coef.Bits()))
 	require(len(a.atoms)+len(b.atoms) <= maxAtoms && a.coef.BitLen()+b.coef.BitLen() <= maxBits, "a term is too large")
+	// Most factors are the shared 1, or have no atoms, and then nothing need be allocated.
 	if b.coef == one[0].coef {
 		b.coef = a.coef
 	} else if a.coef != one[0].coef {
@@ -130,7 +147,7 @@ func (c *checker) mul(p, q poly) (product poly) {
 }
 
 func (p poly) equal(q poly) bool {
-	return slices.EqualFunc(p, q, func(a, b term) bool { return a.coef.Cmp(b.coef) == 0 && slices.Equal(a.atoms, b.atoms) })
+	return slices.EqualFunc(p, q, func(a, b monomial) bool { return a.coef.Cmp(b.coef) == 0 && slices.Equal(a.atoms, b.atoms) })
 }
 
 // small returns p's value, if it is a constant that fits an int64.
@@ -140,3 +157,6 @@ func (p poly) small() (int64, bool) {
 	}
 	return p[0].coef.Int64(), len(p[0].atoms) == 0 && p[0].coef.IsInt64()
 }
+
+// isNegative reports whether p is a constant below 0.
+func (p poly) isNegative() bool { return len(p) == 1 && len(p[0].atoms) == 0 && p[0].coef.Sign() < 0 }

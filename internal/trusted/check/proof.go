@@ -3,7 +3,7 @@
 //
 // The checker turns expressions into polynomials. Sums and products it expands itself; for every
 // other operator it takes the proof's next hint, which either decides the operation from facts or
-// names an atom that stands for it. docs/proofs.md lists the rules.
+// names an atom that stands for it. docs/checker.md lists the rules.
 package check
 
 import "github.com/tlc/tlc/ir"
@@ -38,9 +38,12 @@ type Proof struct {
 	// changes the operand's form but not its value.
 	Rewrites []FactID `json:"rewrites,omitempty"`
 
-	// Absurd, if not 0, is a negative constant shown to be 0 or more from the first Assumed givens.
-	Absurd  FactID `json:"absurd,omitempty"`
-	Assumed int    `json:"assumed,omitempty"`
+	// Absurd, if not 0, is a negative constant shown to be 0 or more. It follows from the first Assumed
+	// givens, then from the claim being false if Contrary is set, and then from the Lemmas.
+	Absurd   FactID  `json:"absurd,omitempty"`
+	Assumed  int     `json:"assumed,omitempty"`
+	Contrary bool    `json:"contrary,omitempty"`
+	Lemmas   []Lemma `json:"lemmas,omitempty"`
 
 	Rest  Poly     `json:"rest,omitempty"`
 	Split *Split   `json:"split,omitempty"`
@@ -77,6 +80,13 @@ type Term struct {
 	Atoms []AtomID `json:"x,omitempty"`
 }
 
+// Radix is no atom. Among a term's factors it stands for 2^RadixBits, so that a proof can write
+// coefficients of any width.
+const (
+	Radix     AtomID = -1
+	RadixBits        = 62
+)
+
 // An Atom stands for Op applied to polynomials in earlier atoms. Ge and Eq compare one argument
 // with 0. A Mod directly follows the Div of the same arguments.
 type Atom struct {
@@ -88,6 +98,7 @@ type Atom struct {
 }
 
 // A Hint settles one operation: by Facts if it has any, else by Cut if that is set, else as Atom.
+// Cut is the bit at which to cut a bit operation, or the constant count of a long shift.
 type Hint struct {
 	Facts    []FactID `json:"facts,omitempty"`
 	Quotient Poly     `json:"quotient,omitempty"`
@@ -105,6 +116,8 @@ type Fact struct {
 	From  []FactID `json:"from,omitempty"`
 	Atom  AtomID   `json:"atom,omitempty"`
 	Poly  Poly     `json:"poly,omitempty"`
+	// Bits has an atom once for each bit that it takes, its lowest first. Their order is the diagram's.
+	Bits []AtomID `json:"bits,omitempty"`
 }
 
 // A Part is Coef × Atoms × Fact × Times, where Times 0 means 1. Unless Fact is an equation, Coef is
@@ -126,6 +139,11 @@ const (
 	Round Rule = "round" // Poly >= 0, From d - 1 >= 0 and d*Poly + d - 1 >= 0
 	Pinch Rule = "pinch" // p = 0, From p >= 0 and -p >= 0
 	Axiom Rule = "axiom" // property N of Atom, From its premises
+
+	Suppose Rule = "suppose" // Poly >= 0, for the sake of argument
+	Deny    Rule = "deny"    // -1 - p >= 0, From the supposition p >= 0 and an absurdity
+	Words   Rule = "words"   // -1 >= 0, From facts that no values of the Bits satisfy
+	Carries Rule = "carries" // -1 >= 0, From linear facts that no integers satisfy
 )
 
 // The properties of atoms. Every atom that has any has the first two.
@@ -133,8 +151,11 @@ const (
 	AtLeast    = iota // its lower bound
 	AtMost            // its upper bound
 	Definition        // the equation of a Mod, an Eq or a Where; for a Ge, what 1 implies
-	Otherwise         // for a Ge, what 0 implies
+	Otherwise         // for a Ge or an Eq, what 0 implies
 )
 
-// MaxShift is the largest constant count for which a shift is read as arithmetic.
-const MaxShift = 62
+// A shift by a constant is read as arithmetic: up to MaxShift always, and up to MaxLongShift if its hint asks.
+const (
+	MaxShift     = 62
+	MaxLongShift = 512
+)

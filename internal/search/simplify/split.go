@@ -1,0 +1,167 @@
+package simplify
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/internal/search/solve"
+	"github.com/tlc/tlc/internal/trusted/check"
+)
+
+const (
+	// maxCaseDepth stops splits that teach nothing.
+	maxCaseDepth = 96
+	// caseSolverSteps is what the solver may spend on a case that rewriting leaves open.
+	caseSolverSteps = 150_000
+)
+
+// prove cancels, then normalises, then splits cases.
+func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
+	if goal.IsEvident() {
+		return nil, true
+	}
+	first := p.cancel(goal)
+	if first == nil || depth > maxCaseDepth {
+		return nil, false
+	}
+	if first.closed() {
+		return first.then(), true
+	}
+
+	if p.enumerates {
+		if variable := first.smallestIn(first.rest); variable != nil {
+			return p.enumerate(first, variable, depth)
+		}
+	} else if depth == 0 && p.splits {
+		p.spare(first, first.variablesIn(first.rest))
+	}
+
+	// Split before normalising, so that each case can still cancel. Only the whole goal is worth a try first.
+	on := first.sharpSplit()
+	var second *pass
+	if on == nil || depth == 0 {
+		second = p.simplify(first.next, normalise)
+	}
+	if second.closed() {
+		return first.then(second.then()), true
+	}
+
+	p.refuted = p.findsCounterexample(first, depth)
+	switch {
+	case p.refuted || !p.splits:
+		return nil, false
+	case on != nil:
+		return p.split(first, on, depth)
+	case second == nil:
+		return p.finish(first, depth)
+	}
+	proof, proved := p.finish(second, depth)
+	return first.then(proof), proved
+}
+
+// spare sets steps aside for enumerating the variables, if that is within the budget.
+func (p *prover) spare(s *pass, variables []*atom) {
+	const leastForSplits = 50_000
+	cost := int64(len(s.values))
+	for _, variable := range variables {
+		cost *= min(variable.values(), maxEnumeration+1)
+		if variable.values() > maxEnumeration || cost > int64(p.budget.Steps) {
+			return
+		}
+	}
+	if spared := p.budget.Steps - leastForSplits - int(cost); spared > 2*int(cost) {
+		p.spared = spared
+		p.budget.Steps -= spared
+	}
+}
+
+// finish goes on with a case that rewriting has left open: by the best split there is, or by the solver.
+func (p *prover) finish(s *pass, depth int) (*check.Proof, bool) {
+	if on := s.sharpSplit(); on != nil {
+		return p.split(s, on, depth)
+	}
+	if !p.solverRetired {
+		var proof *check.Proof
+		p.budget.Lend(min(caseSolverSteps, p.budget.Steps/4), func(loan *Budget) { proof = p.solve(s.next, loan) })
+		if proof != nil || p.refuted {
+			return s.then(proof), !p.refuted
+		}
+		p.solverRetired = true
+	}
+	if variable := s.smallVariable(); variable != nil {
+		return p.enumerate(s, variable, depth)
+	}
+	on := s.bluntSplit()
+	if on == nil {
+		on = s.gapSplit()
+	}
+	if on == nil {
+		return nil, false
+	}
+	return p.split(s, on, depth)
+}
+
+func (p *prover) split(s *pass, on poly, depth int) (*check.Proof, bool) {
+	split := &check.Split{On: check.Poly(on), At: s.placeFor(on)}
+	condition := s.express(on)
+	// A case can be forgotten, if it simplifies to other atoms as a given than it did in the claim.
+	text := condition.String()
+	if slices.Contains(p.cases, text) {
+		return nil, false
+	}
+	p.cases = append(p.cases, text)
+	defer func() { p.cases = p.cases[:len(p.cases)-1] }()
+
+	// If one case fails, the other is still worth a search for a counterexample.
+	yes, yesProved := p.prove(s.next.Case(condition, false, split.At), depth+1)
+	if !yesProved && (p.refutes == nil || p.refuted) {
+		return nil, false
+	}
+	no, noProved := p.prove(s.next.Case(condition, true, split.At), depth+1)
+	proof := s.then(yes, no)
+	proof.Split = split
+	return proof, yesProved && noProved
+}
+
+func (p *prover) enumerate(s *pass, variable *atom, depth int) (*check.Proof, bool) {
+	low, high := variable.assumed[lower], variable.assumed[upper]
+	from, _ := low.value.value()
+	last, _ := high.value.value()
+	var cases []*check.Proof
+	if p.fixed.Sizes == nil {
+		p.fixed = solve.NewPoint()
+	}
+	defer p.fixed.Unset(variable.head)
+	for n := from; n <= last; n++ {
+		p.fixed.Set(variable.head, n)
+		s.spend(len(s.values))
+		proof, proved := p.prove(s.next.Where(variable.head, n), depth+1)
+		if !proved {
+			return nil, false
+		}
+		cases = append(cases, proof)
+	}
+	each := &check.Each{Atom: variable.id, From: from, Low: low.why, High: high.why} // before the pass gives up its atoms
+	proof := s.then(cases...)
+	proof.Each = each
+	return proof, true
+}
+
+// findsCounterexample tries the first and last points of a case, and any at which two reads part.
+// For the whole goal it also tries the places where its tests change.
+func (p *prover) findsCounterexample(s *pass, depth int) bool {
+	refutesAt := func(from side, also ...poly) bool {
+		point, found := s.findPoint(from, also...)
+		return found && p.refutes(p.complete(point))
+	}
+	if p.refutes == nil {
+		return false
+	}
+	if refutesAt(lower) || refutesAt(upper) {
+		return true
+	}
+	if depth == 0 && slices.ContainsFunc(s.edges(), func(edge poly) bool { return refutesAt(lower, edge, edge.scale(-1)) }) {
+		return true
+	}
+	gap := s.gap()
+	return gap != nil && (refutesAt(lower, gap.plus(-1)) || refutesAt(lower, gap.scale(-1).plus(-1)))
+}
