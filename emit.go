@@ -23,10 +23,18 @@ func (r *Report) WriteC(w io.Writer, function string) error {
 func (r *Report) writeCode(w io.Writer, generate func(emit.Program) ([]byte, error)) error {
 	if r.Status != Proved {
 		return fmt.Errorf("there is no code, since a claim is %v", r.Status)
-	} else if len(r.maps) != len(r.Outputs) {
+	}
+	if len(r.maps) != len(r.Outputs) {
 		return errors.New("there is no code for a comparison of two programs")
 	}
-	code, err := generate(emit.Program{Graph: r.graph, Maps: r.maps, Requires: r.result.Requires})
+	program := emit.Program{Graph: r.graph, Maps: r.maps}
+	for _, requirement := range r.result.Requires {
+		if requirement.Holds == nil {
+			return fmt.Errorf("there is no code, since no condition on the sizes says that %s", requirement.Text)
+		}
+		program.Conditions = append(program.Conditions, emit.Condition{Holds: requirement.Holds, Text: requirement.Text})
+	}
+	code, err := generate(program)
 	if err != nil {
 		return err
 	}

@@ -38,6 +38,8 @@ func (t *translator) element(e *ir.Expr, typ elementType) *term {
 			failUntyped(e)
 		case e.Op == ir.Number && (e.To == s || e.To == ir.Opaque):
 			return t.element(t.spelled(e, s), typ)
+		case e.Op == ir.Apply && e.Func == ir.Reinterpret && e.To == s:
+			return t.fromInteger(s, t.value(e.Args[0]))
 		case e.Op == ir.Apply && e.To == s:
 			return t.apply(e)
 		}
@@ -51,35 +53,50 @@ func (t *translator) scalar(e *ir.Expr, s ir.Scalar) *term {
 
 // test returns whether e, which is a bool, is true.
 func (t *translator) test(e *ir.Expr) *term {
-	if e.Op == ir.Apply && e.Func == ir.Cast && e.Args[0].Op == ir.Apply && e.Args[0].Func.IsComparison() && e.From != ir.Opaque {
-		return t.compareElements(e.Args[0])
+	if e.Op == ir.Apply && e.Func == ir.Cast && e.From != ir.Opaque {
+		if operand := e.Args[0]; operand.Op == ir.Apply && operand.Func.IsComparison() {
+			return t.compareElements(operand)
+		}
 	}
 	return t.nonzero(ir.Bool, t.scalar(e, ir.Bool))
 }
 
 func (t *translator) read(e *ir.Expr, typ elementType) *term {
-	b, position := e.Buffer, t.value(e.Args[0])
-	if b.Len.Is(0) || position.constant && (position.value < 0 || b.Len.Op == ir.Const && position.value >= b.Len.Int) {
-		return t.zeroOf(typ) // Nothing chooses this branch.
+	if element := t.fromSource(e, t.typeOf(&typ)); element != nil {
+		return element
 	}
-	read := term{typ: t.typeOf(&typ), args: []*term{position}, level: atom, guard: "0 <= %[1]s && %[1]s < "}
-	if b.IsLiteral() {
-		if position.constant {
-			return t.literal(typ.scalar, b.Values[position.value])
-		}
-		table := t.table(b)
-		read.typ, read.format, read.guard = table.Type, table.Name+t.pick("[%s]", "(%s)"), read.guard+b.Len.String()
-		if table.scalar != typ.scalar {
-			return t.fromBits(typ.scalar, t.intern(read))
-		}
-		return t.intern(read)
+	b := e.Buffer
+	position := t.value(e.Args[0])
+	isPastEnd := b.Len.Op == ir.Const && position.value >= b.Len.Int
+	switch {
+	case b.Len.Is(0), position.constant && (position.value < 0 || isPastEnd):
+		return t.zeroOf(typ) // Nothing chooses this branch, but a compiler would refuse it.
+	case b.IsLiteral():
+		return t.lookup(b, typ.scalar, position)
 	}
 	input := t.inputs[b.Input]
-	read.format, read.guard = input.Name+"[%s]", read.guard+input.Len
+	format := input.Name + "[%s]"
 	if typ.scalar == ir.Opaque && !t.isGo() {
-		read.format = fmt.Sprintf("%s(%s, %%s, %s)", t.helper("at", ir.Opaque), input.Name, input.Size)
+		format = fmt.Sprintf("%s(%s, %%s, %s)", t.helper("at", ir.Opaque), input.Name, input.Size)
 	}
-	return t.intern(read)
+	return t.subscript(t.typeOf(&typ), format, position, input.Len)
+}
+
+// lookup returns an element of a literal tensor.
+func (g *generator) lookup(b *ir.Buffer, s ir.Scalar, position *term) *term {
+	if position.constant {
+		return g.literal(s, b.Values[position.value])
+	}
+	table := g.table(b)
+	entry := g.subscript(table.Type, table.Name+g.pick("[%s]", "(%s)"), position, b.Len.String())
+	if table.scalar != s {
+		return g.fromBits(s, entry)
+	}
+	return entry
+}
+
+func (g *generator) subscript(typ, format string, position *term, length string) *term {
+	return g.intern(term{typ: typ, format: format, args: []*term{position}, level: atom, guard: "0 <= %[1]s && %[1]s < " + length})
 }
 
 func (g *generator) zeroOf(typ elementType) *term {
@@ -89,43 +106,44 @@ func (g *generator) zeroOf(typ elementType) *term {
 	return g.literal(typ.scalar, 0)
 }
 
-// floatValue returns the value of an f32 or an f64.
-func floatValue(s ir.Scalar, bits int64) float64 {
-	return math.Float64frombits(uint64(ir.ApplyScalar(ir.Cast, s, ir.F64, bits)))
-}
-
 // hasLiteral reports whether both languages can spell an element. Go has no literal for -0.
 func hasLiteral(s ir.Scalar, bits int64) bool {
-	if s != ir.F32 && s != ir.F64 {
+	if !isNativeFloat(s) {
 		return true
 	}
-	x := floatValue(s, bits)
+	x := ir.FloatValue(s, bits)
 	return bits == 0 || x != 0 && !math.IsNaN(x) && !math.IsInf(x, 0)
 }
 
 func (g *generator) literal(s ir.Scalar, bits int64) *term {
 	typ := g.scalarType(s)
-	switch bits = s.Wrap(bits); {
-	case s.IsComplex():
-		imaginary := map[ir.Scalar]int64{ir.C64: bits >> 32}[s]
-		return g.call(typ, g.helper("make", s), g.literal(part(s), bits), g.literal(part(s), imaginary))
+	bits = s.Wrap(bits)
+	switch {
+	case s == ir.C64:
+		return g.call(typ, g.helper("make", s), g.literal(ir.F32, bits), g.literal(ir.F32, bits>>32))
+	case s == ir.C128:
+		return g.call(typ, g.helper("make", s), g.literal(ir.F64, bits), g.literal(ir.F64, 0))
 	case s == ir.Bool && g.isGo():
 		return g.truth(bits != 0)
-	case isHalf(s):
-		return g.constant(typ, fmt.Sprintf("0x%04x", bits), bits)
+	case isFloatBits(s):
+		return g.constant(typ, fmt.Sprintf("0x%0*x", 2*s.Size(), bits), bits)
 	case !hasLiteral(s, bits):
 		return g.constant(typ, fmt.Sprintf("%s(%#x)", g.helper("fromBits", s), uint64(bits)), bits)
 	case s.IsFloat():
-		text := strconv.FormatFloat(floatValue(s, bits), 'g', -1, 8*s.Size())
-		if !strings.ContainsAny(text, ".e") {
-			text += ".0"
-		}
-		if s == ir.F32 {
-			text += g.pick("", "f")
-		}
-		return g.constant(typ, text, bits)
+		return g.constant(typ, g.floatText(s, bits), bits)
 	}
 	return g.constant(typ, g.integerText(s, bits), bits)
+}
+
+func (l *language) floatText(s ir.Scalar, bits int64) string {
+	text := strconv.FormatFloat(ir.FloatValue(s, bits), 'g', -1, s.Bits())
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	if s == ir.F32 {
+		text += l.pick("", "f")
+	}
+	return text
 }
 
 func (l *language) integerText(s ir.Scalar, n int64) string {
@@ -145,7 +163,7 @@ func (g *generator) toInteger(s ir.Scalar, a *term) *term {
 		return g.number(a.value)
 	case s == ir.Bool && g.isGo():
 		return g.zeroOrOne(a)
-	case s == ir.F32 || s == ir.F64 || s == ir.C64:
+	case isNativeFloat(s) || s == ir.C64:
 		a = g.call(g.scalarType(unsigned(s)), g.helper("toBits", s), a)
 	}
 	return g.convert(g.integer, a)
@@ -160,7 +178,7 @@ func (g *generator) fromInteger(s ir.Scalar, a *term) *term {
 		return g.compare(ir.Ne, a, g.number(0))
 	case s == ir.C128:
 		return g.cast(ir.F64, s, g.fromInteger(ir.F64, a))
-	case s == ir.F32 || s == ir.F64 || s == ir.C64:
+	case isNativeFloat(s) || s == ir.C64:
 		return g.fromBits(s, g.convert(g.scalarType(unsigned(s)), a))
 	}
 	return g.convert(g.scalarType(s), a)

@@ -1,8 +1,9 @@
 // Package emit writes a program's certified maps as Go or C.
 //
-// Each expression is bounded (facts.go, reach.go), becomes typed terms of the target language
-// (index.go, element.go), and is laid out in statements (block.go). functions.go says which
-// statements a file has. The rest of a language is its template, and its syntax in language.go.
+// Package loops arranges each map as a nest. Its expressions are bounded (facts.go, reach.go), become
+// typed terms of the target language (index.go, element.go), and get their places among the statements
+// (layout.go). run.go, lens.go and locate.go say which statements each function of a file has. The rest
+// of a language is its template, and its syntax in language.go.
 package emit
 
 import (
@@ -12,21 +13,27 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
 
-// A Program is a graph whose claims are all proved.
+// A Program is a graph whose claims are all proved, for the sizes that meet its conditions.
 type Program struct {
-	Graph    *ir.Graph
-	Maps     []*ir.Expr // each output's element, in Index
-	Requires []certify.Requirement
+	Graph      *ir.Graph
+	Maps       []*ir.Expr  // each output's element, in Index
+	Conditions []Condition // each may rely on those before it
+}
+
+// A Condition is what the sizes must meet, and how a message says so.
+type Condition struct {
+	Holds *ir.Expr
+	Text  string
 }
 
 // Go returns a file of the package pkg. If name is empty, the program's file names the function.
 func Go(p Program, pkg, name string) ([]byte, error) {
-	pkg, name = cmp.Or(pkg, "main"), cmp.Or(name, defaultGoName(p.Graph.Source))
+	pkg = cmp.Or(pkg, "main")
+	name = cmp.Or(name, defaultGoName(p.Graph.Source))
 	if err := cmp.Or(checkPackageName(pkg), checkGoName(name)); err != nil {
 		return nil, err
 	}
@@ -49,15 +56,17 @@ func C(p Program, name string) ([]byte, error) {
 // A file is what a language's template is given.
 type file struct {
 	Package, Name, LensName string
-	Origin                  string
-	Listing                 []string // the program, made safe for comments
-	Sizes                   []string
-	Parameters              []string  // one for each element type that is left open
-	Buffers                 []*buffer // the outputs, then the inputs
-	Body, LensBody          string
-	IndexFunctions          []indexFunction
-	Helpers                 []string // each after those that it calls
-	Imports                 map[string]bool
+	// SizedName is set if C's function should pass its work to another, with constant element sizes.
+	SizedName      string
+	Origin         string
+	Listing        []string // the program, made safe for comments
+	Sizes          []string
+	Parameters     []string  // one for each element type that is left open
+	Buffers        []*buffer // the outputs, then the inputs
+	Body, LensBody string
+	IndexFunctions []indexFunction
+	Helpers        []string // each after those that it calls
+	Imports        map[string]bool
 }
 
 // A buffer is an input or an output.
@@ -72,20 +81,37 @@ type buffer struct {
 	element *elementType
 }
 
+func (b *buffer) shape() []*ir.Expr { return b.source.Node.Shape }
+
+// length returns how many elements the buffer holds, which for a strided input is more than it shows.
+func (b *buffer) length() *ir.Expr {
+	if b.Output {
+		return ir.Product(b.shape())
+	}
+	stored := b.source.Node
+	for len(stored.Args) > 0 {
+		stored = stored.Args[0]
+	}
+	return ir.Product(stored.Shape)
+}
+
 // A generator writes one file.
 type generator struct {
 	Program
 	*language
 	file
+	given     []*ir.Expr // what holds once the sizes have been checked
 	templates *template.Template
 	names     names
 	sizeNames map[string]string
+	counters  []string // by axis
 	inputs    []*buffer
 	helpers   map[string]string // from a helper's key to its name in the file
 	tables    map[*ir.Buffer]table
+	decoders  map[ir.Scalar]*ir.Buffer
 	terms     map[string]*term
 
-	// The function on sizes checks these and Requires. Both grow while the others are written.
+	// The function on sizes checks these and Conditions. Both grow while the others are written.
 	mustFit []*ir.Expr
 }
 
@@ -94,16 +120,12 @@ func generate(p Program, l *language, pkg, name string) (text []byte, err error)
 	if len(p.Graph.Outputs) == 0 {
 		diagnose.Fail(ir.Pos{}, "the program has no output, so there is no code to generate")
 	}
-	p.Requires = slices.Clip(p.Requires)
-	g := &generator{
-		Program: p, language: l, file: file{Package: pkg, Imports: map[string]bool{}},
-		names: names{}, sizeNames: map[string]string{}, helpers: map[string]string{},
-		tables: map[*ir.Buffer]table{}, terms: map[string]*term{},
-	}
-	g.templates = template.Must(template.New("").Funcs(g.templateFunctions()).ParseFS(templateFiles, l.templateFile))
+	g := newGenerator(p, l)
+	g.Package = pkg
 	g.describeSource()
-	g.declare(name)
-	g.Body = g.mainBody()
+	g.declareNames(name)
+	g.declareBuffers()
+	g.Body = g.runBody()
 	if !l.isGo() {
 		g.IndexFunctions = g.indexFunctions()
 	}
@@ -111,48 +133,84 @@ func generate(p Program, l *language, pkg, name string) (text []byte, err error)
 	return []byte(g.expand("file", g.file)), nil
 }
 
-// declare names the functions and their parameters.
-func (g *generator) declare(name string) {
+func newGenerator(p Program, l *language) *generator {
+	p.Conditions = slices.Clip(p.Conditions)
+	g := &generator{
+		Program:   p,
+		language:  l,
+		file:      file{Imports: map[string]bool{}},
+		names:     names{},
+		sizeNames: map[string]string{},
+		helpers:   map[string]string{},
+		tables:    map[*ir.Buffer]table{},
+		decoders:  map[ir.Scalar]*ir.Buffer{},
+		terms:     map[string]*term{},
+	}
+	g.templates = template.Must(template.New("").Funcs(g.templateFunctions()).ParseFS(templateFiles, l.templateFile))
+	for _, name := range p.Graph.Sizes {
+		g.given = append(g.given, ir.New(ir.Ge, ir.Size(name), one))
+	}
+	for _, condition := range p.Conditions {
+		g.given = append(g.given, condition.Holds)
+	}
+	return g
+}
+
+// declareNames names the functions and the sizes.
+func (g *generator) declareNames(name string) {
 	for _, word := range g.ownWords {
 		g.names.take(word)
 	}
-	g.Name, g.LensName = g.names.take(name), g.names.take(g.join(name, "lens"))
+	g.Name = g.names.take(name)
+	g.LensName = g.names.take(g.join(name, "lens"))
 	for _, size := range g.Graph.Sizes {
 		g.sizeNames[size] = g.names.take(g.identifier("n_", size))
 		g.Sizes = append(g.Sizes, g.sizeNames[size])
 	}
+}
+
+// declareBuffers names the outputs and the inputs, and then the parameters that they need.
+func (g *generator) declareBuffers() {
 	types := inferTypes(g.Graph)
-	add := func(role string, t ir.Named) *buffer {
-		b := &buffer{Name: g.names.take(g.identifier(role+"_", t.Name)), Output: role == "out", source: t, element: types.of(t.Node)}
+	add := func(prefix string, tensor ir.Named) *buffer {
+		b := &buffer{Name: g.names.take(g.identifier(prefix, tensor.Name)), source: tensor, element: types.of(tensor.Node)}
 		g.Buffers = append(g.Buffers, b)
 		return b
 	}
 	for _, output := range g.Graph.Outputs {
-		add("out", output)
+		add("out_", output).Output = true
 	}
 	for _, input := range g.Graph.Inputs {
-		g.inputs = append(g.inputs, add("in", input))
+		g.inputs = append(g.inputs, add("in_", input))
 	}
+
 	for _, b := range g.Buffers {
 		if b.element.scalar == ir.Opaque && b.element.parameter == "" {
 			b.element.parameter = g.names.take(g.parameterName(len(g.Parameters)))
 			g.Parameters = append(g.Parameters, b.element.parameter)
 		}
-		b.Len, b.Type, b.Size = g.lengthOf(g.names, b.Name), g.typeOf(b.element), b.element.parameter
-		b.Doc = b.describe()
+		b.Len = g.lengthOf(g.names, b.Name)
+		b.Type = g.typeOf(b.element)
+		b.Size = b.element.parameter
+		b.Doc = commentText(b.describe())
 	}
 }
 
 func (b *buffer) describe() string {
-	n := b.source.Node
-	text := ir.ShapeString(n.Shape)
+	text := ir.ShapeString(b.shape())
 	if b.element.scalar != ir.Opaque {
 		text = b.element.scalar.String() + text
 	}
-	if _, stored := n.Step.(ir.Stored); !b.Output && !stored {
-		text += ", column-major"
+	if b.Output {
+		return text
 	}
-	return commentText(text)
+	switch b.source.Node.Step.(type) {
+	case ir.Permute:
+		return text + ", column-major"
+	case ir.Pull:
+		return text + ", strided"
+	}
+	return text
 }
 
 // maxListing is the most lines of the program that the file repeats.

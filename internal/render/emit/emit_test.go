@@ -132,30 +132,36 @@ func written(t *testing.T) (trials []trial) {
 
 // elementwise tries every operation and every cast of each type, on random bits and on special values.
 func elementwise(t *testing.T) (trials []trial) {
-	for from := ir.Bool; from <= ir.C128; from++ {
+	for _, from := range ir.Scalars() {
+		stored := from
+		if from == ir.Bool { // Go's bool holds only 0 and 1.
+			stored = ir.I8
+		}
 		text := fmt.Sprintf(`input x: %v[16*n]
-			const special = f64[0, -0.0, 1, -1, 0.5, 3, -7, 255.5, 65520, 1e-7, 3e9, -1e19, 1e39, inf, -inf, nan]
-			let u = concat(0, x |> cast(%v), special |> cast(%[2]v))`, max(from, ir.I8), from)
-		for to := ir.Bool; to <= ir.C128; to++ {
+			const special = f64[0, -0.0, 1, -1, 0.5, 2.5, 3, -7, 255.5, 464, 465, 65520, 1e-7, 3e9, -1e19, 1e39, inf, -inf, nan]
+			let u = concat(0, x |> cast(%v), special |> cast(%[2]v))`, stored, from)
+		for _, to := range ir.Scalars() {
 			text += fmt.Sprintf("\noutput as_%v = u |> cast(%[1]v)", to)
 		}
-		var values []string
-		if from.IsInteger() {
-			values = strings.Fields("a//b a%b a&b a|b a^b a<<b a>>b")
-		} else if from.IsFloat() {
-			values = strings.Fields("a/b sqrt(a)")
-		}
-		if values != nil {
-			values = append(values, strings.Fields("a+b a-b a*b -a abs(a) min(a,b) max(a,b) a<b a==b where(a,b,1)")...)
-		}
-		for k, value := range values {
-			text += fmt.Sprintf("\noutput y%d = zip(a: u |> reshape(-1, 1), b: u |> slice(-20:) -> %s)", k, value)
+		for k, value := range operations(from) {
+			text += fmt.Sprintf("\noutput y%d = zip(a: u |> reshape(-1, 1), b: u |> slice(-23:) -> %s)", k, value)
 		}
 		trials = append(trials, openTrial(t, parse(t, from.String(), text)))
 	}
 	return append(trials, openTrial(t, parse(t, "bits", `input x: f32[n]
 		const odd = f32[nan, -0.0, inf] const z = c64[1, -2]
 		output y = concat(0, x, odd) output w = concat(0, x |> cast(c64), z)`)))
+}
+
+// operations returns each operator that works on a scalar, applied to a and b.
+func operations(s ir.Scalar) (values []*ir.Expr) {
+	operands := []*ir.Expr{ir.Size("a"), ir.Size("b"), ir.Int(1)}
+	for _, op := range ir.Operators() {
+		if s.IsInteger() && op.Works(ir.OnIntegers) || s.IsFloat() && op.Works(ir.OnFloats) {
+			values = append(values, &ir.Expr{Op: op, Args: operands[:op.Arity()]})
+		}
+	}
+	return values
 }
 
 // refusals are calls that must fail, and leave the output as it was.
@@ -172,7 +178,6 @@ func refusals(t *testing.T) (trials []trial) {
 		{`input x: [n] output y = x |> pull(i: 2 -> (i * n * n + 1) // 7 % n)`, "does not fit 64 bits", 1 << 32},
 		{`input x: u8[n] output y = x |> map(v -> v + n)`, "the sizes must meet", 256},
 		{`input x: u8[n] output y = x |> take(0, x)`, "an index from an input is out of range", 3},
-		{`input x: [n] output y = x |> pull(i: n -> i * i % 7)`, "(out of range|must meet)", 3},
 	} {
 		program := parse(t, "refused.tl", c.text)
 		x, err := tensor.FromSlice([]uint8{0, 1, 3}, 3)
@@ -198,7 +203,7 @@ func random(t *testing.T) (trials []trial) {
 			}
 		}
 		program := parse(t, fmt.Sprint("seed", seed), p.Text)
-		if report := compile(t, program, specs...); report.Status == tlc.Proved {
+		if report := compile(t, program, specs...); report.Status == tlc.Proved && !strings.Contains(strings.Join(report.Requirements, ""), "in range") {
 			trials = append(trials, newTrial(t, program, report, p.Sizes, inputs))
 		}
 	}

@@ -75,11 +75,13 @@ func show(err error, outputs ...[]byte) {
 `
 
 func goType(t ir.Type) string {
-	if t.Scalar == ir.Opaque {
+	switch s := t.Scalar; {
+	case s == ir.Opaque:
 		return fmt.Sprintf("[%d]byte", t.Size)
+	case s.IsNarrow(), s == ir.F16, s == ir.BF16:
+		return fmt.Sprint("uint", 8*t.Size)
 	}
-	return strings.Fields(`- bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 uint16 uint16
-		float32 float64 complex64 complex128`)[t.Scalar]
+	return t.Scalar.Names().NumPy
 }
 
 func runGo(t *testing.T, trials []trial) {

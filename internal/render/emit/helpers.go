@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -26,6 +27,7 @@ func (g *generator) templateFunctions() template.FuncMap {
 			return ""
 		},
 		"join": strings.Join,
+		"list": func(items ...string) []string { return items },
 	}
 }
 
@@ -35,46 +37,6 @@ func (g *generator) expand(name string, data any) string {
 		panic(err) // The templates are ours.
 	}
 	return strings.TrimSpace(text.String()) + "\n"
-}
-
-// An instance is what a helper's template is given.
-type instance struct {
-	ir.Scalar
-	Name, Symbol string
-	g            *generator
-}
-
-func (i instance) T() string     { return i.g.scalarType(i.Scalar) }
-func (i instance) Bits() int     { return 8 * i.Size() }
-func (i instance) IsHalf() bool  { return isHalf(i.Scalar) }
-func (i instance) Word() string  { return i.g.scalarType(unsigned(i.Scalar)) }
-func (i instance) Part() string  { return i.g.scalarType(part(i.Scalar)) }
-func (i instance) Sign() string  { return fmt.Sprintf("%#x", uint64(1)<<(i.Bits()-1)) }
-func (i instance) Quiet() string { return fmt.Sprintf("%#x", uint64(1)<<(i.Digits()-1)) }
-func (i instance) Digits() int {
-	return map[ir.Scalar]int{ir.F16: 10, ir.BF16: 7, ir.F32: 23, ir.F64: 52}[i.Scalar]
-}
-func (i instance) Bias() int     { return 1<<(i.Bits()-i.Digits()-2) - 1 }
-func (i instance) Inf() string   { return fmt.Sprintf("%#x", uint64(2*i.Bias()+1)<<i.Digits()) }
-func (i instance) Least() string { return i.g.integerText(i.Scalar, i.least()) }
-func (i instance) Most() string  { return i.g.integerText(i.Scalar, i.Wrap(^i.least())) }
-func (i instance) Beyond() string {
-	return fmt.Sprintf("%.1f", math.Ldexp(1, i.Bits())+float64(i.least()))
-}
-
-func (i instance) least() int64 {
-	if i.IsSigned() {
-		return -1 << (i.Bits() - 1)
-	}
-	return 0
-}
-
-// Value returns x in a form that compares as a number.
-func (i instance) Value(x string) string {
-	if i.IsHalf() {
-		return i.g.helper("widen", i.Scalar) + "(" + x + ")"
-	}
-	return x
 }
 
 // helper returns the name of a function on s, and adds it to the file once. For indices, s is Opaque.
@@ -90,19 +52,85 @@ func opName(op ir.Op) string {
 	return string(name)
 }
 
+// define expands the template kind, unless the file has a helper for the key and the scalar already.
 func (g *generator) define(kind, key, symbol string, s ir.Scalar) string {
 	if s != ir.Opaque {
-		key += camelCase(s.String())
+		key += camelCase(strings.Split(s.String(), "_")...)
 	}
 	if g.helpers[key] == "" {
 		g.helpers[key] = g.names.take(g.private(g.Name, key))
 		text := g.expand(kind, instance{s, g.helpers[key], symbol, g})
-		g.Helpers = append(g.Helpers, text)
+		g.Helpers = append(g.Helpers, text) // after any that the text has added
 	}
 	return g.helpers[key]
 }
 
-// A table is a const of the program. One of floats that no literal can spell holds their bits.
+// An instance is what a helper's template is given. Whatever a cast gives for a special value is asked
+// of package ir, so that the templates need not know each type's conventions.
+type instance struct {
+	ir.Scalar
+	Name, Symbol string
+	g            *generator
+}
+
+// T is the type of an element.
+func (i instance) T() string { return i.g.scalarType(i.Scalar) }
+
+// Word is the unsigned type of its size.
+func (i instance) Word() string { return i.g.scalarType(unsigned(i.Scalar)) }
+
+// PartType is the type of a complex number's parts.
+func (i instance) PartType() string { return i.g.scalarType(i.Part()) }
+
+// HeldAsBits reports whether T is only the bits of a float.
+func (i instance) HeldAsBits() bool { return isFloatBits(i.Scalar) }
+
+// Mask has all the bits of an element.
+func (i instance) Mask() string { return fmt.Sprintf("%#x", uint64(1)<<i.Bits()-1) }
+
+// Sign is a float's sign bit.
+func (i instance) Sign() string { return fmt.Sprintf("%#x", uint64(1)<<(i.Bits()-1)) }
+
+// Quiet is the bit that makes a NaN quiet.
+func (i instance) Quiet() string { return fmt.Sprintf("%#x", uint64(1)<<(i.Float().FractionBits-1)) }
+
+// Cast is the element that a cast makes of a number, such as "-inf". A float is given as its bits.
+func (i instance) Cast(number string) (string, error) {
+	digits, negative := strings.CutPrefix(number, "-")
+	x, err := strconv.ParseFloat(digits, 64)
+	if math.IsNaN(x) {
+		x = math.Float64frombits(quietNaN)
+	}
+	if negative {
+		x = math.Copysign(x, -1)
+	}
+	element := ir.ApplyScalar(ir.Cast, ir.F64, i.Scalar, int64(math.Float64bits(x)))
+	if i.Kind() == ir.KindFloat {
+		return fmt.Sprintf("%#x", uint64(element)), err
+	}
+	return i.g.integerText(i.Scalar, element), err
+}
+
+// Below and Beyond are the floats from which a cast to an integer type saturates.
+func (i instance) Below() string {
+	least, _ := i.IntegerRange()
+	return fmt.Sprintf("%.1f", float64(least))
+}
+
+func (i instance) Beyond() string {
+	_, most := i.IntegerRange()
+	return fmt.Sprintf("%.1f", float64(most))
+}
+
+// Value returns x in a form that compares as a number.
+func (i instance) Value(x string) string {
+	if i.HeldAsBits() {
+		return i.g.helper("widen", i.Scalar) + "(" + x + ")"
+	}
+	return x
+}
+
+// A table is a literal tensor. One of floats that no literal can spell holds their bits.
 type table struct {
 	Name, Type string
 	Rows       []string
@@ -119,7 +147,8 @@ func (g *generator) table(b *ir.Buffer) table {
 	if s.IsComplex() || slices.ContainsFunc(b.Values, func(v int64) bool { return !hasLiteral(s, v) }) {
 		s = unsigned(s)
 	}
-	t := table{Name: g.names.take(g.private(g.Name, "table"+camelCase(cIdentifier("", b.Name)))), Type: g.scalarType(s), scalar: s}
+	name := g.private(g.Name, "table"+camelCase(cIdentifier("", b.Name)))
+	t := table{Name: g.names.take(name), Type: g.scalarType(s), scalar: s}
 	for values := range slices.Chunk(b.Values, tableColumns) {
 		var row strings.Builder
 		for _, v := range values {
@@ -127,7 +156,8 @@ func (g *generator) table(b *ir.Buffer) table {
 		}
 		t.Rows = append(t.Rows, strings.TrimSpace(row.String()))
 	}
-	g.tables[b], g.Helpers = t, append(g.Helpers, g.expand("table", t))
+	g.tables[b] = t
+	g.Helpers = append(g.Helpers, g.expand("table", t))
 	return t
 }
 

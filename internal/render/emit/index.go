@@ -2,30 +2,62 @@ package emit
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/interval"
 	"github.com/tlc/tlc/ir"
 )
 
-// A translator turns the expressions over one box into terms.
+// A translator turns expressions into terms, at one place in a nest.
 type translator struct {
 	*generator
 	*analysis
-	index  []*term
-	checks func(*facts) bool // whether an operation is to be checked for overflow
-	done   map[translation]*term
+	index  []*term // by axis; 0 for one whose loop is not open
+	loops  int     // how many are open
+	checks checkPolicy
+	// precise is set in a quick translator, which lets the processor choose the bits of a NaN.
+	precise *translator
+	done    map[translation]*term
+
+	// These are set inside a row.
+	counted *term // how many iterations are done
+	sources []*source
 }
+
+// A checkPolicy says whether an operation is to be checked for overflow.
+type checkPolicy func(*facts) bool
+
+func checkNothing(*facts) bool        { return false }
+func checkRisky(f *facts) bool        { return f.risky }
+func checkUnlessItFits(f *facts) bool { return !f.fits }
 
 type translation struct {
 	e   *ir.Expr
 	typ any // an elementType, or the name of another type
 }
 
-func (g *generator) translator(a *analysis, index []*term, checks func(*facts) bool) *translator {
-	return &translator{g, a, index, checks, map[translation]*term{}}
+// translator returns the one for the outside of all loops.
+func (g *generator) translator(a *analysis, checks checkPolicy) *translator {
+	index := slices.Repeat([]*term{g.number(0)}, len(a.box))
+	return &translator{generator: g, analysis: a, index: index, checks: checks, done: map[translation]*term{}}
 }
 
-func unchecked(*facts) bool { return false }
+// inLoop returns the translator for the inside of a loop over an axis.
+func (t *translator) inLoop(axis int, index *term) *translator {
+	inside := t.translator(t.analysis, t.checks)
+	inside.loops = t.loops + 1
+	copy(inside.index, t.index)
+	inside.index[axis] = index
+	return inside
+}
+
+func (t *translator) quickened() *translator {
+	quick := *t
+	quick.precise = t
+	quick.done = map[translation]*term{}
+	return &quick
+}
 
 func (t *translator) once(e *ir.Expr, typ any, translate func() *term) *term {
 	key := translation{e, typ}
@@ -35,14 +67,13 @@ func (t *translator) once(e *ir.Expr, typ any, translate func() *term) *term {
 	return t.done[key]
 }
 
-func (g *generator) number(n int64) *term { return g.constant(g.integer, g.integerText(ir.I64, n), n) }
-
 // condition returns e != 0.
 func (t *translator) condition(e *ir.Expr) *term {
 	return t.once(e, t.boolean, func() *term {
-		switch f := t.of(e); {
-		case f.exact && (f.low > 0 || f.high < 0), f.isConstant():
-			return t.truth(f.low != 0)
+		f := t.of(e)
+		switch {
+		case f.exact && (f.Low > 0 || f.High < 0), f.isConstant():
+			return t.truth(f.Low != 0)
 		case e.Op == ir.Not:
 			return t.not(t.condition(e.Args[0]))
 		case e.Op == ir.And || e.Op == ir.Or:
@@ -56,20 +87,16 @@ func (t *translator) condition(e *ir.Expr) *term {
 	})
 }
 
-func (g *generator) compare(op ir.Op, a, b *term) *term {
-	if a == b || a.constant && b.constant {
-		holds, _ := ir.Fold(op, a.value, b.value)
-		return g.truth(holds != 0)
-	}
-	return g.intern(infix(g.boolean, op, a, b))
-}
-
 // value returns e as an integer.
 func (t *translator) value(e *ir.Expr) *term {
+	if t.precise != nil { // An integer shows the bits of a NaN.
+		return t.precise.value(e)
+	}
 	return t.once(e, t.integer, func() *term {
-		switch f := t.of(e); {
+		f := t.of(e)
+		switch {
 		case f.isConstant():
-			return t.number(f.low)
+			return t.number(f.Low)
 		case e.Op == ir.Name:
 			return t.word(t.integer, t.sizeNames[e.Name])
 		case e.Op == ir.Index:
@@ -104,62 +131,98 @@ func (g *generator) zeroOrOne(condition *term) *term {
 	return g.convert(g.integer, condition)
 }
 
-// arithmetic uses the language's own operator where that evidently means the same.
+// arithmetic returns a strict operator on integers.
 func (t *translator) arithmetic(e *ir.Expr) *term {
-	op, left, right := e.Op, e.Args[0], e.Args[len(e.Args)-1]
-	x, y := t.of(left), t.of(right)
-	if (op == ir.Min || op == ir.Max) && x.exact && y.exact && (x.high <= y.low || y.high <= x.low) {
-		if (x.high <= y.low) == (op == ir.Min) {
-			return t.value(left)
-		}
-		return t.value(right)
+	if chosen := t.evidentExtreme(e); chosen != nil {
+		return t.value(chosen)
 	}
-	a, b := t.value(left), t.value(right)
-	least, limited := leastOperand(op)
-	if limited && b.constant && b.value < least {
-		return t.number(0) // Nothing chooses this branch, but a compiler would refuse it.
+	right := e.Args[len(e.Args)-1]
+	a := t.value(e.Args[0])
+	b := t.value(right)
+
+	// Fold constants. One that is invalid is never chosen, but a compiler would refuse it.
+	if b.constant && interval.MayBeInvalid(e.Op, interval.Exactly(b.value)) {
+		return t.number(0)
 	}
-	if n, ok := ir.Fold(op, a.value, b.value); ok && a.constant && b.constant {
+	if n, ok := ir.Fold(e.Op, a.value, b.value); ok && a.constant && b.constant {
 		return t.number(n)
 	}
-	helper := func(kind string, args ...*term) term { return call(t.integer, t.helper(kind, ir.Opaque), args...) }
+
 	var result term
 	switch {
 	case t.checks(t.of(e)):
-		if op == ir.Neg || op == ir.Abs {
-			op, a = ir.Sub, t.number(0)
-		}
-		result = helper("checked"+camelCase(opName(op)), a, b, t.word("", "&overflow"))
-		if result.checked, result.unsettled = true, true; e.Op == ir.Abs {
-			return t.extreme(ir.Max, b, t.intern(result))
-		}
-	case a.constant && b.constant:
-		return t.number(0) // It overflows, so the check has failed if it is chosen.
-	case op == ir.Min || op == ir.Max:
-		return t.extreme(op, a, b)
-	case op == ir.Neg:
-		return t.prefix("-", a)
-	case op == ir.Abs:
-		return t.extreme(ir.Max, a, t.prefix("-", a))
-	case (op == ir.Div || op == ir.Mod) && x.low < 0:
-		result = helper("floor"+camelCase(opName(op)), a, b)
-	case (op == ir.Shl || op == ir.Shr) && (a.constant || x.low < 0 || y.high > 62):
-		result = helper(map[ir.Op]string{ir.Shl: "shiftLeft", ir.Shr: "shiftRight"}[op], a, b)
+		result = t.checked(e.Op, a, b)
+	case a.constant && b.constant: // It overflows, so a check has failed if it is chosen.
+		return t.number(0)
 	default:
-		result = infix(t.integer, op, a, b)
+		result = t.unchecked(e, a, b)
 	}
-	if result.divides = op == ir.Div || op == ir.Mod; mayBeInvalid(op, y) {
+	if interval.MayBeInvalid(e.Op, t.of(right).Range) {
+		least, _ := interval.LeastOperand(e.Op)
 		result.guard = fmt.Sprintf("%%[2]s >= %d", least)
 	}
 	return t.intern(result)
 }
 
-func (g *generator) extreme(op ir.Op, a, b *term) *term {
-	if g.isGo() {
-		return g.call(g.integer, op.String(), a, b)
+// evidentExtreme returns the operand that a Min or a Max always gives, or nil.
+func (t *translator) evidentExtreme(e *ir.Expr) *ir.Expr {
+	if e.Op != ir.Min && e.Op != ir.Max {
+		return nil
 	}
-	return g.call(g.integer, g.define("extreme", op.String(), ordering(op), ir.Opaque), a, b)
+	for k, lesser := range e.Args {
+		greater := e.Args[1-k]
+		if !t.of(lesser).exact || !t.of(greater).exact || t.of(lesser).High > t.of(greater).Low {
+			continue
+		}
+		if e.Op == ir.Min {
+			return lesser
+		}
+		return greater
+	}
+	return nil
 }
 
-// ordering returns the comparison under which Min or Max picks its first operand.
-func ordering(op ir.Op) string { return map[ir.Op]string{ir.Min: "<", ir.Max: ">"}[op] }
+// checked returns an operation that sets the variable overflow if it does not fit.
+func (g *generator) checked(op ir.Op, a, b *term) term {
+	switch op {
+	case ir.Neg:
+		return g.checked(ir.Sub, g.number(0), a)
+	case ir.Abs:
+		return g.extreme(ir.Max, a, g.intern(g.checked(ir.Neg, a, a)))
+	}
+	result := call(g.integer, g.helper("checked"+camelCase(opName(op)), ir.Opaque), a, b, g.word("", "&overflow"))
+	result.checked = true
+	result.unsettled = true
+	return result
+}
+
+// unchecked uses the language's own operator where that evidently means the same.
+func (t *translator) unchecked(e *ir.Expr, a, b *term) term {
+	const widestShift = 62
+	mayBeNegative := t.of(e.Args[0]).Low < 0
+	switch e.Op {
+	case ir.Min, ir.Max:
+		return t.extreme(e.Op, a, b)
+	case ir.Neg:
+		return prefix("-", a)
+	case ir.Abs:
+		return t.extreme(ir.Max, a, t.intern(prefix("-", a)))
+	case ir.Div, ir.Mod:
+		if mayBeNegative {
+			return call(t.integer, t.helper("floor"+camelCase(opName(e.Op)), ir.Opaque), a, b)
+		}
+	case ir.Shl, ir.Shr:
+		// A constant on the left would give the shift a narrower type.
+		if mayBeNegative || a.constant || t.of(e.Args[1]).High > widestShift {
+			return call(t.integer, t.helper("index"+camelCase(opName(e.Op)), ir.Opaque), a, b)
+		}
+	}
+	return infix(t.integer, e.Op, a, b)
+}
+
+func (g *generator) extreme(op ir.Op, a, b *term) term {
+	if g.isGo() {
+		return call(g.integer, op.String(), a, b)
+	}
+	return call(g.integer, g.operator("extreme", op, ir.Opaque), a, b)
+}

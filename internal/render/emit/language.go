@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,13 +15,13 @@ type language struct {
 	ownWords     []string // the identifiers that the template and the formats below spell out
 
 	integer, boolean string
-	scalars          [ir.C128 + 1]string
 
-	// Formats. A declaration's operands are the type, the name and the value.
-	local, variable, conversion string
-	loop, discard               string
+	// Formats.
+	local, variable string // of a type, a name and a value
+	loopHeader      string // of a counter, its first value and its end
+	discard         string // of a value
 
-	identifier    func(role, name string) string
+	identifier    func(prefix, name string) string
 	join          func(name, word string) string   // the name of a function for users
 	private       func(name, helper string) string // the name of a helper
 	parameterName func(k int) string
@@ -32,14 +31,13 @@ type language struct {
 var golang = language{
 	templateFile: "go.tmpl",
 	ownWords:     []string{"errors", "fmt", "math", "err", "lens", "overflow"},
-	integer:      "int", boolean: "bool",
-	scalars: [ir.C128 + 1]string{
-		ir.Bool: "bool", ir.I8: "int8", ir.I16: "int16", ir.I32: "int32", ir.I64: "int64",
-		ir.U8: "uint8", ir.U16: "uint16", ir.U32: "uint32", ir.U64: "uint64",
-		ir.F16: "uint16", ir.BF16: "uint16", ir.F32: "float32", ir.F64: "float64", ir.C64: "complex64", ir.C128: "complex128",
-	},
-	local: "%[2]s := %[3]s", variable: "var %[2]s %[1]s", conversion: "%s(%s)",
-	loop: "for %[1]s := 0; %[1]s < %[2]s; %[1]s++ {", discard: "_ = %s",
+	integer:      "int",
+	boolean:      "bool",
+
+	local:      "%[2]s := %[3]s",
+	variable:   "var %[2]s %[1]s",
+	loopHeader: "for %[1]s := %[2]s; %[1]s < %[3]s; %[1]s++ {",
+	discard:    "_ = %s",
 
 	identifier:    goIdentifier,
 	join:          func(name, word string) string { return name + camelCase(word) },
@@ -51,14 +49,13 @@ var golang = language{
 var c99 = language{
 	templateFile: "c.tmpl",
 	ownWords:     []string{"err", "lens", "overflow", "position", "input"},
-	integer:      "int64_t", boolean: "int",
-	scalars: [ir.C128 + 1]string{
-		ir.Bool: "uint8_t", ir.I8: "int8_t", ir.I16: "int16_t", ir.I32: "int32_t", ir.I64: "int64_t",
-		ir.U8: "uint8_t", ir.U16: "uint16_t", ir.U32: "uint32_t", ir.U64: "uint64_t",
-		ir.F16: "uint16_t", ir.BF16: "uint16_t", ir.F32: "float", ir.F64: "double",
-	},
-	local: "%[1]s %[2]s = %[3]s;", variable: "%[1]s %[2]s = %[3]s;", conversion: "(%s)%s",
-	loop: "for (int64_t %[1]s = 0; %[1]s < %[2]s; %[1]s++) {", discard: "(void)(%s);",
+	integer:      "int64_t",
+	boolean:      "int",
+
+	local:      "%[1]s %[2]s = %[3]s;",
+	variable:   "%[1]s %[2]s = %[3]s;",
+	loopHeader: "for (int64_t %[1]s = %[2]s; %[1]s < %[3]s; %[1]s++) {",
+	discard:    "(void)(%s);",
 
 	identifier:    cIdentifier,
 	join:          func(name, word string) string { return name + "_" + word },
@@ -87,11 +84,27 @@ func (l *language) pick(inGo, inC string) string {
 	return inC
 }
 
+// scalarType returns the type that holds an element. Where a language has none for a scalar, it is an
+// unsigned integer with the element's bits.
 func (g *generator) scalarType(s ir.Scalar) string {
-	if s.IsComplex() && !g.isGo() {
+	bits := strconv.Itoa(8 * s.Size())
+	switch {
+	case s == ir.Opaque:
+		return g.integer // Helpers for indices are defined on Opaque.
+	case s == ir.Bool && g.isGo():
+		return "bool"
+	case s.IsComplex() && g.isGo():
+		return "complex" + bits
+	case s.IsComplex():
 		return g.helper("complex", s)
+	case s == ir.F32:
+		return g.pick("float32", "float")
+	case s == ir.F64:
+		return g.pick("float64", "double")
+	case s.IsSigned():
+		return "int" + bits + g.pick("", "_t")
 	}
-	return g.scalars[s]
+	return "uint" + bits + g.pick("", "_t")
 }
 
 // typeOf returns the type of an element. In C, one of an open type is its address, or null for zero.
@@ -102,16 +115,10 @@ func (g *generator) typeOf(t *elementType) string {
 	return g.scalarType(t.scalar)
 }
 
-// failure returns the expression for an error. Only Go can add details: a format, and its operands.
-func (g *generator) failure(message string, details ...string) string {
-	message = g.Name + ": " + shortened(message)
-	switch {
-	case !g.isGo():
-		return cString(message)
-	case len(details) == 0:
-		g.Imports["errors"] = true
-		return fmt.Sprintf("errors.New(%q)", message)
+// blank returns the initializer for a zero of a C type.
+func (g *generator) blank(typ string) string {
+	if typ == g.helpers["complexC64"] || typ == g.helpers["complexC128"] {
+		return "{0, 0}"
 	}
-	g.Imports["fmt"] = true
-	return fmt.Sprintf("fmt.Errorf(%q, %s)", strings.ReplaceAll(message, "%", "%%")+details[0], strings.Join(details[1:], ", "))
+	return "0"
 }

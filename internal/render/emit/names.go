@@ -11,23 +11,27 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tlc/tlc/ir"
 )
 
-// names holds the identifiers of a file. All come from take, so no two collide.
+// names holds the identifiers of a file, each with the last number that was added to it. All come from
+// take, so no two collide.
 type names map[string]int
 
 // take returns wanted, with a number added if it is taken.
 func (n names) take(wanted string) string {
 	name := wanted
-	for n[name] > 0 {
+	for n.has(name) {
 		n[wanted]++
 		name = wanted + "_" + strconv.Itoa(n[wanted])
 	}
 	n[name] = 1
 	return name
 }
+
+func (n names) has(name string) bool { return n[name] > 0 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
@@ -52,9 +56,9 @@ var (
 	wordStart       = regexp.MustCompile(`[A-Z]`)
 )
 
-// cIdentifier puts a name's role before it, since any plain word may be a keyword or a macro.
-func cIdentifier(role, name string) string {
-	return role + cmp.Or(strings.Trim(notAlphanumeric.ReplaceAllString(name, "_"), "_"), "x")
+// cIdentifier puts a prefix before a name, since any plain word may be a keyword or a macro.
+func cIdentifier(prefix, name string) string {
+	return prefix + cmp.Or(strings.Trim(notAlphanumeric.ReplaceAllString(name, "_"), "_"), "x")
 }
 
 func camelCase(words ...string) string {
@@ -66,10 +70,11 @@ func camelCase(words ...string) string {
 }
 
 func withFirst(change func(rune) rune, word string) string {
-	for _, first := range word {
-		return string(change(first)) + word[len(string(first)):]
+	first, size := utf8.DecodeRuneInString(word)
+	if size == 0 {
+		return ""
 	}
-	return ""
+	return string(change(first)) + word[size:]
 }
 
 func snakeCase(word string) string { return strings.ToLower(wordStart.ReplaceAllString(word, "_$0")) }
@@ -117,7 +122,7 @@ var cKeywords = strings.Fields(`alignas alignof and and_eq asm auto bitand bitor
 	dynamic_cast else enum explicit export extern false float for friend goto if inline int long main mutable namespace new
 	noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires restrict return
 	short signed sizeof static static_assert static_cast struct switch template this thread_local throw true try typedef typeid
-	typename typeof union unsigned using virtual void volatile while xor xor_eq memcpy memset sqrt NULL`)
+	typename typeof union unsigned using virtual void volatile while xor xor_eq memcpy memset sqrt floor ceil nearbyint NULL`)
 
 func checkCName(name string) error {
 	if !cName.MatchString(name) || cReserved.MatchString(name) || slices.Contains(cKeywords, name) || slices.Contains(c99.ownWords, name) {
@@ -150,7 +155,10 @@ func commentText(text string) string {
 		}
 		return r
 	}, shortened(text))
-	return strings.TrimSpace(strings.ReplaceAll(strings.ReplaceAll(text, "??", "? ?"), "??", "? ?"))
+	for strings.Contains(text, "??") {
+		text = strings.ReplaceAll(text, "??", "? ?")
+	}
+	return strings.TrimSpace(text)
 }
 
 // cString returns a literal of plain ASCII, with no trigraph.

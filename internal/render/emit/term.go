@@ -31,36 +31,51 @@ type term struct {
 	choice   ir.Op  // Where, And or Or, which evaluate only their first argument for certain
 	guard    string // for a partial operation, the format of the condition under which it is valid
 	settles  bool   // it is its argument, after a test for overflow
-	divides  bool   // it is worth taking out of a loop
 	constant bool
 	value    int64 // of a constant
 
+	// intern works these out from the arguments.
 	id        int  // greater than those of args
-	loop      int  // how many loops must be open for it to have a value
-	partial   bool // it has a guard or checked arithmetic in it
+	loops     int  // how many must be open for it to have a value
 	checked   bool // it has checked arithmetic in it
 	unsettled bool // and no test for overflow has followed
 }
 
+func (t *term) isLeaf() bool { return len(t.args) == 0 }
+
+// intern returns the one term that equals t.
 func (g *generator) intern(t term) *term {
-	key := fmt.Appendf(nil, "%s\x00%s\x00%s\x00%d %d", t.typ, t.format, t.guard, t.choice, t.loop)
-	t.args, t.partial = slices.Clone(t.args), t.guard != "" || t.checked
-	for i, arg := range t.args {
+	key := fmt.Appendf(nil, "%s\x00%s\x00%s\x00%d", t.typ, t.format, t.guard, t.choice)
+	t.args = slices.Clone(t.args)
+	for k, arg := range t.args {
 		// A wrong value may flow through arithmetic, but it must not choose a branch or an address.
 		if t.guard != "" || t.choice != 0 {
 			arg = g.settled(arg)
+			t.args[k] = arg
 		}
-		t.args[i], key = arg, fmt.Appendf(key, " %d", arg.id)
-		t.loop, t.partial, t.checked = max(t.loop, arg.loop), t.partial || arg.partial, t.checked || arg.checked
+		key = fmt.Appendf(key, " %d", arg.id)
+		t.loops = max(t.loops, arg.loops)
+		t.checked = t.checked || arg.checked
 		t.unsettled = t.unsettled || arg.unsettled && !t.settles
 	}
-	if g.terms[string(key)] == nil {
-		t.id = len(g.terms)
-		g.terms[string(key)] = &t
-	}
-	return g.terms[string(key)]
+	return g.register(string(key), t)
 }
 
+func (g *generator) register(key string, t term) *term {
+	if g.terms[key] == nil {
+		t.id = len(g.terms)
+		g.terms[key] = &t
+	}
+	return g.terms[key]
+}
+
+// counter returns the variable of a loop. It equals no other term, even one with its name.
+func (g *generator) counter(name string, loops int) *term {
+	unique := fmt.Sprint(len(g.terms))
+	return g.register(unique, term{typ: g.integer, format: name, level: atom, loops: loops})
+}
+
+// settled returns t, after a test for any overflow in it.
 func (g *generator) settled(t *term) *term {
 	if !t.unsettled {
 		return t
@@ -80,6 +95,8 @@ func (g *generator) constant(typ, text string, value int64) *term {
 	return g.intern(t)
 }
 
+func (g *generator) number(n int64) *term { return g.constant(g.integer, g.integerText(ir.I64, n), n) }
+
 func (g *generator) truth(holds bool) *term {
 	if holds {
 		return g.constant(g.boolean, g.pick("true", "1"), 1)
@@ -95,50 +112,72 @@ func (g *generator) call(typ, function string, args ...*term) *term {
 	return g.intern(call(typ, function, args...))
 }
 
+// symbol returns the sign that both languages have for op. For Min and Max, it is the comparison under
+// which they pick their first operand.
 func symbol(op ir.Op) string {
-	if op == ir.Div {
+	switch op {
+	case ir.Div:
 		return "/"
+	case ir.Min:
+		return "<"
+	case ir.Max:
+		return ">"
 	}
 	return op.String()
 }
 
 func infix(typ string, op ir.Op, a, b *term) term {
-	t := term{typ: typ, format: "%s " + strings.ReplaceAll(symbol(op), "%", "%%") + " %s", args: []*term{a, b}}
+	t := term{typ: typ, format: "%s " + escaped(symbol(op)) + " %s", args: []*term{a, b}}
 	switch {
 	case op == ir.Add || op == ir.Sub:
-		t.level, t.needs = sum, [2]level{sum, product}
-	case op == ir.Mul || op == ir.Div || op == ir.Mod:
-		t.level, t.needs = product, [2]level{product, unary}
+		t.level = sum
+		t.needs = [2]level{sum, product}
+	case op == ir.Mul || op == ir.Div || op == ir.Mod || op == ir.Ratio:
+		t.level = product
+		t.needs = [2]level{product, unary}
 	case op.IsComparison():
-		t.level, t.needs = comparison, [2]level{sum, sum}
+		t.level = comparison
+		t.needs = [2]level{sum, sum}
 	default:
 		t.needs = [2]level{unary, unary}
 	}
 	return t
 }
 
-func (g *generator) prefix(operator string, a *term) *term {
-	return g.intern(term{typ: a.typ, format: operator + "%s", args: []*term{a}, level: unary, needs: [2]level{atom}})
+func prefix(operator string, a *term) term {
+	return term{typ: a.typ, format: operator + "%s", args: []*term{a}, level: unary, needs: [2]level{atom}}
 }
 
+// convert returns a in another type of the target language.
 func (g *generator) convert(typ string, a *term) *term {
 	if a.typ == typ && !a.constant {
 		return a
 	}
-	t := term{typ: typ, format: fmt.Sprintf(g.conversion, typ, "%s"), args: []*term{a}, level: atom}
-	if !g.isGo() {
-		t.level, t.needs = unary, [2]level{unary}
+	if g.isGo() {
+		return g.call(typ, typ, a)
 	}
+	t := prefix("("+typ+")", a)
+	t.typ = typ
+	t.needs[0] = unary
 	return g.intern(t)
 }
 
+func (g *generator) compare(op ir.Op, a, b *term) *term {
+	if a == b || a.constant && b.constant {
+		holds, _ := ir.Fold(op, a.value, b.value)
+		return g.truth(holds != 0)
+	}
+	return g.intern(infix(g.boolean, op, a, b))
+}
+
 func (g *generator) not(a *term) *term {
-	if a.constant {
+	switch {
+	case a.constant:
 		return g.truth(a.value == 0)
-	} else if a.format == "!%s" {
+	case a.format == "!%s":
 		return a.args[0]
 	}
-	return g.prefix("!", a)
+	return g.intern(prefix("!", a))
 }
 
 // logical returns a && b, or a || b.
@@ -150,14 +189,18 @@ func (g *generator) logical(op ir.Op, a, b *term) *term {
 	case a.constant, b.constant:
 		return b
 	}
-	// go vet reports a condition that a chain tests twice.
-	tested, next := operands(op, g.settled(a)), operands(op, g.settled(b))
-	if fresh := slices.DeleteFunc(slices.Clone(next), func(t *term) bool { return slices.Contains(tested, t) }); len(fresh) < len(next) {
-		for _, condition := range fresh {
+
+	// go vet reports a condition that is tested twice in a row of && or ||.
+	tested := operands(op, g.settled(a))
+	next := operands(op, g.settled(b))
+	untested := slices.DeleteFunc(slices.Clone(next), func(t *term) bool { return slices.Contains(tested, t) })
+	if len(untested) < len(next) {
+		for _, condition := range untested {
 			a = g.logical(op, a, condition)
 		}
 		return a
 	}
+
 	t := term{typ: g.boolean, format: "%s && %s", args: []*term{a, b}, needs: [2]level{comparison, comparison}, choice: op}
 	if op == ir.Or {
 		t.format = "%s || %s"
@@ -168,7 +211,7 @@ func (g *generator) logical(op ir.Op, a, b *term) *term {
 	return g.intern(t)
 }
 
-// operands returns the conditions that a chain of op tests, in order.
+// operands returns the conditions that a row of op tests, in order.
 func operands(op ir.Op, t *term) []*term {
 	if t.choice != op {
 		return []*term{t}
@@ -176,11 +219,16 @@ func operands(op ir.Op, t *term) []*term {
 	return append(operands(op, t.args[0]), operands(op, t.args[1])...)
 }
 
-// choose builds only the branches that can be chosen.
+// choose returns branch(1) if a condition holds, and otherwise branch(2). It builds only the branches
+// that can be chosen.
 func (g *generator) choose(condition *term, branch func(k int) *term) *term {
-	if condition.constant {
-		return branch(2 - int(condition.value))
+	switch {
+	case condition.constant && condition.value != 0:
+		return branch(1)
+	case condition.constant:
+		return branch(2)
 	}
-	yes, no := branch(1), branch(2)
+	yes := branch(1)
+	no := branch(2)
 	return g.intern(term{typ: yes.typ, args: []*term{condition, yes, no}, choice: ir.Where})
 }

@@ -1,10 +1,6 @@
 package emit
 
-import (
-	"slices"
-
-	"github.com/tlc/tlc/ir"
-)
+import "github.com/tlc/tlc/ir"
 
 // An elementType is a scalar, or an open type that several tensors may share.
 type elementType struct {
@@ -23,6 +19,19 @@ func (types nodeTypes) of(n *ir.Node) *elementType {
 	return t
 }
 
+// unite makes two nodes' types one, if either is open.
+func (types nodeTypes) unite(arg, n *ir.Node) {
+	from := types.of(arg)
+	to := types.of(n)
+	switch {
+	case from == to:
+	case to.scalar == ir.Opaque:
+		to.same = from
+	case from.scalar == ir.Opaque:
+		from.same = to
+	}
+}
+
 // inferTypes gives an untyped tensor the type of whatever it is joined or zipped with. A table of
 // indices that is still untyped then is i64.
 func inferTypes(g *ir.Graph) nodeTypes {
@@ -33,19 +42,16 @@ func inferTypes(g *ir.Graph) nodeTypes {
 		data := n.Args
 		switch step := n.Step.(type) {
 		case ir.Take, ir.Pull:
-			data, tables = n.Args[:1], append(tables, n.Args[1:]...)
+			data = n.Args[:1]
+			tables = append(tables, n.Args[1:]...)
 		case ir.Zip:
-			if step.Value.Contains(func(e *ir.Expr) bool { return e.Func == ir.Cast && e.From == ir.Opaque }) {
+			if step.Value.Contains(castsAnyType) {
 				continue
 			}
 		}
 		for _, arg := range data {
-			switch from, to := types.of(arg), types.of(n); {
-			case from == to || arg.Type.Scalar != ir.Opaque:
-			case to.scalar == ir.Opaque:
-				to.same = from
-			case from.scalar == ir.Opaque:
-				from.same = to
+			if arg.Type.Scalar == ir.Opaque {
+				types.unite(arg, n)
 			}
 		}
 	}
@@ -57,12 +63,13 @@ func inferTypes(g *ir.Graph) nodeTypes {
 	return types
 }
 
-func isHalf(s ir.Scalar) bool { return s == ir.F16 || s == ir.BF16 }
+func castsAnyType(e *ir.Expr) bool { return e.Func == ir.Cast && e.From == ir.Opaque }
+
+// isNativeFloat reports whether both languages compute in s.
+func isNativeFloat(s ir.Scalar) bool { return s == ir.F32 || s == ir.F64 }
+
+// isFloatBits reports whether s is a float that the code holds as an unsigned integer.
+func isFloatBits(s ir.Scalar) bool { return s.Kind() == ir.KindFloat && !isNativeFloat(s) }
 
 // unsigned returns the integer type that holds the bits of s, which has at most 8 bytes.
-func unsigned(s ir.Scalar) ir.Scalar {
-	return ir.U8 + ir.Scalar(slices.Index([]int{1, 2, 4, 8}, s.Size()))
-}
-
-// part returns the type of a complex number's parts.
-func part(s ir.Scalar) ir.Scalar { return s - ir.C64 + ir.F32 }
+func unsigned(s ir.Scalar) ir.Scalar { return ir.Unsigned(8 * s.Size()) }

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Times the generated Go and C of the examples beside loops written by hand, on one core, and checks
+# that they give the same bytes. Each line has the best time of both, and generated over hand-written.
+#
+# Usage: compare.sh TLC [SECONDS for each example]
+set -euo pipefail
+tlc=$(realpath "$1")
+seconds=${2:-0.1}
+here=$(realpath "$(dirname "$0")")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+for example in bit-reversal im2col merge-heads padded-blocks paged-cache patches pixel-shuffle rope \
+	split-qkv stft-frames unpack-nibbles windows; do
+	"$tlc" compile "$here/../../examples/$example.tl" --emit go -o "$example.go"
+	"$tlc" compile "$here/../../examples/$example.tl" --emit c >>examples.h
+done
+cp "$here/testdata/byhand.go" .
+go build -o go ./*.go
+for level in O2 O3; do
+	cc "-$level" -I. -o "$level" "$here/testdata/byhand.c"
+done
+
+for build in go O2 O3; do
+	echo "== $build"
+	"./$build" "$seconds"
+done
