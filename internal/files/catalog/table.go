@@ -7,8 +7,10 @@ import (
 	"github.com/tlc/tlc/tensor/npz"
 	"github.com/tlc/tlc/tensor/pytorch"
 	"github.com/tlc/tlc/tensor/raw"
+	"github.com/tlc/tlc/tensor/s3"
 	"github.com/tlc/tlc/tensor/safetensors"
 	"github.com/tlc/tlc/tensor/shards"
+	"github.com/tlc/tlc/tensor/zarr"
 )
 
 // formats has a line for each format. Of those for folders, the first that knows a folder gets it.
@@ -19,9 +21,12 @@ var formats = []format.Format{
 	pytorch.Format{},
 	gguf.Format{},
 	raw.Format{},
+	zarr.Format{},
 	shards.Index{Formats: table{}},
 	shards.Folder{Formats: table{}},
 }
 
 // remotes has a line for each storage other than the disk, under the start of its paths.
-var remotes = map[string]func(c *Catalog) format.Storage{}
+var remotes = map[string]func(c *Catalog) format.Storage{
+	s3.Scheme: func(c *Catalog) format.Storage { return s3.New(s3.Options{Anonymous: c.Anonymous}) },
+}

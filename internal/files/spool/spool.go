@@ -11,23 +11,30 @@ import (
 	"github.com/tlc/tlc/internal/sys/offheap"
 )
 
-// chunk is how much Copy moves at once: few calls, and still in cache.
-const chunk = 512 << 10
+// piece is how much Copy moves at once: few calls, and still in cache.
+const piece = 512 << 10
 
-// A File is a temporary file in the directory that TMPDIR names.
+// A File is a temporary file.
 type File struct {
 	*os.File
 	named bool
 }
 
-// Create returns an empty file. Where the system allows it, the file has no name from the start,
-// so that not even a killed process leaves it behind.
-func Create() (*File, error) {
-	file, err := os.CreateTemp("", "tlc-spool-")
-	if err != nil {
+// Create returns an empty file in the folder that TMPDIR names.
+func Create() (*File, error) { return CreateIn("") }
+
+// CreateIn returns an empty file in a folder, or as Create does if that is empty. Where the system
+// allows it, the file has no name from the start, so that not even a killed process leaves it behind.
+func CreateIn(folder string) (*File, error) {
+	file, err := os.CreateTemp(folder, "tlc-spool-")
+	switch {
+	case err != nil && folder == "":
 		return nil, fmt.Errorf("cannot make a temporary file (TMPDIR says where): %w", err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot make a temporary file: %w", err)
 	}
-	return &File{File: file, named: os.Remove(file.Name()) != nil}, nil
+	unlinked := os.Remove(file.Name()) == nil
+	return &File{File: file, named: !unlinked}, nil
 }
 
 // Close closes and removes the file.
@@ -58,17 +65,18 @@ func Keep(ctx context.Context, r io.Reader, n, room int64) (*io.SectionReader, i
 	if err != nil {
 		return nil, nil, err
 	}
-	if n, err = Copy(ctx, file, r, n); err != nil {
+	copied, err := Copy(ctx, file, r, n)
+	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())
 	}
-	return io.NewSectionReader(file.File, 0, n), file, nil
+	return io.NewSectionReader(file.File, 0, copied), file, nil
 }
 
 // Copy copies n bytes, or fewer if r ends first. It stops when ctx ends.
 func Copy(ctx context.Context, w io.Writer, r io.Reader, n int64) (copied int64, err error) {
-	buffer := make([]byte, min(n, chunk))
+	buffer := make([]byte, min(n, piece))
 	for copied < n {
-		filled, err := fill(ctx, buffer[:min(n-copied, chunk)], r)
+		filled, err := fill(ctx, buffer[:min(n-copied, piece)], r)
 		if filled == 0 || err != nil {
 			return copied, err
 		}
@@ -83,10 +91,11 @@ func Copy(ctx context.Context, w io.Writer, r io.Reader, n int64) (copied int64,
 // fill reads until p is full or r ends.
 func fill(ctx context.Context, p []byte, r io.Reader) (filled int, err error) {
 	for filled < len(p) && err == nil {
-		var n int
-		if err = ctx.Err(); err == nil {
-			n, err = r.Read(p[filled:min(len(p), filled+chunk)])
+		if err := ctx.Err(); err != nil {
+			return filled, err
 		}
+		var n int
+		n, err = r.Read(p[filled:min(len(p), filled+piece)])
 		filled += n
 	}
 	if errors.Is(err, io.EOF) {

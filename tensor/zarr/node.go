@@ -1,0 +1,282 @@
+package zarr
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tlc/tlc/internal/files/storage"
+	"github.com/tlc/tlc/internal/sys/parallel"
+	"github.com/tlc/tlc/tensor/format"
+)
+
+// The names of the documents that hold metadata: one in version 3, and the others in version 2.
+const (
+	nodeFile         = "zarr.json"
+	arrayFile        = ".zarray"
+	groupFile        = ".zgroup"
+	attributesFile   = ".zattrs"
+	consolidatedFile = ".zmetadata"
+)
+
+// Documents lists those names in the order in which they are written: the one that makes a node comes last.
+var Documents = []string{attributesFile, consolidatedFile, groupFile, arrayFile, nodeFile}
+
+// Limits on metadata.
+const (
+	maxDocumentBytes = 64 << 20
+	maxNodes         = 100_000
+	maxGroupDepth    = 32
+)
+
+// ErrNoStore is the error for a path that holds no Zarr metadata.
+var ErrNoStore = errors.New("it holds no Zarr metadata (zarr.json, .zarray or .zgroup)")
+
+// A Node is the metadata of an array or a group, as it is stored.
+type Node struct {
+	Name    string // its path from the root, which has the empty name
+	Version int
+	IsArray bool
+	// documents holds each file as strict JSON.
+	documents object
+}
+
+// newNode checks what kind of node some documents describe.
+func newNode(name string, documents object) (*Node, error) {
+	n := &Node{Name: name, Version: 2, IsArray: documents[arrayFile] != nil, documents: documents}
+	main := groupFile
+	switch {
+	case documents[nodeFile] != nil:
+		main, n.Version = nodeFile, 3
+	case n.IsArray:
+		main = arrayFile
+	case documents[groupFile] == nil:
+		return nil, ErrNoStore
+	}
+
+	var head struct {
+		Format int    `json:"zarr_format"`
+		Kind   string `json:"node_type"`
+	}
+	if err := json.Unmarshal(documents[main], &head); err != nil {
+		return nil, fmt.Errorf("%s: %w", main, err)
+	}
+	switch {
+	case head.Format != n.Version:
+		return nil, fmt.Errorf("%s: zarr_format is %d, not %d", main, head.Format, n.Version)
+	case n.Version == 3 && head.Kind != "array" && head.Kind != "group":
+		return nil, fmt.Errorf("%s: the node_type %q is unknown", main, head.Kind)
+	case n.Version == 3:
+		n.IsArray = head.Kind == "array"
+	}
+	_, err := n.Attributes()
+	return n, err
+}
+
+// NewGroup returns the metadata of a group.
+func NewGroup(name string, version int, attributes map[string]json.RawMessage) *Node {
+	if attributes == nil {
+		attributes = object{}
+	}
+	documents := object{groupFile: encode(map[string]int{"zarr_format": 2}), attributesFile: encode(attributes)}
+	if version == 3 {
+		documents = object{nodeFile: encode(map[string]any{"zarr_format": 3, "node_type": "group", "attributes": attributes})}
+	}
+	return &Node{Name: name, Version: version, documents: documents}
+}
+
+// Renamed returns the same metadata under another name.
+func (n *Node) Renamed(name string) *Node {
+	renamed := *n
+	renamed.Name = name
+	return &renamed
+}
+
+// Attributes returns the user's attributes.
+func (n *Node) Attributes() (map[string]json.RawMessage, error) {
+	var fields struct {
+		Attributes object `json:"attributes"`
+	}
+	var err error
+	if n.Version == 3 {
+		err = json.Unmarshal(n.documents[nodeFile], &fields)
+	} else if n.documents[attributesFile] != nil {
+		err = json.Unmarshal(n.documents[attributesFile], &fields.Attributes)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the attributes: %w", err)
+	}
+	return fields.Attributes, nil
+}
+
+// String returns all of the metadata, so that two nodes with the same text are the same.
+func (n *Node) String() string { return fmt.Sprintf("%q %s", n.Name, encode(n.documents)) }
+
+// Write stores the metadata in a folder, which makes that a node.
+func (n *Node) Write(ctx context.Context, store storage.Store, folder string) error {
+	for _, name := range Documents {
+		if text := n.documents[name]; text != nil {
+			if err := store.Put(ctx, format.Child(folder, name), storage.Bytes(stored(text))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ReadNode reads the metadata in a folder. It fails with [ErrNoStore] if there is none.
+func ReadNode(ctx context.Context, s format.Storage, folder string) (*Node, error) {
+	// A bucket that may not be listed refuses to say that a key is missing. So a failure counts only
+	// if no other document is found.
+	documents := object{}
+	var failure error
+	for _, name := range []string{nodeFile, arrayFile, groupFile, consolidatedFile} {
+		err := readDocument(ctx, s, folder, name, documents)
+		failure = cmp.Or(failure, err)
+		if len(documents) > 0 {
+			break
+		}
+	}
+	switch {
+	case len(documents) == 0:
+		return nil, cmp.Or(failure, ErrNoStore)
+	case failure != nil && !errors.Is(failure, fs.ErrPermission):
+		return nil, failure
+	case documents[nodeFile] != nil:
+		return newNode("", documents)
+	}
+
+	err := readDocument(ctx, s, folder, attributesFile, documents)
+	if err == nil && documents[groupFile] != nil {
+		err = readDocument(ctx, s, folder, consolidatedFile, documents)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if documents[arrayFile] == nil && documents[groupFile] == nil {
+		documents[groupFile] = NewGroup("", 2, nil).documents[groupFile]
+	}
+	return newNode("", documents)
+}
+
+// readDocument adds a file to some documents, if it is there.
+func readDocument(ctx context.Context, s format.Storage, folder, name string, documents object) error {
+	blob, err := s.Open(ctx, format.Child(folder, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer blob.Close()
+	if blob.Size() > maxDocumentBytes {
+		return fmt.Errorf("%s is over the limit of %d MiB", name, maxDocumentBytes>>20)
+	}
+	text := make([]byte, blob.Size())
+	if _, err := io.ReadFull(blob, text); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	var document json.RawMessage
+	if err := json.Unmarshal(strict(text), &document); err != nil {
+		return fmt.Errorf("%s is not JSON: %w", name, err)
+	}
+	documents[name] = document
+	return nil
+}
+
+// ReadTree reads the node in a folder and all those under it, sorted by name, so the root comes first.
+//
+// The folders count for more than consolidated metadata, which may be stale. That stands in only
+// for a folder that has no metadata of its own, or if the folders may not be listed.
+func ReadTree(ctx context.Context, s format.Storage, folder string) ([]*Node, error) {
+	root, err := ReadNode(ctx, s, folder)
+	if err != nil {
+		return nil, err
+	}
+	summary := root.consolidated()
+	nodes, err := readBelow(ctx, s, folder, root, summary)
+	if errors.Is(err, fs.ErrPermission) && len(summary) > 0 {
+		nodes, err = slices.Collect(maps.Values(summary)), nil
+	}
+	slices.SortFunc(nodes, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
+	return append([]*Node{root}, nodes...), err
+}
+
+// readBelow reads the nodes under a group, a level at a time.
+func readBelow(ctx context.Context, s format.Storage, folder string, root *Node, summary map[string]*Node) (nodes []*Node, err error) {
+	level := []*Node{root}
+	for depth := 0; len(level) > 0; depth++ {
+		names, err := foldersIn(ctx, s, folder, level)
+		if err != nil {
+			return nil, err
+		}
+		if len(nodes)+len(names) > maxNodes || depth > maxGroupDepth {
+			return nil, fmt.Errorf("the group passes the limits of %d members and %d levels", maxNodes, maxGroupDepth)
+		}
+
+		level = make([]*Node, len(names))
+		err = parallel.Do(ctx, storage.Of(s).Waiters(), len(names), func(_, k int) error {
+			node, err := ReadNode(ctx, s, format.Child(folder, names[k]))
+			switch {
+			case errors.Is(err, ErrNoStore):
+				level[k] = summary[names[k]]
+			case err != nil:
+				return fmt.Errorf("%s: %w", names[k], err)
+			default:
+				level[k] = node.Renamed(names[k])
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		level = slices.DeleteFunc(level, func(n *Node) bool { return n == nil })
+		nodes = append(nodes, level...)
+	}
+	return nodes, nil
+}
+
+// foldersIn lists the folders in those of some nodes that are groups, by their paths from the root.
+func foldersIn(ctx context.Context, s format.Storage, root string, nodes []*Node) (names []string, err error) {
+	for _, node := range nodes {
+		if node.IsArray {
+			continue
+		}
+		children, err := s.Children(ctx, Join(root, node.Name))
+		if err != nil {
+			return nil, err
+		}
+		for _, child := range children {
+			if name, isFolder := strings.CutSuffix(child, "/"); isFolder && CheckName(name) == nil {
+				names = append(names, path.Join(node.Name, name))
+			}
+		}
+	}
+	return names, nil
+}
+
+// Join returns the folder of the node with a name, under the folder of the root.
+func Join(root, name string) string {
+	if name == "" {
+		return root
+	}
+	return format.Child(root, name)
+}
+
+// CheckName fails unless a name is a path that stays inside its group, and can be a node's.
+func CheckName(name string) error {
+	for part := range strings.SplitSeq(name, "/") {
+		if strings.Trim(part, ".") == "" || slices.Contains(Documents, part) || strings.ContainsAny(part, "\\\x00") {
+			return fmt.Errorf("the name %q cannot be a path in a Zarr group", name)
+		}
+	}
+	return nil
+}
