@@ -113,6 +113,9 @@ var jobs = map[string]func() (inputs, outputs tensors){
 	},
 }
 
+// settings gives the params that have no default.
+var settings = map[string]map[string]int64{"rope.tl": {"head_size": 6}}
+
 func TestPrograms(t *testing.T) {
 	readme := string(must(os.ReadFile("README.md")))
 	paths := must(filepath.Glob("*.tl"))
@@ -124,6 +127,9 @@ func TestPrograms(t *testing.T) {
 			inputs, want := jobs[path]()
 			program, err := tlc.ParseFile(path)
 			require.NoError(t, err)
+			for name, value := range settings[path] {
+				program = must(program.Set(name, value))
+			}
 			got, err := program.Run(t.Context(), inputs...)
 			require.NoError(t, err)
 			assert.Equal(t, want, got)

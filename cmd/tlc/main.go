@@ -13,6 +13,7 @@ import (
 
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe"
 )
 
 // commands is the command line. Each command has a Run method, which may take a context.Context,
@@ -20,6 +21,7 @@ import (
 type commands struct {
 	Compile    compileCommand    `cmd:"" help:"Fuse a program and prove its claims."`
 	Run        runCommand        `cmd:"" help:"Run a program on tensor files."`
+	Convert    convertCommand    `cmd:"" help:"Convert a whole checkpoint, by a recipe or to another format."`
 	Equiv      equivCommand      `cmd:"" help:"Decide whether two programs are the same."`
 	Invert     invertCommand     `cmd:"" help:"Print the inverse of a bijective program, and prove the round trip."`
 	Verify     verifyCommand     `cmd:"" help:"Check a certificate against a program."`
@@ -38,7 +40,7 @@ const description = `tlc fuses a chain of tensor reindexing steps into one map, 
 Examples:
 
 	tlc run -e 'permute(2, 0, 1)' image.npy -o planes.npy
-	tlc run rope.tl model.safetensors --each '*.q_proj.weight' -o out.safetensors
+	tlc convert fuse-experts.tl model/ -o fused/
 	tlc compile -e 'roll(0, 1) |> permute()' --shape 4,6
 	tlc equiv windows.tl by_hand.tl
 	tlc info model.safetensors
@@ -111,7 +113,7 @@ func report(err error) status {
 	} else {
 		fmt.Fprintln(os.Stderr, "tlc:", err)
 	}
-	if isClaim {
+	if isClaim || errors.Is(err, recipe.ErrIrreversible) {
 		return refuted
 	}
 	return failed

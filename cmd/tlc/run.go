@@ -1,144 +1,113 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"runtime"
-	"strconv"
-	"syscall"
+	"strings"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/dustin/go-humanize"
-
+	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/filejob"
+	"github.com/tlc/tlc/recipe"
 )
 
 type runCommand struct {
 	Args   []string `arg:"" optional:"" name:"program-and-files" help:"PROGRAM, then [NAME=]FILE[:TENSOR] for each input."`
 	Output []string `short:"o" sep:"none" placeholder:"[NAME=]FILE" help:"The file for an output, or one archive for all."`
 	programFlags
-	threadsFlag
-	storeFlags
-	Memory byteCount `placeholder:"SIZE" help:"Limit memory, as in 512MiB. The default is half of what the machine or its cgroup allows."`
-	Each   []string  `sep:"none" placeholder:"GLOB" help:"Apply the program to each tensor of an archive whose name matches, and copy the others."`
-	Quiet  bool      `short:"q" help:"Show no progress bar and no notes."`
+	Shape []string `sep:"none" placeholder:"[NAME=]TYPE[2,3]" help:"The type and shape of a .raw input, unless the program declares them."`
+	Each  []string `sep:"none" placeholder:"GLOB" help:"Apply the program to each tensor of an archive whose name matches, and copy the others."`
+	Batch string   `placeholder:"GLOB" help:"Run the program on each file that matches. The results go to the folder -o, under the same names."`
+	jobFlags
 }
 
 func (runCommand) Help() string {
-	return `Files are .npy, .npz or .safetensors; - is a .npy on standard input or output. Unnamed files go with inputs and outputs in order of declaration. A run that fails leaves existing files as they were.
+	return `A file's extension gives its format; - is a .npy on standard input or output. Unnamed files go with inputs and outputs in order of declaration. A run that fails leaves existing files as they were.
 
 Examples:
 
 	tlc run -e 'permute(2, 0, 1)' image.npy -o planes.npy
 	tlc run split.tl qkv=model.safetensors:attn.weight --set heads=12 -o parts.npz
-	tlc run rope.tl model.safetensors --each '*.q_proj.weight' -o out.safetensors
+	tlc run -e 'cast(bf16)' model.safetensors --each '*' -o small.safetensors
+	tlc run -e 'flip(0)' --batch 'scans/*.npy' -o flipped/
 	zcat big.npy.gz | tlc run -e 'permute()' - -o big.npy --memory 512MiB`
 }
 
 func (c runCommand) Run(ctx context.Context) error {
+	if len(c.Steps) == 0 && isRecipe(c.Args) {
+		return fmt.Errorf("%s is a recipe; apply it with tlc convert %[1]s SOURCE -o TARGET", c.Args[0])
+	}
 	program, inputs, err := c.load(c.Args)
 	if err != nil {
 		return err
 	}
-	ctx, stop := untilInterrupted(ctx)
-	defer stop()
-	bar := newProgress(c.Quiet)
-	defer bar.clear()
-	threads, memory := c.Memory.share(cmp.Or(int(c.Threads), runtime.GOMAXPROCS(0)))
-	job := filejob.Job{
-		Program: program, Inputs: inputs, Outputs: c.Output, Each: c.Each,
-		Threads: threads, Memory: memory,
-		Note: bar.above(note), Warn: bar.above(warn), Progress: bar.show,
-	}
-	if c.Quiet {
-		job.Note = func(string) {}
-	}
-	if err = job.Run(ctx); err != nil && ctx.Err() != nil {
-		return fmt.Errorf("interrupted (%w); no file was changed", err)
-	}
-	return err
-}
-
-// untilInterrupted turns the signals that would end the process into the end of a context, and a
-// closed pipe into an error from the write.
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	signal.Ignore(syscall.SIGPIPE)
-	signals := []os.Signal{syscall.SIGTERM}
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signals = append(signals, s)
+	return c.do(ctx, func(ctx context.Context, options filejob.Options) error {
+		switch {
+		case c.Batch != "":
+			return c.runBatch(ctx, program, inputs, options)
+		case len(c.Each) > 0:
+			return c.runEach(ctx, program, inputs, options)
 		}
-	}
-	return signal.NotifyContext(ctx, signals...)
+		return filejob.Job{Program: program, Inputs: inputs, Outputs: c.Output, Shapes: c.Shape, Options: options}.Run(ctx)
+	})
 }
 
-type threadsFlag struct {
-	Threads threadCount `placeholder:"N" help:"Compute on at most N threads. The default is one for each processor."`
-}
-
-// A threadCount is 0 if none was given.
-type threadCount int
-
-// maxThreads is far above any machine's count, and keeps a typing slip from exhausting memory.
-const maxThreads = 4096
-
-func (t *threadCount) UnmarshalText(text []byte) error {
-	n, err := strconv.Atoi(string(text))
-	if err != nil || n < 1 || n > maxThreads {
-		return fmt.Errorf("write a number from 1 to %d", maxThreads)
-	}
-	*t = threadCount(n)
-	return nil
-}
-
-// A byteCount is the value of --memory, or 0.
-type byteCount int64
-
-const (
-	// processMemory is about what tlc needs before it holds any data.
-	processMemory = 20 << 20
-	// threadMemory is about what the engine takes for each thread's tiles, garbage included.
-	threadMemory = 6 << 20
-	// leastMemory is the floor under any limit: smaller blocks would only be slower.
-	leastMemory = 1 << 20
-	// unknownMemory stands in for the machine's, where the system does not tell.
-	unknownMemory = 2 << 30
-)
-
-func (b *byteCount) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || int64(n) <= 0 {
-		return errors.New("write a size such as 512MiB or 2GB")
-	}
-	if bare, err := strconv.Atoi(string(text)); err == nil && bare < leastMemory/16 {
-		return fmt.Errorf("%d bytes is too little; add a unit, as in %[1]dMiB", bare)
-	}
-	*b = byteCount(n)
-	return nil
-}
-
-// share divides the limit, or the default one. It returns how many of the wanted threads fit a
-// quarter of it, and what is left for tensors.
-func (b byteCount) share(wanted int) (threads int, data int64) {
-	limit := int64(b)
-	if limit == 0 {
-		limit = int64(machineMemory() / 2)
-	}
-	fitting := max(min(int64(wanted), limit/4/threadMemory), 1)
-	return int(fitting), max(limit-processMemory-fitting*threadMemory, limit/4, leastMemory)
-}
-
-func machineMemory() uint64 {
-	total, err := memlimit.FromSystem()
+func (c runCommand) runEach(ctx context.Context, program *tlc.Program, inputs []string, options filejob.Options) error {
+	job, err := c.eachJob(program)
 	if err != nil {
-		total = unknownMemory
+		return err
 	}
-	if allowed, err := memlimit.FromCgroup(); err == nil {
-		return min(total, allowed)
+	from := wholeFile(program.Inputs()[0], inputs)
+	if from == "" || strings.HasSuffix(from, ".npy") || from == catalog.Standard {
+		return errors.New("--each reads one whole archive, index or model folder")
 	}
-	return total
+	to := wholeFile(program.Outputs()[0], c.Output)
+	if to == "" || strings.HasSuffix(to, ".npy") || to == catalog.Standard && c.Format == "" {
+		return errors.New("--each writes one whole archive or model folder: give -o FILE.safetensors, -o FILE.npz or -o FOLDER/")
+	}
+	return job(ctx, from, to, options)
+}
+
+// eachJob returns the conversion that --each stands for.
+func (c runCommand) eachJob(program *tlc.Program) (filejob.FileJob, error) {
+	if len(c.Shape) > 0 {
+		return nil, errors.New("--shape is for .raw files, and --each for archives")
+	}
+	r, err := recipe.Each(program, c.Each...)
+	return func(ctx context.Context, from, to string, options filejob.Options) error {
+		return c.convert(ctx, r, from, to, forRecipe(options))
+	}, err
+}
+
+// wholeFile returns the path in the only operand, [NAME=]FILE, or "" if there is no such operand.
+func wholeFile(name string, operands []string) string {
+	if len(operands) != 1 {
+		return ""
+	}
+	path, _, picks := catalog.CutTensor(strings.TrimPrefix(operands[0], name+"="))
+	if picks {
+		return ""
+	}
+	return path
+}
+
+func (c runCommand) runBatch(ctx context.Context, program *tlc.Program, inputs []string, options filejob.Options) error {
+	if len(inputs) > 0 {
+		return fmt.Errorf("unexpected argument %s; --batch names the inputs, with its pattern in quotes, as in --batch 'in/*.npy'", inputs[0])
+	}
+	if len(c.Output) != 1 || c.Output[0] == catalog.Standard {
+		return errors.New("--batch needs one -o, which is a folder")
+	}
+	var job filejob.FileJob
+	var err error
+	if len(c.Each) > 0 {
+		job, err = c.eachJob(program)
+	} else {
+		job, err = filejob.Job{Program: program, Shapes: c.Shape}.ForEachFile()
+	}
+	if err != nil {
+		return err
+	}
+	return filejob.Batch{Pattern: c.Batch, Folder: c.Output[0], Options: options}.Run(ctx, job)
 }

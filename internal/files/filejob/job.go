@@ -1,190 +1,137 @@
-// Package filejob runs a program on files: it matches a command line's operands with the program's
-// inputs and outputs, and sees to it that a run that fails changes nothing.
 package filejob
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
+	"io/fs"
+	"os"
 	"slices"
-	"strings"
-	"sync/atomic"
 
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/files/safefile"
-	"github.com/tlc/tlc/tensor"
+	"github.com/tlc/tlc/ir"
 )
 
-// A Job is a program and its files.
+// A Job is a program and its files, as a command line names them.
 type Job struct {
 	Program *tlc.Program
 	Inputs  []string // each [NAME=]FILE[:TENSOR]
 	Outputs []string
-	Each    []string // patterns: the program is applied to each tensor of an archive that matches one
-	Threads int      // 0 means all
-	Memory  int64
-
-	Note, Warn func(message string)
-	Progress   func(done, total int64) // in bytes of output
+	Shapes  []string // each [NAME=]SHAPE, for the inputs that are bytes alone
+	Options
 }
 
-// A run is a job under way.
-type run struct {
-	Job
-	files       catalog.Catalog
-	group       safefile.Group
-	targets     []*target
-	done, total int64
-}
+// Run does the job.
+func (j Job) Run(ctx context.Context) error { return j.run(ctx, &binder{program: j.Program}) }
 
-// Run does the job. When ctx ends it discards the outputs and returns at once, although the job may
-// be left waiting for a pipe.
-func (j Job) Run(ctx context.Context) error {
-	r := &run{Job: j, files: catalog.Catalog{Room: j.Memory / 2, Warn: j.Warn}}
-	defer r.group.Abort()
-	var decided atomic.Bool // whoever sets it chooses between the old files and the new
-	result := make(chan error, 1)
-	go func() {
-		err := r.write(ctx)
-		if err == nil && !decided.Swap(true) {
-			err = r.group.Commit()
-		}
-		result <- err
-	}()
-	select {
-	case err := <-result:
-		if err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		return err
-	case <-ctx.Done():
-		if decided.Swap(true) {
-			return <-result
-		}
-		return context.Cause(ctx)
-	}
-}
-
-// write makes every output ready to take its name.
-func (r *run) write(ctx context.Context) error {
-	defer r.files.Close()
-	defer func() {
-		for _, t := range r.targets {
-			t.close()
-		}
-	}()
-	compute := r.once
-	if len(r.Each) > 0 {
-		compute = r.each
-	}
-	// An input that changed is the cause of any error, and spoils a result that seems good.
-	err := compute(ctx)
-	if err := cmp.Or(r.files.Unchanged(), err); err != nil {
-		return err
-	}
-	for _, t := range r.targets {
-		if err := t.finish(ctx); err != nil {
+func (j Job) run(ctx context.Context, plans *binder) error {
+	return Do(ctx, j.Options, func(s *Session) error {
+		syntax, settings := j.Program.Syntax()
+		s.Adopt(syntax.Source, fmt.Sprint(syntax, settings, j.Shapes))
+		outputs, err := matchOutputs(j.Program.Outputs(), j.Outputs, s.isArchive)
+		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// once runs the program on one set of inputs.
-func (r *run) once(ctx context.Context) error {
-	operands, err := matchOutputs(r.Program.Outputs(), r.Outputs)
-	if err != nil {
-		return err
-	}
-	inputs, err := Inputs(ctx, &r.files, r.Program.Inputs(), r.Inputs)
-	if err != nil {
-		return err
-	}
-	plan, err := Bind(r.Program, inputs...)
-	if err != nil {
-		return err
-	}
-	r.report(plan)
-
-	homes, positions := make([]*target, len(operands)), make([]int, len(operands))
-	for n, spec := range plan.Outputs() {
-		homes[n] = r.targetAt(operands[n].path)
-		positions[n] = len(homes[n].items)
-		homes[n].items = append(homes[n].items, item{name: operands[n].tensor, spec: spec})
-	}
-	if err := r.createTargets(); err != nil {
-		return err
-	}
-	outputs := make([]io.WriterAt, len(homes))
-	for n, t := range homes {
-		outputs[n] = t.data(positions[n])
-	}
-	return r.apply(ctx, plan, inputs, outputs)
-}
-
-// Bind binds a program to tensors. An error goes on to say which files they are.
-func Bind(program *tlc.Program, inputs ...*catalog.Tensor) (*tlc.Plan, error) {
-	specs := make([]tensor.Spec, len(inputs))
-	for n, t := range inputs {
-		specs[n] = t.Spec
-	}
-	plan, err := program.Bind(specs...)
-	if err != nil {
-		var origins strings.Builder
-		for n, name := range program.Inputs() {
-			fmt.Fprintf(&origins, "\ninput %s is %v, from %s", name, specs[n], inputs[n].Label)
-		}
-		return nil, fmt.Errorf("%w%s", err, &origins)
-	}
-	return plan, nil
-}
-
-func (r *run) report(plan *tlc.Plan) {
-	for _, note := range plan.Notes() {
-		r.Note(note)
-	}
-}
-
-// targetAt returns the target for one more tensor. Only an archive takes several.
-func (r *run) targetAt(path string) *target {
-	n := slices.IndexFunc(r.targets, func(t *target) bool { return t.path == path })
-	if n < 0 || catalog.FormatOf(path) == catalog.NPY {
-		n, r.targets = len(r.targets), append(r.targets, &target{path: path})
-	}
-	return r.targets[n]
-}
-
-func (r *run) createTargets() error {
-	for n, t := range r.targets {
-		if err := t.create(&r.group); err != nil {
+		inputs, err := OpenInputs(ctx, s, j.Program, j.Inputs, j.Shapes)
+		if err != nil {
 			return err
 		}
-		if t.stream != nil && slices.ContainsFunc(r.targets[:n], func(other *target) bool { return t.stream.clashes(other.stream) }) {
-			return fmt.Errorf("two outputs go to %s", t.stream.name)
+		plan, isNew, err := plans.bind(ctx, inputs...)
+		if err != nil {
+			return err
 		}
-		r.total += t.size
-	}
-	return nil
-}
+		if isNew {
+			for _, note := range plan.Notes() {
+				s.Note(note)
+			}
+		}
 
-// apply runs a plan on tensors.
-func (r *run) apply(ctx context.Context, plan *tlc.Plan, inputs []*catalog.Tensor, outputs []io.WriterAt) error {
-	if r.Threads > 0 {
-		plan = plan.WithThreads(r.Threads)
-	}
-	before := r.done
-	return r.files.With(ctx, inputs, func(readers []io.ReaderAt) error {
-		return plan.RunAt(ctx, outputs, readers, tlc.StreamOptions{
-			Memory:   r.Memory,
-			InOrder:  slices.ContainsFunc(r.targets, (*target).inOrder),
-			Progress: func(done, _ int64) { r.reach(before + done) },
-		})
+		pass := &Pass{Plan: plan, Inputs: inputs}
+		if len(outputs) == 0 { // the program has only asserts
+			return s.Settle(ctx, pass)
+		}
+		targets, err := s.targetsFor(ctx, pass, outputs)
+		if err != nil {
+			return err
+		}
+		return s.Write(ctx, targets...)
 	})
 }
 
-func (r *run) reach(done int64) {
-	r.done = done
-	r.Progress(done, r.total)
+// Adopt says which program or recipe the session runs: no output may replace its file. It sets the Identity.
+func (s *Session) Adopt(source *ir.Source, identity string) {
+	s.Identity = identity
+	if source != nil {
+		s.Protect(source.Name, "the program")
+	}
+}
+
+// targetsFor shares the outputs of a pass among their files. Only an archive takes several.
+func (s *Session) targetsFor(ctx context.Context, pass *Pass, outputs []*operand) ([]Target, error) {
+	var sources []*catalog.File
+	for _, t := range pass.Inputs {
+		if !slices.Contains(sources, t.File()) {
+			sources = append(sources, t.File())
+		}
+	}
+
+	var targets []Target
+	for n, spec := range pass.Plan.Outputs() {
+		o := outputs[n]
+		k := slices.IndexFunc(targets, func(t Target) bool { return t.Path == o.path })
+		if k < 0 || !s.isArchive(o.path) {
+			k = len(targets)
+			targets = append(targets, Target{Path: o.path, From: sources})
+		}
+		targets[k].Named = targets[k].Named || o.picks
+		targets[k].Products = append(targets[k].Products, Product{Name: o.tensor, Spec: spec, Pass: pass, Output: n})
+	}
+
+	for k, target := range targets {
+		if target.Named && !s.isStore(target.Path) {
+			if err := s.keepOthers(ctx, &targets[k]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return targets, nil
+}
+
+// isArchive reports whether the output at path can hold several tensors.
+func (s *Session) isArchive(path string) bool {
+	if s.isStore(path) {
+		return true
+	}
+	writer, err := catalog.WriterFor(path, s.Format)
+	return err == nil && writer.Describe().Archive
+}
+
+// keepOthers adds to a target the metadata and the other tensors of the archive that it replaces, if there is one.
+func (s *Session) keepOthers(ctx context.Context, target *Target) error {
+	if info, err := os.Stat(target.Path); err == nil && (!info.Mode().IsRegular() || info.Size() == 0) {
+		return nil // a pipe, or a name that was only reserved
+	}
+	old, err := s.Open(ctx, target.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	// A tensor that is replaced keeps its place, and new ones come last.
+	added := target.Products
+	target.Products = nil
+	for _, t := range old.Tensors {
+		product := Copy(t.Name, t)
+		if n := slices.IndexFunc(added, func(p Product) bool { return p.Name == t.Name }); n >= 0 {
+			product = added[n]
+			added = slices.Delete(added, n, n+1)
+		}
+		target.Products = append(target.Products, product)
+	}
+	target.Products = append(target.Products, added...)
+	target.From = []*catalog.File{old}
+	return nil
 }

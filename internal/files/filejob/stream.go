@@ -74,7 +74,8 @@ func (s *stream) Write(p []byte) (n int, err error) {
 			s.left -= int64(n)
 		}
 	}
-	if s.header = nil; s.left == 0 {
+	s.header = nil
+	if s.left == 0 {
 		err = writeError(s.name, s.close())
 	}
 	return len(p), err
@@ -82,7 +83,8 @@ func (s *stream) Write(p []byte) (n int, err error) {
 
 func (s *stream) close() error {
 	file := s.file
-	if s.file = nil; s.lent {
+	s.file = nil
+	if s.lent {
 		return nil
 	}
 	return file.Close()

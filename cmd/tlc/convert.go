@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/filejob"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe"
+)
+
+type convertCommand struct {
+	Args   []string `arg:"" name:"[recipe] source" help:"A recipe, if there is one; then a file, an index or a model's folder."`
+	Output string   `short:"o" placeholder:"TARGET" help:"A file, a store, or a folder (one that exists, or a path that ends in /)."`
+	Set    []string `sep:"none" placeholder:"NAME=N" help:"Give a param a value."`
+	configFlag
+	ShardSize fileSize `placeholder:"SIZE" help:"For a folder, the most that a shard holds. The default is 5GB."`
+	Strict    bool     `help:"Refuse a tensor that no statement matches."`
+	jobFlags
+}
+
+func (convertCommand) Help() string {
+	return `Without a recipe, only the format or the sharding changes. In a path, {} stands for the numbers of tensor-parallel ranks. A conversion that fails leaves the target as it was.
+
+Examples:
+
+	tlc convert pytorch_model.bin -o model.safetensors
+	tlc convert model/ -o resharded/ --shard-size 2GB
+	tlc convert examples/recipes/fuse-experts.tl mixtral/ -o fused/ --dry-run
+	tlc convert examples/recipes/merge-ranks.tl 'consolidated.{}.pth' -o whole.safetensors`
+}
+
+func (c convertCommand) Run(ctx context.Context) error {
+	r, source, err := c.operands()
+	if err != nil {
+		return err
+	}
+	if c.Output == "" && !c.DryRun {
+		return errors.New("the target is missing: add -o FILE or -o FOLDER/")
+	}
+	return c.do(ctx, func(ctx context.Context, shared filejob.Options) error {
+		options := forRecipe(shared)
+		options.Config = c.Config
+		options.Strict = c.Strict
+		options.ShardSize = int64(c.ShardSize)
+		return c.convert(ctx, r, source, c.Output, options)
+	})
+}
+
+// operands returns the recipe, which may be nil, and the source.
+func (c convertCommand) operands() (*recipe.Recipe, string, error) {
+	first := c.Args[0]
+	switch {
+	case len(c.Args) > 2:
+		return nil, "", fmt.Errorf("unexpected argument %s; convert takes one source, and reads shards through their index or folder, and ranks through {}", c.Args[2])
+	case len(c.Args) == 2:
+		r, err := loadRecipe(first, c.Set)
+		return r, c.Args[1], err
+	case strings.HasSuffix(first, ".tl"):
+		return nil, "", errors.New("the source is missing: name a file, an index or a model's folder after the recipe")
+	case len(c.Set) > 0:
+		return nil, "", errors.New("--set needs a recipe")
+	}
+	return nil, first, nil
+}
+
+// convert writes a checkpoint, or under --dry-run lists it.
+func (f jobFlags) convert(ctx context.Context, r *recipe.Recipe, source, target string, options recipe.Options) error {
+	if !f.DryRun {
+		return recipe.Convert(ctx, r, source, target, options)
+	}
+	listing, err := recipe.Preview(ctx, r, source, target, options)
+	if err != nil {
+		return err
+	}
+	if f.JSON {
+		return printJSON(listing)
+	}
+	return printListing(listing)
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func printListing(listing *recipe.Listing) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, t := range listing.Tensors {
+		sources := make([]string, len(t.Sources))
+		for n, name := range t.Sources {
+			sources[n] = catalog.Printable(name)
+		}
+		fmt.Fprintf(table, "%s\t%s%s\t<- %s\n", catalog.Printable(t.Name), t.Type, ir.ShapeString(ir.Ints(t.Shape)), strings.Join(sources, ", "))
+	}
+	for _, name := range listing.Dropped {
+		fmt.Fprintln(table, "dropped:", catalog.Printable(name))
+	}
+	return table.Flush()
+}
+
+// loadRecipe parses a recipe, and gives it the values of --set.
+func loadRecipe(path string, settings []string) (*recipe.Recipe, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() || catalog.IsWeights(path) {
+		return nil, fmt.Errorf("%s holds tensors, but the recipe comes first, and the target after -o", path)
+	}
+	r, err := recipe.ParseFile(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, setting := range settings {
+		name, number, _ := strings.Cut(setting, "=")
+		value, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("--set %s: write NAME=N, with a whole number that fits 64 bits", setting)
+		}
+		if r, err = r.Set(strings.TrimSpace(name), value); err != nil {
+			return nil, fmt.Errorf("--set %s: %w", setting, err)
+		}
+	}
+	return r, nil
+}

@@ -1,0 +1,304 @@
+package filejob
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/spool"
+	"github.com/tlc/tlc/tensor/format"
+)
+
+// A model's folder has the names that huggingface_hub gives.
+const (
+	singleName = "model.safetensors"
+	shardName  = "model-%05d-of-%05d.safetensors"
+	indexName  = "model.safetensors.index.json"
+
+	defaultShardSize = 5_000_000_000
+	maxIndexBytes    = 128 << 20
+)
+
+// ownWeights matches all of those names.
+var ownWeights = regexp.MustCompile(`^model(-\d+-of-\d+)?\.safetensors(\.index\.json)?$`)
+
+// A folder is a model's folder in the making.
+type folder struct {
+	path   string
+	shards []*output
+	index  []byte   // nil if there is one shard
+	old    []string // the names that it holds now
+	stale  []string // the paths of old weights that no new file replaces
+}
+
+// writeFolders lays out every folder, and then writes them.
+func (s *Session) writeFolders(ctx context.Context, targets []Target, c Checkpoint) error {
+	if s.Format != "" && s.Format != "safetensors" {
+		return fmt.Errorf("a model's folder holds safetensors, so --format cannot be %s", s.Format)
+	}
+	if err := s.Store.refuseForFolders(); err != nil {
+		return err
+	}
+	extras, err := s.extrasOf(ctx, c)
+	if err != nil {
+		return err
+	}
+	folders := make([]*folder, len(targets))
+	for n, target := range targets {
+		if folders[n], err = s.layOutFolder(ctx, target, cmp.Or(c.ShardSize, defaultShardSize)); err != nil {
+			return err
+		}
+	}
+	if s.DryRun {
+		return nil
+	}
+	if s.Store.Parts > 0 {
+		return s.writeShare(ctx, folders, extras)
+	}
+
+	for _, f := range folders {
+		s.expect(f.shards)
+	}
+	for _, f := range folders {
+		if err := s.writeFolder(ctx, f, extras); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) writeFolder(ctx context.Context, f *folder, extras []extra) error {
+	if err := s.makeFolder(f.path); err != nil {
+		return err
+	}
+	for _, shard := range f.shards {
+		if err := s.fill(ctx, &s.group, shard); err != nil {
+			return err
+		}
+	}
+	if err := s.complete(ctx, &s.group, f, extras); err != nil {
+		return err
+	}
+	for _, path := range f.stale {
+		if err := s.remove(ctx, &s.group, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// layOutFolder cuts a target into shards, and sees what is in their way.
+func (s *Session) layOutFolder(ctx context.Context, target Target, shardSize int64) (*folder, error) {
+	f := &folder{path: target.Path}
+	shares := cutIntoShards(target.Products, shardSize)
+	names := []string{singleName}
+	if len(shares) > 1 {
+		names = make([]string, len(shares))
+		for n := range names {
+			names[n] = fmt.Sprintf(shardName, n+1, len(shares))
+		}
+	}
+	if err := s.survey(ctx, f, target, names); err != nil {
+		return nil, err
+	}
+
+	for n, products := range shares {
+		shard, err := s.layOut(ctx, Target{Path: format.Child(f.path, names[n]), Products: products, From: target.From})
+		if err != nil {
+			return nil, err
+		}
+		f.shards = append(f.shards, shard)
+	}
+	if len(shares) == 1 {
+		return f, nil
+	}
+	var err error
+	f.index, err = indexOf(names, f.shards)
+	return f, err
+}
+
+// cutIntoShards keeps the order of the products. Only a shard of one tensor can be larger than size.
+func cutIntoShards(products []Product, size int64) [][]Product {
+	var shards [][]Product
+	start, filled := 0, int64(0)
+	for n, p := range products {
+		if n > start && p.size() > size-filled {
+			shards = append(shards, products[start:n])
+			start, filled = n, 0
+		}
+		filled += p.size()
+	}
+	return append(shards, products[start:])
+}
+
+// An index says which shard holds each tensor.
+type index struct {
+	Metadata  map[string]any    `json:"metadata"`
+	WeightMap map[string]string `json:"weight_map"`
+}
+
+func indexOf(names []string, shards []*output) ([]byte, error) {
+	places := map[string]string{}
+	var dataBytes int64
+	for n, shard := range shards {
+		dataBytes += shard.layout.Size - int64(len(shard.layout.Header))
+		for _, p := range shard.products {
+			places[p.Name] = names[n]
+		}
+	}
+	text, err := json.MarshalIndent(index{Metadata: map[string]any{"total_size": dataBytes}, WeightMap: places}, "", "  ")
+	return append(text, '\n'), err
+}
+
+// survey finds what a folder holds, and which of that must go so that it cannot shadow the new shards.
+func (s *Session) survey(ctx context.Context, f *folder, target Target, shards []string) (err error) {
+	if f.old, err = s.children(ctx, f.path); err != nil || len(f.old) == 0 {
+		return err
+	}
+	if s.Store.Parts > 0 {
+		return nil // what it holds may be this job's own
+	}
+	if !s.Overwrite {
+		return notEmpty(f)
+	}
+
+	oldShards := s.shardsInIndex(ctx, f)
+	var touched []string
+	for _, name := range f.old {
+		if !ownWeights.MatchString(name) && !oldShards[name] {
+			continue
+		}
+		path := format.Child(f.path, name)
+		touched = append(touched, path)
+		isReplaced := slices.Contains(shards, name) || name == indexName && len(shards) > 1
+		if !isReplaced {
+			f.stale = append(f.stale, path)
+		}
+	}
+	return s.checkWeightsMayGo(touched, target)
+}
+
+func notEmpty(f *folder) error {
+	return fmt.Errorf("%s is not empty: it has %s; add --overwrite to replace the model in it", f.path, catalog.Printable(f.old[0]))
+}
+
+// children lists a folder that need not exist.
+func (s *Session) children(ctx context.Context, path string) ([]string, error) {
+	names, err := s.files.Storage(path).Children(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// shardsInIndex returns the shards that a folder's old index names. An index that cannot be read names none.
+func (s *Session) shardsInIndex(ctx context.Context, f *folder) map[string]bool {
+	text, err := s.ReadSmall(ctx, format.Child(f.path, indexName), maxIndexBytes)
+	var old index
+	if err != nil || json.Unmarshal(text, &old) != nil {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, name := range old.WeightMap {
+		names[name] = strings.HasSuffix(name, ".safetensors")
+	}
+	return names
+}
+
+// An extra is a file of a model's folder that holds no weights.
+type extra struct {
+	name     string
+	from     string // the path that it is copied from, unless it has contents
+	contents []byte
+}
+
+// extrasOf lists the files that go beside a checkpoint's shards, and names what the source has beyond those.
+func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, err error) {
+	for _, name := range slices.Sorted(maps.Keys(c.Edited)) {
+		extras = append(extras, extra{name: name, contents: c.Edited[name]})
+	}
+	if !c.Source.IsFolder {
+		return extras, nil
+	}
+	names, err := s.children(ctx, c.Source.Folder)
+	if err != nil {
+		return nil, err
+	}
+
+	var left []string
+	for _, name := range names {
+		path := format.Child(c.Source.Folder, name)
+		switch {
+		case c.Edited[name] != nil || slices.Contains(c.Source.Files[0].Parts, path):
+		case strings.HasSuffix(name, "/") || catalog.IsWeights(name):
+			left = append(left, catalog.Printable(name))
+		default:
+			extras = append(extras, extra{name: name, from: path})
+		}
+	}
+	if len(left) > 0 {
+		s.Note(fmt.Sprintf("%s: subfolders and other weights are not copied: %s", c.Source.Folder, strings.Join(left, ", ")))
+	}
+	return extras, nil
+}
+
+// complete adds the extras to a folder that has its shards, and then the index, which makes it a model.
+func (s *Session) complete(ctx context.Context, group *safefile.Group, f *folder, extras []extra) error {
+	if f.index != nil {
+		extras = append(slices.Clip(extras), extra{name: indexName, contents: f.index})
+	}
+	for _, e := range extras {
+		if err := s.putExtra(ctx, group, format.Child(f.path, e.name), e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) putExtra(ctx context.Context, group *safefile.Group, path string, e extra) error {
+	if e.from == "" {
+		return s.put(ctx, group, path, bytes.NewReader(e.contents), int64(len(e.contents)))
+	}
+	if safefile.SameFile(e.from, path) {
+		return nil
+	}
+	blob, err := s.files.Storage(e.from).Open(ctx, e.from)
+	if err != nil {
+		return err
+	}
+	defer blob.Close()
+	return s.put(ctx, group, path, blob, blob.Size())
+}
+
+// put writes a whole file.
+func (s *Session) put(ctx context.Context, group *safefile.Group, path string, contents io.ReaderAt, size int64) error {
+	if catalog.IsRemote(path) {
+		return s.upload(ctx, path, contents, size)
+	}
+	file, err := group.Create(path, size)
+	if err != nil {
+		return err
+	}
+	if _, err := spool.Copy(ctx, file, io.NewSectionReader(contents, 0, size), size); err != nil {
+		return writeError(path, err)
+	}
+	return file.Done()
+}
+
+func (s *Session) remove(ctx context.Context, group *safefile.Group, path string) error {
+	if catalog.IsRemote(path) {
+		return s.removeRemote(ctx, path)
+	}
+	return group.Remove(path)
+}

@@ -1,0 +1,237 @@
+package filejob
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/tensor"
+)
+
+// A Pass is one run of a plan over tensors in files.
+type Pass struct {
+	Plan   *tlc.Plan // nil for a plain copy of the only input
+	Inputs []*catalog.Tensor
+	// Unread marks the inputs that the plan takes nothing from, which need not be opened. It may be nil.
+	Unread []bool
+}
+
+// Reads reports whether the pass takes anything from an input.
+func (p *Pass) Reads(input int) bool { return p.Unread == nil || !p.Unread[input] }
+
+// read returns the inputs that the pass takes something from.
+func (p *Pass) read() (inputs []*catalog.Tensor) {
+	for n, t := range p.Inputs {
+		if p.Reads(n) {
+			inputs = append(inputs, t)
+		}
+	}
+	return inputs
+}
+
+// A Product is a tensor that is to be written, and how it is made.
+type Product struct {
+	Name   string
+	Spec   tensor.Spec
+	Pass   *Pass
+	Output int // which of the plan's outputs it is
+}
+
+// Copy returns the product that is t under a name.
+func Copy(name string, t *catalog.Tensor) Product {
+	return Product{Name: name, Spec: t.Spec, Pass: &Pass{Inputs: []*catalog.Tensor{t}}}
+}
+
+// copied returns the tensor that p is a plain copy of, or nil.
+func (p Product) copied() *catalog.Tensor {
+	if p.Pass.Plan != nil {
+		return nil
+	}
+	return p.Pass.Inputs[0]
+}
+
+// size returns the bytes that the product's pass gives for it.
+func (p Product) size() int64 {
+	if t := p.copied(); t != nil && t.Err != nil {
+		return t.Size
+	}
+	return int64(p.Spec.Len()) * int64(p.Spec.Type.Size)
+}
+
+// A binder binds one program to tensors, once for each list of specs. Goroutines may share it.
+type binder struct {
+	program *tlc.Program
+	plans   sync.Map // by the specs, as text
+}
+
+// bind returns a plan, and reports whether it is new.
+func (b *binder) bind(ctx context.Context, inputs ...*catalog.Tensor) (plan *tlc.Plan, isNew bool, err error) {
+	key := fmt.Sprintf("%#v", specsOf(inputs))
+	if known, ok := b.plans.Load(key); ok {
+		return known.(*tlc.Plan), false, nil
+	}
+	plan, err = BindInputs(ctx, b.program, inputs...)
+	if err != nil {
+		return nil, false, err
+	}
+	_, raced := b.plans.LoadOrStore(key, plan)
+	return plan, !raced, nil
+}
+
+// BindInputs binds a program to tensors. An error goes on to say which files they are.
+func BindInputs(ctx context.Context, program *tlc.Program, inputs ...*catalog.Tensor) (*tlc.Plan, error) {
+	plan, err := program.BindContext(ctx, specsOf(inputs)...)
+	if err != nil {
+		var origins strings.Builder
+		for n, name := range program.Inputs() {
+			fmt.Fprintf(&origins, "\ninput %s is %v, from %s", name, inputs[n].Spec, inputs[n].Label)
+		}
+		return nil, fmt.Errorf("%w%s", err, &origins)
+	}
+	return plan, nil
+}
+
+func specsOf(tensors []*catalog.Tensor) []tensor.Spec {
+	specs := make([]tensor.Spec, len(tensors))
+	for n, t := range tensors {
+		specs[n] = t.Spec
+	}
+	return specs
+}
+
+// rowMajor returns p, with a plan if it is a copy of a tensor that is stored in another order.
+func (s *Session) rowMajor(ctx context.Context, p Product) (Product, error) {
+	t := p.copied()
+	if t == nil || t.Err != nil || t.Spec.IsRowMajor() {
+		return p, nil
+	}
+	if s.reorder.program == nil {
+		program, err := tlc.ParseSteps("slice(...)")
+		if err != nil {
+			return p, err
+		}
+		s.reorder.program = program
+	}
+	plan, _, err := s.reorder.bind(ctx, t)
+	if err != nil {
+		return p, err
+	}
+	return Product{Name: p.Name, Spec: plan.Outputs()[0], Pass: &Pass{Plan: plan, Inputs: p.Pass.Inputs}}, nil
+}
+
+// A task is a pass, and the place of each of its outputs.
+type task struct {
+	*Pass
+	outputs []io.WriterAt
+	names   []string // of the outputs, for warnings
+	inOrder bool     // some output can only be written from start to end
+}
+
+func newTask(pass *Pass) *task {
+	count := 1
+	if pass.Plan != nil {
+		count = len(pass.Plan.Outputs())
+	}
+	return &task{Pass: pass, outputs: make([]io.WriterAt, count), names: make([]string, count)}
+}
+
+// run makes a task's outputs with some of the session's threads and room.
+func (s *Session) run(ctx context.Context, t *task, threads int, room int64) error {
+	if t.Plan == nil {
+		return t.Inputs[0].CopyTo(ctx, metered{io.NewOffsetWriter(t.outputs[0], 0), &s.meter})
+	}
+	var reported int64
+	options := tlc.StreamOptions{
+		Memory:  room,
+		InOrder: t.inOrder,
+		Progress: func(done, _ int64) {
+			s.meter.advance(done - reported)
+			reported = done
+		},
+	}
+	return s.files.With(ctx, t.read(), func(opened []io.ReaderAt) error {
+		readers := make([]io.ReaderAt, len(t.Inputs))
+		for n := range readers {
+			readers[n] = nothing
+			if t.Reads(n) {
+				readers[n], opened = opened[0], opened[1:]
+			}
+		}
+		return t.Plan.WithThreads(threads).RunAt(ctx, t.outputs, readers, options)
+	})
+}
+
+// nothing stands for an input that is not read. A read of it would fail.
+var nothing = strings.NewReader("")
+
+// Settle runs a pass for the sake of its claims, and writes none of its outputs.
+func (s *Session) Settle(ctx context.Context, pass *Pass) error {
+	if err := s.run(ctx, newTask(pass), s.threads, s.room); err != nil {
+		return fmt.Errorf("%w\nfor %s", err, describe(pass.Inputs))
+	}
+	return nil
+}
+
+// describe names some tensors, or the first few of many.
+func describe(tensors []*catalog.Tensor) string {
+	const most = 4
+	var labels []string
+	for _, t := range tensors[:min(len(tensors), most)] {
+		labels = append(labels, t.Label)
+	}
+	if len(tensors) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(labels, ", "), len(tensors)-most)
+	}
+	return cmp.Or(strings.Join(labels, ", "), "no input")
+}
+
+// A metered writer reports what passes through it as progress.
+type metered struct {
+	io.Writer
+	meter *meter
+}
+
+func (m metered) Write(p []byte) (int, error) {
+	n, err := m.Writer.Write(p)
+	m.meter.advance(int64(n))
+	return n, err
+}
+
+// FirstUnlike makes products without storing them, and returns the first whose bytes, in row-major
+// order, are not those of products[0]; or -1.
+func (s *Session) FirstUnlike(ctx context.Context, products ...Product) (int, error) {
+	digests := make([]string, len(products))
+	for n, p := range products {
+		var err error
+		if digests[n], err = s.digest(ctx, p); err != nil || digests[n] != digests[0] {
+			return n, err
+		}
+	}
+	return -1, nil
+}
+
+func (s *Session) digest(ctx context.Context, p Product) (string, error) {
+	p, err := s.rowMajor(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	t := newTask(p.Pass)
+	t.outputs[p.Output] = sequential{hash}
+	t.names[p.Output] = p.Name
+	t.inOrder = true
+	s.meter.expect(p.size())
+	err = s.run(ctx, t, s.threads, s.room)
+	return string(hash.Sum(nil)), err
+}
+
+// A sequential writer takes writes that follow one another, so it has no use for their offsets.
+type sequential struct{ io.Writer }
+
+func (s sequential) WriteAt(p []byte, _ int64) (int, error) { return s.Write(p) }

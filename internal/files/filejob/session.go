@@ -1,0 +1,128 @@
+// Package filejob turns tensors in files into other tensors in files, so that a job that fails
+// changes nothing.
+//
+// A front end ([Job] for a program and its operands, package recipe for a checkpoint) opens its
+// inputs in a [Session], and lists the [Product]s that it wants: each is an output of a certified
+// plan, or a plain copy. The session writes them to files, pipes, stores or model folders.
+package filejob
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/safefile"
+)
+
+// A Session is a job under way: the files that it has open, and the outputs that it will commit together.
+type Session struct {
+	Options
+	// Identity is the text of the program or recipe, and its settings. A job that others left
+	// unfinished is taken up only if it has the same.
+	Identity string
+
+	threads int
+	room    int64 // the bytes of memory that tensors may take
+
+	files  catalog.Catalog
+	inputs []*catalog.File
+	// replaced holds the inputs whose shards may be written over, because all are replaced together.
+	replaced map[*catalog.File]bool
+	group    safefile.Group
+	meter    meter
+
+	reorder binder // see rowMajor
+	warned  sync.Map
+}
+
+// Do calls work, and gives the outputs their names if it succeeds. When ctx ends, Do discards the
+// outputs and returns at once, although work may be left waiting for a pipe.
+func Do(ctx context.Context, options Options, work func(*Session) error) error {
+	if err := options.check(); err != nil {
+		return err
+	}
+	s := newSession(options)
+	defer s.group.Abort()
+
+	var decided atomic.Bool // whoever sets it chooses between the old files and the new
+	result := make(chan error, 1)
+	go func() {
+		err := s.perform(work)
+		if err == nil && !decided.Swap(true) {
+			err = s.group.Commit()
+		}
+		result <- err
+	}()
+
+	select {
+	case err := <-result:
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return err
+	case <-ctx.Done():
+		if committing := decided.Swap(true); committing {
+			return <-result
+		}
+		return context.Cause(ctx)
+	}
+}
+
+func newSession(options Options) *Session {
+	s := &Session{Options: options.withListeners(), replaced: map[*catalog.File]bool{}}
+	s.threads, s.room = options.Share()
+	s.files.Room = s.room / 2
+	s.files.Note = s.Note
+	s.files.Warn = s.Warn
+	s.meter.report = s.Progress
+	return s
+}
+
+func (s *Session) perform(work func(*Session) error) error {
+	defer s.files.Close()
+	err := work(s)
+	// An input that changed is the cause of any error, and spoils a result that seems good.
+	return cmp.Or(s.files.Unchanged(), err)
+}
+
+// Open lists a file, an index or a folder. No output may then lose what it holds.
+func (s *Session) Open(ctx context.Context, path string) (*catalog.File, error) {
+	file, err := s.files.Open(ctx, path)
+	if err == nil && !slices.Contains(s.inputs, file) {
+		s.inputs = append(s.inputs, file)
+	}
+	return file, err
+}
+
+// Protect refuses any output that would replace the file at path, which what describes: "the program".
+func (s *Session) Protect(path, what string) { s.group.Protect(path, what) }
+
+// warnOnce gives a warning that each of many shards would repeat.
+func (s *Session) warnOnce(message string) {
+	if _, given := s.warned.LoadOrStore(message, true); !given {
+		s.Warn(message)
+	}
+}
+
+// A meter adds up the progress of all passes.
+type meter struct {
+	mu          sync.Mutex
+	done, total int64
+	report      func(done, total int64)
+}
+
+func (m *meter) expect(bytes int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.total += bytes
+}
+
+func (m *meter) advance(bytes int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.done += bytes
+	m.report(m.done, m.total)
+}

@@ -1,0 +1,364 @@
+package recipe
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/tensor"
+)
+
+// A ruleMatch is a match of a rule, on its way to being applied.
+type ruleMatch struct {
+	match
+	*planner
+	rule   *rule
+	scope  *scope
+	counts map[string]int64 // of each {#e} and {=r}
+}
+
+// applyRule gives the changes of a rule.
+func (p *planner) applyRule(ctx context.Context, s *step, matches []match) ([]change, error) {
+	r := newRule(p.recipe, s.clause, p.definitions)
+	accepted, err := p.accept(r, matches)
+	if err != nil {
+		return nil, err
+	}
+
+	// Without a count of its own, each match needs as many numbers as any has.
+	s.counts = map[string]int64{}
+	for _, m := range accepted {
+		for name, count := range m.counts {
+			s.counts[name] = max(s.counts[name], count)
+		}
+	}
+
+	var changes []change
+	total := len(p.tensors)
+	for _, m := range accepted {
+		m.counts = maps.Clone(s.counts)
+		application, added, err := m.apply(ctx)
+		if err != nil {
+			return nil, err
+		}
+		total += len(added)
+		if total > maxTensors {
+			return nil, p.recipe.errorf(s.clause.Pos, "%w", errTensors)
+		}
+		s.applications = append(s.applications, application)
+		changes = append(changes, change{places: m.places(), added: added})
+	}
+	return changes, nil
+}
+
+// accept returns the matches for which a rule's condition holds.
+func (p *planner) accept(r *rule, matches []match) (accepted []*ruleMatch, err error) {
+	var rejected []string
+	for _, found := range matches {
+		m := &ruleMatch{match: found, planner: p, rule: r, scope: r.scopeOf(p.scope, found.fields), counts: found.counts(r.clause)}
+		m.scope.match = m.answer
+		holds, err := m.scope.holds(r.clause.If)
+		switch {
+		case err != nil:
+			return nil, m.explain(err)
+		case holds:
+			accepted = append(accepted, m)
+		case p.recipe.leftAlone != "":
+			rejected = append(rejected, p.tensors[m.places()[0]].name)
+		}
+	}
+	if len(rejected) > 0 {
+		p.warn(p.recipe.leftAlone + listNames(rejected))
+	}
+	return accepted, nil
+}
+
+// answer gives a size of the inputs, or the answer to a query about one, before the rule is bound.
+func (m *ruleMatch) answer(name string) (value int64, found bool, err error) {
+	query := m.recipe.syntax.Queries[name]
+	n := slices.IndexFunc(m.rule.inputs, func(input ir.Statement) bool {
+		return query != nil && input.Name == query.Subject || slices.Contains(input.Sizes, name)
+	})
+	switch {
+	case n < 0:
+		return 0, false, nil
+	case m.groups[n] == nil:
+		return 0, false, m.lacks(n, m.fields)
+	case query == nil:
+		sizes, err := m.sizes()
+		value, found = sizes[name]
+		return value, found, err
+	}
+
+	spec := m.outline(n)
+	holds := spec.Type.Scalar == query.Scalar
+	switch query.Kind {
+	case ir.RankQuery:
+		return int64(len(spec.Shape)), true, nil
+	case ir.FloatQuery:
+		holds = spec.Type.Scalar.IsFloat()
+	}
+	if holds {
+		return 1, true, nil
+	}
+	return 0, true, nil
+}
+
+// outline returns the spec that an input has if none of its tensors is missing or odd.
+func (m *ruleMatch) outline(input int) tensor.Spec {
+	first := m.tensors[m.groups[input].hits[0].place].value.spec
+	axes := m.countsOf(fieldNames(m.rule.clause.From[input], ir.AxisField))
+	return tensor.Spec{Type: first.Type, Shape: slices.Concat(axes, first.Shape)}
+}
+
+func (m *ruleMatch) countsOf(names []string) []int {
+	return each(names, func(name string) int { return int(m.counts[name]) })
+}
+
+// sizes binds the sizes of the inputs that the match has. Their types are not looked at.
+func (m *ruleMatch) sizes() (map[string]int64, error) {
+	var inputs []ir.Statement
+	var specs []tensor.Spec
+	for n, input := range m.rule.inputs {
+		if m.groups[n] != nil {
+			input.Scalar = ir.Opaque
+			inputs = append(inputs, input)
+			specs = append(specs, m.outline(n))
+		}
+	}
+	used := freeNames(inputs...)
+	params := slices.DeleteFunc(slices.Clone(m.rule.params), func(name string) bool { return !used[name] })
+	program, err := m.rule.withParams(m.scope, params, inputs)
+	if err != nil {
+		return nil, err
+	}
+	graph, err := resolve(program, specs)
+	if err != nil {
+		return nil, err
+	}
+	return sizesOf(graph), nil
+}
+
+// apply returns the rule's application to the match, and the tensors that it adds.
+func (m *ruleMatch) apply(ctx context.Context) (application *value, added []item, err error) {
+	if err := m.fixCounts(); err != nil {
+		return nil, nil, m.explain(err)
+	}
+	inputs := make([]*value, len(m.groups))
+	for n := range inputs {
+		if inputs[n], err = m.gather(n); err != nil {
+			return nil, nil, err
+		}
+	}
+	bound, err := m.rule.bind(ctx, m.scope, inputs)
+	if err != nil {
+		return nil, nil, m.explain(err)
+	}
+	application = bound.apply(inputs)
+	if len(bound.undecided) > 0 {
+		m.checks = append(m.checks, check{pos: m.rule.clause.Pos, application: application})
+	}
+
+	for n, output := range application.outputs {
+		tensors, err := m.scatter(m.rule.clause.To[n], output, m.scope.inner(bound.numbers))
+		if err != nil {
+			return nil, nil, m.explain(err)
+		}
+		added = append(added, tensors...)
+	}
+	return application, added, nil
+}
+
+// fixCounts takes the counts that the inputs' patterns give, as in {#e:8}.
+func (m *ruleMatch) fixCounts() error {
+	fixed := map[string]bool{}
+	for _, pattern := range m.rule.clause.From {
+		for _, part := range pattern.Parts {
+			if !part.IsCounted() || part.Size == nil {
+				continue
+			}
+			count, err := m.count(part, m.scope)
+			if err != nil {
+				return err
+			}
+			if fixed[part.Text] && m.counts[part.Text] != count {
+				return m.recipe.errorf(pattern.Pos, "the field %s has both %d and %d numbers", part.Text, m.counts[part.Text], count)
+			}
+			m.counts[part.Text] = count
+			fixed[part.Text] = true
+		}
+	}
+	return nil
+}
+
+func (m *ruleMatch) count(part ir.Part, s *scope) (int64, error) {
+	count, err := s.size(part.Size)
+	if err == nil && (count < 1 || count > maxTensors) {
+		err = m.recipe.errorf(part.Size.Pos, "the count in %v is %d, but must be from 1 to the limit of %d", part, count, maxTensors)
+	}
+	return count, err
+}
+
+// gather returns the value of an input: its one tensor, or the stack of its numbered ones.
+func (m *ruleMatch) gather(input int) (*value, error) {
+	pattern := m.rule.clause.From[input]
+	axisFields := fieldNames(pattern, ir.AxisField)
+	copyFields := fieldNames(pattern, ir.CopyField)
+	tensors, err := m.inNumericOrder(input, slices.Concat(axisFields, copyFields))
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tensors {
+		if err := t.value.usable(); err != nil {
+			return nil, m.recipe.errorf(pattern.Pos, "%w", err)
+		}
+		if first := tensors[0]; !alike(t.value.spec, first.value.spec) {
+			return nil, m.recipe.errorf(pattern.Pos, "the numbered tensors must have one type and shape, but %v is %v and %v is %v",
+				first, first.value.spec.Dense(), t, t.value.spec.Dense())
+		}
+	}
+
+	// The copies of each member lie side by side.
+	var members []*value
+	for copies := range slices.Chunk(tensors, tensor.Spec{Shape: m.countsOf(copyFields)}.Len()) {
+		member := copiesOf(each(copies, func(t item) *value { return t.value }))
+		if member != copies[0].value {
+			m.checks = append(m.checks, check{pos: pattern.Pos, copies: copies})
+		}
+		members = append(members, member)
+	}
+	if len(members) > ir.MaxArguments {
+		return nil, m.recipe.errorf(pattern.Pos, "the input stacks %d tensors, which is more than the limit of %d", len(members), ir.MaxArguments)
+	}
+	return stackOf(members, m.countsOf(axisFields)), nil
+}
+
+// alike reports whether two tensors have one shape, and one type in any byte order.
+func alike(a, b tensor.Spec) bool {
+	a.Type.BigEndian = b.Type.BigEndian
+	return a.Type == b.Type && slices.Equal(a.Shape, b.Shape)
+}
+
+// inNumericOrder returns an input's tensors in row-major order of some counted fields. It wants exactly one for each index.
+func (m *ruleMatch) inNumericOrder(input int, counted []string) (tensors []item, err error) {
+	if m.groups[input] == nil {
+		return nil, m.lacks(input, m.fields)
+	}
+	pattern := m.rule.clause.From[input]
+	byNumbers := map[string]item{}
+	for _, h := range m.groups[input].hits {
+		t := m.tensors[h.place]
+		numbers := fields{}
+		for _, name := range counted {
+			if h.fields.number(name) >= m.counts[name] {
+				return nil, m.recipe.errorf(pattern.Pos, "%v is one too many: the field %s has the numbers 0 to %d", t, name, m.counts[name]-1)
+			}
+			numbers[name] = strconv.FormatInt(h.fields.number(name), 10)
+		}
+		key := numbers.key(counted)
+		if other, taken := byNumbers[key]; taken {
+			return nil, m.recipe.errorf(pattern.Pos, "%v and %v have the same numbers", other, t)
+		}
+		byNumbers[key] = t
+	}
+
+	wanted := maps.Clone(m.fields)
+	for index := range eachIndex(m.countsOf(counted)) {
+		wanted.setNumbers(counted, index)
+		t, found := byNumbers[wanted.key(counted)]
+		if !found {
+			return nil, m.lacks(input, wanted)
+		}
+		tensors = append(tensors, t)
+	}
+	return tensors, nil
+}
+
+func (f fields) setNumbers(names []string, numbers []int) {
+	for k, name := range names {
+		f[name] = strconv.Itoa(numbers[k])
+	}
+}
+
+// lacks returns the error for the missing tensor that an input would have with some fields.
+func (m *ruleMatch) lacks(input int, wanted fields) error {
+	pattern := m.rule.clause.From[input]
+	partner := m.tensors[m.places()[0]]
+	advice := ""
+	if m.groups[input] == nil {
+		advice = `; write "or skip" after its pattern if it may be absent`
+	} else {
+		partner = m.tensors[m.groups[input].hits[0].place]
+	}
+	return m.recipe.errorf(pattern.Pos, "there is no tensor %s to go with %v%s", catalog.Printable(wanted.spell(pattern.Parts)), partner, advice)
+}
+
+// scatter names an output: as one tensor, or as the numbered pieces and copies that its pattern asks for.
+func (m *ruleMatch) scatter(pattern *ir.NamePattern, output *value, s *scope) (tensors []item, err error) {
+	parts, err := m.withSizes(pattern, s)
+	if err != nil {
+		return nil, err
+	}
+	axisFields := fieldNames(pattern, ir.AxisField)
+	counted := slices.Concat(axisFields, fieldNames(pattern, ir.CopyField))
+	if len(axisFields) > len(output.spec.Shape) {
+		return nil, m.recipe.errorf(pattern.Pos, "the output is %v, but its name splits %s", output.spec.Dense(), diagnose.Count(len(axisFields), "axis", "axes"))
+	}
+
+	// An axis gives its own count, which the pattern may check. Copies take the pattern's, or else the input's.
+	counts := slices.Concat(output.spec.Shape[:len(axisFields)], m.countsOf(counted[len(axisFields):]))
+	for _, part := range parts {
+		if !part.IsCounted() || part.Size == nil {
+			continue
+		}
+		count, err := m.count(part, s)
+		if err != nil {
+			return nil, err
+		}
+		k := slices.Index(counted, part.Text)
+		if part.Kind == ir.AxisField && int64(counts[k]) != count {
+			return nil, m.recipe.errorf(pattern.Pos, "the output is %v, but %v wants %d on axis %d", output.spec.Dense(), part, count, k)
+		}
+		counts[k] = int(count)
+	}
+
+	numbered := maps.Clone(m.fields)
+	var piece *value
+	for index := range eachIndex(counts) {
+		if len(tensors) == maxTensors {
+			return nil, m.recipe.errorf(pattern.Pos, "%w", errTensors)
+		}
+		if isFirstCopy := !slices.ContainsFunc(index[len(axisFields):], func(n int) bool { return n > 0 }); isFirstCopy {
+			piece = pieceOf(output, index[:len(axisFields)])
+		}
+		numbered.setNumbers(counted, index)
+		tensors = append(tensors, item{name: numbered.spell(parts), value: piece})
+	}
+	return tensors, nil
+}
+
+// explain adds the match's tensors to an error.
+func (m *ruleMatch) explain(err error) error {
+	var inputs strings.Builder
+	for n, g := range m.groups {
+		if g == nil {
+			continue
+		}
+		first := m.tensors[g.hits[0].place]
+		from := first.String()
+		if v := first.value; v.kind == storedValue && v.stored.Name == first.name {
+			from = v.stored.Pass.Inputs[0].Label
+		}
+		if len(g.hits) > 1 {
+			from += fmt.Sprintf(" and %d more", len(g.hits)-1)
+		}
+		fmt.Fprintf(&inputs, "\ninput %s is %v, from %s", m.rule.inputs[n].Name, m.outline(n), from)
+	}
+	return fmt.Errorf("%w%s", err, &inputs)
+}

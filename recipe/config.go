@@ -1,0 +1,328 @@
+package recipe
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/tensor/format"
+)
+
+// configNames are the files that describe a model, in the order in which a key is looked for.
+var configNames = []string{"config.json", "params.json"}
+
+// maxConfigBytes is far above any real config, even one that lists every quantised layer.
+const maxConfigBytes = 64 << 20
+
+// A config is what config(…) asks. It is read when it is first needed.
+type config struct {
+	// paths are the files to read. They may be absent, unless the user named the only one.
+	paths []string
+	named bool
+	read  func(path string) ([]byte, error)
+
+	files  []*configFile
+	loaded bool
+}
+
+// A configFile is a JSON object, or a checkpoint's metadata.
+type configFile struct {
+	path string
+	text []byte
+	root map[string]any
+}
+
+// metadataConfig returns the config of a format that keeps it with the tensors.
+func metadataConfig(label string, metadata map[string]string) *config {
+	root := map[string]any{}
+	for key, text := range metadata {
+		root[key] = text
+		if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+			root[key] = json.Number(text)
+		}
+	}
+	return &config{files: []*configFile{{path: label, root: root}}, loaded: true}
+}
+
+// namedConfig returns the config in a file that the user names. It may be a pipe.
+func namedConfig(path string) *config {
+	return &config{paths: []string{path}, named: true, read: func(path string) ([]byte, error) {
+		text, err := readAtMost(path, maxConfigBytes+1)
+		if len(text) > maxConfigBytes {
+			return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxConfigBytes>>20)
+		}
+		return text, err
+	}}
+}
+
+// configIn returns the config that lies in a folder.
+func configIn(folder string, read func(string) ([]byte, error)) *config {
+	c := &config{read: read}
+	for _, name := range configNames {
+		c.paths = append(c.paths, format.Child(folder, name))
+	}
+	return c
+}
+
+func (c *config) load() error {
+	if c.loaded {
+		return nil
+	}
+	c.files = nil
+	for _, path := range c.paths {
+		text, err := c.read(path)
+		if errors.Is(err, fs.ErrNotExist) && !c.named {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		root, err := decodeConfig(text)
+		if err != nil {
+			return fmt.Errorf("%s is not a JSON object: %w", path, err)
+		}
+		c.files = append(c.files, &configFile{path: path, text: text, root: root})
+	}
+	c.loaded = true
+	return nil
+}
+
+// Python writes Infinity and NaN, which JSON lacks. While a config is in memory, numbers that no
+// one would write stand for them.
+var (
+	stringOrWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\w.+]+`)
+	toStandIn    = map[string]string{"Infinity": "1e999999", "NaN": "0e999999"}
+	fromStandIn  = map[string]string{"1e999999": "Infinity", "0e999999": "NaN"}
+)
+
+func replaceWords(text []byte, words map[string]string) []byte {
+	return stringOrWord.ReplaceAllFunc(text, func(word []byte) []byte {
+		if replacement, found := words[string(word)]; found {
+			return []byte(replacement)
+		}
+		return word
+	})
+}
+
+func decodeConfig(text []byte) (root map[string]any, err error) {
+	text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(replaceWords(text, toStandIn)))
+	decoder.UseNumber()
+	if err := decoder.Decode(&root); err != nil {
+		return nil, err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("more text follows it")
+	}
+	if root == nil {
+		return nil, errors.New("it is null")
+	}
+	return root, nil
+}
+
+// encodeConfig writes a config as transformers does: indented by two, with the keys in order.
+func encodeConfig(root map[string]any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(root)
+	return replaceWords(text.Bytes(), fromStandIn), err
+}
+
+// descend follows a key with dots through objects and lists. It returns the last container on the
+// way, and what is left of the key. A name that has dots itself, as in GGUF, is found too.
+func descend(container any, key string) (last any, rest string) {
+	for child(container, key) == nil {
+		first, after, hasDot := strings.Cut(key, ".")
+		next := child(container, first)
+		if !hasDot || next == nil {
+			break
+		}
+		container, key = next, after
+	}
+	return container, key
+}
+
+// child returns the value at a name or position, or nil.
+func child(container any, name string) any {
+	switch container := container.(type) {
+	case map[string]any:
+		return container[name]
+	case []any:
+		if n, err := strconv.Atoi(name); err == nil && 0 <= n && n < len(container) {
+			return container[n]
+		}
+	}
+	return nil
+}
+
+// find returns a key's value and the file that has it, or nil. Null counts as absent.
+func (c *config) find(key string) (any, *configFile, error) {
+	if err := c.load(); err != nil {
+		return nil, nil, err
+	}
+	for _, file := range c.files {
+		if value := child(descend(file.root, key)); value != nil {
+			return value, file, nil
+		}
+	}
+	return nil, nil, nil
+}
+
+func (c *config) integer(key string) (n int64, found bool, err error) {
+	value, file, err := c.find(key)
+	if value == nil {
+		return 0, false, err
+	}
+	if n, isWhole := wholeNumber(value); isWhole {
+		return n, true, nil
+	}
+	text, _ := json.Marshal(value) // it came from JSON
+	return 0, false, fmt.Errorf("%s in %s is %.60s, which is no integer of 64 bits", diagnose.Quote(key), file.path, replaceWords(text, fromStandIn))
+}
+
+// wholeNumber accepts 4096 and 4096.0.
+func wholeNumber(value any) (int64, bool) {
+	number, isNumber := value.(json.Number)
+	if !isNumber || fromStandIn[string(number)] != "" {
+		return 0, false
+	}
+	if n, err := number.Int64(); err == nil {
+		return n, true
+	}
+	float, err := number.Float64()
+	if err != nil {
+		return 0, false
+	}
+	n, accuracy := big.NewFloat(float).Int64()
+	return n, accuracy == big.Exact && max(n, -n) < 1<<53
+}
+
+// lacks returns the error for a key that is needed and absent.
+func (c *config) lacks(key string) error {
+	if len(c.files) == 0 {
+		where := "no config is given"
+		if len(c.paths) > 0 {
+			where = "there is no " + strings.Join(c.paths, " or ")
+		}
+		return noValueError{fmt.Errorf("%s is needed, but %s; add --config FILE, or give the param a value with --set", diagnose.Quote(key), where)}
+	}
+	file := c.files[0]
+	keys := slices.Sorted(maps.Keys(file.root))
+	advice := diagnose.Suggest(key, keys)
+	for _, outer := range keys {
+		if child(descend(file.root[outer], key)) != nil {
+			advice = "; did you mean " + outer + "." + key + "?"
+		}
+	}
+	if advice == "" {
+		advice = "; give the param a value with --set"
+	}
+	return fmt.Errorf("%s has no %s%s", file.path, diagnose.Quote(key), advice)
+}
+
+// An edit sets a key of the config, or drops it if the value is nil.
+type edit struct {
+	clause *ir.Clause
+	value  any
+}
+
+// edited returns the new text of each file that some edits change, by the name that its copy takes.
+func (c *config) edited(r *Recipe, edits []edit) (map[string][]byte, error) {
+	copies := map[*configFile]map[string]any{}
+	for _, e := range edits {
+		_, file, err := c.find(e.clause.Key)
+		if err != nil {
+			return nil, err
+		}
+		if file == nil {
+			file = c.files[0]
+		}
+		if copies[file] == nil {
+			if copies[file], err = decodeConfig(file.text); err != nil {
+				return nil, err
+			}
+		}
+		if err := e.apply(copies[file]); err != nil {
+			return nil, r.errorf(e.clause.Pos, "%s: %w", file.path, err)
+		}
+	}
+
+	texts := map[string][]byte{}
+	for file, root := range copies {
+		_, name := format.Split(file.path)
+		if !slices.Contains(configNames, name) {
+			name = configNames[0]
+		}
+		var err error
+		if texts[name], err = encodeConfig(root); err != nil {
+			return nil, err
+		}
+	}
+	return texts, nil
+}
+
+func dropKey[T any](clause *ir.Clause, object map[string]T, name string) error {
+	if _, present := object[name]; !present && !clause.Optional {
+		return fmt.Errorf("there is no key %s to drop; write optional if it may be absent", diagnose.Quote(clause.Key))
+	}
+	delete(object, name)
+	return nil
+}
+
+func (e edit) applyToMetadata(metadata map[string]string) error {
+	if e.value == nil {
+		return dropKey(e.clause, metadata, e.clause.Key)
+	}
+	metadata[e.clause.Key] = fmt.Sprint(e.value)
+	return nil
+}
+
+func (e edit) apply(root map[string]any) error {
+	key := e.clause.Key
+	container, rest := descend(root, key)
+	object, isObject := container.(map[string]any)
+	if e.value == nil {
+		return dropKey(e.clause, object, rest)
+	}
+
+	if list, isList := container.([]any); isList && child(list, rest) != nil {
+		n, _ := strconv.Atoi(rest) // child has read it
+		list[n] = e.value
+		return nil
+	}
+	if !isObject {
+		return fmt.Errorf("%s cannot be set, as %s is not an object", diagnose.Quote(key), diagnose.Quote(strings.TrimSuffix(key, "."+rest)))
+	}
+
+	// Make the objects that are missing on the way.
+	names := []string{rest}
+	if object[rest] == nil {
+		names = strings.Split(rest, ".")
+	}
+	for _, name := range names[:len(names)-1] {
+		inner := map[string]any{}
+		object[name] = inner
+		object = inner
+	}
+	object[names[len(names)-1]] = e.value
+	return nil
+}

@@ -1,0 +1,121 @@
+// Package recipe converts whole checkpoints: it renames, drops, splits, merges and rearranges their
+// tensors as a recipe says, and writes each final tensor in one certified pass from the source files.
+//
+// [Convert] writes the result, and [Preview] only lists it. [Recipe.Compile] proves a recipe's rules
+// without a checkpoint, and [Recipe.Invert] finds the recipe that undoes one.
+//
+// The planner applies one clause after another to a list of named values (planner.go). It matches
+// names (pattern.go, match.go) and binds rules to shapes (rule.go), but computes nothing: a value
+// only records how it would be made (value.go). Each final value then becomes one program (compose.go).
+package recipe
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser"
+)
+
+// A Recipe is a parsed recipe. It never changes, so goroutines may share it.
+type Recipe struct {
+	syntax   *ir.Recipe
+	settings map[string]int64
+
+	// origin stands for the text of a recipe that [Each] has made.
+	origin string
+	// leftAlone, if it is set, is the warning that goes before the names that a rule's condition rejects.
+	leftAlone string
+}
+
+// Parse parses a recipe. Its name, usually a file's, starts each error message.
+func Parse(name, text string) (*Recipe, error) {
+	syntax, err := parser.ParseRecipe(name, text)
+	if err != nil {
+		return nil, err
+	}
+	return &Recipe{syntax: syntax}, nil
+}
+
+// ParseFile parses the recipe in a file.
+func ParseFile(path string) (*Recipe, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// InFile reports whether a regular file holds a recipe, as opposed to a program or anything else.
+func InFile(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // a pipe could not be read again
+	}
+	text, err := readText(path)
+	return err == nil && parser.IsRecipe(text)
+}
+
+// readText reads enough of a file for the parser to tell whether it is too large.
+func readText(path string) (string, error) {
+	text, err := readAtMost(path, ir.MaxProgramBytes+1)
+	return string(text), err
+}
+
+func readAtMost(path string, n int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, n))
+}
+
+// Set returns the recipe with a value for one of its params, or for a size in its rules.
+func (r *Recipe) Set(name string, value int64) (*Recipe, error) {
+	var params, sizes []string
+	for _, clause := range r.orEmpty().syntax.Clauses {
+		for _, s := range clause.Statements {
+			if s.Keyword == ir.ParamStatement {
+				params = append(params, s.Name)
+			}
+			sizes = append(sizes, s.Sizes...)
+		}
+	}
+	switch isSize := slices.Contains(sizes, name); {
+	case !isSize && !slices.Contains(params, name):
+		return nil, fmt.Errorf("the recipe has no param or size %s%s", diagnose.Quote(name), diagnose.Suggest(name, append(params, sizes...)))
+	case isSize && value < 0:
+		return nil, fmt.Errorf("the size %s cannot be %d", name, value)
+	}
+
+	changed := *r
+	changed.settings = map[string]int64{}
+	maps.Copy(changed.settings, r.settings)
+	changed.settings[name] = value
+	return &changed, nil
+}
+
+// String returns the recipe's text. Values given to Set are not in it.
+func (r *Recipe) String() string {
+	if source := r.orEmpty().syntax.Source; source != nil {
+		return source.Text
+	}
+	return ""
+}
+
+// orEmpty lets a nil recipe be the one that changes nothing.
+func (r *Recipe) orEmpty() *Recipe {
+	if r == nil || r.syntax == nil {
+		return &Recipe{syntax: &ir.Recipe{}}
+	}
+	return r
+}
+
+// errorf returns an error at a place in the recipe.
+func (r *Recipe) errorf(pos ir.Pos, format string, args ...any) error {
+	return r.syntax.Source.Errorf(pos, format, args...)
+}
