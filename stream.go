@@ -1,9 +1,9 @@
 package tlc
 
 import (
+	"cmp"
 	"context"
 	"io"
-	"slices"
 
 	"github.com/tlc/tlc/exec"
 )
@@ -14,16 +14,21 @@ type StreamOptions = exec.StreamOptions
 
 // RunAt computes the outputs block by block, so that no tensor has to fit in memory. Each reader and
 // writer holds one tensor's bytes from offset 0; io.NewSectionReader and io.NewOffsetWriter skip a
-// file's header. An output must not share storage with an input.
+// file's header. An output whose writer is nil is skipped. An output must not share storage with an input.
 //
 // Every index from an input is checked before the first write. Readers are called from several
 // goroutines at once, and writers from one at a time. An *os.File, or a section of one, is mapped
-// if it fits the limit.
+// if it fits the limit. An input that turns out too short is an error; one that changes in any
+// other way during the run is not noticed.
 func (p *Plan) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.ReaderAt, options StreamOptions) error {
-	if len(inputs) == len(p.inputs) && !slices.Contains(inputs, nil) { // or else the runner refuses them
-		if err := p.settle(ctx, inputs); err != nil {
-			return err
-		}
+	if err := cmp.Or(p.check(), checkContext(ctx)); err != nil {
+		return err
+	}
+	if err := p.runner.AcceptAt(outputs, inputs, options); err != nil {
+		return err
+	}
+	if err := p.settle(ctx, inputs); err != nil {
+		return err
 	}
 	if err := p.runner.RunAt(ctx, outputs, inputs, options); err != nil {
 		return p.explain(err, inputs)
@@ -43,4 +48,9 @@ const ReadGap = exec.ReadGap
 //
 // The list is exact for strided reads. For a gather it covers the whole range that the index can
 // take, which for an index from an input may be everything.
-func (p *Plan) Reads(gap int64) [][]ByteRange { return p.runner.Reads(gap) }
+func (p *Plan) Reads(gap int64) [][]ByteRange {
+	if p.check() != nil {
+		return nil
+	}
+	return p.runner.Reads(gap)
+}

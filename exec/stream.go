@@ -1,12 +1,15 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 
 	"github.com/tlc/tlc/exec/internal/blocks"
+	"github.com/tlc/tlc/internal/grid"
 )
 
 // StreamOptions say how [Runner.RunAt] may work.
@@ -23,36 +26,69 @@ type StreamOptions struct {
 const defaultMemory = 1 << 30
 
 // RunAt computes the outputs block by block. Each reader and writer holds its tensor's bytes from
-// offset 0. Every index from an input is checked before the first write.
+// offset 0, and an output whose writer is nil is skipped. Every index from an input is checked
+// before the first write.
 func (r *Runner) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.ReaderAt, o StreamOptions) (err error) {
-	switch {
-	case r == nil || r.plan == nil:
-		return errNoPlan
-	case len(inputs) != len(r.plan.Inputs) || slices.Contains(inputs, nil):
-		return fmt.Errorf("the plan needs a reader for each of its %d inputs", len(r.plan.Inputs))
-	case len(outputs) != len(r.plan.Outputs) || slices.Contains(outputs, nil):
-		return fmt.Errorf("the plan needs a writer for each of its %d outputs", len(r.plan.Outputs))
-	case o.Memory < 0:
-		return fmt.Errorf("the memory limit %d is negative", o.Memory)
-	case o.Memory == 0:
-		o.Memory = defaultMemory
+	if err := r.AcceptAt(outputs, inputs, o); err != nil {
+		return err
 	}
-	job := blocks.Start(r.plan, inputs, blocks.Options{
+	wanted := make([]bool, len(outputs))
+	for i, w := range outputs {
+		wanted[i] = w != nil
+	}
+	job := blocks.Start(r.plan, inputs, wanted, blocks.Options{
 		Kernels: r.options.Kernels, Threads: r.options.Threads,
-		Memory: o.Memory, InOrder: o.InOrder, Progress: o.Progress,
+		Memory: cmp.Or(o.Memory, defaultMemory), InOrder: o.InOrder, Progress: o.Progress,
 	})
 	defer func() { err = job.Finish(err) }()
+
 	for i := range outputs {
 		if err := job.Check(ctx, i); err != nil {
 			return indexError(i, err)
 		}
 	}
 	for i, w := range outputs {
+		if !wanted[i] {
+			continue
+		}
 		if err := job.Write(ctx, i, w); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// AcceptAt fails if [Runner.RunAt] would refuse its arguments.
+func (r *Runner) AcceptAt(outputs []io.WriterAt, inputs []io.ReaderAt, o StreamOptions) error {
+	lacksReader := func(input io.ReaderAt) bool { return input == nil || isNilPointer(input) }
+	switch {
+	case r == nil || r.plan == nil:
+		return errNoPlan
+	case len(inputs) != len(r.plan.Inputs) || slices.ContainsFunc(inputs, lacksReader):
+		return fmt.Errorf("the plan needs a reader for each of its %d inputs", len(r.plan.Inputs))
+	case len(outputs) != len(r.plan.Outputs) || slices.ContainsFunc(outputs, isNilPointer), skipsAll(outputs):
+		return fmt.Errorf("the plan needs a writer for each of its %d outputs", len(r.plan.Outputs))
+	case o.Memory < 0:
+		return fmt.Errorf("the memory limit %d is negative", o.Memory)
+	}
+	return nil
+}
+
+// isNilPointer reports whether an interface holds a nil pointer, such as the file of a failed os.Open.
+func isNilPointer[T any](value T) bool {
+	held := reflect.ValueOf(value)
+	return held.Kind() == reflect.Pointer && held.IsNil()
+}
+
+// skipsAll reports whether there are outputs and none has a writer, which can only be a mistake.
+func skipsAll(outputs []io.WriterAt) bool {
+	return len(outputs) > 0 && !slices.ContainsFunc(outputs, func(w io.WriterAt) bool { return w != nil })
+}
+
+// Footprint bounds the elements that the plan reads of an input, which is a row-major array of a
+// shape with elements of width bytes.
+func (r *Runner) Footprint(input int, shape []int64, width int64) grid.Footprint {
+	return blocks.Footprint(r.plan, input, shape, width)
 }
 
 // A ByteRange is a stretch of an input.

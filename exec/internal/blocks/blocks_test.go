@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -43,7 +45,7 @@ type readerFunc func(p []byte, offset int64) (int, error)
 func (f readerFunc) ReadAt(p []byte, offset int64) (int, error) { return f(p, offset) }
 
 func run(ctx context.Context, plan *ir.Plan, output io.WriterAt, inputs []io.ReaderAt, options Options) error {
-	j := Start(plan, inputs, options)
+	j := Start(plan, inputs, []bool{true}, options)
 	err := j.Check(ctx, 0)
 	if err == nil {
 		err = j.Write(ctx, 0, output)
@@ -130,7 +132,7 @@ func planOf(elements int64, nests ...nest) *ir.Plan {
 			value = x.At(ir.Affine{Strides: n.source}.Expr())
 		}
 		output.Regions = append(output.Regions, ir.Region{Extents: n.extents, Target: n.target, Value: value, Valid: ir.Int(1)})
-		output.Shape[0] += volume(n.extents)
+		output.Shape[0] += grid.Volume(n.extents)
 	}
 	return &ir.Plan{Inputs: []*ir.Buffer{x}, Outputs: []ir.OutputPlan{output}}
 }
@@ -181,7 +183,7 @@ func TestBuffersStayWithinTheLimit(t *testing.T) {
 		s := newSample(seed, true)
 		limit := int64(8192) << s.IntN(3)
 		inputs := []io.ReaderAt{bytes.NewReader(s.inputs[0]), bytes.NewReader(s.inputs[1])}
-		j := Start(s.plan, inputs, Options{Threads: 2, Memory: limit})
+		j := Start(s.plan, inputs, []bool{true}, Options{Threads: 2, Memory: limit})
 		require.NoError(t, j.Write(t.Context(), 0, &recorder{}))
 		used := 0
 		for _, b := range slices.Concat(j.blocks[:], j.scratch) {
@@ -190,6 +192,74 @@ func TestBuffersStayWithinTheLimit(t *testing.T) {
 		require.NoError(t, j.Finish(nil))
 		require.LessOrEqual(t, int64(used), limit, "seed %d", seed)
 	}
+}
+
+func TestAScatteredGatherReadsItsInputOnce(t *testing.T) {
+	const elements, picks = 1 << 20, 1 << 17
+	data, entries := make([]byte, 4*elements), make([]byte, 4*picks)
+	random := rand.NewChaCha8([32]byte{})
+	_, _ = random.Read(data)
+	_, _ = random.Read(entries)
+	x := &ir.Buffer{Name: "x", Type: ir.U32.Type(), Len: ir.Int(elements)}
+	table := &ir.Buffer{Name: "t", Input: 1, Type: ir.U32.Type(), Len: ir.Int(picks)}
+	i := ir.Indices(2)
+	entry := ir.New(ir.Mod, table.At(i[0]), x.Len)
+	backwards := ir.New(ir.Sub, ir.New(ir.Sub, ir.New(ir.Mod, table.At(i[0]), ir.Int(2*elements)), ir.Int(elements/2)), i[1])
+
+	for name, c := range map[string]struct {
+		value *ir.Expr
+		scans int64
+	}{
+		"by a table":               {x.At(entry), 1},
+		"by the input itself":      {x.At(ir.New(ir.Mod, x.At(entry), x.Len)), 3},
+		"reversed runs, some miss": {ir.New(ir.Where, ir.Within(backwards, x.Len), x.At(backwards), ir.Int(9)), 1},
+	} {
+		region := ir.Region{Extents: []int64{picks, 2}, Target: at(0, 2, 1), Value: c.value, Valid: ir.Int(1)}
+		output := ir.OutputPlan{Type: x.Type, Shape: []int64{picks, 2}, Regions: []ir.Region{region}}
+		plan := &ir.Plan{Inputs: []*ir.Buffer{x, table}, Outputs: []ir.OutputPlan{output}}
+		want := make([]byte, 8*picks)
+		inMemory, err := engine.Compile(x.Type, output.Regions, engine.Options{})
+		require.NoError(t, err)
+		require.NoError(t, inMemory.Run(t.Context(), want, [][]byte{data, entries}))
+
+		var read atomic.Int64
+		input := readerFunc(func(p []byte, offset int64) (int, error) {
+			read.Add(int64(len(p)))
+			return bytes.NewReader(data).ReadAt(p, offset)
+		})
+		got := &recorder{data: make([]byte, len(want))}
+		options := Options{Threads: 2, Memory: 512 << 10}
+		require.NoError(t, run(t.Context(), plan, got, []io.ReaderAt{input, bytes.NewReader(entries)}, options), name)
+		assert.True(t, bytes.Equal(want, got.data), name)
+		assert.LessOrEqual(t, read.Load(), c.scans*int64(len(data))+4096, name)
+	}
+}
+
+func TestFootprintsHoldWhatIsRead(t *testing.T) {
+	for seed := range uint64(150) {
+		s := newSample(seed, seed%2 == 0)
+		_, read := s.reference(t)
+		// The elements of the array may be narrower or wider than those that the plan reads.
+		width := int64(1) << s.IntN(3)
+		bytes := int64(len(read[0]))
+		shape := [][]int64{{bytes / width}, {bytes / width / 150, 150}, {25, bytes / width / 250, 10}}[s.IntN(3)]
+		f := Footprint(s.plan, 0, shape, width)
+		for offset, isRead := range read[0] {
+			point := grid.Box{Size: []int64{1, 1, 1}[:len(shape)]}
+			if isRead {
+				point.Start = grid.Unravel(int64(offset)/width, shape)
+				require.EqualValues(t, 1, f.PointsIn(point), "seed %d: %v is read, but not in %v", seed, point.Start, f)
+			}
+		}
+	}
+}
+
+func TestTheFootprintOfASliceIsExact(t *testing.T) {
+	// Of x[40, 30, 20], this reads x[3:36:8, 29:19:-1, 5], with the axes exchanged.
+	plan := planOf(40*30*20, nest{[]int64{10, 5}, at(0, 5, 1), nil})
+	plan.Outputs[0].Regions[0].Value = plan.Inputs[0].At(at(3*600+29*20+5, -20, 8*600).Expr())
+	want := grid.Lattice{Box: grid.Box{Start: []int64{3, 20, 5}, Size: []int64{33, 10, 1}}, Step: []int64{8, 1, 1}}
+	assert.Equal(t, grid.Footprint{Lattices: []grid.Lattice{want}}, Footprint(plan, 0, []int64{40, 30, 20}, 4))
 }
 
 func TestPositionsPastFourBillion(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -14,32 +15,15 @@ import (
 func (j *Job) Check(ctx context.Context, output int) error {
 	var first *engine.InvalidIndex
 	for _, r := range j.plan.Outputs[output].Regions {
-		if r.Value = arithmeticOf(r.Value); r.Value.Op == ir.Const && r.Valid.Is(1) {
+		r.Value = arithmeticOf(r.Value)
+		if r.Value.Op == ir.Const && r.Valid.Is(1) {
 			continue
 		}
-		// Along an axis that has no say, one step tells all.
-		both := pair(r.Valid, r.Value)
-		slopes := slopesOf(len(r.Extents), both)[both]
-		r = project(r, slices.DeleteFunc(longAxes(r.Extents), func(k int) bool { return slopes[k] == 0 }))
-
-		p, all, shape := j.partOf(r.Extents, pair(r.Valid, r.Value)), whole(r.Extents), r.Extents
-		for n, a := range p.accesses {
-			if !a.strided {
-				// The copy of a gather is read without its index, which must still be seen to overflow.
-				p.accesses[n].jitter = ir.New(ir.BitAnd, a.index, ir.Int(0))
-			}
+		found, err := j.checkRegion(ctx, r)
+		if err != nil {
+			return err
 		}
-		if p.staged {
-			shape = j.tileShape(p, r.Extents, rowMajor(r.Extents), 0)
-		}
-		for n := range all.count(shape) {
-			err := j.checkTile(ctx, p, all.tile(shape, n), r.Target)
-			if found, ok := errors.AsType[*engine.InvalidIndex](err); !ok && err != nil {
-				return err
-			} else if ok && (first == nil || found.Flat < first.Flat) {
-				first = found
-			}
-		}
+		first = earlier(first, found)
 	}
 	if first == nil {
 		return nil
@@ -47,12 +31,56 @@ func (j *Job) Check(ctx context.Context, output int) error {
 	return first
 }
 
-func (j *Job) checkTile(ctx context.Context, p *part, tile box, target ir.Affine) error {
-	both, buffers, err := j.stage(ctx, &j.scratch[0], p, tile)
+// earlier returns the fault that comes first in the output. Either may be nil.
+func earlier(a, b *engine.InvalidIndex) *engine.InvalidIndex {
+	if a == nil || b != nil && b.Flat < a.Flat {
+		return b
+	}
+	return a
+}
+
+// checkRegion returns the first fault of a region whose value is an integer, or nil.
+func (j *Job) checkRegion(ctx context.Context, r ir.Region) (first *engine.InvalidIndex, err error) {
+	// Along an axis that has no say, one step tells all.
+	known := slopesOf(len(r.Extents), r.Valid, r.Value)
+	hasNoSay := func(k int) bool { return known[r.Valid][k] == 0 && known[r.Value][k] == 0 }
+	r = project(r, slices.DeleteFunc(longAxes(r.Extents), hasNoSay))
+
+	// The copy of a gather is read without its index, which must still be seen to overflow. So the
+	// read gets a jitter that computes the index, and is always 0.
+	p := j.partOf(r.Extents, r.Value, r.Valid)
+	for n, a := range p.accesses {
+		if !a.strided {
+			p.accesses[n].jitter = ir.New(ir.BitAnd, a.index, ir.Int(0))
+		}
+	}
+	defer j.releaseTemporary()
+	if err := j.pregather(ctx, p); err != nil {
+		return nil, err
+	}
+
+	all := grid.Whole(r.Extents)
+	shape := r.Extents
+	if p.staged {
+		shape = j.tileShape(p, r.Extents, grid.Strides(r.Extents), 0)
+	}
+	for n := range all.Tiles(shape) {
+		err := j.checkTile(ctx, p, all.Tile(shape, n), r.Target)
+		found, isFault := errors.AsType[*engine.InvalidIndex](err)
+		if err != nil && !isFault {
+			return nil, err
+		}
+		first = earlier(first, found)
+	}
+	return first, nil
+}
+
+func (j *Job) checkTile(ctx context.Context, p *part, tile grid.Box, target ir.Affine) error {
+	exprs, buffers, err := j.stage(ctx, &j.scratch[0], p, tile)
 	if err != nil {
 		return err
 	}
-	region := regionOf(tile, target, both.Args[1], both.Args[0])
+	region := regionOf(tile, target, exprs[0], exprs[1])
 	compiled, err := engine.Compile(ir.I64.Type(), []ir.Region{region}, j.engineOptions(j.options.Threads, 0))
 	if err != nil {
 		return err
@@ -60,32 +88,28 @@ func (j *Job) checkTile(ctx context.Context, p *part, tile box, target ir.Affine
 	return compiled.Check(ctx, buffers)
 }
 
-// pair joins two expressions under a node that no rewrite folds, so that they can be treated as one.
-func pair(a, b *ir.Expr) *ir.Expr { return &ir.Expr{Op: ir.Subscript, Args: []*ir.Expr{a, b}} }
-
 // arithmeticOf returns an integer that overflows exactly where the indices in an element do, but
 // does not read the element itself. It is a constant if no index depends on an input.
 func arithmeticOf(element *ir.Expr) *ir.Expr {
-	none := ir.Int(0)
 	fromInput := map[*ir.Expr]bool{}
-	rest := map[*ir.Expr]*ir.Expr{}
+	arithmetic := map[*ir.Expr]*ir.Expr{}
 	ir.Walk(func(e *ir.Expr) {
 		argsFromInput := slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return fromInput[arg] })
 		fromInput[e] = argsFromInput || e.Op == ir.Read && !e.Buffer.IsLiteral()
-		rest[e] = none
+		arithmetic[e] = ir.Int(0)
 		switch {
-		case !argsFromInput:
+		case !argsFromInput: // it was proved to fit
 		case e.Op == ir.Read:
-			rest[e] = e.Args[0]
-		case e.Op == ir.Apply:
+			arithmetic[e] = e.Args[0]
+		case e.Op == ir.Apply: // which cannot overflow itself; nor can the "or" that joins its operands
 			for _, arg := range e.Args {
-				rest[e] = ir.New(ir.BitOr, rest[e], rest[arg])
+				arithmetic[e] = ir.New(ir.BitOr, arithmetic[e], arithmetic[arg])
 			}
 		case e.Op != ir.Where:
-			rest[e] = e
-		case fromInput[e.Args[0]] || rest[e.Args[1]].Op != ir.Const || rest[e.Args[2]].Op != ir.Const:
-			rest[e] = ir.New(ir.Where, e.Args[0], rest[e.Args[1]], rest[e.Args[2]])
+			arithmetic[e] = e
+		case fromInput[e.Args[0]] || arithmetic[e.Args[1]].Op != ir.Const || arithmetic[e.Args[2]].Op != ir.Const:
+			arithmetic[e] = ir.New(ir.Where, e.Args[0], arithmetic[e.Args[1]], arithmetic[e.Args[2]])
 		}
 	}, element)
-	return rest[element]
+	return arithmetic[element]
 }

@@ -1,121 +1,143 @@
 package blocks
 
 import (
-	"cmp"
-	"iter"
-	"math"
-	"slices"
-
+	"github.com/tlc/tlc/internal/grid"
+	"github.com/tlc/tlc/internal/interval"
 	"github.com/tlc/tlc/ir"
 )
 
-// irregular is the slope of an index along an axis on which it is not linear.
-const irregular = math.MaxInt64
-
-// slopes remembers, for each expression, how much it grows with one step along each axis.
-type slopes map[*ir.Expr][]int64
-
-func slopesOf(rank int, roots ...*ir.Expr) slopes {
-	known := slopes{}
-	ir.Walk(func(e *ir.Expr) {
-		known[e] = make([]int64, rank)
-		for k := range rank {
-			known[e][k] = known.along(e, k)
+// Footprint bounds the elements that a plan reads of an input, which is a row-major array of a shape
+// with elements of width bytes. The plan may see those bytes as elements of another width.
+func Footprint(plan *ir.Plan, input int, shape []int64, width int64) grid.Footprint {
+	var f grid.Footprint
+	var picked, spanned float64 // by the gathers, in bytes
+	for _, output := range plan.Outputs {
+		for _, r := range output.Regions {
+			_, accesses := accessesOf(len(r.Extents), len(plan.Inputs), r.Valid, r.Value)
+			for _, a := range accesses {
+				if a.buffer.Input != input || grid.Volume(shape)*width == 0 {
+					continue
+				}
+				lattice := a.address(r.Extents).lattice(shape, width)
+				if lattice.Len() > 0 {
+					f.Lattices = append(f.Lattices, lattice)
+				}
+				if !a.strided {
+					f.Gathered = true
+					picked += float64(grid.Volume(r.Extents)) * float64(a.width())
+					spanned += float64(lattice.PointsIn(lattice.Box)) * float64(width)
+				}
+			}
 		}
-	}, roots...)
-	return known
-}
-
-// along returns the slope of e, given those of its arguments.
-func (known slopes) along(e *ir.Expr, k int) int64 {
-	if e.Op == ir.Index && e.Int == int64(k) {
-		return 1
 	}
-	if !slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return known[arg][k] != 0 }) {
-		return 0
-	}
-	left, right := e.Args[0], e.Args[len(e.Args)-1]
-	a, b := known[left][k], known[right][k]
-	switch {
-	case a == irregular || b == irregular:
-		return irregular
-	case e.Op == ir.Mul && left.Op == ir.Const:
-		a = left.Int
-	case e.Op == ir.Mul && right.Op == ir.Const:
-		b = right.Int
-	case e.Op != ir.Add && e.Op != ir.Sub && e.Op != ir.Neg:
-		return irregular
-	}
-	if slope, ok := ir.Fold(e.Op, a, b); ok && slope != math.MinInt64 {
-		return slope
-	}
-	return irregular
-}
-
-// A footprint is what a box touches of a buffer, as runs of one length. Units are elements.
-type footprint struct {
-	strides, size []int64
-	outer         []int // the axes that count runs, the slowest first; the others lie within a run
-	count         int64 // how many runs there are
-	run           int64 // their length
-	lead          int64 // how far into a run the element with index 0 lies
-}
-
-// footprintOf starts from a run for each index, and folds axes into it, the finest first, while the
-// holes are at most gap wide.
-func footprintOf(strides, size []int64, run, gap int64) footprint {
-	f := footprint{strides: strides, size: size, count: 1, run: run}
-	axes := slices.DeleteFunc(longAxes(size), func(k int) bool { return strides[k] == 0 })
-	slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(abs(strides[b]), abs(strides[a])) })
-	for len(axes) > 0 {
-		k := axes[len(axes)-1]
-		reach, fits := ir.Fold(ir.Mul, abs(strides[k]), size[k]-1)
-		if abs(strides[k])-gap > f.run || !fits || reach > irregular/2-f.run {
-			break
-		}
-		f.run += reach
-		if strides[k] < 0 {
-			f.lead += reach
-		}
-		axes = axes[:len(axes)-1]
-	}
-	f.outer = axes
-	for _, k := range axes {
-		f.count *= size[k]
-	}
+	f.Sparse = picked*sparseShare < spanned
 	return f
 }
 
-// starts yields the number and first position of each run, if index 0 is at origin.
-func (f footprint) starts(origin int64) iter.Seq2[int64, int64] {
-	return func(yield func(int64, int64) bool) {
-		index := make([]int64, len(f.size))
-		at := origin - f.lead
-		for n := range f.count {
-			if !yield(n, at) {
-				return
-			}
-			for _, k := range slices.Backward(f.outer) {
-				at += f.strides[k]
-				if index[k]++; index[k] < f.size[k] {
-					break
-				}
-				at -= f.strides[k] * f.size[k]
-				index[k] = 0
-			}
-		}
-	}
+// sparseShare says when a gather is sparse: if it picks less than one in so many of the elements that it spans.
+const sparseShare = 2
+
+// An address is the bytes base + Σ terms[n].step*t[n], for all t with 0 <= t[n] <= terms[n].most.
+type address struct {
+	base  int64
+	terms []addressTerm
 }
 
-// packed returns where each index lies once the runs are stored in order, pitch apart.
-func (f footprint) packed(pitch int64) ir.Affine {
-	strides := make([]int64, len(f.size))
-	for _, k := range longAxes(f.size) {
-		strides[k] = f.strides[k]
+type addressTerm struct{ step, most int64 }
+
+const (
+	// maxAddressTerms bounds the walk over an index, whose subterms may be shared.
+	maxAddressTerms = 256
+	// maxReach keeps the sum of that many terms from overflowing.
+	maxReach = 1 << 53
+)
+
+// address bounds the bytes that an access reads. Whatever in its index is not a sum or a multiple
+// counts as a term that takes every value between its bounds.
+func (a access) address(extents []int64) address {
+	size := a.buffer.Len.Int * a.width()
+	anywhere := address{terms: []addressTerm{{1, size - 1}}}
+	bounds := interval.Over(extents)
+	result := address{terms: []addressTerm{{1, a.width() - 1}}}
+	visits := 0
+
+	var add func(e *ir.Expr, scale int64) bool
+	scaled := func(e *ir.Expr, scale, factor int64) bool {
+		product, fits := ir.Fold(ir.Mul, scale, factor)
+		return fits && abs(product) < maxReach && add(e, product)
 	}
-	for _, k := range slices.Backward(f.outer) {
-		strides[k] = pitch
-		pitch *= f.size[k]
+	add = func(e *ir.Expr, scale int64) bool {
+		visits++
+		switch {
+		case visits > maxAddressTerms:
+			return false
+		case e.Op == ir.Add:
+			return add(e.Args[0], scale) && add(e.Args[1], scale)
+		case e.Op == ir.Sub:
+			return add(e.Args[0], scale) && add(e.Args[1], -scale)
+		case e.Op == ir.Neg:
+			return add(e.Args[0], -scale)
+		case e.Op == ir.Mul && e.Args[0].Op == ir.Const:
+			return scaled(e.Args[1], scale, e.Args[0].Int)
+		case e.Op == ir.Mul && e.Args[1].Op == ir.Const:
+			return scaled(e.Args[0], scale, e.Args[1].Int)
+		}
+		reach, fits := interval.Apply(ir.Mul, bounds.Of(e), interval.Exactly(scale))
+		if !fits || reach.Low < -maxReach || reach.High > maxReach {
+			return false
+		}
+		result.base += reach.Low
+		if !reach.IsExact() {
+			result.terms = append(result.terms, addressTerm{abs(scale), (reach.High - reach.Low) / abs(scale)})
+		}
+		return true
 	}
-	return ir.Affine{Offset: f.lead, Strides: strides}
+	if !add(a.index, a.width()) {
+		return anywhere
+	}
+	return result
+}
+
+// lattice bounds the elements that hold the bytes of an address.
+//
+// Write the base and each step as digits, whose radices are the shape and then the width. Along each
+// axis the coordinate is then the base's digit plus multiples of the steps' digits, plus what the
+// axis after it carries. If that can pass the axis's size, it may wrap to any coordinate, and carries
+// to the axis before. The first axis has nowhere to carry to: what passes its ends is not read.
+func (a address) lattice(shape []int64, width int64) grid.Lattice {
+	radices := append(append([]int64{1}, shape...), width) // the 1 gives rank 0 a first axis
+	first := min(len(shape), 1)
+	l := grid.Whole(radices).Solid()
+	l.Size = append([]int64{}, radices...)
+
+	strides := grid.Strides(radices)
+	carry := int64(0)
+	for k := len(radices) - 1; k >= first; k-- {
+		digit := func(n int64) int64 {
+			quotient, _ := ir.Fold(ir.Div, n, strides[k])
+			if k > first {
+				quotient, _ = ir.Fold(ir.Mod, quotient, radices[k])
+			}
+			return quotient
+		}
+		low := digit(a.base)
+		high := low + carry
+		step := min(carry, 1)
+		for _, t := range a.terms {
+			if t.most > 0 {
+				high += digit(t.step) * t.most
+				step = grid.GCD(step, digit(t.step))
+			}
+		}
+
+		carry = max(high, 0) / radices[k]
+		if low < 0 || carry > 0 && k > first {
+			low, step = 0, 1
+		}
+		l.Start[k] = low
+		l.Size[k] = max(min(high+1, radices[k])-low, 0)
+		l.Step[k] = max(step, 1)
+	}
+	end := len(radices) - 1
+	return grid.Lattice{Box: grid.Box{Start: l.Start[1:end], Size: l.Size[1:end]}, Step: l.Step[1:end]}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -37,7 +38,8 @@ func (f frame) extents() []int64 {
 	extents := make([]int64, len(f.pitches))
 	span := f.length
 	for n, pitch := range f.pitches {
-		extents[n], span = ceilDiv(span, pitch), pitch
+		extents[n] = grid.CeilDiv(span, pitch)
+		span = pitch
 	}
 	return extents
 }
@@ -49,13 +51,14 @@ func (f frame) refined() frame {
 		strides = append(strides, r.Target.Strides...)
 	}
 	slices.Sort(strides)
-	maxRegions := 4*len(f.regions) + 16
+	maxRegions := 4*len(f.regions) + 16 // following a stride may cut each region in three
 	for _, pitch := range slices.Backward(slices.Compact(strides)) {
 		if pitch == 1 || len(pitches) > 0 && pitches[len(pitches)-1]%pitch != 0 {
 			continue
 		}
 		if regions, ok := f.inRows(pitch); ok && len(regions) <= maxRegions {
-			f.regions, pitches = regions, append(pitches, pitch)
+			f.regions = regions
+			pitches = append(pitches, pitch)
 		}
 	}
 	f.pitches = slices.Concat(pitches, f.pitches)
@@ -67,27 +70,34 @@ func (f frame) refined() frame {
 // whole rows, and another part of a row.
 func (f frame) inRows(pitch int64) (regions []ir.Region, ok bool) {
 	for _, r := range f.regions {
+		// Find how far the region moves within a row, and the outermost axis k that does so.
 		column := (r.Target.Offset - f.origin) % pitch
-		k, reach := -1, int64(0)
+		k := -1
+		reach := int64(0)
 		for axis, stride := range slices.Backward(r.Target.Strides) {
 			if stride%pitch != 0 && r.Extents[axis] > 1 {
-				k, reach = axis, reach+stride*(r.Extents[axis]-1)
+				k = axis
+				reach += stride * (r.Extents[axis] - 1)
 			}
 		}
 		if column+reach < pitch {
 			regions = append(regions, r)
 			continue
 		}
+
+		// Axis k runs across rows. It can be cut if its steps divide a row, and no step lies in two rows.
 		stride, extent := r.Target.Strides[k], r.Extents[k]
-		if pitch%stride != 0 || column%stride+reach-stride*(extent-1) >= stride {
+		withinStep := reach - stride*(extent-1)
+		if pitch%stride != 0 || column%stride+withinStep >= stride {
 			return nil, false
 		}
 		perRow := pitch / stride
 		head := (perRow - column/stride) % perRow
 		rows, tail := (extent-head)/perRow, (extent-head)%perRow
-		for _, cut := range [][3]int64{{0, 1, head}, {head, rows, perRow}, {extent - tail, 1, tail}} {
-			if start, outer, inner := cut[0], cut[1], cut[2]; outer*inner > 0 {
-				regions = append(regions, splitAxis(r, k, start, outer, inner))
+		cuts := []struct{ start, outer, inner int64 }{{0, 1, head}, {head, rows, perRow}, {extent - tail, 1, tail}}
+		for _, cut := range cuts {
+			if cut.outer*cut.inner > 0 {
+				regions = append(regions, splitAxis(r, k, cut.start, cut.outer, cut.inner))
 			}
 		}
 	}
@@ -123,19 +133,21 @@ func (f frame) place(r ir.Region) placement {
 	var p placement
 	rest := r.Target.Offset - f.origin
 	for _, pitch := range f.pitches {
-		p.corner, rest = append(p.corner, rest/pitch), rest%pitch
+		p.corner = append(p.corner, rest/pitch)
+		rest %= pitch
 	}
 	for _, stride := range r.Target.Strides {
 		axis := slices.IndexFunc(f.pitches, func(pitch int64) bool { return stride%pitch == 0 })
-		p.axis, p.step = append(p.axis, axis), append(p.step, stride/f.pitches[axis])
+		p.axis = append(p.axis, axis)
+		p.step = append(p.step, stride/f.pitches[axis])
 	}
 	return p
 }
 
 // within returns the map from the region's index to a position in a dense copy of a block.
-func (p placement) within(block box) ir.Affine {
-	pitches := rowMajor(block.size)
-	target := ir.Affine{Offset: dot(p.corner, pitches) - dot(block.start, pitches)}
+func (p placement) within(block grid.Box) ir.Affine {
+	pitches := grid.Strides(block.Size)
+	target := ir.Affine{Offset: grid.Dot(p.corner, pitches) - grid.Dot(block.Start, pitches)}
 	for k, axis := range p.axis {
 		target.Strides = append(target.Strides, p.step[k]*pitches[axis])
 	}
@@ -146,44 +158,55 @@ func (p placement) within(block box) ir.Affine {
 func (p placement) typical(extents, shape []int64) []int64 {
 	size := make([]int64, len(extents))
 	for k, axis := range p.axis {
-		size[k] = min(extents[k], ceilDiv(shape[axis], p.step[k]))
+		size[k] = min(extents[k], grid.CeilDiv(shape[axis], p.step[k]))
 	}
 	return size
 }
 
 // clip appends to boxes the parts of b, a box of the region, that lie in a block of the frame.
-func (p placement) clip(boxes []box, b, block box) []box {
-	for axis, first := range p.corner {
-		k, reach := -1, int64(0)
-		for n, along := range slices.Backward(p.axis) {
-			if along == axis {
-				first += p.step[n] * b.start[n]
-				if b.size[n] > 1 {
-					k, reach = n, reach+p.step[n]*(b.size[n]-1)
-				}
-			}
-		}
+func (p placement) clip(boxes []grid.Box, b, block grid.Box) []grid.Box {
+	for axis := range p.corner {
 		// Counted from b's first coordinate on this axis, b spans [0, reach] and the block [low, high].
-		low := block.start[axis] - first
-		high := low + block.size[axis] - 1
+		first, reach, k := p.span(b, axis)
+		low := block.Start[axis] - first
+		high := low + block.Size[axis] - 1
 		if reach < low || high < 0 {
 			return boxes
 		}
 		if low <= 0 && reach <= high {
 			continue
 		}
+
 		// Slices along k that lie inside stay together; one that crosses an edge is cut further.
 		step := p.step[k]
-		reach -= step * (b.size[k] - 1)
-		for i := ceilDiv(max(low-reach, 0), step); i < b.size[k] && i*step <= high; {
+		sliceReach := reach - step*(b.Size[k]-1)
+		for i := grid.CeilDiv(max(low-sliceReach, 0), step); i < b.Size[k] && i*step <= high; {
 			n := int64(1)
-			if low <= i*step && i*step+reach <= high {
-				n = min(b.size[k], (high-reach)/step+1) - i
+			if low <= i*step && i*step+sliceReach <= high {
+				n = min(b.Size[k], (high-sliceReach)/step+1) - i
 			}
-			boxes = p.clip(boxes, b.with(k, b.start[k]+i, n), block)
+			boxes = p.clip(boxes, b.With(k, b.Start[k]+i, n), block)
 			i += n
 		}
 		return boxes
 	}
 	return append(boxes, b)
+}
+
+// span returns where a box of the region starts along an axis of the frame and how far it reaches,
+// and the outermost axis of the box that moves along it, or -1.
+func (p placement) span(b grid.Box, axis int) (first, reach int64, outermost int) {
+	first = p.corner[axis]
+	outermost = -1
+	for k, along := range slices.Backward(p.axis) {
+		if along != axis {
+			continue
+		}
+		first += p.step[k] * b.Start[k]
+		if b.Size[k] > 1 {
+			outermost = k
+			reach += p.step[k] * (b.Size[k] - 1)
+		}
+	}
+	return first, reach, outermost
 }

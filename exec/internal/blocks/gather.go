@@ -19,25 +19,25 @@ const (
 	maxTile = math.MaxUint32
 )
 
-// gather copies the runs of f into data. It computes where each starts, and then reads them in the
+// gather copies some runs into data. It computes where each starts, and then reads them in the
 // order of the input.
-func (j *Job) gather(ctx context.Context, data []byte, free *arena, a access, f footprint, index *ir.Expr, buffers [][]byte) error {
+func (j *Job) gather(ctx context.Context, data []byte, free *arena, a access, r runs, index *ir.Expr, buffers [][]byte) error {
 	starts := project(ir.Region{
-		Extents: f.size,
-		Target:  ir.Affine{Strides: f.packed(1).Strides},
-		Value:   index,
+		Extents: r.size,
+		Target:  ir.Affine{Strides: r.packed(1).Strides},
+		Value:   startOf(index, r),
 		Valid:   ir.Int(1),
-	}, f.outer)
-	// Written out, so that a bare read of a narrow table is widened rather than moved.
-	starts.Value = &ir.Expr{Op: ir.Sub, Args: []*ir.Expr{starts.Value, ir.Int(f.lead)}}
+	}, r.outer)
+	starts.Value = widened(starts.Value)
 	compiled, err := engine.Compile(ir.I64.Type(), []ir.Region{starts}, j.engineOptions(1, 0))
 	if err != nil {
 		return err
 	}
-	sorting := free.take(f.count * itemBytes)
+
+	sorting := free.take(r.count * itemBytes)
 	g := gathering{
-		source: j.source(a), data: data, width: a.width(), run: f.run,
-		starts: sorting[:8*f.count], order: counts(sorting[8*f.count : 12*f.count]), ends: counts(sorting[12*f.count:]),
+		source: a.source, data: data, width: a.width(), length: r.length, elements: a.buffer.Len.Int,
+		starts: sorting[:8*r.count], order: counts(sorting[8*r.count : 12*r.count]), ends: counts(sorting[12*r.count:]),
 		window: free.take(j.window),
 	}
 	if err := compiled.Run(ctx, g.starts, buffers); err != nil {
@@ -54,6 +54,23 @@ func (j *Job) gather(ctx context.Context, data []byte, free *arena, a access, f 
 	return nil
 }
 
+// startOf returns where a run starts, from the index of its element 0.
+func startOf(index *ir.Expr, r runs) *ir.Expr { return ir.New(ir.Sub, index, ir.Int(r.lead)) }
+
+// widened returns an element of a table as an int64. A region whose value is a bare read would move its bytes.
+func widened(e *ir.Expr) *ir.Expr {
+	if e.Op != ir.Read || e.Buffer.Type == ir.I64.Type() {
+		return e
+	}
+	return &ir.Expr{Op: ir.Apply, Func: ir.Cast, From: e.Buffer.Type.Scalar, To: ir.I64, Args: []*ir.Expr{e}}
+}
+
+// gatherCost returns the time that a tile takes to gather some runs: it reads each, or else scans the input.
+func (a access) gatherCost(r runs) float64 {
+	count := float64(r.count)
+	return count*(float64(r.length*a.width())+itemCost) + min(count*readCall, float64(a.source.size))
+}
+
 // counts is an array of 32-bit numbers in scratch memory.
 type counts []byte
 
@@ -67,30 +84,41 @@ func (c counts) next(n int) int {
 	return was
 }
 
+// accumulate replaces each entry by the sum of those before it.
+func (c counts) accumulate() {
+	total := 0
+	for n := range len(c) / 4 {
+		count := c.at(n)
+		c.set(n, total)
+		total += count
+	}
+}
+
 // A gathering is the runs of one tile, on their way from a source into data.
 type gathering struct {
-	source     *source
-	data       []byte
-	width, run int64
-	starts     []byte // for each run, the element where it starts, as an int64
-	order      counts // the runs, by bucket
-	ends       counts // where each bucket ends in order
-	window     []byte
+	source        *source
+	data          []byte
+	width, length int64  // of an element in bytes, and of a run in elements
+	elements      int64  // of the source
+	starts        []byte // for each run, the element where it starts, as an int64
+	order         counts // the runs, by bucket
+	ends          counts // where each bucket ends in order
+	window        []byte
 }
 
 // offset returns the byte where run n starts. A run that a where does not choose may lie anywhere,
 // and is left out if it misses the source.
-func (g *gathering) offset(n int, elements int64) (offset int64, inside bool) {
+func (g *gathering) offset(n int) (offset int64, inside bool) {
 	start := int64(binary.LittleEndian.Uint64(g.starts[8*n:]))
-	return start * g.width, -g.run < start && start < elements
+	return start * g.width, -g.length < start && start < g.elements
 }
 
 // sort puts the runs into buckets of neighbours, by counting, and returns the number of buckets.
 func (g *gathering) sort() int {
-	runs, elements := len(g.starts)/8, g.source.size/g.width
+	count := len(g.starts) / 8
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for n := range runs {
-		if offset, inside := g.offset(n, elements); inside {
+	for n := range count {
+		if offset, inside := g.offset(n); inside {
 			low, high = min(low, offset), max(high, offset)
 		}
 	}
@@ -99,24 +127,21 @@ func (g *gathering) sort() int {
 	}
 	// A bucket is half a window wide, or wider if there would be more buckets than runs.
 	shift := 0
-	for 4<<shift <= len(g.window) || (high-low)>>shift >= int64(runs) {
+	for 4<<shift <= len(g.window) || (high-low)>>shift >= int64(count) {
 		shift++
 	}
 	buckets := int((high-low)>>shift) + 1
+
+	// Count each bucket's runs, turn the counts into first ranks, and hand those out.
 	clear(g.ends[:4*buckets])
-	for n := range runs {
-		if offset, inside := g.offset(n, elements); inside {
+	for n := range count {
+		if offset, inside := g.offset(n); inside {
 			g.ends.next(int((offset - low) >> shift))
 		}
 	}
-	total := 0
-	for bucket := range buckets {
-		size := g.ends.at(bucket)
-		g.ends.set(bucket, total)
-		total += size
-	}
-	for n := range runs {
-		if offset, inside := g.offset(n, elements); inside {
+	g.ends[:4*buckets].accumulate()
+	for n := range count {
+		if offset, inside := g.offset(n); inside {
 			g.order.set(g.ends.next(int((offset-low)>>shift)), n)
 		}
 	}
@@ -125,13 +150,14 @@ func (g *gathering) sort() int {
 
 // fetch reads the runs order[first:end]: with one call if they are close, else with one each.
 func (g *gathering) fetch(ctx context.Context, first, end int) error {
-	length := g.run * g.width
+	length := g.length * g.width
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for rank := first; rank < end; rank++ {
-		offset, _ := g.offset(g.order.at(rank), 0)
+		offset, _ := g.offset(g.order.at(rank))
 		low, high = min(low, offset), max(high, offset+length)
 	}
-	together := end-first > 1 && high-low <= min(int64(len(g.window)), int64(end-first)*readCall)
+	// A source that must not be read across holes, since they may hide whole chunks, says so by its gap.
+	together := end-first > 1 && g.source.gap == Gap && high-low <= min(int64(len(g.window)), int64(end-first)*readCall)
 	if together {
 		if err := g.source.read(g.window[:high-low], low); err != nil {
 			return err
@@ -139,12 +165,12 @@ func (g *gathering) fetch(ctx context.Context, first, end int) error {
 	}
 	for rank := first; rank < end; rank++ {
 		n := g.order.at(rank)
-		offset, _ := g.offset(n, 0)
+		offset, _ := g.offset(n)
 		run := g.data[int64(n)*length:][:length]
 		if together {
 			copy(run, g.window[offset-low:])
-		} else if err := g.source.read(run, offset); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
+		} else if err := cmp.Or(g.source.read(run, offset), ctx.Err()); err != nil {
+			return err
 		}
 	}
 	return ctx.Err()

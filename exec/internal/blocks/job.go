@@ -16,6 +16,8 @@ import (
 
 	"github.com/tlc/tlc/exec/internal/engine"
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/internal/files/spool"
+	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/sys/offheap"
 	"github.com/tlc/tlc/ir"
 )
@@ -43,47 +45,88 @@ type Job struct {
 	window, maxSpread     int64 // the most that a gather reads at once, if it is sorted and if it is steadied
 	blocks                [2]offheap.Buffer
 	scratch               []offheap.Buffer // one for each worker
+	temporary             []*spool.File    // gathers that were done beforehand
 }
 
-// Start shares out the memory. The caller must call Finish.
-func Start(plan *ir.Plan, inputs []io.ReaderAt, options Options) *Job {
+// Start shares out the memory for a job that writes the outputs for which wanted is set. The caller must call Finish.
+func Start(plan *ir.Plan, inputs []io.ReaderAt, wanted []bool, options Options) *Job {
 	j := &Job{plan: plan, options: options, sources: make([]source, len(inputs))}
-	for _, output := range plan.Outputs {
-		j.total += volume(output.Shape) * int64(output.Type.Size)
-	}
-
-	free := options.Memory
-	var elsewhere []*source
-	for n, input := range plan.Inputs {
-		s := &j.sources[n]
-		*s = source{name: input.Name, reader: inputs[n], size: input.Len.Int * int64(input.Type.Size)}
-		if s.adopt(); s.held {
-			free = max(free-s.size, options.Memory/4)
-		} else {
-			elsewhere = append(elsewhere, s)
+	var exprs []*ir.Expr
+	for n, output := range plan.Outputs {
+		if wanted[n] {
+			j.total += grid.Volume(output.Shape) * int64(output.Type.Size)
+		}
+		for _, r := range output.Regions {
+			exprs = append(exprs, r.Valid)
+			if wanted[n] {
+				exprs = append(exprs, r.Value)
+			} else {
+				exprs = append(exprs, arithmeticOf(r.Value))
+			}
 		}
 	}
-	slices.SortFunc(elsewhere, func(a, b *source) int { return cmp.Compare(a.size, b.size) })
-	for _, s := range elsewhere {
-		if free-s.size < options.Memory/4 {
-			break
-		}
-		if s.mapFile(); s.held {
-			free -= s.size
-		}
-	}
+	free := j.holdInputs(inputs, inputsUnder(exprs))
 
 	// A strided tile gains little from being large. A gather's tile may have to scan its input.
 	scratch := min(free/4, int64(options.Threads)*4*goodTile)
 	j.maxSpread = scratch / int64(options.Threads) / 4
 	if j.gathersFromReader() {
-		scratch = free / 3 * 2
+		scratch = free / 2
 	}
 	j.scratch = make([]offheap.Buffer, max(1, min(int64(options.Threads), scratch/minScratch)))
 	j.tileLimit = min(scratch/int64(len(j.scratch)), maxTile)
 	j.window = min(j.tileLimit/8, maxWindow)
 	j.blockLimit = (free - scratch) / int64(len(j.blocks))
 	return j
+}
+
+// inputsUnder returns the set of the inputs that some expressions read.
+func inputsUnder(exprs []*ir.Expr) map[int]bool {
+	read := map[int]bool{}
+	ir.Walk(func(e *ir.Expr) {
+		if e.Op == ir.Read && !e.Buffer.IsLiteral() {
+			read[e.Buffer.Input] = true
+		}
+	}, exprs...)
+	return read
+}
+
+// holdInputs holds what it can of the inputs that are read, and returns the memory that is left,
+// which is never less than a quarter.
+func (j *Job) holdInputs(inputs []io.ReaderAt, read map[int]bool) (free int64) {
+	free = j.options.Memory
+	least := free / 4
+	var elsewhere []*source
+	for n, input := range j.plan.Inputs {
+		s := &j.sources[n]
+		*s = source{name: input.Name, reader: inputs[n], size: input.Len.Int * int64(input.Type.Size), gap: Gap}
+		if !read[n] {
+			continue
+		}
+		s.adopt()
+		if s.held {
+			free = max(free-s.size, least)
+			continue
+		}
+		if cache := s.cache(); cache != nil {
+			cache.Expect(Footprint(j.plan, n, cache.Shape, cache.Width))
+			s.gap = min(cache.SafeGap(), Gap-1)
+		}
+		elsewhere = append(elsewhere, s)
+	}
+
+	// Files are mapped from the smallest, for as long as they fit.
+	slices.SortFunc(elsewhere, func(a, b *source) int { return cmp.Compare(a.size, b.size) })
+	for _, s := range elsewhere {
+		if free-s.size < least {
+			break
+		}
+		s.mapFile()
+		if s.held {
+			free -= s.size
+		}
+	}
+	return free
 }
 
 func (j *Job) gathersFromReader() bool {
@@ -93,7 +136,7 @@ func (j *Job) gathersFromReader() bool {
 	for _, output := range j.plan.Outputs {
 		for _, r := range output.Regions {
 			for _, a := range j.partOf(r.Extents, r.Value).accesses {
-				if !a.strided && !j.source(a).held {
+				if !a.strided && !a.source.held {
 					return true
 				}
 			}
@@ -114,6 +157,14 @@ func (j *Job) Finish(err error) error {
 		}
 	}
 	return err
+}
+
+// releaseTemporary removes the files of the gathers that were done beforehand.
+func (j *Job) releaseTemporary() {
+	for _, file := range j.temporary {
+		_ = file.Close() // all that it held has been read
+	}
+	j.temporary = nil
 }
 
 func (j *Job) engineOptions(threads int, footprint int64) engine.Options {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -37,7 +38,7 @@ func newSample(seed uint64, gathers bool) *sample {
 		shape[k] = 1 + s.Int64N(8)
 	}
 	output := ir.OutputPlan{Name: "y", Type: element, Shape: shape}
-	output.Regions = s.cover(shape, ir.Affine{Strides: rowMajor(shape)}, 6)
+	output.Regions = s.cover(shape, ir.Affine{Strides: grid.Strides(shape)}, 6)
 	s.plan = &ir.Plan{Inputs: []*ir.Buffer{s.data, s.table}, Outputs: []ir.OutputPlan{output}}
 	return s
 }
@@ -129,14 +130,14 @@ func (s *sample) reference(t *testing.T) (result []byte, read [][]bool) {
 	}
 	output := s.plan.Outputs[0]
 	width := int64(output.Type.Size)
-	result = make([]byte, volume(output.Shape)*width)
+	result = make([]byte, grid.Volume(output.Shape)*width)
 	for _, r := range output.Regions {
-		all, unit := whole(r.Extents), slices.Repeat([]int64{1}, len(r.Extents))
-		for n := range all.count(unit) {
-			index := all.tile(unit, n).start
+		all, unit := grid.Whole(r.Extents), slices.Repeat([]int64{1}, len(r.Extents))
+		for n := range all.Tiles(unit) {
+			index := all.Tile(unit, n).Start
 			value, err := r.Value.Eval(ir.Env{Index: index, Input: input})
 			require.NoError(t, err)
-			flat := r.Target.Offset + dot(r.Target.Strides, index)
+			flat := r.Target.Offset + grid.Dot(r.Target.Strides, index)
 			copy(result[flat*width:][:width], binary.LittleEndian.AppendUint64(nil, uint64(value.Int64())))
 		}
 	}

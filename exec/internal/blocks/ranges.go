@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/internal/interval"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -17,7 +17,7 @@ func Ranges(plan *ir.Plan, gap int64) [][]Range {
 	ranges := make([][]Range, len(plan.Inputs))
 	for _, output := range plan.Outputs {
 		for _, r := range output.Regions {
-			_, accesses := accessesOf(pair(r.Valid, r.Value), len(r.Extents), 0)
+			_, accesses := accessesOf(len(r.Extents), 0, r.Valid, r.Value)
 			for _, a := range accesses {
 				ranges[a.buffer.Input] = a.appendRanges(ranges[a.buffer.Input], r.Extents, gap)
 			}
@@ -31,17 +31,19 @@ func Ranges(plan *ir.Plan, gap int64) [][]Range {
 
 func (a access) appendRanges(ranges []Range, extents []int64, gap int64) []Range {
 	add := func(first, last int64) {
-		if first, last = max(first, 0), min(last, a.buffer.Len.Int-1); first <= last && a.width() > 0 {
+		first, last = max(first, 0), min(last, a.buffer.Len.Int-1)
+		if first <= last && a.width() > 0 {
 			ranges = append(ranges, Range{first * a.width(), (last + 1 - first) * a.width()})
 		}
 	}
 	if !a.strided {
-		add(engine.Bounds(a.index, extents))
+		reach := interval.Over(extents).Of(a.index)
+		add(reach.Low, reach.High)
 		return ranges
 	}
-	f := a.footprint(extents, gap)
-	for _, start := range f.starts(a.origin) {
-		add(start, start+f.run-1)
+	r := a.runs(extents, gap)
+	for _, start := range r.starts(a.origin) {
+		add(start, start+r.length-1)
 	}
 	return ranges
 }

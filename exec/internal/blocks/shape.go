@@ -3,6 +3,8 @@ package blocks
 import (
 	"cmp"
 	"slices"
+
+	"github.com/tlc/tlc/internal/grid"
 )
 
 // Costs are in the time that copying one byte takes. They were measured on files in the page
@@ -19,6 +21,8 @@ const (
 	goodBlock  = 4 << 20
 	goodTile   = 1 << 20
 	nearlyFree = 1.05
+	// clearlyLess keeps rounding errors from deciding between two costs.
+	clearlyLess = 0.999
 
 	// maxWeighed bounds how many of a frame's regions have a say in the shape of its blocks.
 	maxWeighed = 16
@@ -41,69 +45,70 @@ func (f fitting) fit(extents []int64) []int64 {
 		if bytes <= min(f.good, f.limit) {
 			return shape
 		}
-		var best []int64
-		var least float64
-		for _, k := range longAxes(shape) {
-			smaller := slices.Clone(shape)
-			smaller[k] = ceilDiv(shape[k], 2)
-			if bytes > f.limit {
-				smaller[k] = min(max(smaller[k], int64(float64(shape[k])*f.limit/bytes)), shape[k]-1)
-			}
-			// Of two cuts that cost the same, the outer one keeps the writes in order.
-			if cost := f.cost(smaller); best == nil || cost < least*0.999 {
-				best, least = smaller, cost
-			}
-			if f.inOrder {
-				break
-			}
-		}
-		if best == nil || bytes <= f.limit && least > f.cost(shape)*nearlyFree {
+		smaller, cost := f.cheapestCut(shape, bytes)
+		if smaller == nil || bytes <= f.limit && cost > f.cost(shape)*nearlyFree {
 			return shape
 		}
-		shape = best
+		shape = smaller
 	}
 }
 
-// readCost returns the time that a box of p spends on its inputs, for each element.
-func (j *Job) readCost(p *part, size []int64) (cost float64) {
-	for _, a := range p.accesses {
-		held := j.source(a).held
-		gap := int64(Gap)
-		if held {
-			gap = lineSize
+// cheapestCut returns the best way to shorten one axis of a shape that takes some bytes, or nil if none is long.
+func (f fitting) cheapestCut(shape []int64, bytes float64) (best []int64, least float64) {
+	for _, k := range longAxes(shape) {
+		smaller := slices.Clone(shape)
+		smaller[k] = grid.CeilDiv(shape[k], 2)
+		if bytes > f.limit {
+			enough := int64(float64(shape[k]) * f.limit / bytes)
+			smaller[k] = min(max(smaller[k], enough), shape[k]-1)
 		}
-		f := a.footprint(size, gap)
-		count := float64(f.count)
-		cost += count * float64(f.run) * float64(a.width())
-		switch {
-		case held:
-			cost += count * jumpCost
-		case a.strided:
-			cost += count * readCall
-		default:
-			cost += count*itemCost + min(count*readCall, float64(a.bytes()))
+		// Of two cuts that cost the same, the outer one keeps the writes in order.
+		if cost := f.cost(smaller); best == nil || cost < least*clearlyLess {
+			best, least = smaller, cost
+		}
+		if f.inOrder {
+			break
 		}
 	}
-	return cost / float64(volume(size))
+	return best, least
+}
+
+// readCost returns the time that a box of p spends on its inputs, for each element.
+func readCost(p *part, size []int64) (cost float64) {
+	for _, a := range p.accesses {
+		switch {
+		case a.source.held:
+			r := a.runs(size, lineSize)
+			cost += float64(r.count) * (float64(r.length*a.width()) + jumpCost)
+		case a.strided:
+			r := a.runs(size, a.source.gap)
+			cost += float64(r.count) * (float64(r.length*a.width()) + readCall)
+		default:
+			cost += a.gatherCost(a.runs(size, 0))
+		}
+	}
+	return cost / float64(grid.Volume(size))
 }
 
 // storeCost returns the time for each element of storing a box, at a price for each run.
 func storeCost(strides, size []int64, width, price float64) float64 {
-	return width + price/float64(footprintOf(strides, size, 1, 0).run)
+	return width + price/float64(runsOf(strides, size, 1, 0).length)
 }
 
 // blockShape chooses the blocks of the frame, and returns their cost for each element.
 func (w *frameWriter) blockShape(inOrder bool) ([]int64, float64) {
-	f, parts, width := w.frame, slices.Clone(w.parts), float64(w.width)
-	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(volume(b.extents), volume(a.extents)) })
+	f := w.frame
+	width := float64(w.width)
+	parts := slices.Clone(w.parts)
+	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(grid.Volume(b.extents), grid.Volume(a.extents)) })
 	parts = parts[:min(len(parts), maxWeighed)]
 	search := fitting{
-		bytes: func(shape []int64) float64 { return float64(volume(shape)) * width },
+		bytes: func(shape []int64) float64 { return float64(grid.Volume(shape)) * width },
 		cost: func(shape []int64) float64 {
 			cost := width + storeCost(f.pitches, shape, width, writeCall)
 			for _, p := range parts {
-				share := float64(volume(p.extents)) / float64(f.length)
-				cost += share * w.readCost(p, p.typical(p.extents, shape))
+				share := float64(grid.Volume(p.extents)) / float64(f.length)
+				cost += share * readCost(p, p.typical(p.extents, shape))
 			}
 			return cost
 		},
@@ -120,10 +125,10 @@ func (j *Job) tileShape(p *part, size, strides []int64, width float64) []int64 {
 	search := fitting{
 		bytes: func(shape []int64) float64 {
 			// The target is not scratch, but a tile of a broadcast must not be the whole block.
-			return max(j.scratchBytes(p, shape), float64(volume(shape))*width/2)
+			return max(j.scratchBytes(p, shape), float64(grid.Volume(shape))*width/2)
 		},
 		cost: func(shape []int64) float64 {
-			return j.readCost(p, shape) + storeCost(strides, shape, width, jumpCost)
+			return readCost(p, shape) + storeCost(strides, shape, width, jumpCost)
 		},
 		limit: float64(j.tileLimit),
 		good:  goodTile,

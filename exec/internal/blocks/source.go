@@ -8,6 +8,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 
+	"github.com/tlc/tlc/internal/files/chunked"
 	"github.com/tlc/tlc/internal/sys/offheap"
 )
 
@@ -19,6 +20,7 @@ type source struct {
 	name    string
 	reader  io.ReaderAt
 	size    int64
+	gap     int64 // the widest hole, in bytes, that a read may pass over
 	held    bool
 	data    []byte
 	mapping mmap.MMap
@@ -35,7 +37,8 @@ func (s *source) storage() (reader io.ReaderAt, offset int64) {
 		if size < offset+s.size {
 			return reader, offset
 		}
-		reader, offset = outer, offset+start
+		reader = outer
+		offset += start
 	}
 }
 
@@ -48,6 +51,15 @@ func (s *source) adopt() {
 	s.held = int64(len(s.data)) == s.size
 }
 
+// cache returns the chunked array that the input is, or nil.
+func (s *source) cache() *chunked.Cache {
+	reader, offset := s.storage()
+	if cache, ok := reader.(*chunked.Cache); ok && offset == 0 && cache.Bytes() == s.size {
+		return cache
+	}
+	return nil
+}
+
 // mapFile holds the input if it is in a file that the system can map.
 func (s *source) mapFile() {
 	reader, offset := s.storage()
@@ -56,9 +68,13 @@ func (s *source) mapFile() {
 		return
 	}
 	lead := offset % mapAlignment
-	if mapping, err := mmap.MapRegion(file, int(lead+s.size), mmap.RDONLY, 0, offset-lead); err == nil {
-		s.held, s.data, s.mapping = true, mapping[lead:], mapping
+	mapping, err := mmap.MapRegion(file, int(lead+s.size), mmap.RDONLY, 0, offset-lead)
+	if err != nil {
+		return // it is read instead
 	}
+	s.held = true
+	s.data = mapping[lead:]
+	s.mapping = mapping
 }
 
 // read fills p from a byte offset. A run under a where may reach past either end of the input:
@@ -68,7 +84,8 @@ func (s *source) read(p []byte, offset int64) error {
 		return nil
 	}
 	if offset < 0 {
-		p, offset = p[-offset:], 0
+		p = p[-offset:]
+		offset = 0
 	}
 	p = p[:min(int64(len(p)), s.size-offset)]
 	switch n, err := s.reader.ReadAt(p, offset); {

@@ -3,14 +3,15 @@ package blocks
 import (
 	"context"
 
+	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/sys/offheap"
 	"github.com/tlc/tlc/ir"
 )
 
-// A part is a region with one of its expressions made ready for tiles.
+// A part is some expressions over a region's extents, made ready for tiles.
 type part struct {
 	extents  []int64
-	expr     *ir.Expr // access n reads the buffer numbered len(sources)+n
+	exprs    []*ir.Expr // in which access n reads the buffer numbered len(sources)+n
 	accesses []access
 	staged   bool // some access has an input that is not held
 	placement
@@ -20,30 +21,30 @@ type part struct {
 // index, which holds the indices of all the tables under it.
 const maxSteadied = 128
 
-func (j *Job) partOf(extents []int64, e *ir.Expr) *part {
+func (j *Job) partOf(extents []int64, exprs ...*ir.Expr) *part {
 	p := &part{extents: extents}
-	p.expr, p.accesses = accessesOf(e, len(extents), len(j.sources))
+	p.exprs, p.accesses = accessesOf(len(extents), len(j.sources), exprs...)
 	for n, a := range p.accesses {
-		p.staged = p.staged || !j.source(a).held
+		a.source = &j.sources[a.buffer.Input]
+		p.staged = p.staged || !a.source.held
 		if !a.strided && n < maxSteadied {
-			p.accesses[n] = a.steadied(extents, j.maxSpread)
+			a = a.steadied(extents, j.maxSpread)
 		}
+		p.accesses[n] = a
 	}
 	return p
 }
 
-func (j *Job) source(a access) *source { return &j.sources[a.buffer.Input] }
-
 // scratchBytes returns the memory that stage takes for a tile of p.
 func (j *Job) scratchBytes(p *part, size []int64) (bytes float64) {
 	for _, a := range p.accesses {
-		if j.source(a).held {
+		if a.source.held {
 			continue
 		}
-		f := a.footprint(size, Gap)
-		bytes += float64(f.count)*float64(a.pitch(f))*float64(a.width()) + lineSize
+		r := a.runs(size, a.source.gap)
+		bytes += float64(r.count)*float64(a.pitch(r))*float64(a.width()) + lineSize
 		if !a.strided {
-			bytes += float64(f.count)*itemBytes + float64(j.window) + 2*lineSize
+			bytes += float64(r.count)*itemBytes + float64(j.window) + 2*lineSize
 		}
 	}
 	return bytes
@@ -54,20 +55,22 @@ type arena []byte
 
 func (a *arena) take(n int64) []byte {
 	piece := (*a)[:n:n]
-	*a = (*a)[ceilDiv(n, lineSize)*lineSize:]
+	*a = (*a)[grid.CeilDiv(n, lineSize)*lineSize:]
 	return piece
 }
 
-// stage reads what a tile of p needs of the inputs that are not held. It returns p's expression
-// in terms of the tile's own index, and the buffers that this reads.
-func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile box) (*ir.Expr, [][]byte, error) {
-	memory, err := scratch.Resize(int64(j.scratchBytes(p, tile.size)))
+// stage reads what a tile of p needs of the inputs that are not held. It returns p's expressions
+// in terms of the tile's own index, and the buffers that they read.
+func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile grid.Box) ([]*ir.Expr, [][]byte, error) {
+	memory, err := scratch.Resize(int64(j.scratchBytes(p, tile.Size)))
 	if err != nil {
 		return nil, nil, err
 	}
 	free := arena(memory)
 	buffers := j.heldBuffers()
-	index := tile.shifted()
+
+	// reads[n] is what access n becomes. The index of an access uses only earlier ones.
+	index := shifted(tile)
 	reads := make([]*ir.Expr, len(p.accesses))
 	localize := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
 		switch {
@@ -80,26 +83,32 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 	})
 
 	for n, a := range p.accesses {
-		source := j.source(a)
-		if source.held {
+		if a.source.held {
 			reads[n] = a.buffer.At(localize(a.index))
 			continue
 		}
-		f := a.footprint(tile.size, Gap)
-		pitch := a.pitch(f)
-		data := free.take(f.count * pitch * a.width())
+		// Copy the access's runs into scratch memory, and have it read the copy.
+		r := a.runs(tile.Size, a.source.gap)
+		pitch := a.pitch(r)
+		data := free.take(r.count * pitch * a.width())
 		if a.strided {
-			err = source.readRuns(data, f, a.origin+dot(a.slopes, tile.start), pitch, a.width())
+			err = a.source.readRuns(data, r, a.origin+grid.Dot(a.slopes, tile.Start), pitch, a.width())
 		} else {
-			err = j.gather(ctx, data, &free, a, f, localize(a.index), buffers)
+			err = j.gather(ctx, data, &free, a, r, localize(a.index), buffers)
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		copied := &ir.Buffer{Name: a.buffer.Name, Input: len(buffers), Type: a.buffer.Type, Len: ir.Int(f.count * pitch)}
-		reads[n], buffers = copied.At(ir.New(ir.Add, f.packed(pitch).Expr(), localize(a.jitter))), append(buffers, data)
+		copied := &ir.Buffer{Name: a.buffer.Name, Input: len(buffers), Type: a.buffer.Type, Len: ir.Int(r.count * pitch)}
+		reads[n] = copied.At(ir.New(ir.Add, r.packed(pitch).Expr(), localize(a.jitter)))
+		buffers = append(buffers, data)
 	}
-	return localize(p.expr), buffers, nil
+
+	local := make([]*ir.Expr, len(p.exprs))
+	for n, e := range p.exprs {
+		local[n] = localize(e)
+	}
+	return local, buffers, nil
 }
 
 func (j *Job) heldBuffers() [][]byte {
@@ -110,18 +119,12 @@ func (j *Job) heldBuffers() [][]byte {
 	return buffers
 }
 
-// readRuns copies a strided footprint into data.
-func (s *source) readRuns(data []byte, f footprint, origin, pitch, width int64) error {
-	for n, start := range f.starts(origin) {
-		if err := s.read(data[n*pitch*width:][:f.run*width], start*width); err != nil {
+// readRuns copies the runs of a strided access into data.
+func (s *source) readRuns(data []byte, r runs, origin, pitch, width int64) error {
+	for n, start := range r.starts(origin) {
+		if err := s.read(data[n*pitch*width:][:r.length*width], start*width); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// regionOf returns the loop nest that stores a tile's value where target says.
-func regionOf(tile box, target ir.Affine, value, valid *ir.Expr) ir.Region {
-	target.Offset += dot(target.Strides, tile.start)
-	return project(ir.Region{Extents: tile.size, Target: target, Value: value, Valid: valid}, longAxes(tile.size))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tlc/tlc/exec/internal/engine"
 	"github.com/tlc/tlc/internal/files/spool"
+	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/sys/offheap"
 	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/ir"
@@ -26,7 +27,7 @@ func (j *Job) Write(ctx context.Context, output int, w io.WriterAt) error {
 		return nil
 	}
 	for _, f := range framesOf(plan.Regions) {
-		if err := j.newWriter(plan.Type, f.refined()).run(ctx, w); err != nil {
+		if err := j.writeFrame(ctx, plan.Type, f.refined(), w); err != nil {
 			return err
 		}
 	}
@@ -42,14 +43,18 @@ type frameWriter struct {
 	width   int64
 }
 
-func (j *Job) newWriter(element ir.Type, f frame) *frameWriter {
+func (j *Job) writeFrame(ctx context.Context, element ir.Type, f frame, output io.WriterAt) error {
+	defer j.releaseTemporary()
 	w := &frameWriter{Job: j, frame: f, element: element, width: int64(element.Size)}
 	for _, r := range f.regions {
 		p := j.partOf(r.Extents, r.Value)
 		p.placement = f.place(r)
+		if err := j.pregather(ctx, p); err != nil {
+			return err
+		}
 		w.parts = append(w.parts, p)
 	}
-	return w
+	return w.run(ctx, output)
 }
 
 func (w *frameWriter) run(ctx context.Context, output io.WriterAt) error {
@@ -81,12 +86,12 @@ func (w *frameWriter) detour(ctx context.Context, shape []int64, output io.Write
 
 // pipeline fills one buffer while it writes the other.
 func (w *frameWriter) pipeline(ctx context.Context, shape []int64, output io.WriterAt) error {
-	all := whole(w.frame.extents())
+	all := grid.Whole(w.frame.extents())
 	written := make(chan error, 1)
 	written <- nil
-	for n := range all.count(shape) {
-		block := all.tile(shape, n)
-		data, err := w.blocks[n%len(w.blocks)].Resize(volume(shape) * w.width)
+	for n := range all.Tiles(shape) {
+		block := all.Tile(shape, n)
+		data, err := w.blocks[n%int64(len(w.blocks))].Resize(grid.Volume(shape) * w.width)
 		if err == nil {
 			err = w.fill(ctx, data, block)
 		}
@@ -99,16 +104,18 @@ func (w *frameWriter) pipeline(ctx context.Context, shape []int64, output io.Wri
 }
 
 // store writes a block's runs.
-func (w *frameWriter) store(ctx context.Context, output io.WriterAt, data []byte, block box) error {
-	f := footprintOf(w.frame.pitches, block.size, 1, 0)
-	for n, start := range f.starts(dot(w.frame.pitches, block.start)) {
-		length := min(f.run, w.frame.length-start) * w.width
+func (w *frameWriter) store(ctx context.Context, output io.WriterAt, data []byte, block grid.Box) error {
+	r := runsOf(w.frame.pitches, block.Size, 1, 0)
+	for n, start := range r.starts(grid.Dot(w.frame.pitches, block.Start)) {
+		length := min(r.length, w.frame.length-start) * w.width
 		for done := int64(0); done < length; done += maxWrite {
-			piece := data[n*f.run*w.width+done:][:min(length-done, maxWrite)]
-			if _, err := output.WriteAt(piece, start*w.width+done); err != nil || ctx.Err() != nil {
-				return cmp.Or(err, ctx.Err())
+			piece := data[n*r.length*w.width+done:][:min(length-done, maxWrite)]
+			_, err := output.WriteAt(piece, start*w.width+done)
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
 			}
-			if w.done += int64(len(piece)); w.options.Progress != nil {
+			w.done += int64(len(piece))
+			if w.options.Progress != nil {
 				w.options.Progress(w.done, w.total)
 			}
 		}
@@ -119,23 +126,23 @@ func (w *frameWriter) store(ctx context.Context, output io.WriterAt, data []byte
 // A task is a tile of a part, and where the part lies in the block.
 type task struct {
 	part   *part
-	tile   box
+	tile   grid.Box
 	target ir.Affine
 }
 
 // fill computes a block.
-func (w *frameWriter) fill(ctx context.Context, data []byte, block box) error {
+func (w *frameWriter) fill(ctx context.Context, data []byte, block grid.Box) error {
 	var direct, staged []task
 	for _, p := range w.parts {
 		target := p.within(block)
-		for _, b := range p.clip(nil, whole(p.extents), block) {
+		for _, b := range p.clip(nil, grid.Whole(p.extents), block) {
 			if !p.staged {
 				direct = append(direct, task{p, b, target})
 				continue
 			}
-			shape := w.tileShape(p, b.size, target.Strides, float64(w.width))
-			for n := range b.count(shape) {
-				staged = append(staged, task{p, b.tile(shape, n), target})
+			shape := w.tileShape(p, b.Size, target.Strides, float64(w.width))
+			for n := range b.Tiles(shape) {
+				staged = append(staged, task{p, b.Tile(shape, n), target})
 			}
 		}
 	}
@@ -153,11 +160,12 @@ func (w *frameWriter) compute(ctx context.Context, data []byte, tasks []task, sc
 	regions := make([]ir.Region, len(tasks))
 	var buffers [][]byte
 	for n, t := range tasks {
-		value, staged, err := w.stage(ctx, scratch, t.part, t.tile)
+		exprs, staged, err := w.stage(ctx, scratch, t.part, t.tile)
 		if err != nil {
 			return err
 		}
-		regions[n], buffers = regionOf(t.tile, t.target, value, ir.Int(1)), staged
+		regions[n] = regionOf(t.tile, t.target, exprs[0], ir.Int(1))
+		buffers = staged
 	}
 	compiled, err := engine.Compile(w.element, regions, w.engineOptions(threads, int64(len(data))))
 	if err != nil {

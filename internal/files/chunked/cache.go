@@ -57,13 +57,11 @@ type Cache struct {
 	ahead    readAhead
 
 	memory   offheap.Buffer
-	capacity int64     // of the memory, in chunks
-	taken    int64     // how many of those slots have been used
-	resident list.List // the entries in memory: the spent ones, then the others from the oldest
+	inMemory shelf
+	capacity int64 // of the memory, in chunks
 
-	file      *spool.File
-	fileSlots int64
-	freeSlots []int64 // in the file
+	file   *spool.File
+	inFile shelf
 }
 
 // An entry is a chunk that is being read, or is in memory, or is in the file.
@@ -72,8 +70,9 @@ type entry struct {
 	loaded chan struct{} // closed once the read has ended
 	err    error
 	data   []byte        // nil unless it is in memory
-	place  *list.Element // in resident
-	slot   int64         // in the file, or -1
+	shelf  *shelf        // nil unless it has been read and is kept
+	place  *list.Element // in shelf.live, until it is spent
+	slot   int64         // in the file
 	unread atomic.Int64  // bytes that are still expected
 	used   atomic.Bool
 }
@@ -110,10 +109,8 @@ func (c *Cache) Expect(f grid.Footprint) {
 func (c *Cache) Restart(f grid.Footprint) error {
 	c.loading.Wait()
 	clear(c.entries)
-	c.resident.Init()
-	c.taken = 0
-	c.fileSlots = 0
-	c.freeSlots = nil
+	c.inMemory = shelf{}
+	c.inFile = shelf{}
 	c.expected = &f
 	c.ahead = readAhead{frontier: c.Len()} // what is not read here would not fit either
 	if f.Sparse {
@@ -173,7 +170,7 @@ func (c *Cache) load(n int64) error {
 
 // announce makes the entry of a chunk that the caller will fetch. The caller holds the mutex.
 func (c *Cache) announce(n int64) *entry {
-	e := &entry{number: n, loaded: make(chan struct{}), slot: -1}
+	e := &entry{number: n, loaded: make(chan struct{})}
 	elements := c.expectedOf(n)
 	if elements == 0 {
 		elements = c.Box(n).Len()
@@ -208,79 +205,9 @@ func (c *Cache) fetch(e *entry) {
 	e.err = err
 	if err == nil {
 		e.data = data
-		e.place = c.resident.PushBack(e)
+		c.inMemory.add(e)
 	} else if data != nil {
 		// The memory goes back as that of a chunk that is spent and was never known.
-		c.resident.PushFront(&entry{number: -1, data: data})
-	}
-}
-
-// makeRoom returns memory for a chunk. There are no more loads than slots, so one that is not being
-// loaded is always left.
-func (c *Cache) makeRoom() ([]byte, error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	size := c.ChunkBytes()
-	if c.taken < c.capacity {
-		memory, err := c.memory.Resize(c.capacity * size)
-		if err != nil {
-			return nil, err
-		}
-		c.taken++
-		return memory[(c.taken-1)*size:][:size:size], nil
-	}
-
-	victim := c.resident.Front().Value.(*entry)
-	if victim.unread.Load() <= 0 {
-		delete(c.entries, victim.number)
-	} else if err := c.spill(victim); err != nil {
-		return nil, err
-	}
-	c.resident.Remove(c.resident.Front())
-	data := victim.data
-	victim.data = nil
-	return data, nil
-}
-
-// spill writes a chunk to the file. The caller holds the mutex.
-func (c *Cache) spill(e *entry) error {
-	if c.file == nil {
-		file, err := spool.CreateIn(c.folder)
-		if err != nil {
-			return err
-		}
-		c.file = file
-	}
-	if len(c.freeSlots) == 0 {
-		c.freeSlots = append(c.freeSlots, c.fileSlots)
-		c.fileSlots++
-	}
-	slot := c.freeSlots[len(c.freeSlots)-1]
-	if _, err := c.file.WriteAt(e.data, slot*c.ChunkBytes()); err != nil {
-		return err
-	}
-	c.freeSlots = c.freeSlots[:len(c.freeSlots)-1]
-	e.slot = slot
-	return nil
-}
-
-// served records that some bytes of a chunk have been read.
-func (c *Cache) served(e *entry, bytes int64) {
-	if !e.used.Load() && !e.used.Swap(true) {
-		c.readAheadOf(e.number)
-	}
-	left := e.unread.Add(-bytes)
-	if left > 0 || left+bytes <= 0 {
-		return
-	}
-	// It has just been spent: it is the next to leave the memory, and leaves the file at once.
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	switch {
-	case e.data != nil:
-		c.resident.MoveToFront(e.place)
-	case e.slot >= 0:
-		c.freeSlots = append(c.freeSlots, e.slot)
-		delete(c.entries, e.number)
+		c.inMemory.spent.PushFront(&entry{number: -1, data: data})
 	}
 }

@@ -75,7 +75,7 @@ func (c *Cache) copyPart(target grid.View, box grid.Box, n int64) (found bool, e
 func (c *Cache) use(n, bytes int64, read func(*entry) error) (found bool, err error) {
 	c.mutex.RLock()
 	e := c.entries[n]
-	found = e != nil && (e.data != nil || e.slot >= 0)
+	found = e != nil && e.shelf != nil
 	if found {
 		err = read(e)
 	}
