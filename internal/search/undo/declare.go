@@ -7,41 +7,56 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// declarations returns the params and the inputs. Each input has the shape of an output of the graph,
-// written so that the data binds as many of the open sizes as it can.
+// declarations returns the params and the inputs.
 func (w *writer) declarations() (statements []ir.Statement) {
-	var entries []*ir.Expr
-	exact := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-		if e.Op == ir.Div && w.points.Divides(e.Args[1], e.Args[0]) {
-			return &ir.Expr{Op: ir.Ratio, Args: e.Args} // unlike n // 2, n / 2 can be solved for n
-		}
-		return e
-	})
-	for _, output := range w.graph.Outputs {
-		for _, size := range output.Node.Shape {
-			entries = append(entries, exact(size))
+	shapes := w.inputShapes()
+	entries := slices.Concat(shapes...)
+
+	// A size that the steps need and no shape gives becomes a param, which may let the shapes give others.
+	known := knownSizes{}
+	known.solve(entries)
+	for _, name := range known.missing(w.sizesUsed()...) {
+		if !known[name] {
+			statements = append(statements, ir.Statement{Keyword: ir.ParamStatement, Name: name})
+			known[name] = true
+			known.solve(entries)
 		}
 	}
-	known, needed := knownSizes{}, w.sizesUsed()
-	for known.solve(entries); len(known.missing(needed...)) > 0; known.solve(entries) {
-		name := known.missing(needed...)[0]
-		known[name], statements = true, append(statements, ir.Statement{Keyword: ir.ParamStatement, Name: name})
-	}
+
+	// No step needs the parts of an entry that is still unsolved, so it becomes one new size.
 	renamed := map[string]*ir.Expr{}
-	for _, output := range w.graph.Outputs {
-		input := ir.Statement{Keyword: ir.InputStatement, Name: output.Name, Scalar: output.Node.Type.Scalar}
-		input.Shape, entries = entries[:len(output.Node.Shape)], entries[len(output.Node.Shape):]
-		for k, entry := range input.Shape {
-			if text := entry.String(); len(known.missing(entry)) > 0 { // no step needs its parts
-				if renamed[text] == nil {
-					renamed[text] = ir.Size(w.fresh(output.Name + "_" + strconv.Itoa(k)))
-				}
-				input.Shape[k] = renamed[text]
+	for k, output := range w.graph.Outputs {
+		for axis, entry := range shapes[k] {
+			if len(known.missing(entry)) == 0 {
+				continue
 			}
+			text := entry.String()
+			if renamed[text] == nil {
+				renamed[text] = ir.Size(w.fresh(output.Name + "_" + strconv.Itoa(axis)))
+			}
+			shapes[k][axis] = renamed[text]
 		}
+		input := ir.Statement{Keyword: ir.InputStatement, Name: output.Name, Scalar: output.Node.Type.Scalar, Shape: shapes[k]}
 		statements = append(statements, input)
 	}
 	return statements
+}
+
+// inputShapes returns the shapes of the graph's outputs, written so that data binds as many sizes as it can.
+func (w *writer) inputShapes() [][]*ir.Expr {
+	exact := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		if e.Op == ir.Div && w.points.Divides(e.Args[1], e.Args[0]) {
+			return &ir.Expr{Op: ir.Ratio, Args: e.Args} // Unlike n // 2, n / 2 can be solved for n.
+		}
+		return e
+	})
+	shapes := make([][]*ir.Expr, len(w.graph.Outputs))
+	for k, output := range w.graph.Outputs {
+		for _, size := range output.Node.Shape {
+			shapes[k] = append(shapes[k], exact(size))
+		}
+	}
+	return shapes
 }
 
 // sizesUsed returns the open sizes that the steps mention.
@@ -89,7 +104,8 @@ func (known knownSizes) solve(entries []*ir.Expr) {
 		progress = false
 		for _, entry := range entries {
 			if names := known.missing(entry); len(names) == 1 && known.isLinear(entry) {
-				known[names[0]], progress = true, true
+				known[names[0]] = true
+				progress = true
 			}
 		}
 	}
@@ -101,7 +117,8 @@ func (known knownSizes) isLinear(e *ir.Expr) bool {
 	if len(e.Args) == 0 || isKnown(e) {
 		return true
 	}
-	a, b := e.Args[0], e.Args[len(e.Args)-1]
+	a := e.Args[0]
+	b := e.Args[len(e.Args)-1]
 	switch e.Op {
 	case ir.Add, ir.Sub, ir.Neg:
 		return known.isLinear(a) && known.isLinear(b)

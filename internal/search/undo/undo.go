@@ -1,8 +1,9 @@
 // Package undo writes programs that may be the inverse of a graph.
 //
-// It works back from the outputs. A step that has an opposite gets it; any other stretch of the graph
-// becomes one pull, which package inverse guesses. Nothing here is trusted: package certify parses
-// each text and proves it, so sizes are compared at sample points only.
+// It works back from the outputs. A step that has an opposite gets it (steps.go, pattern.go, parts.go).
+// Any other stretch of the graph becomes one pull (gather.go), whose index comes from package inverse:
+// that is the only place where an index map is solved. Nothing here is trusted, since each text is
+// parsed and proved, so sizes are compared at sample points only.
 package undo
 
 import (
@@ -19,18 +20,24 @@ import (
 func Programs(g *ir.Graph, sizes inverse.Sizes) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		yielded := map[string]bool{}
-		for _, stepwise := range []bool{true, false} {
-			for choice, more := 0, true; more; choice++ {
-				w := newWriter(g, sizes, choice)
-				text, ok := w.program(stepwise)
+		for _, recoverInput := range []strategy{(*writer).recover, (*writer).gatherFromOutputs} {
+			for guess := 0; ; guess++ {
+				w := newWriter(g, sizes, guess)
+				text, ok := w.program(recoverInput)
 				if ok && !yielded[text] && !yield(text) {
 					return
 				}
-				yielded[text], more = true, ok && w.choiceMattered
+				yielded[text] = true
+				if !ok || !w.hadGuess {
+					break
+				}
 			}
 		}
 	}
 }
+
+// A strategy returns a chain that makes an input from the outputs, or nil.
+type strategy func(*writer, *ir.Node) *trail
 
 // A writer writes one program.
 type writer struct {
@@ -38,8 +45,8 @@ type writer struct {
 	graph  *ir.Graph
 	points inverse.Points
 
-	choice         int // which guess to take for each pull, if it has that many
-	choiceMattered bool
+	guess    int  // which of its guesses each pull takes, if it has that many
+	hadGuess bool // whether some pull did
 
 	users        map[*ir.Node][]*ir.Node // the nodes that move its elements towards an output
 	recovered    map[*ir.Node]*trail
@@ -50,26 +57,36 @@ type writer struct {
 	consts, body []ir.Statement
 }
 
-func newWriter(g *ir.Graph, sizes inverse.Sizes, choice int) *writer {
+func newWriter(g *ir.Graph, sizes inverse.Sizes, guess int) *writer {
 	w := &writer{
-		Sizes: sizes, graph: g, points: sizes.Points(), choice: choice,
-		users: map[*ir.Node][]*ir.Node{}, recovered: map[*ir.Node]*trail{}, joints: map[*ir.Node]*joint{},
-		suffixes: map[string]int{}, names: map[string]bool{}, tables: map[*ir.Buffer]string{},
+		Sizes:     sizes,
+		graph:     g,
+		points:    sizes.Points(),
+		guess:     guess,
+		users:     map[*ir.Node][]*ir.Node{},
+		recovered: map[*ir.Node]*trail{},
+		joints:    map[*ir.Node]*joint{},
+		names:     map[string]bool{},
+		suffixes:  map[string]int{},
+		tables:    map[*ir.Buffer]string{},
 	}
 	for _, name := range g.Sizes {
 		w.names[name] = true
 	}
-	for _, t := range slices.Concat(g.Inputs, g.Outputs) {
-		w.names[t.Name] = true
+	for _, tensor := range slices.Concat(g.Inputs, g.Outputs) {
+		w.names[tensor.Name] = true
 	}
 	for _, output := range g.Outputs {
 		w.recovered[output.Node] = named(output.Name)
 	}
+
+	// A node comes after its arguments, so going backwards finds all that lead to an output.
 	for _, n := range slices.Backward(g.Nodes) {
-		if w.recovered[n] != nil || w.users[n] != nil {
-			for _, source := range sources(n) {
-				w.users[source] = append(w.users[source], n)
-			}
+		if w.recovered[n] == nil && w.users[n] == nil {
+			continue
+		}
+		for _, source := range sources(n) {
+			w.users[source] = append(w.users[source], n)
 		}
 	}
 	return w
@@ -84,27 +101,19 @@ func sources(n *ir.Node) []*ir.Node {
 	return n.Args
 }
 
-func (w *writer) program(stepwise bool) (string, bool) {
-	var outputs []*ir.Node
-	for _, output := range w.graph.Outputs {
-		outputs = append(outputs, output.Node)
-	}
+func (w *writer) program(recoverInput strategy) (string, bool) {
 	for _, input := range w.graph.Inputs {
-		var chain *trail
-		if stepwise {
-			chain = w.recover(input.Node)
-		} else {
-			chain = w.gather(input.Node, outputs)
-		}
+		chain := recoverInput(w, input.Node)
 		if chain == nil {
 			return "", false
 		}
 		w.body = append(w.body, ir.Statement{Keyword: ir.OutputStatement, Name: input.Name, Tensor: chain.calls()})
 	}
-	return (&ir.Program{Statements: slices.Concat(w.consts, w.declarations(), w.body)}).String(), true
+	program := ir.Program{Statements: slices.Concat(w.consts, w.declarations(), w.body)}
+	return program.String(), true
 }
 
-// recover returns a chain that makes n from the outputs, or nil.
+// recover returns a chain that makes n from the outputs step by step, or nil.
 func (w *writer) recover(n *ir.Node) *trail {
 	chain, done := w.recovered[n]
 	if done {
@@ -116,9 +125,13 @@ func (w *writer) recover(n *ir.Node) *trail {
 	case len(users) > 1:
 		chain = w.rejoin(n, users)
 	}
-	if _, parted := n.Step.(ir.Concat); parted && len(n.Args) > 1 && chain != nil && chain.before != nil {
+
+	// Each part of a concat is cut from the same tensor, which is better named than repeated.
+	_, isConcat := n.Step.(ir.Concat)
+	if isConcat && len(n.Args) > 1 && chain != nil && chain.before != nil {
 		name := w.fresh("joined")
-		w.body, chain = append(w.body, ir.Statement{Keyword: ir.LetStatement, Name: name, Tensor: chain.calls()}), named(name)
+		w.body = append(w.body, ir.Statement{Keyword: ir.LetStatement, Name: name, Tensor: chain.calls()})
+		chain = named(name)
 	}
 	w.recovered[n] = chain
 	return chain
@@ -162,5 +175,9 @@ func (w *writer) fresh(stem string) string {
 }
 
 func (w *writer) same(a, b *ir.Expr) bool { return w.points.Always(a, ir.Eq, b) }
+
+func (w *writer) sameCount(a, b *ir.Node) bool {
+	return w.same(ir.Product(a.Shape), ir.Product(b.Shape))
+}
 
 func (w *writer) tidy(size *ir.Expr) *ir.Expr { return inverse.Tidy(w.Given, size) }
