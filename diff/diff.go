@@ -9,17 +9,17 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"runtime"
 	"slices"
 
 	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/filejob"
 	"github.com/tlc/tlc/tensor"
 )
 
 // Options say how a comparison may work. The zero value is ready to use.
 type Options struct {
 	Threads int   // 0 means one for each processor
-	Memory  int64 // in bytes, for data; 0 means 1 GiB. Tensors of any size can be compared
+	Memory  int64 // in bytes; 0 means half of the machine's. Tensors of any size can be compared
 	// Anonymous says that requests to S3 are not signed.
 	Anonymous bool
 	// Note and Warn, if they are set, are told what the user should know of a file.
@@ -27,7 +27,6 @@ type Options struct {
 }
 
 const (
-	defaultMemory = 1 << 30
 	// leastShare is the memory under which another thread would only slow the others down.
 	leastShare = 32 << 20
 	// holders is how many things one thread may hold at once: the chunks and a copy of each of two
@@ -97,9 +96,9 @@ func newComparison(ctx context.Context, options Options) (*comparison, error) {
 	case options.Threads < 0 || options.Memory < 0:
 		return nil, errors.New("the limit on threads or memory is negative")
 	}
-	memory := cmp.Or(options.Memory, defaultMemory)
-	threads := min(int64(cmp.Or(options.Threads, runtime.GOMAXPROCS(0))), max(memory/leastShare, 1))
-	return &comparison{threads: int(threads), room: max(memory/threads/holders, 1)}, nil
+	wanted, memory := filejob.Options{Threads: options.Threads, Memory: options.Memory}.Share()
+	threads := min(int64(wanted), max(memory/leastShare, 1))
+	return &comparison{threads: int(threads), room: memory / threads / holders}, nil
 }
 
 // typedLike gives a bare file the type and shape of the tensor that it is compared with, if they fit its length.

@@ -203,7 +203,7 @@ func TestJSON(t *testing.T) {
 
 func TestHowATensorIsStoredDoesNotCount(t *testing.T) {
 	t.Chdir(t.TempDir())
-	x := noise(1, 300, 200)
+	x := noise(1, 600, 200)
 	turned := apply("permute(1, 0)", x)
 	swapped := slices.Clone(turned.Bytes())
 	for pair := range slices.Chunk(swapped, 2) {

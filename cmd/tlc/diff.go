@@ -1,12 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"runtime"
 
 	"github.com/tlc/tlc/diff"
 )
@@ -30,16 +26,13 @@ Examples:
 }
 
 func (c diffCommand) Run(ctx context.Context) error {
-	threads, memory := c.Memory.share(cmp.Or(int(c.Threads), runtime.GOMAXPROCS(0)))
-	options := diff.Options{Threads: threads, Memory: memory, Anonymous: c.Anonymous, Note: note, Warn: warn}
+	options := diff.Options{Threads: int(c.Threads), Memory: int64(c.Memory), Anonymous: c.Anonymous, Note: note, Warn: warn}
 	report, err := diff.Files(ctx, c.A, c.B, options)
 	if err != nil {
 		return err
 	}
 	if c.JSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetEscapeHTML(false) // steps hold |>
-		err = encoder.Encode(report)
+		err = printJSON(report)
 	} else {
 		_, err = fmt.Println(report)
 	}

@@ -164,6 +164,9 @@ func canonicalDescr(t tensor.Type) (string, error) {
 	if t.Scalar == ir.BF16 && t.BigEndian {
 		return "", errors.New("a .npy file cannot hold big-endian bf16")
 	}
+	if t.Scalar != ir.Opaque {
+		return Descr(t), nil
+	}
 	parsed, err := ParseDescr(Descr(t))
 	if err != nil {
 		return "", err

@@ -64,10 +64,14 @@ func ReadHeader(r io.Reader) (Header, error) {
 	if err != nil || !utf8.Valid(text) {
 		return Header{}, errors.New("the header is not valid UTF-8")
 	}
-	spec, err := parseHeader(string(text))
-	if err != nil {
-		return Header{}, err
+	spec, usual := parseUsualHeader(string(text))
+	if !usual {
+		spec, err = parseHeader(string(text))
+		if err != nil {
+			return Header{}, err
+		}
 	}
+	spec.ColumnMajor = !spec.IsRowMajor() // the flag is dropped where it makes no difference
 	size, err := spec.ByteSize()
 	if err != nil {
 		return Header{}, err
@@ -131,7 +135,8 @@ func parseHeader(text string) (spec tensor.Spec, err error) {
 	if err != nil {
 		return spec, err
 	}
-	if spec.Type, err = parseType(entries["descr"]); err != nil {
+	spec.Type, err = parseType(entries["descr"])
+	if err != nil {
 		return spec, err
 	}
 	order := entries["fortran_order"].Name
@@ -142,11 +147,11 @@ func parseHeader(text string) (spec tensor.Spec, err error) {
 	if !ok {
 		return spec, errors.New("the shape in the header is not a tuple")
 	}
-	if spec.Shape, err = sizes(values); err != nil {
+	spec.Shape, err = sizes(values)
+	if err != nil {
 		return spec, fmt.Errorf("the shape in the header: %w", err)
 	}
 	spec.ColumnMajor = *order == "True"
-	spec.ColumnMajor = !spec.IsRowMajor() // the flag is dropped where it makes no difference
 	return spec, nil
 }
 
@@ -162,7 +167,8 @@ func parseEntries(text string) (map[string]*literal, error) {
 	entries := map[string]*literal{}
 	for _, item := range header.Dict.Items {
 		text, err := item.Value.bare().text()
-		switch key := string(text); {
+		key := string(text)
+		switch {
 		case err != nil || item.Mapped == nil:
 			return nil, errors.New("malformed header: an entry is not 'key': value")
 		case !slices.Contains(keys, key):

@@ -15,6 +15,9 @@ import (
 // maxNesting bounds the brackets of a header, and so the depth of recursion. A record within a record takes two.
 const maxNesting = 64
 
+// maxNumbers ends an absurd shape early. One that is just too long is read, so that its error can give its rank.
+const maxNumbers = 4 * tensor.MaxRank
+
 // A literal is the part of Python's literal syntax that headers use.
 type literal struct {
 	Text   []string  `parser:"  @String+"`
@@ -80,22 +83,26 @@ var closerOf = map[string]string{"(": ")", "[": "]", "{": "}"}
 
 func (c *bracketChecker) Next() (lexer.Token, error) {
 	token, err := c.Lexer.Next()
-	switch depth := len(c.closers); token.Value {
+	depth := len(c.closers)
+	switch token.Value {
 	case "(", "[", "{":
 		if depth == maxNesting {
 			return token, fmt.Errorf("brackets nest deeper than the limit of %d", maxNesting)
 		}
-		c.closers, c.numbers = append(c.closers, closerOf[token.Value]), 0
+		c.closers = append(c.closers, closerOf[token.Value])
+		c.numbers = 0
 	case ")", "]", "}":
 		if depth == 0 || c.closers[depth-1] != token.Value {
 			return token, fmt.Errorf("unmatched %q", token.Value)
 		}
-		c.closers, c.numbers = c.closers[:depth-1], 0
+		c.closers = c.closers[:depth-1]
+		c.numbers = 0
 	}
 	if token.Type == numberToken {
-		if c.numbers++; c.numbers > 4*tensor.MaxRank {
-			return token, fmt.Errorf("the rank is over the limit of %d", tensor.MaxRank)
-		}
+		c.numbers++
+	}
+	if c.numbers > maxNumbers {
+		return token, fmt.Errorf("the rank is over the limit of %d", tensor.MaxRank)
 	}
 	return token, err
 }
@@ -144,7 +151,8 @@ func (l *literal) size() (int, error) {
 func sizes(values []*literal) (shape []int, err error) {
 	shape = make([]int, len(values))
 	for axis, value := range values {
-		if shape[axis], err = value.size(); err != nil {
+		shape[axis], err = value.size()
+		if err != nil {
 			return nil, err
 		}
 	}

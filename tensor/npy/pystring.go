@@ -32,7 +32,8 @@ func (l *literal) text() (pyString, error) {
 			if !ok {
 				return nil, fmt.Errorf("bad escape in the string %.40s", token)
 			}
-			text, rest = append(text, char), escaped[length:]
+			text = append(text, char)
+			rest = escaped[length:]
 		}
 	}
 	return text, nil
@@ -66,7 +67,8 @@ func (s pyString) repr() string {
 	var out strings.Builder
 	out.WriteRune(mark)
 	for _, char := range s {
-		switch control := strings.IndexRune("\n\r\t", char); {
+		control := strings.IndexRune("\n\r\t", char)
+		switch {
 		case char == mark || char == '\\':
 			out.WriteString(`\` + string(char))
 		case control >= 0:

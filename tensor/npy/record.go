@@ -25,7 +25,7 @@ type field struct {
 // parseRecord returns the record's size, and its descr as NumPy would write it after reading it.
 func parseRecord(entries []*literal) (tensor.Type, error) {
 	var texts []string
-	size, gap := 0, 0
+	var size, gap int
 	// NumPy keeps only offsets, so each run of padding comes back as one field.
 	closeGap := func() {
 		if gap > 0 {
@@ -83,7 +83,8 @@ func parseFieldName(name *literal) (string, error) {
 	}
 	title, titleErr := parseFieldName(parts[0])
 	if number := parts[0].Number; number != nil { // NumPy lets a title be any value
-		title, titleErr = strings.TrimRight(*number, "Ll"), nil
+		title = strings.TrimRight(*number, "Ll")
+		titleErr = nil
 	}
 	proper, nameErr := parseFieldName(parts[1])
 	return "(" + title + ", " + proper + ")", cmp.Or(titleErr, nameErr)
@@ -98,7 +99,8 @@ func parseFormat(parts []*literal) (field, error) {
 	values, ok := cmp.Or(parts[1].Tuple, parts[1].List).values()
 	if !ok && f.size == 0 {
 		return f, errFieldForm // NumPy would take the number for the length of a string
-	} else if !ok {
+	}
+	if !ok {
 		values = parts[1:]
 	}
 	shape, err := sizes(values)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/internal/files/tensorio/formattest"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/npy"
 	"github.com/tlc/tlc/tensor/npz"
@@ -217,4 +218,19 @@ func FuzzReadMembers(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestANameWithoutTheExtensionComesFirst(t *testing.T) {
+	listing, err := formattest.List(npz.Format{}, string(zipOf(t, zip.Store, "a.npy", npyOf(t, "1"), "a", npyOf(t, "2"))))
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"a.npy": "u8[1] 31", "a": "u8[1] 32"}, formattest.Summary(t, listing))
+}
+
+func TestAMemberThatIsNoArrayIsCopied(t *testing.T) {
+	files := []string{"notes.txt", "hello", "broken.npy", "?", "x.npy", npyOf(t, text)}
+	listing, err := formattest.List(npz.Format{}, string(zipOf(t, zip.Deflate, files...)))
+	require.NoError(t, err)
+	copied, err := formattest.Copy(npz.Format{}, listing)
+	require.NoError(t, err)
+	assert.Equal(t, files, unzip(t, []byte(copied)))
 }

@@ -67,7 +67,9 @@ func (l *Layout) tail(sums []uint32) []byte {
 	for i, member := range l.members {
 		record = member.appendCentralHeader(record, sums[i])
 	}
-	count, length := int64(len(l.members)), int64(len(record))
+	count := int64(len(l.members))
+	length := int64(len(record))
+
 	// NumPy knows an empty archive by its starting with the last record.
 	if count > 0 {
 		const end64Length = 44

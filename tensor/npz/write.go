@@ -110,7 +110,8 @@ func (s nameSet) add(entry Entry) (member placed, err error) {
 		member = placed{name: entry.Name + extension, size: int64(entry.Spec.Len() * entry.Spec.Type.Size)}
 		member.header, err = npy.EncodeHeader(entry.Spec)
 	}
-	switch name := member.name; {
+	name := member.name
+	switch {
 	case err != nil:
 		return member, fmt.Errorf("member %q: %w", name, err)
 	case s[name]:

@@ -69,7 +69,8 @@ func noSuchType(t tensor.Type) error {
 
 // Spec describes the entry's bytes. It fails for an unknown type, and for one whose elements are smaller than a byte.
 func (e Entry) Spec() (tensor.Spec, error) {
-	switch width := e.bits(); {
+	width := e.bits()
+	switch {
 	case width == 0:
 		return tensor.Spec{}, e.wrap(fmt.Errorf("the type %.40q is unknown, so it can be copied but not reindexed", e.DType))
 	case width < 8:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
+	"github.com/tlc/tlc/tensor/format"
 	"github.com/tlc/tlc/tensor/safetensors"
 )
 
@@ -200,4 +201,26 @@ func FuzzReadHeader(f *testing.F) {
 			rewrite(t, string(contents), header)
 		}
 	})
+}
+
+func TestFourBitFloatsAreUnpacked(t *testing.T) {
+	folderWith(t, map[string]string{"m": file("\x21\x43\x65", member("x", "F4", "[2,3]", 0, 3))})
+	model, closer, err := safetensors.Map("m")
+	require.NoError(t, err)
+	defer closer.Close()
+	assert.Equal(t, "float4_e2m1fn[2, 3]", model.Tensors["x"].String())
+	assert.Equal(t, []byte{1, 2, 3, 4, 5, 6}, model.Tensors["x"].Bytes())
+
+	require.NoError(t, safetensors.WriteFile("copy", model))
+	again, err := safetensors.ReadFile("copy")
+	require.NoError(t, err)
+	assert.Equal(t, model, again)
+
+	_, err = safetensors.NewEntry("x", tensor.Spec{Type: ir.F4E2M1FN.Type(), Shape: []int{3}})
+	assert.ErrorContains(t, err, "must be even")
+}
+
+func TestTooManyKeysAreRefused(t *testing.T) {
+	_, err := readHeader(file("", `"__metadata__":{"":""`+strings.Repeat(`,"":""`, format.MaxTensors)+"}"))
+	assert.ErrorIs(t, err, format.ErrTooMany)
 }

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/tlc/tlc/tensor/format"
-	"github.com/tlc/tlc/tensor/safetensors"
 )
 
 // A Catalog is a set of listed files. Its methods may be called from several goroutines.
@@ -156,7 +155,6 @@ func (f *File) adopt(listing *format.Listing) {
 	isArchive := f.Format.Describe().Archive
 	for n, listed := range listing.Tensors {
 		t := &Tensor{Tensor: *listed, Label: f.Label, file: f}
-		t.Entry, _ = t.Native.(*safetensors.Entry)
 		if isArchive && (t.Name != "" || len(listing.Tensors) > 1) {
 			t.Label += ":" + Printable(t.Name)
 		}

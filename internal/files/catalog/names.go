@@ -35,6 +35,9 @@ func formatNamed(path string) format.Format {
 	return nil
 }
 
+// IsTensorFile reports whether a name stands for any format.
+func IsTensorFile(name string) bool { return formatNamed(name) != nil }
+
 // IsWeights reports whether a name is that of a file of named tensors, or of an index of such files.
 func IsWeights(name string) bool { return FormatOf(name).Describe().Archive }
 

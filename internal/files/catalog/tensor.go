@@ -16,7 +16,6 @@ import (
 type Tensor struct {
 	format.Tensor
 	Label string // what messages call it
-	legacy
 
 	file *File
 }

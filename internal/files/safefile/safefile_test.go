@@ -105,3 +105,54 @@ func TestRefusals(t *testing.T) {
 	group.Abort()
 	assert.Equal(t, before, contents(t))
 }
+
+func TestAFailedLastRenameUndoesTheRest(t *testing.T) {
+	before := map[string]string{"replaced": "kept", "overwritten": "a long text", "stale": "kept"}
+	folderWith(t, before)
+	var group Group
+	require.NoError(t, group.MkdirAll("a/b"))
+	require.NoError(t, group.Remove("stale"))
+	start(t, &group, "replaced", "lost")
+	start(t, &group, "overwritten", "lost").inPlace = true
+	require.NoError(t, start(t, &group, "a/b/new", "lost").Done())
+	start(t, &group, "last", "lost")
+
+	require.NoError(t, os.Mkdir("last", 0o777))
+	assert.EqualError(t, group.Commit(), "write last: it is a directory")
+	require.NoError(t, os.Remove("last"))
+	assert.Equal(t, before, contents(t))
+}
+
+func TestRemovalsAndFilesInPlaceAreCommitted(t *testing.T) {
+	folderWith(t, map[string]string{"stale": "", "renewed": "", "overwritten": "a long text"})
+	require.NoError(t, os.Link("overwritten", "other name"))
+	var group Group
+	for _, name := range []string{"stale", "./stale", "renewed", "absent"} {
+		require.NoError(t, group.Remove(name))
+	}
+	start(t, &group, "renewed", "new")
+	start(t, &group, "overwritten", "short").inPlace = true
+	require.NoError(t, group.Commit())
+	assert.Equal(t, map[string]string{"renewed": "new", "overwritten": "short", "other name": "short"}, contents(t))
+}
+
+func TestAProtectedFileIsKept(t *testing.T) {
+	folderWith(t, map[string]string{"program": "kept"})
+	var group Group
+	defer group.Abort()
+	group.Protect("program", "the program")
+	_, err := group.Create("./program", 0)
+	assert.ErrorContains(t, err, "would replace the program")
+	assert.ErrorContains(t, group.Remove("program"), "would replace the program")
+}
+
+// Where case does not count, the second name appears when the first is written. A link stands in for that.
+func TestTwoNamesOfOneFileAreRefused(t *testing.T) {
+	folderWith(t, nil)
+	var group Group
+	first := start(t, &group, "out", "first")
+	start(t, &group, "OUT", "second")
+	require.NoError(t, first.Done())
+	require.NoError(t, os.Link(first.temporary, "OUT"))
+	assert.ErrorContains(t, group.Commit(), "write OUT: another output already goes to out")
+}

@@ -2,6 +2,7 @@ package safefile
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/pkg/xattr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -117,4 +119,36 @@ func TestKillLeavesNothing(t *testing.T) {
 	require.Error(t, child.Wait())
 	assert.Equal(t, "written\n", line)
 	assert.Equal(t, before, contents(t))
+}
+
+func attributes(t *testing.T, path string) map[string]string {
+	names, err := xattr.List(path)
+	require.NoError(t, err)
+	all := map[string]string{"mode": mode(t, path).String()}
+	for _, name := range names {
+		value, err := xattr.Get(path, name)
+		require.NoError(t, err)
+		all[name] = string(value)
+	}
+	return all
+}
+
+func TestAReplacedFileKeepsItsAttributesAndGainsNone(t *testing.T) {
+	// user::rw- user:65534:rw- group::--- mask::rw- other::---
+	const acl = "\x02\x00\x00\x00" + "\x01\x00\x06\x00\xff\xff\xff\xff" + "\x02\x00\x06\x00\xfe\xff\x00\x00" +
+		"\x04\x00\x00\x00\xff\xff\xff\xff" + "\x10\x00\x06\x00\xff\xff\xff\xff" + "\x20\x00\x00\x00\xff\xff\xff\xff"
+	folderWith(t, map[string]string{"shared": "", "plain": ""})
+	err := errors.Join(
+		xattr.Set("shared", "system.posix_acl_access", []byte(acl)),
+		xattr.Set("shared", "user.origin", []byte("survey")),
+		xattr.Set(".", "system.posix_acl_default", []byte(acl)),
+	)
+	if err != nil {
+		t.Skip("this file system has no ACLs: ", err)
+	}
+	for _, name := range []string{"shared", "plain"} {
+		before := attributes(t, name)
+		require.NoError(t, writeText(name, "new"))
+		assert.Equal(t, before, attributes(t, name))
+	}
 }
