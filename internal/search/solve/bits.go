@@ -3,6 +3,7 @@ package solve
 import (
 	"cmp"
 	"errors"
+	"math/bits"
 	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -18,6 +19,19 @@ const (
 	// narrowWord is the most bits of an atom that is likely to select among others, as a shift count does.
 	narrowWord = 6
 )
+
+// advanceBits is advance for bit operations that the model gets wrong. If it makes no progress, it leaves a model.
+func (s *solver) advanceBits() (progress bool) {
+	if !slices.ContainsFunc(s.miscomputed(), (*atom).isBitwise) {
+		return false
+	}
+	mayTry := func() bool { return s.wasted < s.budget.Steps/4 }
+	own := slices.DeleteFunc(s.operations(), func(a *atom) bool { return !a.isBitwise() || a.auxiliary })
+	if mayTry() && s.tryCarries(own, s.budget.Steps/8) || s.identifyTwins() {
+		return true
+	}
+	return mayTry() && s.tryWords(s.budget.Steps/8) || !s.propagate() || s.cutOperations()
+}
 
 // tryRule returns the absurdity that a rule derives from facts. Otherwise the error says why it does not.
 func (s *solver) tryRule(step check.Fact, facts []*fact, steps int) (*fact, error) {
@@ -81,7 +95,8 @@ func (s *solver) tryWords(steps int) bool {
 	}
 
 	for _, order := range bitOrders(words) {
-		absurd, err := s.tryRule(check.Fact{Rule: check.Words, Bits: order}, facts, steps/2)
+		absurd, err := s.tryRule(check.Fact{Rule: check.Words, Bits: order}, facts, steps*2/3)
+		steps /= 2
 		if absurd != nil {
 			s.conflict = absurd
 			return true
@@ -103,9 +118,7 @@ func (s *solver) wordFor(a *atom) (word, bool) {
 	w := word{atom: a, width: 1}
 	u := s.unknowns[a.sum[0].column]
 	for _, d := range sides {
-		if u.bounds[d].why == nil {
-			s.findBound(u, d)
-		}
+		s.findBound(a.sum.scale(whole(int64(-d.sign()))), s.isFeasible)
 		if u.bounds[d].why == nil {
 			return w, false
 		}
@@ -117,29 +130,6 @@ func (s *solver) wordFor(a *atom) (word, bool) {
 		w.width = 1 + max(w.width, low.add(whole(1)).bitLen())
 	}
 	return w, w.width <= maxWordBits
-}
-
-// findBound asserts the least power of two that the linear program shows to bound u on side d.
-func (s *solver) findBound(u *unknown, d side) {
-	rulesOut := func(bits int) bool {
-		limit := constant(twoToThe(bits))
-		beyond := u.form.sub(limit)
-		if d == lower {
-			beyond = u.form.add(limit).plus(-1).opposite()
-		}
-		return s.conflict == nil && s.probe(beyond, s.isFeasible)
-	}
-	for low, high := 0, maxWordBits+1; low < high; {
-		bits := (low + high) / 2
-		if high > maxWordBits {
-			bits = maxWordBits
-		}
-		if rulesOut(bits) {
-			high = bits
-		} else {
-			low = bits + 1
-		}
-	}
 }
 
 // bitOrders returns ways to order the bits of words: the narrow words first and the others interleaved,
@@ -164,7 +154,8 @@ func bitOrders(words []word) [][]check.AtomID {
 	return slices.CompactFunc([][]check.AtomID{interleaved, serial}, slices.Equal)
 }
 
-// tryCarries applies the rule Carries to the linear facts that are connected to some atoms. It reports
+// tryCarries applies the rule Carries to the linear facts that are connected to some atoms, but
+// for those about auxiliary atoms, each of which would double its work. It reports
 // whether that gave a conflict.
 func (s *solver) tryCarries(seeds []*atom, steps int) bool {
 	connected := map[*atom]bool{}
@@ -182,7 +173,11 @@ func (s *solver) tryCarries(seeds []*atom, steps int) bool {
 	}
 
 	var facts []*fact
-	left := slices.DeleteFunc(slices.Clone(s.bounded), func(u *unknown) bool { return !s.isLinear(u.form) })
+	left := slices.DeleteFunc(slices.Clone(s.bounded), func(u *unknown) bool {
+		usable := s.isLinear(u.form)
+		s.atomsIn(u.form, func(a *atom) { usable = usable && !a.auxiliary })
+		return !usable
+	})
 	for taken := -1; taken < len(facts); {
 		taken = len(facts)
 		left = slices.DeleteFunc(left, func(u *unknown) bool {
@@ -194,6 +189,21 @@ func (s *solver) tryCarries(seeds []*atom, steps int) bool {
 			}
 			return touches
 		})
+	}
+
+	// The states multiply with each fact's coefficients, and the columns with each free integer.
+	cost := 0
+	for a := range connected {
+		if !a.isBitwise() {
+			cost++
+		}
+	}
+	for _, f := range facts {
+		_, terms := f.p.parts()
+		cost += slices.MaxFunc(terms, func(x, y entry) int { return x.coef.abs().cmp(y.coef.abs()) }).coef.bitLen() - 1
+	}
+	if cost+3 > bits.Len(uint(steps)) {
+		return false
 	}
 	absurd, _ := s.tryRule(check.Fact{Rule: check.Carries}, facts, steps)
 	if absurd != nil {

@@ -193,6 +193,7 @@ func (s *solver) findRelevant() {
 		s.atomsIn(f.p, visit)
 	}
 	s.spend(2 * len(s.relevant))
+	s.relevant = slices.DeleteFunc(s.relevant, func(a *atom) bool { return a.id >= s.horizon })
 }
 
 // caseSplit returns a case of an atom that the model gets wrong, or nil. An atom whose value is already

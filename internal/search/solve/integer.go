@@ -126,3 +126,11 @@ func (a integer) gcd(b integer) integer {
 
 // bitLen is the length of a's magnitude.
 func (a integer) bitLen() int { return a.big().BitLen() }
+
+func (a integer) float() float64 {
+	if a.wide == nil {
+		return float64(a.small)
+	}
+	nearest, _ := a.wide.Float64()
+	return nearest
+}

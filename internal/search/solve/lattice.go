@@ -4,18 +4,24 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/tlc/tlc/internal/trusted/check"
 )
 
 // A model with fractions is cut off by a split on a form whose value is one. Splitting on the unknowns
 // themselves can go on for ever, as it does for 3*x - 3*y = 1. So the form is chosen from another basis
 // of the integers, whose first coordinates span the facts that confine the model the most. It is the
 // Hermite normal form of those facts, and the splits are Dillig, Dillig and Aiken's cuts from proofs.
+//
+// Forms that the facts bound on both sides come first, and can be split only so often. Once they are
+// whole, what is left is a cone that widens without end, and holds whole points. So if there is no whole
+// solution, the splits come to an end.
 
 const (
-	// narrowWidth is the most that two bounds may be apart for all values between them to be worth a case.
-	narrowWidth = 64
 	// maxGrowth is by how many bits a split's coefficients may outgrow twice those of the goal.
 	maxGrowth = 12
+	// splitsBeforeCone is how many splits a search makes before it works out which forms are bounded.
+	splitsBeforeCone = 6
 )
 
 // A basis is a list of forms such that a model is whole just if their values are.
@@ -28,25 +34,75 @@ type basis struct {
 // How much a fact confines the model.
 const (
 	byEquation = iota
-	byNarrowBounds
+	byTwoBounds
+	byOtherFacts
 	byTightBound
-	byWideBounds
 	byLooseBound
 )
 
-func (s *solver) confinement(u *unknown) int {
-	width, bounded := u.width()
-	switch {
-	case bounded && width.is(0):
-		return byEquation
-	case bounded && width.cmp(whole(narrowWidth)) <= 0:
-		return byNarrowBounds
-	case s.isTight(u):
-		return byTightBound
-	case bounded:
-		return byWideBounds
+// confinements ranks the bounded unknowns.
+func (s *solver) confinements() map[*unknown]int {
+	var implied []*unknown
+	if s.wholeSplits >= splitsBeforeCone {
+		implied = s.boundedByOthers()
 	}
-	return byLooseBound
+	ranks := map[*unknown]int{}
+	for _, u := range s.bounded {
+		switch width, bounded := u.width(); {
+		case bounded && width.is(0):
+			ranks[u] = byEquation
+		case bounded:
+			ranks[u] = byTwoBounds
+		case slices.Contains(implied, u):
+			ranks[u] = byOtherFacts
+		case s.isTight(u):
+			ranks[u] = byTightBound
+		default:
+			ranks[u] = byLooseBound
+		}
+	}
+	return ranks
+}
+
+// boundedByOthers returns the unknowns with one bound that the other facts bound on the other side. Those
+// cannot grow in any direction in which a model can move for ever, and such directions are the solutions
+// of the facts without their constants.
+func (s *solver) boundedByOthers() (stuck []*unknown) {
+	cone := &solver{budget: s.budget, slacks: map[uint64][]*unknown{}}
+	s.spend(len(s.unknowns) / 2)
+	for c, u := range s.unknowns {
+		cone.unknowns = append(cone.unknowns, &unknown{column: column(c), atoms: u.atoms, form: u.form, dormant: u.atoms == nil})
+	}
+	cone.unit = cone.record(check.Fact{}, one)
+	growth := map[*unknown]sum{}
+	for _, u := range s.bounded {
+		for _, b := range u.bounds {
+			if b.why != nil {
+				_, growth[u] = b.why.p.parts()
+				cone.assert(cone.record(check.Fact{}, growth[u]))
+			}
+		}
+		if _, bounded := u.width(); !bounded {
+			stuck = append(stuck, u)
+		}
+	}
+	for {
+		var total sum
+		for _, u := range stuck {
+			total = total.add(growth[u])
+		}
+		someGrow := func() bool {
+			if !cone.isFeasible() {
+				return false
+			}
+			cone.readModel()
+			return true
+		}
+		if cone.probe(total.plus(-1), someGrow) {
+			return stuck
+		}
+		stuck = slices.DeleteFunc(stuck, func(u *unknown) bool { return !cone.model.isZero(growth[u]) })
+	}
 }
 
 func (s *solver) isTight(u *unknown) bool {
@@ -72,10 +128,7 @@ func (s *solver) wholeSplit() sum {
 }
 
 func (s *solver) fractionalCoordinate() sum {
-	ranks := map[*unknown]int{}
-	for _, u := range s.bounded {
-		ranks[u] = s.confinement(u)
-	}
+	ranks := s.confinements()
 	order := slices.SortedFunc(maps.Keys(ranks), func(u, v *unknown) int { return cmp.Or(ranks[u]-ranks[v], int(u.column-v.column)) })
 	b := basis{solver: s, coordinates: map[column]sum{}}
 	for _, u := range order {
@@ -101,6 +154,18 @@ func (s *solver) fractionalCoordinate() sum {
 			if form := b.expand(row.over(row.content(integer{}))); s.model.isFraction(form) {
 				return form
 			}
+		}
+	}
+
+	var weights []float64
+	for _, u := range order[next:] {
+		if width, bounded := u.width(); bounded {
+			weights = append(weights, 1/width.float())
+		}
+	}
+	for _, c := range slices.Backward(b.reduce(next, weights)) {
+		if form := b.expand(c.sum()); s.model.isFraction(form) {
+			return form
 		}
 	}
 	return fixUpTo(byLooseBound)
@@ -131,8 +196,7 @@ func (b *basis) fix(i int) sum {
 				others = append(others, entry{e.column, quotient})
 			}
 		}
-		b.coordinates[least.column] = b.expand(others.add(least.column.sum()))
-		b.subtract(i, least.column, others)
+		b.shear(i, least.column, others)
 	}
 	if len(b.rows[i]) == 0 {
 		return nil
@@ -140,6 +204,12 @@ func (b *basis) fix(i int) sum {
 	last := b.rows[i][0].column
 	b.subtract(i, last, last.sum())
 	return b.expand(last.sum())
+}
+
+// shear adds other coordinates to the coordinate c, and rewrites the rows from the given one on.
+func (b *basis) shear(from int, c column, others sum) {
+	b.coordinates[c] = b.expand(others.add(c.sum()))
+	b.subtract(from, c, others)
 }
 
 // subtract takes p from each row, starting at the given one, as often as the row has the coordinate c.

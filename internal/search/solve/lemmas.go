@@ -2,6 +2,7 @@ package solve
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -10,9 +11,6 @@ import (
 
 // Bit operations, shifts, reads and elementwise operations start as unknowns with no meaning. Where the
 // model gets one wrong, the search adds a lemma about it, from the checker's laws.
-
-// maxLemmaGenerations limits lemmas about the atoms that lemmas about powers brought in.
-const maxLemmaGenerations = 2
 
 // addLemma assumes a law about a, unless it was assumed before or does not apply. It reports whether it did.
 func (s *solver) addLemma(law check.Law, a *atom, args ...sum) bool {
@@ -40,8 +38,9 @@ func (s *solver) addLemma(law check.Law, a *atom, args ...sum) bool {
 		return false
 	}
 	s.proof.Lemmas = append(s.proof.Lemmas, lemma)
+	s.auxiliary = law != check.Single
 	s.generation = a.generation
-	if law == check.Stages || law == check.Fields && !args[0].isConstant() {
+	if law == check.Stages || law == check.Fields {
 		s.generation++
 	}
 	s.assume(statement)
@@ -53,6 +52,10 @@ func (s *solver) operations() []*atom {
 	return slices.DeleteFunc(slices.Clone(s.relevant), func(a *atom) bool {
 		return !a.isBitwise() && !a.isShift() && a.op != ir.Read && a.op != ir.Apply
 	})
+}
+
+func (s *solver) miscomputed() []*atom {
+	return slices.DeleteFunc(s.operations(), func(a *atom) bool { return !s.isMiscomputed(a) })
 }
 
 // isMiscomputed reports whether the model's value of an operation is not what its arguments give.
@@ -72,13 +75,24 @@ func (s *solver) isMiscomputed(a *atom) bool {
 func (s *solver) defineOperations() (added bool) {
 	for _, a := range s.operations() {
 		switch {
-		case a.op == ir.BitAnd:
-			added = s.isMiscomputed(a) && s.defineAnd(a) || added
-		case a.op == ir.Read:
+		case a.isBitwise() || a.op == ir.Read:
 		case s.addLemma(check.Meaning, a):
 			added = true
-		case a.isPower() && a.generation < maxLemmaGenerations:
+		case a.isPower():
 			added = s.relatePowers(a) || added
+		}
+	}
+	return added
+}
+
+// describePowers tells the rules for bits that a power of two has one, if the goal has bit operations.
+func (s *solver) describePowers() (added bool) {
+	if !slices.ContainsFunc(s.relevant, (*atom).isBitwise) {
+		return false
+	}
+	for _, a := range s.relevant {
+		if a.isPower() && !a.auxiliary && s.addLemma(check.Single, a) {
+			added = true
 		}
 	}
 	return added
@@ -92,65 +106,6 @@ func (s *solver) relatePowers(a *atom) bool {
 		return b != a && b.isPower() && b.generation == 0 && a.generation == 0 &&
 			s.model.holds(a.args[1].sub(b.args[1])) && s.addLemma(check.Stages, a, b.args[1])
 	})
-}
-
-// defineAnd takes a & b apart: at the runs of a constant mask, at a power of two that an operand is
-// made of, or where one operand has no more bits.
-func (s *solver) defineAnd(t *atom) bool {
-	a, b := t.args[0], t.args[1]
-	number := func(k int) sum { return constant(whole(int64(k))) }
-	if mask, isConstant := b.number(); isConstant {
-		run := 1
-		for bits := mask.big(); bits.Bit(run) == bits.Bit(0) && run <= bits.BitLen(); {
-			run++
-		}
-		if mask.add(whole(1)).cmp(twoToThe(run)) == 0 {
-			return s.addLemma(check.Mask, t, number(run))
-		}
-		return s.addLemma(check.Fields, t, number(run))
-	}
-	if s.addLemma(check.Extent, t) {
-		return true
-	}
-	for _, power := range s.atoms {
-		if !power.isPower() || power.generation > 0 {
-			continue
-		}
-		if s.model.isZero(b.plus(1).sub(power.sum)) && s.addLemma(check.Mask, t, power.args[1]) {
-			return true
-		}
-	}
-	for _, operand := range []sum{a, b} {
-		if zeros := int(operand.content(integer{}).big().TrailingZeroBits()); zeros > 0 {
-			return s.addLemma(check.Fields, t, number(zeros))
-		}
-	}
-	if widthA, widthB := s.widthOf(a), s.widthOf(b); widthA != widthB {
-		return s.addLemma(check.Fields, t, number(min(widthA, widthB)))
-	}
-	return t.generation == 0 && slices.ContainsFunc(s.atoms, func(power *atom) bool {
-		return power.isPower() && power.generation == 0 && s.addLemma(check.Fields, t, power.args[1])
-	})
-}
-
-// widthOf returns how many bits p has, if its atoms' bounds show that it is not negative, and otherwise maxBits.
-func (s *solver) widthOf(p sum) int {
-	var ends [2]integer
-	for _, d := range sides {
-		offset, rest := p.parts()
-		ends[d] = offset
-		for _, e := range rest {
-			b := s.unknowns[e.column].bounds[d.times(e.coef.sign())]
-			if b.why == nil {
-				return maxBits
-			}
-			ends[d] = ends[d].add(e.coef.mul(b.value))
-		}
-	}
-	if ends[lower].sign() < 0 {
-		return maxBits
-	}
-	return max(ends[upper].bitLen(), 1)
 }
 
 // matchOperations adds the lemma that two operations with equal arguments are equal, if the model breaks it.
@@ -168,21 +123,26 @@ func (s *solver) matchOperations() (added bool) {
 	return added
 }
 
-// evaluateOperations gives a miscomputed operation its value at the model's arguments. It keeps the first
-// argument open where the second alone makes the operation linear. If onlyFew is set, it leaves out
-// operations for which this might go on for long.
-func (s *solver) evaluateOperations(onlyFew bool) bool {
-	const fewBits = 7
-	return slices.ContainsFunc(s.operations(), func(a *atom) bool {
-		if a.op == ir.Apply || a.op == ir.Read && !a.isTable() || !s.isMiscomputed(a) {
-			return false
+// evaluateOperations gives a miscomputed operation its value at the model's value of one argument, which
+// makes it linear or nearly so. It leaves out those for which that argument may have more than the given bits.
+func (s *solver) evaluateOperations(mostBits int) bool {
+	for _, a := range s.miscomputed() {
+		if a.op == ir.Apply || a.op == ir.Read && !a.isTable() {
+			continue
 		}
-		last := a.args[len(a.args)-1]
-		if onlyFew && s.widthOf(last) > fewBits && (!a.isTable() || len(a.head.Buffer.Values) > 1<<fewBits) {
-			return false
+		fixed := len(a.args) - 1
+		width := s.knownWidth(a.args[fixed])
+		if a.isBitwise() && s.knownWidth(a.args[0]) < width {
+			fixed, width = 0, s.knownWidth(a.args[0])
+		}
+		if a.isTable() {
+			width = bits.Len(uint(len(a.head.Buffer.Values)))
 		}
 		args := slices.Clone(a.args)
-		args[len(args)-1] = constant(s.model.floor(last))
-		return s.addLemma(check.Congruence, a, args...)
-	})
+		args[fixed] = constant(s.model.floor(args[fixed]))
+		if width <= mostBits && s.addLemma(check.Congruence, a, args...) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,5 +1,7 @@
 package solve
 
+import "slices"
+
 // A model is the solution of the linear program, as fractions with one denominator. It need not
 // respect what the atoms and products stand for; where it does not, the search goes on.
 type model struct {
@@ -32,7 +34,7 @@ func (s *solver) readModel() {
 	m.active[0] = true
 	for _, u := range s.bounded {
 		for _, e := range u.form {
-			if !m.active[e.column] && s.degree(e.column) > 1 {
+			if !m.active[e.column] && s.degree(e.column) > 1 && slices.Max(s.unknowns[e.column].atoms) < s.horizon {
 				m.products = append(m.products, e.column)
 			}
 			m.active[e.column] = true

@@ -83,7 +83,8 @@ func (s *solver) multiplyFacts() bool {
 	}
 	var broken []part
 	factors := s.factors()
-	s.eachMultiple(factors, func(equation *unknown, by column) {
+	equations := slices.DeleteFunc(slices.Clone(factors), func(u *unknown) bool { return !u.isFixed() })
+	s.eachMultiple(equations, func(equation *unknown, by column) {
 		zero := equation.bounds[lower].why
 		if value, ok := s.valueOfProduct(zero.p, by.sum()); ok && !value.is(0) {
 			broken = append(broken, multiple(by.sum(), s.knownZero(zero.p)))
@@ -121,12 +122,9 @@ func (s *solver) brokenProducts(u, v *unknown) (broken []part) {
 	return broken
 }
 
-// eachMultiple visits each equation among factors, with each product that takes one of its terms to an active one.
-func (s *solver) eachMultiple(factors []*unknown, visit func(equation *unknown, by column)) {
+// eachMultiple visits each fact with each product that takes one of its terms to an active one.
+func (s *solver) eachMultiple(factors []*unknown, visit func(fact *unknown, by column)) {
 	for _, u := range factors {
-		if !u.isFixed() {
-			continue
-		}
 		s.spend(len(u.form) * len(s.model.products) / 2)
 		var seen []column
 		for _, e := range u.form {
@@ -141,14 +139,46 @@ func (s *solver) eachMultiple(factors []*unknown, visit func(equation *unknown, 
 	}
 }
 
-// spreadEquations multiplies equations so as to rewrite the products that the model gets wrong, although
-// that brings in new ones: from q = b*p + r, a*q = a*b*p + a*r. It reports whether it added any.
-func (s *solver) spreadEquations(generations int) (added bool) {
+// isIdentity reports whether an equation says that an unknown is a constant, or another unknown.
+func isIdentity(u *unknown) bool {
+	return len(u.form) == 1 || len(u.form) == 2 && u.form[0].coef.is(1) && u.form[1].coef.is(-1)
+}
+
+func isAny(*unknown) bool { return true }
+
+// spreadEquations multiplies the wanted equations so as to rewrite the products that the model gets wrong,
+// although that brings in new ones: from q = b*p + r, a*q = a*b*p + a*r. It reports whether it added any.
+func (s *solver) spreadEquations(wanted func(*unknown) bool, generations int) bool {
+	equations := slices.DeleteFunc(s.factors(), func(u *unknown) bool { return !u.isFixed() || !wanted(u) })
+	return s.spreadFacts(equations, generations, maxActiveProducts, func(u *unknown, by column) bool {
+		s.assertProduct(multiple(by.sum(), s.knownZero(u.bounds[lower].why.p)))
+		return true
+	})
+}
+
+// spreadInequalities is spreadEquations for an order between two factors, which brings in the one product
+// that links two others: from a <= b, a*p <= b*p, which can be compared with b*q.
+func (s *solver) spreadInequalities() bool {
+	orders := slices.DeleteFunc(s.factors(), func(u *unknown) bool { return u.isFixed() || len(u.form) != 2 || !s.isLinear(u.form) })
+	return s.spreadFacts(orders, 1, 1, func(u *unknown, by column) bool {
+		if !s.isKnown(by.sum()) {
+			return false
+		}
+		for _, f := range s.factsAbout(u) {
+			s.assertProduct(product(f, s.known(by.sum())))
+		}
+		return true
+	})
+}
+
+// spreadFacts calls multiply for each multiple of a fact that has a wrong product of an early generation,
+// and brings in some new products, but at most the given number.
+func (s *solver) spreadFacts(facts []*unknown, generations, most int, multiply func(*unknown, column) bool) (added bool) {
 	wrong := s.wrongProducts()
 	room := maxActiveProducts - len(s.model.products)
-	s.eachMultiple(s.factors(), func(equation *unknown, by column) {
+	s.eachMultiple(facts, func(u *unknown, by column) {
 		generation, news := generations, 0
-		for _, e := range equation.form {
+		for _, e := range u.form {
 			c := s.times(e.column, by, false)
 			switch {
 			case s.degree(e.column)+s.degree(by) > s.highestDegree+1:
@@ -159,13 +189,12 @@ func (s *solver) spreadEquations(generations int) (added bool) {
 				generation = min(generation, s.spread[c])
 			}
 		}
-		if news == 0 || news > room || generation >= generations {
+		if news == 0 || news > min(room, most) || generation >= generations || !multiply(u, by) {
 			return
 		}
 		room -= news
 		added = true
-		s.assertProduct(multiple(by.sum(), s.knownZero(equation.bounds[lower].why.p)))
-		for _, e := range equation.form {
+		for _, e := range u.form {
 			if c := s.times(e.column, by, false); !s.model.isActive(c) {
 				old := s.spread[c]
 				s.spread[c] = generation + 1

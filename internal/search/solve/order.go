@@ -3,6 +3,8 @@ package solve
 import (
 	"cmp"
 	"slices"
+
+	"github.com/tlc/tlc/internal/trusted/check"
 )
 
 // From n*q <= i and i < n*m follows q < m, but no product of known facts shows it: the fact to multiply by
@@ -12,6 +14,7 @@ import (
 // An orderSplit is such a supposition.
 type orderSplit struct {
 	p    sum
+	form sum // p without its constant
 	cost int // the least is tried first
 }
 
@@ -26,7 +29,7 @@ func (s *solver) orderSplits() (splits []orderSplit) {
 	seen := map[uint64]bool{}
 	for _, factor := range s.wrongFactors() {
 		if s.unknowns[factor].isFree() {
-			splits = append(splits, orderSplit{factor.sum().plus(-1), 0})
+			splits = append(splits, orderSplit{factor.sum().plus(-1), factor.sum(), 0})
 			continue
 		}
 		consider := func(difference sum, cost int) {
@@ -34,33 +37,39 @@ func (s *solver) orderSplits() (splits []orderSplit) {
 				return
 			}
 			_, form, _ := difference.direction()
-			key := form.hash() + uint64(factor)
-			if !seen[key] {
-				seen[key] = true
-				splits = append(splits, s.splitAgainst(factor, form, cost)...)
+			if key := form.hash(); !seen[key] {
+				found := s.splitAgainst(factor, form, cost+s.factorCost(factor))
+				splits = append(splits, found...)
+				seen[key] = found != nil
 			}
 		}
-		singles, sums := s.cofactors(factor)
-		for _, a := range sums {
+		singles, plain, rewritten := s.cofactors(factor)
+		for _, a := range rewritten {
 			consider(a, 0)
 		}
-		for i, a := range singles {
-			consider(a, 1)
-			for _, b := range singles[:i] {
-				s.spend(8)
-				consider(a.sub(b), 2)
-			}
+		for _, a := range slices.Concat(plain, singles) {
+			consider(a, 2)
 		}
-		for i, a := range sums[:min(len(sums), maxPairedCofactors)] {
-			for _, b := range sums[:i] {
-				s.spend(16)
-				consider(a.sub(b), 3)
-				consider(a.add(b), 3)
+		for _, group := range [][]sum{plain, singles} {
+			for i, a := range group[:min(len(group), maxPairedCofactors)] {
+				for _, b := range group[:i] {
+					s.spend(16)
+					consider(a.sub(b), 2)
+					consider(a.add(b), 4)
+				}
 			}
 		}
 	}
 	slices.SortStableFunc(splits, func(a, b orderSplit) int { return cmp.Compare(a.cost, b.cost) })
 	return splits
+}
+
+// factorCost puts off a factor that counts, as an index or a quotient does, rather than scales.
+func (s *solver) factorCost(factor column) int {
+	if slices.ContainsFunc(s.unknowns[factor].atoms, func(id check.AtomID) bool { return !s.atoms[id].scales }) {
+		return 5
+	}
+	return 0
 }
 
 // wrongFactors returns the factors of the products that the model gets wrong: each atom, and all but each atom.
@@ -74,14 +83,14 @@ func (s *solver) wrongFactors() (factors []column) {
 			}
 		}
 	}
-	slices.Sort(factors)
+	slices.SortFunc(factors, func(a, b column) int { return cmp.Or(s.factorCost(a)-s.factorCost(b), int(a-b)) })
 	return slices.Compact(factors)
 }
 
 // cofactors returns what a factor is multiplied by in each single product, and in each whole fact. It
 // also takes the facts as the equations rewrite them: with x = d*q + r and x = d*p + s, the fact that
 // r exceeds s is about d*(p - q).
-func (s *solver) cofactors(factor column) (singles, sums []sum) {
+func (s *solver) cofactors(factor column) (singles, plain, rewritten []sum) {
 	cofactorOf := map[column]column{}
 	for _, c := range s.model.products {
 		if rest, divides := s.quotient(c, factor); divides && rest != 0 {
@@ -89,15 +98,15 @@ func (s *solver) cofactors(factor column) (singles, sums []sum) {
 			singles = append(singles, rest.sum())
 		}
 	}
-	collect := func(form sum) {
+	collect := func(form sum, into *[]sum) {
 		var cofactor sum
 		for _, e := range form {
 			if rest, has := cofactorOf[e.column]; has {
 				cofactor = cofactor.addTimes(e.coef, rest.sum())
 			}
 		}
-		if len(cofactor) > 0 && !slices.ContainsFunc(sums, cofactor.equal) {
-			sums = append(sums, cofactor)
+		if len(cofactor) > 0 && !slices.ContainsFunc(*into, cofactor.equal) {
+			*into = append(*into, cofactor)
 		}
 	}
 
@@ -107,21 +116,30 @@ func (s *solver) cofactors(factor column) (singles, sums []sum) {
 		form  sum
 	}
 	var definitions []definition
-	rewrite := func(form sum) sum {
-		collect(form)
+	rewrite := func(u *unknown) sum {
+		form := u.form
+		if !u.isMultiplied() {
+			collect(form, &plain)
+		}
 		for _, d := range definitions {
 			if coef := form.coefOf(d.pivot.column); !coef.is(0) {
 				s.spend(4 + len(form))
 				form = combine(d.pivot.coef, form, coef.neg(), d.form)
-				collect(form)
+				if !u.isMultiplied() {
+					collect(form, &rewritten)
+				}
 			}
 		}
 		return form
 	}
 	for _, u := range s.bounded {
 		if u.isFixed() {
-			form := rewrite(u.form)
-			i := slices.IndexFunc(form, func(e entry) bool { return e.column != factor && cofactorOf[e.column] == 0 })
+			form := rewrite(u)
+			lacksFactor := func(e entry) bool { return e.column != factor && cofactorOf[e.column] == 0 }
+			i := slices.IndexFunc(form, func(e entry) bool { return lacksFactor(e) && e.coef.abs().is(1) })
+			if i < 0 {
+				i = slices.IndexFunc(form, lacksFactor)
+			}
 			if i >= 0 {
 				form = form.over(form.content(integer{}))
 				definitions = append(definitions, definition{form[i], form})
@@ -130,10 +148,10 @@ func (s *solver) cofactors(factor column) (singles, sums []sum) {
 	}
 	for _, u := range s.bounded {
 		if !u.isFixed() && !u.isMultiplied() {
-			rewrite(u.form)
+			rewrite(u)
 		}
 	}
-	return singles, sums
+	return singles, plain, rewritten
 }
 
 // splitAgainst returns the split on a form, if there is one, that is nearest to 0 among those whose
@@ -151,14 +169,41 @@ func (s *solver) splitAgainst(factor column, form sum, cost int) []orderSplit {
 		for _, e := range form {
 			cost += s.spread[s.times(e.column, factor, false)]
 		}
-		if distance := at.add(at).add(whole(1)).abs(); distance.cmp(whole(3)) > 0 {
+		distance := at.add(at).add(whole(1)).abs()
+		if u := s.lookUp(form); u != nil && u.hasFewValues() {
+			cost += min(2*distance.bitLen(), 3)
+		} else if distance.cmp(whole(3)) > 0 {
 			cost += farCost + distance.bitLen()
 		} else {
 			cost += 2 * int(distance.small)
 		}
-		return []orderSplit{{p, cost}}
+		return []orderSplit{{p, form, cost}}
 	}
 	return nil
+}
+
+// fewValues is how far from 0 a form may reach for all its values to be worth a case.
+const fewValues = 256
+
+func (u *unknown) hasFewValues() bool {
+	width, bounded := u.width()
+	return bounded && width.cmp(whole(2*fewValues)) <= 0
+}
+
+// probes returns suppositions that might fail at once: either side of the best splits, and that the
+// form of one that is far from 0 has many values.
+func probes(splits []orderSplit) (candidates []sum) {
+	near := 0
+	for near < len(splits) && splits[near].cost < farCost {
+		near++
+	}
+	for _, split := range splits[:min(near, maxProbes)] {
+		candidates = append(candidates, split.p, split.p.opposite())
+	}
+	for _, split := range splits[near:min(len(splits), near+2)] {
+		candidates = append(candidates, split.form.plus(-fewValues), split.form.neg().plus(-fewValues))
+	}
+	return candidates
 }
 
 // cutsOff reports whether p times a bound of factor is negative in the model.
@@ -170,6 +215,27 @@ func (s *solver) cutsOff(factor column, p sum) bool {
 		value, ok := s.valueOfProduct(b.why.p, p)
 		return ok && value.sign() < 0
 	})
+}
+
+// cofactorSplit narrows a cofactor of a rewritten fact that has few values. Once it is fixed, that fact is linear.
+func (s *solver) cofactorSplit() sum {
+	var forms []sum
+	for _, factor := range s.wrongFactors() {
+		if s.factorCost(factor) == 0 {
+			_, _, rewritten := s.cofactors(factor)
+			forms = append(forms, rewritten...)
+		}
+	}
+	slices.SortStableFunc(forms, func(p, q sum) int { return len(q) - len(p) })
+	for _, p := range forms[:min(len(forms), 3)] {
+		_, form, _ := p.direction()
+		s.findBound(form, s.propagate)
+		s.findBound(form.neg(), s.propagate)
+		if u := s.lookUp(form); s.propagate() && u != nil && u.hasFewValues() && !u.isFixed() {
+			return s.narrowing(u)
+		}
+	}
+	return nil
 }
 
 // valueSplit narrows the factor of a wrong product that has the fewest values, if those are at most

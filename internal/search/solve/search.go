@@ -14,10 +14,8 @@ const (
 	maxDegree = 12  // of a product
 	maxBits   = 900 // of a number; the checker allows a little more
 
-	maxRounds = 6  // of multiplying facts, between two splits
-	maxProbes = 10 // of splits that are tried for a quick conflict, before one is made
-	// carriesEvery is how many suppositions deep the rule Carries is tried on facts with no bit operation.
-	carriesEvery = 24
+	fewBits   = 7 // of an argument whose values are tried one by one
+	maxRounds = 6 // of multiplying facts, between two splits
 )
 
 // exhausted is the panic of a search that passes a limit or runs out of steps.
@@ -38,9 +36,11 @@ type solver struct {
 	assumed       []*fact // those, and the lemmas
 	universal     []*fact // those, and what holds of atoms on every branch
 	stated        map[string]bool
-	generation    int // of the atoms that are made next
-	widestCoef    int // in bits
+	generation    int  // of the atoms that are made next
+	auxiliary     bool // likewise
+	widestCoef    int  // in bits
 	highestDegree int
+	isEager       bool // to multiply equations
 	isBoxed       bool // every variable is bounded, and the search is for a counterexample
 
 	// The linear program.
@@ -59,19 +59,24 @@ type solver struct {
 	spread   map[column]int
 	conflict *fact // a negative constant, once the branch has one
 	model    model
+	horizon  check.AtomID // the first atom that the search leaves alone
+	deepest  int          // the last level on which it may split
 	relevant []*atom
 
-	found   *witness
-	bitWork int // that the checker will need for the rules Words and Carries
-	wasted  int // steps spent on trying those in vain
+	found       *witness
+	probed      map[uint64]int // on which branch each supposition was last tried
+	branch      int            // counts the splits
+	wholeSplits int            // so far, on linear branches
+	bitWork     int            // that the checker will need for the rules Words and Carries
+	wasted      int            // steps spent on trying those in vain
 }
 
 func newSolver(goal check.Goal, budget *effort.Budget) *solver {
 	s := &solver{
-		goal: goal, budget: budget,
+		goal: goal, budget: budget, branch: 1, horizon: maxAtoms, deepest: maxLevels,
 		proof:  check.Proof{Facts: []check.Fact{{}}, Assumed: len(goal.Given), Contrary: true},
 		values: map[*ir.Expr]sum{}, interned: map[uint64][]*atom{}, stated: map[string]bool{},
-		products: map[productKey]column{}, slacks: map[uint64][]*unknown{}, spread: map[column]int{},
+		products: map[productKey]column{}, slacks: map[uint64][]*unknown{}, spread: map[column]int{}, probed: map[uint64]int{},
 	}
 	s.newColumn(&unknown{})
 	s.unit = s.record(check.Fact{Rule: check.Sum, N: 1}, one)
@@ -138,96 +143,64 @@ func (s *solver) refute() *fact {
 		}
 		s.findRelevant()
 		split, progress := s.advance()
-		if s.found != nil || !progress && (split == nil || !s.probe(split, func() bool { return s.refute() == nil })) {
+		switch {
+		case s.found != nil:
+			return nil
+		case progress:
+			continue
+		}
+		if split == nil || s.level > s.deepest || !s.branchOn(split) {
 			return nil
 		}
 	}
 	return s.conflict
 }
 
+// branchOn refutes a supposition, and reports whether it could.
+func (s *solver) branchOn(p sum) bool {
+	s.branch++
+	closed := s.probe(p, func() bool { return s.refute() == nil })
+	s.branch++
+	return closed
+}
+
+// validateDivisor tries to show that the first divisor which may not be positive is, from the atoms before
+// its division alone. Otherwise the search would wander through all the later ones, on a branch where
+// they mean nothing. It reports whether it tried.
+func (s *solver) validateDivisor(split sum) bool {
+	const mostSplits = 6
+	i := slices.IndexFunc(s.atoms, func(a *atom) bool { return a.op == ir.Div && a.args[1].neg().equal(split) })
+	if i < 0 || s.horizon < maxAtoms || !s.isFresh(split) {
+		return false
+	}
+	s.horizon, s.deepest = check.AtomID(i), s.level+mostSplits
+	branch := s.branch
+	closed := s.branchOn(split)
+	s.horizon, s.deepest = maxAtoms, maxLevels
+	if !closed {
+		s.branch = branch
+		s.probed[split.hash()] = branch
+	}
+	return true
+}
+
 // advance rules out the model: by new facts if it can, and otherwise by a split. Steps that come to an
 // end are tried before those that might not.
 func (s *solver) advance() (split sum, progress bool) {
 	if split := s.caseSplit(); split != nil {
-		return split, false
+		return split, s.validateDivisor(split)
 	}
-	if s.tryBits() || s.defineOperations() || s.matchOperations() || s.evaluateOperations(true) {
+	if s.describePowers() || s.defineOperations() || s.matchOperations() || s.advanceBits() || s.evaluateOperations(fewBits) {
 		return nil, true
 	}
 	if len(s.wrongProducts()) > 0 {
 		return s.advanceProducts()
 	}
 	if split := s.wholeSplit(); split != nil {
-		return split, s.level > 0 && s.level%carriesEvery == 0 && s.mayTryBits() && s.tryCarries(s.relevant, s.budget.Steps/8)
+		s.wholeSplits++
+		return split, false
 	}
-	return nil, s.evaluateOperations(false)
-}
-
-func (s *solver) mayTryBits() bool { return s.wasted < s.budget.Steps/4 }
-
-// tryBits tries the checker's rules on bit operations that the model gets wrong.
-func (s *solver) tryBits() bool {
-	wrong := slices.DeleteFunc(s.operations(), func(a *atom) bool { return !a.isBitwise() || !s.isMiscomputed(a) })
-	if len(wrong) == 0 || !s.mayTryBits() {
-		return false
-	}
-	if len(s.proof.Lemmas) == 0 && s.tryCarries(wrong, s.budget.Steps/8) {
-		return true
-	}
-	facts := len(s.decided)
-	return s.tryWords(s.budget.Steps/8) || len(s.decided) > facts
-}
-
-// advanceProducts is advance for a model that gets products wrong.
-func (s *solver) advanceProducts() (split sum, progress bool) {
-	if s.boundFactors() || s.spreadEquations(1) {
-		return nil, true
-	}
-	fractional := s.wholeSplit()
-	splits := s.orderSplits()
-	few := s.valueSplit(whole(3))
-	value := s.valueSplit(unboundedWidth)
-	if s.isBoxed && s.level%4 != 0 {
-		return value, false
-	}
-
-	// A split of which one side fails at once gives a fact, and costs no second branch.
-	var candidates []sum
-	for _, split := range splits[:min(len(splits), maxProbes)] {
-		if split.cost < farCost {
-			candidates = append(candidates, split.p)
-		}
-	}
-	for _, p := range candidates {
-		if s.probe(p, s.propagate) || s.probe(p.opposite(), s.propagate) {
-			return nil, true
-		}
-	}
-	if fractional != nil && s.failsBothWays(fractional) {
-		return nil, true
-	}
-	if !s.propagate() || s.spreadEquations(maxGenerations) {
-		return nil, true
-	}
-	switch {
-	case few != nil:
-		return few, false
-	case len(splits) > 0 && splits[0].cost < farCost:
-		return splits[0].p, false
-	case fractional != nil && s.level%2 == 0:
-		return fractional, false
-	case len(splits) > 0:
-		return splits[0].p, false
-	}
-	return value, false
-}
-
-// failsBothWays tries a split, and reports whether that gave a conflict.
-func (s *solver) failsBothWays(p sum) bool {
-	if !s.probe(p, s.isFeasible) {
-		s.probe(p.opposite(), s.isFeasible)
-	}
-	return !s.isFeasible()
+	return nil, s.evaluateOperations(maxBits)
 }
 
 // propagate draws the conclusions that need no split. It reports whether the branch is still open,

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/ir"
 )
 
 // A Result has a proof, a point at which the goal seems to fail, or neither.
@@ -24,21 +25,41 @@ type Result struct {
 	Point *Point
 }
 
-// Goal tries to decide a goal. If wantsPoint is set, it returns a point as near to 0 as it can get.
-func Goal(goal check.Goal, budget *effort.Budget, wantsPoint bool) (result Result) {
+// Goal tries to decide a goal. If shrinks is set, it moves a point as near to 0 as it can, with steps of its own.
+func Goal(goal check.Goal, budget *effort.Budget, shrinks bool) (result Result) {
 	var found *witness
-	attempt(func() {
-		s := newSolver(goal, budget)
-		if absurd := s.run(); absurd != nil {
-			s.proof.Absurd = absurd.id
-			result.Proof = &s.proof
-		}
-		found = s.found
-	})
-	if found != nil && wantsPoint {
-		result.Point = smallest(goal, found)
+	var isLinear bool
+	search := func(eager bool, budget *effort.Budget) {
+		attempt(func() {
+			s := newSolver(goal, budget)
+			s.isEager = eager
+			if absurd := s.run(); absurd != nil {
+				s.proof.Absurd = absurd.id
+				result.Proof = &s.proof
+			}
+			found = s.found
+		})
 	}
+	attempt(func() { isLinear = newSolver(goal, budget).isLinearGoal() })
+	if !isLinear {
+		budget.Lend(budget.Steps/2, func(loan *effort.Budget) { search(false, loan) })
+	}
+	if result.Proof == nil && found == nil {
+		search(true, budget)
+	}
+	if found != nil && shrinks {
+		found = smallest(goal, found, budget)
+	}
+	result.Point = found.point()
 	return result
+}
+
+// isLinearGoal reports whether no product of atoms can arise.
+func (s *solver) isLinearGoal() bool {
+	return !slices.ContainsFunc(s.premises, func(f *fact) bool { return !s.isLinear(f.p) }) && !slices.ContainsFunc(s.atoms, func(a *atom) bool {
+		isOpenDivision := a.op == ir.Div && !a.args[1].isConstant()
+		return isOpenDivision || a.isShift() || slices.ContainsFunc(a.args, func(arg sum) bool { return !s.isLinear(arg) })
+	})
 }
 
 // attempt runs a search until it ends, or passes a limit.
@@ -69,7 +90,7 @@ func Counterexample(goal check.Goal, budget *effort.Budget) *Point {
 			found = within(goal, loan, func(int) integer { return twoToThe(bits) })
 		})
 		if found != nil {
-			return smallest(goal, found)
+			return smallest(goal, found, budget).point()
 		}
 	}
 	return nil
@@ -100,10 +121,9 @@ const (
 )
 
 // smallest lowers the magnitudes of a counterexample's variables: all of them together, and then each by bisection.
-func smallest(goal check.Goal, best *witness) *Point {
-	budget := &effort.Budget{Steps: shrinkSteps, Done: best.budget.Done}
+func smallest(goal check.Goal, best *witness, search *effort.Budget) *witness {
+	budget := &effort.Budget{Steps: shrinkSteps, Done: search.Done}
 	magnitudes := func() (all []integer) {
-		best.budget = &effort.Budget{Steps: shrinkSteps}
 		for _, a := range best.variables() {
 			all = append(all, best.atom(a).abs())
 		}
@@ -132,9 +152,5 @@ func smallest(goal check.Goal, best *witness) *Point {
 			}
 		}
 	}
-	point, ok := best.point()
-	if !ok {
-		return nil
-	}
-	return &point
+	return best
 }

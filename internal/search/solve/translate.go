@@ -18,6 +18,8 @@ type atom struct {
 	args []sum
 	sum  sum // the atom alone
 
+	scales     bool     // it is a size, or part of a divisor
+	auxiliary  bool     // a lemma brought it in to take another atom apart
 	generation int      // how many lemmas it took to bring it in
 	truth      [2]*fact // by side, if the atom is known to be 0 or 1
 	settled    bool     // the facts of this branch say which of its cases applies
@@ -48,8 +50,12 @@ func (s *solver) intern(op ir.Op, head *ir.Expr, args ...sum) *atom {
 	if len(s.atoms) == maxAtoms {
 		panic(exhausted{})
 	}
-	a := &atom{id: check.AtomID(len(s.atoms)), op: op, head: head, args: args, generation: s.generation}
+	a := &atom{id: check.AtomID(len(s.atoms)), op: op, head: head, args: args, generation: s.generation, auxiliary: s.auxiliary}
 	a.sum = s.productOf([]check.AtomID{a.id}, true).sum()
+	a.scales = op != ir.Index && op != ir.Read
+	for _, arg := range args {
+		s.atomsIn(arg, func(inner *atom) { a.scales = a.scales && inner.scales })
+	}
 	written := check.Atom{Op: op, Head: head}
 	for _, arg := range args {
 		written.Args = append(written.Args, s.write(arg))
@@ -64,6 +70,7 @@ func (s *solver) intern(op ir.Op, head *ir.Expr, args ...sum) *atom {
 // division returns the atoms x // d and x % d, which the checker wants side by side.
 func (s *solver) division(x, d sum) (quotient, remainder *atom) {
 	quotient = s.intern(ir.Div, nil, x, d)
+	s.atomsIn(d, func(a *atom) { a.scales = true })
 	return quotient, s.intern(ir.Mod, nil, x, d)
 }
 

@@ -111,8 +111,11 @@ func compute(a *atom, args []integer) (integer, bool) {
 	return fromBig(n), true
 }
 
-// point returns the witness's variables and data. It fails if a size is not an int64.
-func (w *witness) point() (Point, bool) {
+// point returns the witness's variables and data. It returns nil for a nil witness, or if a size is not an int64.
+func (w *witness) point() *Point {
+	if w == nil {
+		return nil
+	}
 	point := NewPoint()
 	for _, a := range w.variables() {
 		value := w.atom(a)
@@ -123,7 +126,7 @@ func (w *witness) point() (Point, bool) {
 		case a.op == ir.Index:
 			point.Wide[a.head.Int] = value.big()
 		default:
-			return point, false
+			return nil
 		}
 	}
 	for _, read := range w.opaque {
@@ -133,7 +136,7 @@ func (w *witness) point() (Point, bool) {
 			point.Elements = append(point.Elements, Element{read.atom.head.Buffer, at, value})
 		}
 	}
-	return point, true
+	return &point
 }
 
 // variables returns the sizes, and then the indices in order.

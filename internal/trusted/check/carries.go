@@ -2,7 +2,6 @@ package check
 
 import (
 	"encoding/binary"
-	"maps"
 	"slices"
 
 	"github.com/tlc/tlc/ir"
@@ -22,7 +21,7 @@ import (
 
 // Limits under which no total leaves an int64, and the columns of one state can be counted.
 const (
-	maxStreams     = 1 << 10
+	maxSums        = 1 << 10 // and terms in one
 	maxFreeStreams = 16
 	maxStreamCoef  = 1 << 50
 	maxCarry       = 1 << 62
@@ -34,8 +33,10 @@ type linearSum struct {
 	atoms []AtomID
 }
 
-// A gate is an atom that is a bit operation on two sums.
-type gate struct {
+// A stream is an atom, read bit by bit. It is free, or else a bit operation on two sums.
+type stream struct {
+	atom        AtomID
+	free        bool
 	op          ir.Op
 	left, right int
 }
@@ -43,15 +44,48 @@ type gate struct {
 type adder struct {
 	*checker
 	facts   []fact
-	sums    []linearSum // the facts, and then the operands of the gates
+	sums    []linearSum // the facts, and then the operands of the bit operations
 	initial []int64     // the carry of each sum
-	gates   map[AtomID]gate
-	bits    map[AtomID]int64 // of every atom, in the present column
+	terms   int         // in all the sums
+	streams []stream    // in the order of their atoms, so that operands come first
+	bits    []int64     // by atom, in the present column
 }
 
-// addSum takes in a linear polynomial and the gates in it, and returns its position among the sums.
+func (c *checker) requireNoIntegers(facts []fact) {
+	m := &adder{checker: c, facts: facts, bits: make([]int64, len(c.atoms))}
+	c.spend(len(c.atoms))
+	for _, f := range facts {
+		m.addSum(f.p)
+	}
+	free := m.addStreams()
+	require(free <= maxFreeStreams, "there are too many integers to be added bit by bit")
+
+	// Visit every state that can be reached.
+	seen := map[string]bool{}
+	next := make([]int64, len(m.sums))
+	var key []byte
+	for pending := [][]int64{m.initial}; len(pending) > 0; pending = pending[1:] {
+		for column := range int64(1) << free {
+			c.spend(1 + (m.terms+len(m.sums))/8)
+			m.setBits(column, pending[0])
+			if !m.step(pending[0], next) {
+				continue
+			}
+			key, _ = binary.Append(key[:0], binary.LittleEndian, next)
+			c.spend(2)
+			if !seen[string(key)] {
+				c.spend(decisionWork + 4*len(next))
+				seen[string(key)] = true
+				pending = append(pending, slices.Clone(next))
+			}
+		}
+	}
+}
+
+// addSum takes in a linear polynomial, and returns its position among the sums.
 func (m *adder) addSum(p poly) int {
-	require(len(p) <= maxStreams, "a fact has too many terms to be added bit by bit")
+	require(len(p) <= maxSums && len(m.sums) < maxSums, "there is too much to be added bit by bit")
+	m.keep(p)
 	var sum linearSum
 	var constant int64
 	for _, t := range p {
@@ -64,66 +98,47 @@ func (m *adder) addSum(p poly) int {
 		require(len(t.atoms) == 1 && t.coef.IsInt64() && -maxStreamCoef <= n && n <= maxStreamCoef, "a term cannot be added bit by bit")
 		sum.coefs = append(sum.coefs, n)
 		sum.atoms = append(sum.atoms, t.atoms[0])
-		m.bits[t.atoms[0]] = 0
 	}
+	m.terms += len(p)
 	m.sums = append(m.sums, sum)
 	m.initial = append(m.initial, constant)
-	require(len(m.sums) <= maxStreams, "there are too many sums to be added bit by bit")
 	return len(m.sums) - 1
 }
 
-func (c *checker) requireNoIntegers(facts []fact) {
-	m := &adder{checker: c, facts: facts, gates: map[AtomID]gate{}, bits: map[AtomID]int64{}}
-	for _, f := range facts {
-		m.addSum(f.p)
-	}
-	// The operands of a gate bring in more atoms, and more gates.
+// addStreams takes in the atoms of the sums, whose operands bring in more. It counts the free ones.
+func (m *adder) addStreams() (free int) {
+	seen := map[AtomID]bool{}
 	for i := 0; i < len(m.sums); i++ {
 		for _, id := range m.sums[i].atoms {
-			a := c.atom(id)
-			if _, done := m.gates[id]; !done && (a.op == ir.BitAnd || a.op == ir.BitOr || a.op == ir.BitXor) {
-				m.gates[id] = gate{a.op, m.addSum(a.args[0]), m.addSum(a.args[1])}
+			a := m.atom(id)
+			switch {
+			case seen[id]:
+			case isBitwise(a.op):
+				m.streams = append(m.streams, stream{atom: id, op: a.op, left: m.addSum(a.args[0]), right: m.addSum(a.args[1])})
+			default:
+				m.streams = append(m.streams, stream{atom: id, free: true})
+				free++
 			}
+			seen[id] = true
 		}
 	}
-	atoms := slices.Sorted(maps.Keys(m.bits)) // so a gate comes after the atoms in its operands
-	free := len(atoms) - len(m.gates)
-	require(free <= maxFreeStreams, "there are too many integers to be added bit by bit")
-
-	// Visit every state that can be reached.
-	seen := map[string]bool{}
-	for pending := [][]int64{m.initial}; len(pending) > 0; pending = pending[1:] {
-		for column := range int64(1) << free {
-			m.setBits(atoms, column, pending[0])
-			next, possible := m.step(pending[0])
-			if !possible {
-				continue
-			}
-			key, _ := binary.Append(nil, binary.LittleEndian, next)
-			if !seen[string(key)] {
-				c.spend(decisionWork + 4*len(next))
-				seen[string(key)] = true
-				pending = append(pending, next)
-			}
-		}
-	}
+	slices.SortFunc(m.streams, func(a, b stream) int { return int(a.atom - b.atom) })
+	return free
 }
 
-// setBits gives the bits of column to the atoms that are free, and computes those of the gates.
-func (m *adder) setBits(atoms []AtomID, column int64, carries []int64) {
-	m.spend(len(atoms))
-	for _, id := range atoms {
-		if g, isGate := m.gates[id]; isGate {
-			m.bits[id], _ = ir.Fold(g.op, m.total(g.left, carries)&1, m.total(g.right, carries)&1)
-		} else {
-			m.bits[id] = column & 1
+// setBits gives the bits of column to the free streams, and computes those of the others.
+func (m *adder) setBits(column int64, carries []int64) {
+	for _, s := range m.streams {
+		if s.free {
+			m.bits[s.atom] = column & 1
 			column >>= 1
+		} else {
+			m.bits[s.atom], _ = ir.Fold(s.op, m.total(s.left, carries)&1, m.total(s.right, carries)&1)
 		}
 	}
 }
 
 func (m *adder) total(sum int, carries []int64) int64 {
-	m.spend(1 + len(m.sums[sum].atoms))
 	total := carries[sum]
 	for i, id := range m.sums[sum].atoms {
 		total += m.sums[sum].coefs[i] * m.bits[id]
@@ -131,17 +146,16 @@ func (m *adder) total(sum int, carries []int64) int64 {
 	return total
 }
 
-// step returns the carries after the present column, unless that breaks an equation. It rejects the
-// proof if the column, repeated for ever, satisfies the facts.
-func (m *adder) step(carries []int64) (next []int64, possible bool) {
-	next = make([]int64, len(carries))
+// step sets next to the carries after the present column, and reports whether that keeps the equations.
+// It rejects the proof if the column, repeated for ever, satisfies the facts.
+func (m *adder) step(carries, next []int64) bool {
 	allNatural := true
 	for i := range m.sums {
 		total := m.total(i, carries)
 		next[i] = total >> 1
 		if i < len(m.facts) && total&1 == 1 {
 			if m.facts[i].equation {
-				return nil, false
+				return false
 			}
 			allNatural = false
 		}
@@ -149,5 +163,5 @@ func (m *adder) step(carries []int64) (next []int64, possible bool) {
 	if allNatural && slices.Equal(next, carries) {
 		panic(Satisfied{})
 	}
-	return next, true
+	return true
 }

@@ -20,10 +20,12 @@ const (
 	Meaning Law = "meaning"
 	// Extent: the sign and the bounds of a & b.
 	Extent Law = "extent"
-	// Fields: a & b acts on the bits from k up, and on those below k, apart.
+	// Fields: a bit operation acts on the bits from k up, and on those below k, apart.
 	Fields Law = "fields"
-	// Mask: a & (2^k - 1) is a % 2^k.
+	// Mask: a & (2^k - 1) is a % 2^k, and a & -2^k is the rest of a.
 	Mask Law = "mask"
+	// Single: 1 << b has one bit set.
+	Single Law = "single"
 	// Stages: a << b is a shift by k, and then by the rest.
 	Stages Law = "stages"
 )
@@ -72,15 +74,19 @@ func (law Law) About(t *ir.Expr, others ...*ir.Expr) *ir.Expr {
 		return meaning(t)
 	case law == Extent && t.Op == ir.BitAnd:
 		return extent(t)
-	case law == Fields && t.Op == ir.BitAnd && len(others) == 1:
+	case law == Fields && isBitwise(t.Op) && len(others) == 1:
 		return fields(t, others[0])
 	case law == Mask && t.Op == ir.BitAnd && len(others) == 1:
 		return mask(t, others[0])
+	case law == Single && t.Op == ir.Shl:
+		return single(t.Args[1])
 	case law == Stages && t.Op == ir.Shl && len(others) == 1:
 		return stages(t, others[0])
 	}
 	return nil
 }
+
+func isBitwise(op ir.Op) bool { return op == ir.BitAnd || op == ir.BitOr || op == ir.BitXor }
 
 func implies(condition, consequence *ir.Expr) *ir.Expr {
 	return ir.New(ir.Or, ir.New(ir.Not, condition), consequence)
@@ -135,16 +141,23 @@ func extent(t *ir.Expr) *ir.Expr {
 func fields(t, k *ir.Expr) *ir.Expr {
 	a, b := t.Args[0], t.Args[1]
 	unit := twoToThe(k)
-	high := ir.New(ir.BitAnd, ir.New(ir.Div, a, unit), ir.New(ir.Div, b, unit))
-	low := ir.New(ir.BitAnd, ir.New(ir.Mod, a, unit), ir.New(ir.Mod, b, unit))
+	high := ir.New(t.Op, ir.New(ir.Div, a, unit), ir.New(ir.Div, b, unit))
+	low := ir.New(t.Op, ir.New(ir.Mod, a, unit), ir.New(ir.Mod, b, unit))
 	return implies(natural(k), ir.New(ir.Eq, t, ir.New(ir.Add, ir.New(ir.Mul, unit, high), low)))
 }
 
 func mask(t, k *ir.Expr) *ir.Expr {
 	a, b := t.Args[0], t.Args[1]
 	unit := twoToThe(k)
-	isMask := ir.All(natural(k), ir.New(ir.Eq, ir.New(ir.Add, b, ir.Int(1)), unit))
-	return implies(isMask, ir.New(ir.Eq, t, ir.New(ir.Mod, a, unit)))
+	low := ir.New(ir.Mod, a, unit)
+	keepsLow := implies(ir.New(ir.Eq, b, ir.New(ir.Sub, unit, ir.Int(1))), ir.New(ir.Eq, t, low))
+	keepsHigh := implies(ir.New(ir.Eq, b, ir.New(ir.Neg, unit)), ir.New(ir.Eq, t, ir.New(ir.Sub, a, low)))
+	return implies(natural(k), ir.All(keepsLow, keepsHigh))
+}
+
+func single(k *ir.Expr) *ir.Expr {
+	power := twoToThe(k)
+	return implies(natural(k), ir.New(ir.Not, ir.New(ir.BitAnd, power, ir.New(ir.Sub, power, ir.Int(1)))))
 }
 
 func stages(t, k *ir.Expr) *ir.Expr {

@@ -1,0 +1,146 @@
+package solve
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/ir"
+)
+
+// A bit operation is cut into fields, until in each of them an operand is all zeros or all ones, or both
+// are bounded. Then it is arithmetic, or the rule Words can take it.
+
+// cutOperations takes apart the bit operations that the model gets wrong. It reports whether it learnt anything.
+func (s *solver) cutOperations() (progress bool) {
+	for _, t := range s.miscomputed() {
+		if t.isBitwise() && s.conflict == nil && s.cut(t) {
+			progress = true
+		}
+	}
+	return !s.propagate() || progress
+}
+
+func bitCount(k int) sum { return constant(whole(int64(k))) }
+
+// cut tries the places to cut, the one that removes the most first.
+func (s *solver) cut(t *atom) bool {
+	a, b := t.args[0], t.args[1]
+	if mask, isConstant := b.number(); isConstant {
+		return s.addLemma(check.Meaning, t) || t.op == ir.BitAnd && s.cutAtRun(t, mask)
+	}
+
+	// Where an operand has no more bits.
+	widthA, widthB := s.width(a), s.width(b)
+	switch {
+	case widthA == 0:
+		return s.addLemma(check.Congruence, t, nil, b)
+	case widthB == 0:
+		return s.addLemma(check.Congruence, t, a, nil)
+	case max(widthA, widthB) < maxBits && s.boundByMask(t, max(widthA, widthB)):
+		return true
+	}
+
+	// Below an operand's lowest bit.
+	for _, operand := range t.args {
+		if zeros := int(operand.content(integer{}).big().TrailingZeroBits()); zeros > 0 && s.addLemma(check.Fields, t, bitCount(zeros)) {
+			return true
+		}
+	}
+	if widthA != widthB && s.addLemma(check.Fields, t, bitCount(min(widthA, widthB))) {
+		return true
+	}
+
+	// At a power of two that the goal has.
+	for _, power := range s.atoms {
+		if power.isPower() && power.generation == 0 {
+			isMask := s.model.isZero(b.plus(1).sub(power.sum)) || s.model.isZero(b.add(power.sum))
+			if isMask && s.addLemma(check.Mask, t, power.args[1]) {
+				return true
+			}
+		}
+	}
+	cutsAt := func(other *atom) bool {
+		count := other.exponent()
+		return count != nil && !other.auxiliary && s.addLemma(check.Fields, t, count)
+	}
+	return s.addLemma(check.Meaning, t) || s.addLemma(check.Extent, t) || t.generation == 0 && slices.ContainsFunc(s.atoms, cutsAt)
+}
+
+// cutAtRun cuts a & mask after the mask's lowest run of equal bits.
+func (s *solver) cutAtRun(t *atom, mask integer) bool {
+	bits, run := mask.big(), 1
+	for bits.Bit(run) == bits.Bit(0) && run <= bits.BitLen() {
+		run++
+	}
+	if unit := twoToThe(run); mask.add(whole(1)).cmp(unit) == 0 || mask.neg().cmp(unit) == 0 {
+		return s.addLemma(check.Mask, t, bitCount(run))
+	}
+	return s.addLemma(check.Fields, t, bitCount(run))
+}
+
+// boundByMask asserts that t has no more bits than its operands, unless that is known.
+func (s *solver) boundByMask(t *atom, width int) bool {
+	mask := constant(twoToThe(width)).plus(-1)
+	if width > check.MaxShift || s.isKnown(t.sum) && s.isKnown(mask.sub(t.sum)) {
+		return false
+	}
+	var premises []*fact
+	for _, operand := range t.args {
+		premises = append(premises, s.known(operand), s.known(mask.sub(operand)))
+	}
+	s.assert(s.axiom(t, check.AtLeast, t.sum, premises...))
+	s.assert(s.axiom(t, check.AtMost, mask.sub(t.sum), premises...))
+	return true
+}
+
+// exponent returns k if a is 2^k or a quotient by a constant 2^k, and otherwise nil.
+func (a *atom) exponent() sum {
+	if a.isPower() {
+		return a.args[1]
+	}
+	if a.op != ir.Div {
+		return nil
+	}
+	if d, isConstant := a.args[1].number(); isConstant && d.sign() > 0 && d.cmp(twoToThe(d.bitLen()-1)) == 0 {
+		return constant(whole(int64(d.bitLen() - 1)))
+	}
+	return nil
+}
+
+// width is knownWidth, once the linear program has been asked for p's bounds.
+func (s *solver) width(p sum) int {
+	if !p.isConstant() {
+		s.findBound(p.neg(), s.isFeasible)
+		if s.isKnown(p) {
+			s.findBound(p, s.isFeasible)
+		}
+	}
+	return s.knownWidth(p)
+}
+
+// knownWidth returns how many bits p has, if it is known to be bounded and not negative, and otherwise maxBits.
+func (s *solver) knownWidth(p sum) int {
+	why, _, left := s.slackOf(p.neg())
+	if why == nil || !s.isKnown(p) {
+		return maxBits
+	}
+	return left.bitLen()
+}
+
+// findBound asserts p < 2^k, for the least k that isOpen shows it for, unless p has an upper bound.
+func (s *solver) findBound(p sum, isOpen func() bool) {
+	if why, _, _ := s.slackOf(p.neg()); why != nil {
+		return
+	}
+	rulesOut := func(k int) bool { return s.conflict == nil && s.probe(p.sub(constant(twoToThe(k))), isOpen) }
+	if !s.isFresh(p.sub(constant(twoToThe(maxWordBits)))) || rulesOut(0) || !rulesOut(maxWordBits) {
+		return
+	}
+	for low, high := 1, maxWordBits; low < high; {
+		if k := min((low+high)/2, 2*low); rulesOut(k) {
+			high = k
+		} else {
+			low = k + 1
+		}
+	}
+}
