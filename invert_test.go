@@ -150,6 +150,9 @@ func TestInvertTheExamples(t *testing.T) {
 	for _, name := range []string{"bit-reversal", "merge-heads", "patches", "pixel-shuffle", "rope", "split-qkv", "windows"} {
 		program, err := tlc.ParseFile(filepath.Join("examples", name+".tl"))
 		require.NoError(t, err)
+		if set, err := program.Set("head_size", 6); err == nil {
+			program = set
+		}
 		inverse, report := checkInverse(t, program)
 		require.NotNil(t, inverse, report)
 		sizes := map[string]int64{}

@@ -13,8 +13,10 @@ cd "$work"
 
 for example in bit-reversal im2col merge-heads padded-blocks paged-cache patches pixel-shuffle rope \
 	split-qkv stft-frames unpack-nibbles windows; do
-	"$tlc" compile "$here/../../examples/$example.tl" --emit go -o "$example.go"
-	"$tlc" compile "$here/../../examples/$example.tl" --emit c >>examples.h
+	compile=("$tlc" compile "$here/../../examples/$example.tl")
+	[ $example != rope ] || compile+=(--set head_size=128)
+	"${compile[@]}" --emit go -o "$example.go"
+	"${compile[@]}" --emit c >>examples.h
 done
 cp "$here/testdata/byhand.go" .
 go build -o go ./*.go

@@ -161,7 +161,7 @@ int main(int argc, char **argv) {
 	COMPARE("paged-cache", ALL, tlc_paged_cache(out, n, in, n, table, 32, 4, 32, 16, 4, 64, 4, 8), paged_cache(out, in, table, 16, 4, 64, 4, 8))
 	COMPARE("patches", 200 * 200 * 3, tlc_patches(out, n, in, n, 4, 50, 50, 3), patches(out, in, 50, 50, 3))
 	COMPARE("pixel-shuffle", ALL, tlc_pixel_shuffle(out, n, in, n, 4, 2, 128, 128), pixel_shuffle(out, in, 2, 128, 128))
-	COMPARE("rope", ALL, tlc_rope(out, n, in, n, 4, 64, 256), rope(out, in, 4, 64, 256))
+	COMPARE("rope", ALL, tlc_rope(out, n, in, n, 4, 4, 256), rope(out, in, 4, 64, 256))
 	COMPARE("split-qkv", 10 * HEAD, tlc_split_qkv(out, 6 * HEAD, out + 6 * HEAD, 2 * HEAD, out + 8 * HEAD, 2 * HEAD, in, n, 4, 64, 200),
 		split_qkv(out, out + 6 * HEAD, out + 8 * HEAD, in, HEAD))
 	COMPARE("stft-frames", 2049 * 64, tlc_stft_frames(out, n, in, 8192, in, 64, 8192, 64), stft_frames(out, in, in, 8192, 64))

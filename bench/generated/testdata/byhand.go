@@ -228,7 +228,7 @@ func main() {
 		func(o f32s) { pagedCache(o, in, table, 16, 4, 64, 8) })
 	compare("patches", 200*200*3, func(o f32s) error { return Patches(o, in[:200*200*3], 50, 50, 3) }, func(o f32s) { patches(o, in, 50, 50, 3) })
 	compare("pixel-shuffle", all, func(o f32s) error { return PixelShuffle(o, in, 2, 128, 128) }, func(o f32s) { pixelShuffle(o, in, 2, 128, 128) })
-	compare("rope", all, func(o f32s) error { return Rope(o, in, 64, 256) }, func(o f32s) { rope(o, in, 4, 64, 256) })
+	compare("rope", all, func(o f32s) error { return Rope(o, in, 4, 256) }, func(o f32s) { rope(o, in, 4, 64, 256) })
 	const head = 64 * 200
 	compare("split-qkv", 10*head, func(o f32s) error { return SplitQkv(o[:6*head], o[6*head:8*head], o[8*head:], in[:10*head], 64, 200) },
 		func(o f32s) { splitQkv(o, o[6*head:], o[8*head:], in, head) })

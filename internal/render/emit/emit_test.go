@@ -101,6 +101,9 @@ func examples(t *testing.T) (trials []trial) {
 	for _, path := range paths {
 		program, err := tlc.ParseFile(path)
 		require.NoError(t, err)
+		if set, err := program.Set("head_size", 6); err == nil {
+			program = set
+		}
 		trials = append(trials, openTrial(t, program))
 	}
 	return trials
@@ -123,6 +126,12 @@ func written(t *testing.T) (trials []trial) {
 		`input func: [int, höhe] input len: u8[range, h_he] output nil = func |> permute() output type = len |> map(v -> v + 1)`,
 		`input fmt: [i0, t0, k0] input err: [lens, overflow, T] output errors = fmt |> permute() |> flatten() output math = err |> flip()`,
 		`input 高: [宽, 深, _] const 表 = [1, 0] output 低 = 高 |> permute() output min = 高 |> pad(0, 1, 1, mode="edge") |> take(0, 表)`,
+		`input x: f32[n, m] input z: f32[n, m] output y = zip(a: x, b: z -> a*b + a / 2 - b) |> pad(1, 2, 1, value=nan)`,
+		`input x: f64[n, 9*m] output y = x |> map(v -> (v*v - v) * 1e300) |> cast(f32) output z = x |> map(v -> v*v) |> cast(i16)`,
+		`input x: [n, m, 3] output y = x |> roll(1, 1) |> pad(0, 1, 2) |> pad(2, 0, 1)`,
+		`input x: i32[8*k, n] output y = x |> bitcast(uint4) |> rearrange("(k r) (n a b) -> k (n b a) r", r=8, a=2, b=4) |> bitcast(i32)`,
+		`input x: f32[n, 2*m] output y = x |> map(v -> v * v) |> bitcast(u8) |> flip() |> bitcast(f64)`,
+		`input x: f32[n] output y = zip(v: x, k: arange(f32[n]) -> round(v) + k) |> cast(float8_e4m3fn, saturate=1)`,
 		hostileComments + `input x: [n] output y = x |> flip()`,
 	} {
 		trials = append(trials, openTrial(t, parse(t, "odd */ ??/\n#error\n//go:build x\\", text)))
@@ -191,7 +200,7 @@ func refusals(t *testing.T) (trials []trial) {
 func random(t *testing.T) (trials []trial) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		open := seed%2 == 0
-		p := randprog.New(seed, randprog.Options{Open: open, Elements: 40, MovementOnly: seed%6 < 2})
+		p := randprog.New(seed, randprog.Options{Open: open, Elements: 40, MovementOnly: seed%6 < 2, Bits: seed%4 < 2})
 		var inputs []*tensor.Tensor
 		var specs []*tensor.Spec
 		for _, in := range p.Inputs {

@@ -129,25 +129,35 @@ func (a arranger) run(s stretch) []Statement {
 	return []Statement{Copy{count, regrouped(origin), s.value.Buffer}}
 }
 
-// isShort reports whether the loops from axis on are few enough stores of a value to write them all out.
-func (a arranger) isShort(axis int, value *ir.Expr) bool {
-	stores := ir.Product(a.box[axis:])
+// isShort reports whether a value is stored so few times that each store can be written out.
+func isShort(stores, value *ir.Expr) bool {
 	return stores.Op == ir.Const && stores.Int <= maxUnrolled && int(stores.Int)*nodes(value) <= maxUnrolledNodes
 }
 
-// unrolls reports whether a stretch is a whole loop, and short.
-func (a arranger) unrolls(s stretch) bool {
-	return len(s.limits) == 0 && s.to.Op == ir.Const && a.isShort(s.axis, s.value)
+// iterations returns the index at each iteration of a stretch, if it is short with the loops inside it.
+func (a arranger) iterations(s stretch) (indices []*ir.Expr) {
+	count := a.shortest(s.known, ir.New(ir.Sub, s.to, s.from))
+	if count.Op != ir.Const || !isShort(ir.New(ir.Mul, count, ir.Product(a.box[s.axis+1:])), s.value) {
+		return nil
+	}
+	for i := range count.Int {
+		indices = append(indices, ir.New(ir.Add, s.from, ir.Int(i)))
+	}
+	return indices
 }
 
 // interior gives a short loop that chooses between an element and a fill, as one across the border of
 // a pad does, a way round its tests for when both its ends have an element.
 func (a arranger) interior(s stretch) []Statement {
-	if s.splits == 0 || s.value.Op != ir.Where || !a.unrolls(s) {
+	if s.splits == 0 || s.value.Op != ir.Where {
+		return nil
+	}
+	indices := a.iterations(s)
+	if indices == nil {
 		return nil
 	}
 	test := s.value.Args[0]
-	bothEnds := ir.All(replaced(test, s.axis, zero), replaced(test, s.axis, ir.Int(s.to.Int-1)))
+	bothEnds := ir.All(replaced(test, s.axis, indices[0]), replaced(test, s.axis, indices[len(indices)-1]))
 	bothEnds = a.guess(s.known, bothEnds)
 	if bothEnds.Op == ir.Const || depthOf(bothEnds) > s.axis || !a.isTotal(s.known, bothEnds) {
 		return nil
@@ -161,12 +171,9 @@ func (a arranger) interior(s stretch) []Statement {
 
 // unroll writes out each iteration of a short loop.
 func (a arranger) unroll(s stretch) (statements []Statement) {
-	if !a.unrolls(s) {
-		return nil
-	}
-	for i := range s.to.Int {
+	for _, i := range a.iterations(s) {
 		iteration := s.place
-		iteration.value = a.simplified(s.known, replaced(s.value, s.axis, ir.Int(i)))
+		iteration.value = a.simplified(s.known, replaced(s.value, s.axis, i))
 		statements = append(statements, a.inside(s.axis+1, iteration)...)
 	}
 	return statements

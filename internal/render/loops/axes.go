@@ -99,28 +99,22 @@ func (r *rewriter) tile(s space, axis int, width *ir.Expr) (space, bool) {
 	return space{box, r.simplified(r.within(box), value)}, true
 }
 
-// merged joins the last axes for as long as that adds no division, so that the innermost loop is long.
+// merged joins neighbouring axes wherever that needs no division, so that loops are few and long.
 func (r *rewriter) merged(s space) space {
-	for len(s.box) > 1 {
-		axis := len(s.box) - 2
-		pair := s.box[axis:]
-		box := append(slices.Clone(s.box[:axis]), r.simplified(r.given, ir.Product(pair)))
-		index := append(ir.Indices(axis), ir.Unlinearize(counter(axis), pair)...)
-		coarser := space{box, r.simplified(r.within(box), ir.AtIndex(index)(s.value))}
-		if coarser.innerDivisions() > 0 {
-			break
+	for axis := len(s.box) - 2; axis >= 0; axis-- {
+		coarser := r.merge(s, axis)
+		divides := func(division *ir.Expr) bool { return dependsOn(division, axis) }
+		if !slices.ContainsFunc(coarser.divisions(), divides) {
+			s = coarser
 		}
-		s = coarser
 	}
 	return s
 }
 
-// innerDivisions counts the divisions that the innermost loop would have to do.
-func (s space) innerDivisions() (count int) {
-	for _, division := range s.divisions() {
-		if depthOf(division) == len(s.box) {
-			count++
-		}
-	}
-	return count
+// merge joins an axis and the next.
+func (r *rewriter) merge(s space, axis int) space {
+	pair := s.box[axis : axis+2]
+	box := slices.Replace(slices.Clone(s.box), axis, axis+2, r.simplified(r.given, ir.Product(pair)))
+	index := slices.Replace(ir.Indices(len(box)), axis, axis+1, ir.Unlinearize(counter(axis), pair)...)
+	return space{box, r.simplified(r.within(box), ir.AtIndex(index)(s.value))}
 }

@@ -50,7 +50,13 @@ func (a arranger) cut(s stretch) []Statement {
 // inside it, if any, is short or has no edge.
 func (a arranger) isWorthCutting(s stretch) bool {
 	inner := s.axis + 1
-	return a.isShort(inner, s.value) || inner == len(a.box) || inner == len(a.box)-1 && a.edges(s.value, inner) == nil
+	switch {
+	case inner == len(a.box), isShort(ir.Product(a.box[inner:]), s.value):
+		return true
+	case inner == len(a.box)-1:
+		return a.edges(s.value, inner) == nil
+	}
+	return false
 }
 
 // part returns the statements for the indices of a stretch that meet one more limit.
