@@ -128,7 +128,7 @@ func (o Options) describe(spec tensor.Spec) (*Node, error) {
 		Compression: compression.For(spec.Type), Dimensions: o.Dimensions,
 	}
 	if m.Chunks == nil {
-		m.Chunks = DefaultChunks(m.Shape, spec.Type, goodChunkBytes)
+		m.Chunks = DefaultChunks(m.Shape, spec.Type, 0)
 	}
 	return m.Node("")
 }
@@ -136,10 +136,11 @@ func (o Options) describe(spec tensor.Spec) (*Node, error) {
 // goodChunkBytes is large enough for a bucket, and small enough to fetch for a few elements.
 const goodChunkBytes = 4 << 20
 
-// DefaultChunks cuts the leading axes of a box until it has a good size for a chunk, and at most limit bytes.
-func DefaultChunks(box []int64, t tensor.Type, limit int64) []int64 {
+// DefaultChunks cuts the leading axes of a box until it has a good size for a chunk, or as many
+// elements as are allowed if that is more.
+func DefaultChunks(box []int64, t tensor.Type, allowed int64) []int64 {
 	chunks := make([]int64, len(box))
-	room := min(limit, goodChunkBytes) / int64(max(t.Size, 1))
+	room := max(allowed, goodChunkBytes/int64(max(t.Size, 1)))
 	for k, size := range slices.Backward(box) {
 		size = max(size, 1)
 		pieces := grid.CeilDiv(size, max(room, 1))

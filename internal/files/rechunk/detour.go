@@ -1,0 +1,201 @@
+package rechunk
+
+import (
+	"slices"
+
+	"github.com/tlc/tlc/internal/files/chunked"
+	"github.com/tlc/tlc/internal/grid"
+)
+
+// A detour has three shapes, all in the coordinates of the input:
+//
+//	the slab   what a task of the first pass copies: whole chunks of the input
+//	the need   what a task of the second pass reads
+//	the tile   a chunk of the intermediate array: what a slab and a need have in common
+//
+// Each tile is one request to write and one to read, so tiles should be large. They grow when the need
+// grows along the axes on which the input's chunks are long, and the slab along those on which the need is.
+type detour struct{ slab, tile []int64 }
+
+const (
+	goodTileBytes = 4 << 20
+	maxTileBytes  = 16 << 20
+)
+
+// withDetours returns a plan of two passes, or nil if even one file needs too much of the inputs.
+func (p *planner) withDetours() *Plan {
+	if slices.ContainsFunc(p.open, func(n int) bool { return p.whole[n].Sparse }) {
+		return nil
+	}
+	// The tasks of the second pass grow until the tiles are large enough, or the memory is full.
+	var bestShape []int64
+	var best []detour
+	for shape := p.Files.Cell; shape != nil && p.needed(shape) <= p.room; shape = p.bestDoubling(shape) {
+		if detours := p.detoursFor(shape); detours != nil {
+			bestShape, best = shape, detours
+		}
+		isSmall := func(n int) bool { return grid.Volume(best[n].tile)*p.Inputs[n].Width < goodTileBytes }
+		if best != nil && !slices.ContainsFunc(p.open, isSmall) {
+			break
+		}
+	}
+	if best == nil {
+		return nil
+	}
+
+	held := func(shape []int64) int64 { return p.heldInTiles(shape, best) }
+	shape := p.grown(bestShape, held)
+	plan := &Plan{Detours: make([]*Pass, len(p.Inputs)), Final: p.pass(shape)}
+	plan.Final.Inputs = slices.Clone(p.Inputs)
+	for _, n := range p.open {
+		plan.Detours[n] = p.firstPass(n, best[n])
+		tiles := &chunked.Array{Grid: plan.Detours[n].Files, Width: p.Inputs[n].Width}
+		count := p.chunksFor(shape, n, tiles.Grid)
+		plan.Final.Inputs[n] = tiles
+		plan.Final.Feeds[n] = Feed{
+			Memory: p.withMargin(count*tiles.ChunkBytes(), held(shape)),
+			Reads:  count * plan.Final.Tasks(),
+		}
+	}
+	return plan
+}
+
+// needed returns the bytes that a task of some shape needs of the inputs, however they are chunked.
+func (p *planner) needed(shape []int64) (bytes int64) {
+	for _, n := range p.open {
+		input := p.Inputs[n]
+		elements := grid.Grid{Shape: input.Shape, Cell: slices.Repeat([]int64{1}, len(input.Shape))}
+		bytes += p.chunksFor(shape, n, elements) * input.Width
+	}
+	return bytes
+}
+
+// bestDoubling doubles a shape along the axis that adds the fewest chunks of the inputs for each
+// element, the last if several do. It returns nil if the shape spans the array.
+func (p *planner) bestDoubling(shape []int64) (best []int64) {
+	var least float64
+	for k := range slices.Backward(shape) {
+		longer := p.doubled(shape, k)
+		if longer == nil {
+			continue
+		}
+		cost := float64(p.held(longer)) / float64(grid.Volume(longer))
+		if best == nil || cost < least {
+			best, least = longer, cost
+		}
+	}
+	return best
+}
+
+// detoursFor returns the detour of each input for tasks of some shape, or nil if they do not fit.
+// A need that is out of step with the tiles touches more of them, which smaller tiles make up for.
+func (p *planner) detoursFor(shape []int64) []detour {
+	slabBytes := min(max(2*p.needed(shape), goodTileBytes), p.room)
+	for _, shrink := range []int64{1, 2, 4} {
+		detours := make([]detour, len(p.Inputs))
+		for _, n := range p.open {
+			need := p.needShape(shape, n)
+			slab := slabFor(p.Inputs[n], need, slabBytes)
+			for k := range need {
+				need[k] = grid.CeilDiv(need[k], shrink)
+			}
+			detours[n] = detour{slab, tileFor(p.Inputs[n], slab, need, min(p.budget.Memory/16, maxTileBytes))}
+		}
+		if p.heldInTiles(shape, detours) <= p.room {
+			return detours
+		}
+	}
+	return nil
+}
+
+// needShape returns the size of the largest box that a task of some shape reads of input n.
+func (p *planner) needShape(shape []int64, n int) []int64 {
+	need := slices.Repeat([]int64{1}, len(p.Inputs[n].Shape))
+	for _, footprints := range p.samples(shape) {
+		for _, lattice := range footprints[n].Lattices {
+			for k := range need {
+				need[k] = max(need[k], lattice.Size[k])
+			}
+		}
+	}
+	return need
+}
+
+// slabFor grows a chunk of the input towards the need, by whole chunks, up to some bytes.
+func slabFor(input *chunked.Array, need []int64, limit int64) []int64 {
+	slab := slices.Clone(input.Cell)
+	for {
+		// Take the axis on which it falls shortest.
+		axis := -1
+		shortfall := 1.0
+		for k := range slab {
+			if ratio := float64(need[k]) / float64(slab[k]); ratio > shortfall {
+				axis, shortfall = k, ratio
+			}
+		}
+		if axis < 0 {
+			return slab
+		}
+		chunks := slab[axis] / input.Cell[axis]
+		affordable := limit / (grid.Volume(slab) * input.Width / chunks)
+		longer := min(2*chunks, grid.CeilDiv(need[axis], input.Cell[axis]), affordable)
+		if longer <= chunks {
+			return slab
+		}
+		slab[axis] = longer * input.Cell[axis]
+	}
+}
+
+// tileFor returns the largest shape within both the slab and the need, and of at most limit bytes,
+// such that no tile lies in two slabs.
+func tileFor(input *chunked.Array, slab, need []int64, limit int64) []int64 {
+	atMost := func(k int, size int64) int64 {
+		if slab[k] >= input.Shape[k] {
+			return min(size, input.Shape[k])
+		}
+		pieces := grid.CeilDiv(slab[k], size)
+		for slab[k]%pieces != 0 {
+			pieces++
+		}
+		return slab[k] / pieces
+	}
+	tile := make([]int64, len(slab))
+	for k := range tile {
+		tile[k] = atMost(k, need[k])
+	}
+	for k := range tile {
+		if excess := grid.CeilDiv(grid.Volume(tile)*input.Width, max(limit, 1)); excess > 1 {
+			tile[k] = atMost(k, max(tile[k]/excess, 1))
+		}
+	}
+	return tile
+}
+
+// heldInTiles returns the bytes of the tiles that a task of some shape holds.
+func (p *planner) heldInTiles(shape []int64, detours []detour) (bytes int64) {
+	for _, n := range p.open {
+		tiles := chunked.Array{Grid: grid.Grid{Shape: p.Inputs[n].Shape, Cell: detours[n].tile}, Width: p.Inputs[n].Width}
+		bytes += p.chunksFor(shape, n, tiles.Grid) * tiles.ChunkBytes()
+	}
+	return bytes
+}
+
+// firstPass returns the pass that copies the slabs that the job needs of input n.
+func (p *planner) firstPass(n int, d detour) *Pass {
+	input := p.Inputs[n]
+	pass := &Pass{
+		Job:    Job{Files: grid.Grid{Shape: input.Shape, Cell: d.tile}, Width: input.Width, Inputs: []*chunked.Array{input}},
+		Region: grid.Whole(slices.Clone(input.Shape)),
+		Task:   d.slab,
+	}
+	// A gather may be read across the holes in its footprint, so it gets everything.
+	if !p.whole[n].Gathered {
+		hull := p.whole[n].Hull()
+		for k, slab := range d.slab {
+			pass.Region.Start[k] = hull.Start[k] / slab * slab
+			pass.Region.Size[k] = min(grid.CeilDiv(hull.End(k), slab)*slab, input.Shape[k]) - pass.Region.Start[k]
+		}
+	}
+	pass.Feeds = []Feed{{Memory: grid.Volume(d.slab) * input.Width, Reads: input.Touched(grid.FootprintOf(pass.Region))}}
+	return pass
+}

@@ -1,0 +1,294 @@
+package rechunk
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tlc/tlc/internal/grid"
+)
+
+// A Budget is all that a plan depends on, besides its job.
+type Budget struct {
+	Memory int64 // for data, in bytes
+	// Task is the size in bytes of output up to which tasks grow, if memory allows.
+	Task int64
+}
+
+const (
+	// Tasks are small enough for a job to have wantedTasks, which can then be shared out and resumed,
+	// but no larger than goodTaskBytes unless there would be more than manyTasks.
+	wantedTasks   = 64
+	manyTasks     = 1 << 16
+	goodTaskBytes = 32 << 20
+
+	// fileCopies is how often a worker holds a file: as computed, as one chunk, and as encoded.
+	fileCopies = 3
+	// lenientBytes is the need for memory that is never refused, since the process itself takes as much.
+	lenientBytes = 16 << 20
+)
+
+// NewBudget returns the budget for making arrays that have some bytes in all.
+func NewBudget(memory, total int64) Budget {
+	return Budget{Memory: memory, Task: max(min(total/wantedTasks, goodTaskBytes), total/manyTasks)}
+}
+
+// A Plan is the passes of a job.
+type Plan struct {
+	// Detours has, for each input, the pass that copies it to an intermediate array, or nil. The
+	// final pass has the shapes of those arrays as its inputs, and is run once they are all made.
+	Detours []*Pass
+	Final   *Pass
+}
+
+// A planner searches for the tasks of a job, by asking what some boxes need of the inputs.
+type planner struct {
+	*Job
+	budget Budget
+	room   int64 // for the chunks that one task holds
+	feeds  []Feed
+	whole  []grid.Footprint
+	// open lists the inputs that are read task by task, and so have a say in the shape of the tasks.
+	open []int
+
+	known map[string][]grid.Footprint
+	err   error // the first failure to find a footprint
+}
+
+// NewPlan plans a job. It takes no time for each task or chunk, other than to check the cover.
+func NewPlan(job Job, budget Budget) (*Plan, error) {
+	p := &planner{Job: &job, budget: budget, feeds: make([]Feed, len(job.Inputs)), known: map[string][]grid.Footprint{}}
+	all := grid.Whole(job.Files.Shape)
+	if all.Len() == 0 {
+		return &Plan{Final: &Pass{Job: job, Region: all, Task: job.Files.Cell, Feeds: p.feeds}}, nil
+	}
+	p.whole = p.footprints(all)
+	if err := cmp.Or(p.err, p.shareMemory()); err != nil {
+		return nil, err
+	}
+
+	plan := p.inOnePass()
+	if plan == nil {
+		plan = p.withDetours()
+	}
+	if plan == nil {
+		plan = p.onDemand()
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	for _, detour := range plan.Detours {
+		if detour != nil {
+			if err := detour.checkCover(detour.Region); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return plan, plan.Final.checkCover(all)
+}
+
+// footprints is [Job.Footprints], remembered. After a failure it gives empty ones.
+func (p *planner) footprints(box grid.Box) []grid.Footprint {
+	key := fmt.Sprint(box)
+	if p.known[key] == nil && p.err == nil {
+		p.known[key], p.err = p.Footprints(box)
+	}
+	if p.err != nil {
+		return make([]grid.Footprint, len(p.Inputs))
+	}
+	return p.known[key]
+}
+
+// shareMemory sets aside memory for the workers, and for the small inputs that all tasks share.
+func (p *planner) shareMemory() error {
+	worker := fileCopies * p.fileBytes()
+	chunks := int64(0) // one of each input
+	for n, input := range p.Inputs {
+		if input != nil && len(p.whole[n].Lattices) > 0 {
+			p.open = append(p.open, n)
+			chunks += input.ChunkBytes()
+			worker = max(worker, fileCopies*p.fileBytes()+input.ChunkBytes())
+		}
+	}
+	if need := worker + chunks; need > max(p.budget.Memory, lenientBytes) {
+		return fmt.Errorf("reading one chunk and writing one chunk or shard takes %s, which is more than --memory leaves for data",
+			humanize.IBytes(uint64(need)))
+	}
+	p.room = max(p.budget.Memory-max(worker, p.budget.Memory/4), chunks)
+
+	// An input that is small beside both the memory and the output, such as a mask, is decoded once and kept.
+	forShared := p.room / 4
+	p.open = slices.DeleteFunc(p.open, func(n int) bool {
+		reads := p.Inputs[n].Touched(p.whole[n])
+		bytes := reads * p.Inputs[n].ChunkBytes()
+		if bytes > min(forShared, p.Bytes()/4) {
+			return false
+		}
+		p.feeds[n] = Feed{Shared: true, Memory: bytes, Reads: reads}
+		forShared -= bytes
+		p.room -= bytes
+		return true
+	})
+	return nil
+}
+
+// samples returns the footprints of some of the tasks that have a shape: the first, and others that
+// are likely to lie differently across the chunks.
+func (p *planner) samples(shape []int64) (samples [][]grid.Footprint) {
+	for _, third := range []int64{0, 1, 2} {
+		box := grid.Whole(slices.Clone(shape))
+		for k, size := range p.Files.Shape {
+			box.Start[k] = size / shape[k] * third / 3 * shape[k]
+		}
+		samples = append(samples, p.footprints(box.Meet(grid.Whole(p.Files.Shape))))
+	}
+	return samples
+}
+
+// chunksFor returns the most cells of a grid over input n that a task of some shape needs, among the samples.
+func (p *planner) chunksFor(shape []int64, n int, chunks grid.Grid) (most int64) {
+	for _, footprints := range p.samples(shape) {
+		most = max(most, chunks.Touched(footprints[n]))
+	}
+	return most
+}
+
+// held returns the bytes of the chunks that a task of some shape holds.
+func (p *planner) held(shape []int64) (bytes int64) {
+	for _, n := range p.open {
+		bytes += p.chunksFor(shape, n, p.Inputs[n].Grid) * p.Inputs[n].ChunkBytes()
+	}
+	return bytes
+}
+
+// clipped returns a shape with no size above what covers the array.
+func (p *planner) clipped(shape []int64) []int64 {
+	for k, count := range p.Files.Counts() {
+		shape[k] = min(shape[k], count*p.Files.Cell[k])
+	}
+	return shape
+}
+
+// doubled returns a shape that is twice as long along axis k, or nil if it spans the array there.
+func (p *planner) doubled(shape []int64, k int) []int64 {
+	if shape[k] >= p.Files.Shape[k] {
+		return nil
+	}
+	longer := slices.Clone(shape)
+	longer[k] *= 2
+	return p.clipped(longer)
+}
+
+// grown doubles a shape, from its last axis, until tasks have the wanted size or hold half the room.
+// The other half lets a second task read while the first computes.
+func (p *planner) grown(shape []int64, held func([]int64) int64) []int64 {
+	for k := range slices.Backward(shape) {
+		for {
+			longer := p.doubled(shape, k)
+			if longer == nil || grid.Volume(longer)*p.Width > p.budget.Task || held(longer) > p.room/2 {
+				break
+			}
+			shape = longer
+		}
+	}
+	return shape
+}
+
+// inOnePass returns a plan whose tasks share no chunk, if they fit the memory.
+func (p *planner) inOnePass() *Plan {
+	if p.held(p.Files.Cell) > p.room || slices.ContainsFunc(p.open, func(n int) bool { return p.whole[n].Sparse }) {
+		return nil
+	}
+	shape := make([]int64, len(p.Files.Shape))
+	for k := range shape {
+		shape[k] = p.cleanSize(k)
+	}
+	if p.held(shape) > p.room {
+		return nil
+	}
+
+	shape = p.grown(shape, p.held)
+	held := p.held(shape)
+	for _, n := range p.open {
+		input := p.Inputs[n]
+		own := p.chunksFor(shape, n, input.Grid) * input.ChunkBytes()
+		p.feeds[n] = Feed{Memory: p.withMargin(own, held), Reads: input.Touched(p.whole[n])}
+	}
+	return &Plan{Final: p.pass(shape)}
+}
+
+// withMargin returns the memory for the cache of an input that takes own of the bytes that a sampled
+// task holds. A task that was not sampled may need more.
+func (p *planner) withMargin(own, held int64) int64 {
+	margin := min(float64(p.room)/float64(max(held, 1)), 1.25)
+	return max(int64(float64(own)*margin), own)
+}
+
+func (p *planner) pass(shape []int64) *Pass {
+	return &Pass{Job: *p.Job, Region: grid.Whole(p.Files.Shape), Task: shape, Feeds: p.feeds}
+}
+
+// cleanSize returns the least size along axis k at which tasks share no chunk.
+//
+// Where the axis runs along one of an input, that is a common multiple of the two sizes of chunk. A
+// step that interleaves or strides can ask for a small multiple of that. A flip, a roll or a slice that is
+// out of step with the chunks leaves only the whole axis.
+func (p *planner) cleanSize(k int) int64 {
+	file := p.Files.Cell[k]
+	whole := p.Files.Counts()[k] * file
+	sizes := []int64{file}
+	for _, n := range p.open {
+		for _, chunk := range p.Inputs[n].Cell {
+			for _, known := range sizes[:min(len(sizes), maxCommonMultiples)] {
+				if multiple := chunk / grid.GCD(chunk, known); multiple < whole/known {
+					sizes = append(sizes, multiple*known)
+				}
+			}
+		}
+	}
+	for _, known := range slices.Clone(sizes) {
+		sizes = append(sizes, 2*known, 3*known, 4*known)
+	}
+	slices.Sort(sizes)
+	for _, size := range slices.Compact(sizes) {
+		if size < whole && p.cutsCleanly(k, size) {
+			return size
+		}
+	}
+	return whole
+}
+
+// maxCommonMultiples bounds the sizes that are combined with each size of chunk.
+const maxCommonMultiples = 8
+
+// cutsCleanly tries some of the cuts at multiples of a size along axis k, and reports whether the two
+// sides of each need no chunk in common.
+func (p *planner) cutsCleanly(k int, size int64) bool {
+	if len(p.open) == 0 {
+		return true
+	}
+	all := grid.Whole(p.Files.Shape)
+	last := grid.CeilDiv(all.Size[k], size) - 1
+	for _, cut := range []int64{1, last, max(last-1, 1), min(2, last), max(last/2, 1)} {
+		at := cut * size
+		before := p.footprints(all.With(k, 0, at))
+		after := p.footprints(all.With(k, at, all.Size[k]-at))
+		for _, n := range p.open {
+			if !p.Inputs[n].Apart(before[n], after[n]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// onDemand is the plan for a gather, whose tasks cannot tell what they will need. They share a cache,
+// which moves to a temporary file the chunks that memory cannot hold.
+func (p *planner) onDemand() *Plan {
+	for _, n := range p.open {
+		p.feeds[n] = Feed{Shared: true, Memory: p.room / int64(len(p.open)), Reads: p.Inputs[n].Touched(p.whole[n])}
+	}
+	return &Plan{Final: p.pass(p.grown(p.Files.Cell, func([]int64) int64 { return 0 }))}
+}
