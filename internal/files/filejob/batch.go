@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/sys/parallel"
@@ -55,10 +56,17 @@ func (b Batch) Run(ctx context.Context, job FileJob) error {
 	for _, size := range sizes {
 		progress.expect(size)
 	}
-	workers, each := b.divide(len(paths))
+
+	// A few files are made at a time. Many more may be waiting for the disk, which then syncs them together.
+	computing, each := b.divide(len(paths))
+	turns := make(chan struct{}, computing)
 	failures := make([]error, len(paths))
-	err = parallel.Do(ctx, workers, len(paths), func(_, n int) error {
-		failures[n] = job(ctx, paths[n], format.Child(b.Folder, filepath.Base(paths[n])), each)
+	err = parallel.Do(ctx, computing+maxWaiting, len(paths), func(_, n int) error {
+		turns <- struct{}{}
+		options := each
+		options.idle = sync.OnceFunc(func() { <-turns })
+		defer options.idle()
+		failures[n] = job(ctx, paths[n], format.Child(b.Folder, filepath.Base(paths[n])), options)
 		progress.advance(sizes[n])
 		return nil
 	})
@@ -72,6 +80,9 @@ func (b Batch) Run(ctx context.Context, job FileJob) error {
 	}
 	return errors.Join(append(failures, fmt.Errorf("%d of %d files failed, and their outputs are as they were", len(failures), len(paths)))...)
 }
+
+// maxWaiting is how many files may be waiting for the disk. Each is open.
+const maxWaiting = 64
 
 var errBatchStopped = errors.New("the files that were finished stay")
 

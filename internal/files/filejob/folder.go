@@ -293,7 +293,8 @@ func (s *Session) put(ctx context.Context, group *safefile.Group, path string, c
 	if _, err := spool.Copy(ctx, file, io.NewSectionReader(contents, 0, size), size); err != nil {
 		return writeError(path, err)
 	}
-	return file.Done()
+	s.syncing.Go(file.Done)
+	return nil
 }
 
 func (s *Session) remove(ctx context.Context, group *safefile.Group, path string) error {

@@ -23,6 +23,9 @@ type Options struct {
 	// These may be nil, and may be called from any goroutine.
 	Note, Warn func(message string)
 	Progress   func(done, total int64) // in bytes of output
+
+	// idle, if it is set, is called when all that is left is to wait for the disk.
+	idle func()
 }
 
 const (

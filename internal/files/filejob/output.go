@@ -75,11 +75,18 @@ func (o *output) inOrder() bool { return o.file == nil && o.spooled == nil }
 // data returns the place of product n.
 func (o *output) data(n int) io.WriterAt { return o.layout.Data(o, n) }
 
+// longWrite is the length from which a write goes to the disk at once. Shorter ones may be scattered,
+// and are better left for the system to join.
+const longWrite = 256 << 10
+
 // WriteAt implements format.File.
 func (o *output) WriteAt(p []byte, offset int64) (int, error) {
 	switch {
 	case o.file != nil:
 		n, err := o.file.WriteAt(p, offset)
+		if n >= longWrite {
+			startWriteback(o.file.File, offset, int64(n))
+		}
 		return n, writeError(o.path, err)
 	case o.spooled != nil:
 		return o.spooled.WriteAt(p, offset)
@@ -108,7 +115,7 @@ func (s *Session) finish(ctx context.Context, o *output) error {
 	var err error
 	switch {
 	case o.file != nil:
-		err = o.file.Done() // the commit would sync too, but it cannot be interrupted
+		s.syncing.Go(o.file.Done) // the commit would sync too, but it cannot be interrupted
 	case o.stream == nil:
 		err = s.upload(ctx, o.path, o.spooled, o.layout.Size)
 	case o.spooled != nil:

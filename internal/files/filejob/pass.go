@@ -130,6 +130,7 @@ type task struct {
 	*Pass
 	outputs []io.WriterAt
 	names   []string // of the outputs, for warnings
+	size    int64    // of the outputs
 	inOrder bool     // some output can only be written from start to end
 }
 

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/safefile"
 )
@@ -34,9 +36,13 @@ type Session struct {
 	group    safefile.Group
 	meter    meter
 
-	reorder binder // see rowMajor
+	syncing errgroup.Group // files that are on their way to the disk while the next are made
+	reorder binder         // see rowMajor
 	warned  sync.Map
 }
+
+// maxSyncing bounds the finished files that are still open.
+const maxSyncing = 8
 
 // Do calls work, and gives the outputs their names if it succeeds. When ctx ends, Do discards the
 // outputs and returns at once, although work may be left waiting for a pipe.
@@ -78,14 +84,19 @@ func newSession(options Options) *Session {
 	s.files.Note = s.Note
 	s.files.Warn = s.Warn
 	s.meter.report = s.Progress
+	s.syncing.SetLimit(maxSyncing)
 	return s
 }
 
 func (s *Session) perform(work func(*Session) error) error {
-	defer s.files.Close()
 	err := work(s)
 	// An input that changed is the cause of any error, and spoils a result that seems good.
-	return cmp.Or(s.files.Unchanged(), err)
+	err = cmp.Or(s.files.Unchanged(), err)
+	s.files.Close()
+	if s.idle != nil {
+		s.idle()
+	}
+	return cmp.Or(err, s.syncing.Wait())
 }
 
 // Open lists a file, an index or a folder. No output may then lose what it holds.

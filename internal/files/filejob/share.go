@@ -1,6 +1,7 @@
 package filejob
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -132,10 +133,8 @@ func (f *folder) hasEveryShard() bool {
 func (s *Session) commitNow(write func(*safefile.Group) error) error {
 	var group safefile.Group
 	defer group.Abort()
-	if err := write(&group); err != nil {
-		return err
-	}
-	if err := s.files.Unchanged(); err != nil {
+	err := write(&group)
+	if err := cmp.Or(s.files.Unchanged(), err, s.syncing.Wait()); err != nil {
 		return err
 	}
 	return group.Commit()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -180,17 +181,30 @@ func tasksFor(files []*output) (tasks []*task) {
 			}
 			t.outputs[p.Output] = file.data(n)
 			t.names[p.Output] = p.Name
+			t.size += p.size()
 			t.inOrder = t.inOrder || file.inOrder()
 		}
 	}
 	return tasks
 }
 
+// smallTask is the size of output under which a task is not worth sharing among threads.
+const smallTask = 4 << 20
+
+// runAll gives each large task all the threads, and then runs the small ones side by side.
 func (s *Session) runAll(ctx context.Context, tasks []*task) error {
+	var small []*task
 	for _, t := range tasks {
+		if t.size < smallTask && !t.inOrder && len(tasks) > 1 {
+			small = append(small, t)
+			continue
+		}
 		if err := s.run(ctx, t, s.threads, s.room); err != nil {
 			return err
 		}
 	}
-	return nil
+	workers := min(s.threads, len(small))
+	return parallel.Do(ctx, workers, len(small), func(_, n int) error {
+		return s.run(ctx, small[n], 1, s.room/int64(workers))
+	})
 }

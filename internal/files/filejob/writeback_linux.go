@@ -1,0 +1,16 @@
+package filejob
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// startWriteback has the disk begin on a range of a file, so that the sync at the end finds little left to do.
+func startWriteback(file *os.File, offset, length int64) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { // it is only a hint, and the sync reports any failure
+			_ = unix.SyncFileRange(int(fd), offset, length, unix.SYNC_FILE_RANGE_WRITE)
+		})
+	}
+}
