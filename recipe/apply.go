@@ -328,12 +328,13 @@ func (m *ruleMatch) scatter(pattern *ir.NamePattern, output *value, s *scope) (t
 		counts[k] = int(count)
 	}
 
+	if exceeds(counts, maxTensors) {
+		return nil, m.recipe.errorf(pattern.Pos, "%w", errTensors)
+	}
+
 	numbered := maps.Clone(m.fields)
 	var piece *value
 	for index := range eachIndex(counts) {
-		if len(tensors) == maxTensors {
-			return nil, m.recipe.errorf(pattern.Pos, "%w", errTensors)
-		}
 		if isFirstCopy := !slices.ContainsFunc(index[len(axisFields):], func(n int) bool { return n > 0 }); isFirstCopy {
 			piece = pieceOf(output, index[:len(axisFields)])
 		}
@@ -341,6 +342,15 @@ func (m *ruleMatch) scatter(pattern *ir.NamePattern, output *value, s *scope) (t
 		tensors = append(tensors, item{name: numbered.spell(parts), value: piece})
 	}
 	return tensors, nil
+}
+
+// exceeds reports whether the product of some counts is above a limit.
+func exceeds(counts []int, limit int) bool {
+	product := 1.0 // which cannot wrap round
+	for _, count := range counts {
+		product *= float64(count)
+	}
+	return product > float64(limit)
 }
 
 // explain adds the match's tensors to an error.

@@ -1,16 +1,17 @@
 package filejob
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -31,9 +32,10 @@ func (j Job) ForEachFile() (FileJob, error) {
 		return nil, err
 	}
 	plans := &binder{program: j.Program}
+	identity := j.identity()
 	return func(ctx context.Context, from, to string, options Options) error {
 		one := Job{Program: j.Program, Inputs: []string{input + "=" + from}, Outputs: []string{output + "=" + to}, Shapes: j.Shapes, Options: options}
-		return one.run(ctx, plans)
+		return one.run(ctx, plans, identity)
 	}, nil
 }
 
@@ -42,86 +44,152 @@ func (b Batch) Run(ctx context.Context, job FileJob) error {
 	if err := b.check(); err != nil {
 		return err
 	}
-	paths, sizes, err := b.files()
+	files, err := b.files()
 	if err != nil {
 		return err
 	}
-	if !b.DryRun && !catalog.IsRemote(b.Folder) {
-		if err := os.MkdirAll(b.Folder, 0o777); err != nil {
-			return err
+	run := &batchRun{Batch: b, job: job, progress: meter{report: b.withListeners().Progress}}
+	if err := run.makeFolder(); err != nil {
+		return err
+	}
+	run.divide(len(files))
+	for _, file := range files {
+		run.progress.expect(file.size)
+	}
+	previous := &sync.WaitGroup{}
+	for wave := range slices.Chunk(files, waveSize) {
+		if ctx.Err() != nil {
+			break
+		}
+		current := run.startWave(ctx, wave)
+		previous.Wait()
+		previous = current
+	}
+	previous.Wait()
+	if err := cmp.Or(run.syncFolder(), ctx.Err()); err != nil {
+		return err
+	}
+
+	var failures []error
+	for _, file := range files {
+		if file.err != nil {
+			failures = append(failures, file.err)
 		}
 	}
-
-	progress := meter{report: b.withListeners().Progress}
-	for _, size := range sizes {
-		progress.expect(size)
-	}
-
-	// A few files are made at a time. Many more may be waiting for the disk, which then syncs them together.
-	computing, each := b.divide(len(paths))
-	turns := make(chan struct{}, computing)
-	failures := make([]error, len(paths))
-	err = parallel.Do(ctx, computing+maxWaiting, len(paths), func(_, n int) error {
-		turns <- struct{}{}
-		options := each
-		options.idle = sync.OnceFunc(func() { <-turns })
-		defer options.idle()
-		failures[n] = job(ctx, paths[n], format.Child(b.Folder, filepath.Base(paths[n])), options)
-		progress.advance(sizes[n])
-		return nil
-	})
-	if err != nil || ctx.Err() != nil {
-		return errors.Join(context.Cause(ctx), errBatchStopped)
-	}
-
-	failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
 	if len(failures) == 0 {
 		return nil
 	}
-	return errors.Join(append(failures, fmt.Errorf("%d of %d files failed, and their outputs are as they were", len(failures), len(paths)))...)
+	return errors.Join(append(failures, fmt.Errorf("%d of %d files failed, and their outputs are as they were", len(failures), len(files)))...)
 }
 
-// maxWaiting is how many files may be waiting for the disk. Each is open.
-const maxWaiting = 64
+// A batchFile is one input of a batch.
+type batchFile struct {
+	path string
+	size int64
+	err  error
+}
 
-var errBatchStopped = errors.New("the files that were finished stay")
-
-// files returns the paths that match, and their sizes. No two may have one name.
-func (b Batch) files() (paths []string, sizes []int64, err error) {
+// files returns the files that match. No two may have one name.
+func (b Batch) files() (files []*batchFile, err error) {
 	matches, err := filepath.Glob(b.Pattern)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--batch %s: %w", b.Pattern, err)
+		return nil, fmt.Errorf("--batch %s: %w", b.Pattern, err)
 	}
-	byName := map[string]string{}
+	byTarget := map[string]string{}
 	for _, path := range matches {
-		var size int64
+		file := &batchFile{path: path}
 		if info, err := os.Stat(path); err == nil { // or else the file's own job reports it
 			if info.IsDir() {
 				continue
 			}
-			size = info.Size()
+			file.size = info.Size()
 		}
-		name := filepath.Base(path)
-		if other, taken := byName[name]; taken {
-			return nil, nil, fmt.Errorf("both %s and %s would go to %s", other, path, format.Child(b.Folder, name))
+		target := b.targetOf(path)
+		if other, taken := byTarget[target]; taken {
+			return nil, fmt.Errorf("both %s and %s would go to %s", other, path, target)
 		}
-		byName[name] = path
-		paths = append(paths, path)
-		sizes = append(sizes, size)
+		byTarget[target] = path
+		files = append(files, file)
 	}
-	if len(paths) == 0 {
-		return nil, nil, fmt.Errorf("--batch %s matches no file", b.Pattern)
+	if len(files) == 0 {
+		return nil, fmt.Errorf("--batch %s matches no file", b.Pattern)
 	}
-	return paths, sizes, nil
+	return files, nil
 }
 
-// divide returns how many files are done side by side, and the options for each.
-func (b Batch) divide(files int) (workers int, each Options) {
-	threads, _ := b.Share()
-	workers = min(files, threads)
-	each = b.Options
-	each.Threads = threads / workers
-	each.Memory = b.memoryLimit() / int64(workers)
-	each.Progress = nil
-	return workers, each
+func (b Batch) targetOf(path string) string { return format.Child(b.Folder, filepath.Base(path)) }
+
+// A batchRun is a batch under way. To sync a small file takes longer than to make it, so the files go
+// in waves: all of a wave are made, a few at a time; the disk is synced once; and then each takes its name.
+type batchRun struct {
+	Batch
+	job      FileJob
+	progress meter
+	each     Options       // for one file
+	synced   fs.FileInfo   // the folder, if its files are synced together
+	turns    chan struct{} // holds one value for each file that is being made
+}
+
+// waveSize keeps two waves, one being made and one being synced, within the 256 files that a process may be allowed.
+const waveSize = 96
+
+// A waveMember is what a session needs to know of its wave.
+type waveMember struct {
+	syncedFolder fs.FileInfo  // whose files the wave syncs, if any
+	made         func()       // gives the turn to another file
+	synced       func() error // waits until the whole wave is made and synced
+}
+
+// divide shares the threads and the memory among the files that are made side by side.
+func (r *batchRun) divide(files int) {
+	threads, _ := r.Share()
+	sideBySide := min(files, threads)
+	r.turns = make(chan struct{}, sideBySide)
+	r.each = r.Options
+	r.each.Threads = threads / sideBySide
+	r.each.Memory = r.memoryLimit() / int64(sideBySide)
+	r.each.Progress = nil
+}
+
+func (r *batchRun) makeFolder() (err error) {
+	if r.DryRun || catalog.IsRemote(r.Folder) {
+		return nil
+	}
+	if err := os.MkdirAll(r.Folder, 0o777); err != nil || !syncsFileSystems {
+		return err
+	}
+	r.synced, err = os.Stat(r.Folder)
+	return err
+}
+
+func (r *batchRun) syncFolder() error {
+	if r.synced == nil {
+		return nil
+	}
+	return syncFileSystem(r.Folder)
+}
+
+// startWave returns when the last of the files has had its turn. The result waits until they all have their names.
+func (r *batchRun) startWave(ctx context.Context, files []*batchFile) *sync.WaitGroup {
+	var unmade, unfinished sync.WaitGroup
+	unmade.Add(len(files))
+	synced := sync.OnceValue(func() error {
+		unmade.Wait()
+		return r.syncFolder()
+	})
+	for _, file := range files {
+		r.turns <- struct{}{}
+		made := sync.OnceFunc(func() {
+			<-r.turns
+			r.progress.advance(file.size)
+			unmade.Done()
+		})
+		options := r.each
+		options.wave = &waveMember{syncedFolder: r.synced, made: made, synced: synced}
+		unfinished.Go(func() {
+			defer made()
+			file.err = r.job(ctx, file.path, r.targetOf(file.path), options)
+		})
+	}
+	return &unfinished
 }

@@ -122,7 +122,7 @@ func (s *Session) WriteCheckpoint(ctx context.Context, location string, c Checkp
 	}
 	folderPattern, _ := format.Split(location)
 	for _, target := range targets {
-		if _, err := catalog.WriterFor(target.Path, s.Format); err == nil && !s.isArchive(target.Path) && len(target.Products) != 1 {
+		if !s.isArchive(target.Path) && len(target.Products) != 1 {
 			return fmt.Errorf("%s can hold one tensor, not %d; name an archive such as model.safetensors, or end a folder's path with /", target.Path, len(target.Products))
 		}
 		if folder, _ := format.Split(target.Path); rankField.MatchString(folderPattern) {

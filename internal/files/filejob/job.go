@@ -23,12 +23,19 @@ type Job struct {
 }
 
 // Run does the job.
-func (j Job) Run(ctx context.Context) error { return j.run(ctx, &binder{program: j.Program}) }
+func (j Job) Run(ctx context.Context) error {
+	return j.run(ctx, &binder{program: j.Program}, j.identity())
+}
 
-func (j Job) run(ctx context.Context, plans *binder) error {
+func (j Job) identity() string {
+	syntax, settings := j.Program.Syntax()
+	return fmt.Sprint(syntax, settings, j.Shapes)
+}
+
+func (j Job) run(ctx context.Context, plans *binder, identity string) error {
 	return Do(ctx, j.Options, func(s *Session) error {
-		syntax, settings := j.Program.Syntax()
-		s.Adopt(syntax.Source, fmt.Sprint(syntax, settings, j.Shapes))
+		syntax, _ := j.Program.Syntax()
+		s.Adopt(syntax.Source, identity)
 		outputs, err := matchOutputs(j.Program.Outputs(), j.Outputs, s.isArchive)
 		if err != nil {
 			return err
@@ -37,7 +44,7 @@ func (j Job) run(ctx context.Context, plans *binder) error {
 		if err != nil {
 			return err
 		}
-		plan, isNew, err := plans.bind(ctx, inputs...)
+		plan, isNew, err := plans.bind(ctx, s.threads, inputs...)
 		if err != nil {
 			return err
 		}
@@ -98,13 +105,14 @@ func (s *Session) targetsFor(ctx context.Context, pass *Pass, outputs []*operand
 	return targets, nil
 }
 
-// isArchive reports whether the output at path can hold several tensors.
+// isArchive reports whether the output at path can hold several tensors. One that cannot be written at
+// all passes for an archive, so that its own error is the one that the user sees.
 func (s *Session) isArchive(path string) bool {
 	if s.isStore(path) {
 		return true
 	}
 	writer, err := catalog.WriterFor(path, s.Format)
-	return err == nil && writer.Describe().Archive
+	return err != nil || writer.Describe().Archive
 }
 
 // keepOthers adds to a target the metadata and the other tensors of the archive that it replaces, if there is one.

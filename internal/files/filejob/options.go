@@ -24,8 +24,7 @@ type Options struct {
 	Note, Warn func(message string)
 	Progress   func(done, total int64) // in bytes of output
 
-	// idle, if it is set, is called when all that is left is to wait for the disk.
-	idle func()
+	wave *waveMember // nil unless the job is one file of a batch
 }
 
 const (

@@ -70,8 +70,8 @@ type binder struct {
 	plans   sync.Map // by the specs, as text
 }
 
-// bind returns a plan, and reports whether it is new.
-func (b *binder) bind(ctx context.Context, inputs ...*catalog.Tensor) (plan *tlc.Plan, isNew bool, err error) {
+// bind returns a plan that is scheduled for some threads, and reports whether it is new.
+func (b *binder) bind(ctx context.Context, threads int, inputs ...*catalog.Tensor) (plan *tlc.Plan, isNew bool, err error) {
 	key := fmt.Sprintf("%#v", specsOf(inputs))
 	if known, ok := b.plans.Load(key); ok {
 		return known.(*tlc.Plan), false, nil
@@ -80,6 +80,7 @@ func (b *binder) bind(ctx context.Context, inputs ...*catalog.Tensor) (plan *tlc
 	if err != nil {
 		return nil, false, err
 	}
+	plan = plan.WithThreads(threads)
 	_, raced := b.plans.LoadOrStore(key, plan)
 	return plan, !raced, nil
 }
@@ -118,7 +119,7 @@ func (s *Session) rowMajor(ctx context.Context, p Product) (Product, error) {
 		}
 		s.reorder.program = program
 	}
-	plan, _, err := s.reorder.bind(ctx, t)
+	plan, _, err := s.reorder.bind(ctx, s.threads, t)
 	if err != nil {
 		return p, err
 	}
@@ -173,7 +174,11 @@ var nothing = strings.NewReader("")
 
 // Settle runs a pass for the sake of its claims, and writes none of its outputs.
 func (s *Session) Settle(ctx context.Context, pass *Pass) error {
-	if err := s.run(ctx, newTask(pass), s.threads, s.room); err != nil {
+	t := newTask(pass)
+	if len(t.outputs) > 0 {
+		t.outputs[0] = sequential{io.Discard} // a run must have some output, if the plan has any
+	}
+	if err := s.run(ctx, t, s.threads, s.room); err != nil {
 		return fmt.Errorf("%w\nfor %s", err, describe(pass.Inputs))
 	}
 	return nil

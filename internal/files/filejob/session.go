@@ -9,6 +9,9 @@ package filejob
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -47,7 +50,10 @@ const maxSyncing = 8
 // Do calls work, and gives the outputs their names if it succeeds. When ctx ends, Do discards the
 // outputs and returns at once, although work may be left waiting for a pipe.
 func Do(ctx context.Context, options Options, work func(*Session) error) error {
-	if err := options.check(); err != nil {
+	if ctx == nil {
+		return errors.New("the context is nil")
+	}
+	if err := cmp.Or(options.check(), context.Cause(ctx)); err != nil {
 		return err
 	}
 	s := newSession(options)
@@ -55,7 +61,13 @@ func Do(ctx context.Context, options Options, work func(*Session) error) error {
 
 	var decided atomic.Bool // whoever sets it chooses between the old files and the new
 	result := make(chan error, 1)
+	panicked := make(chan string, 1)
 	go func() {
+		defer func() {
+			if r := recover(); r != nil {
+				panicked <- fmt.Sprintf("%v\n\n%s", r, debug.Stack())
+			}
+		}()
 		err := s.perform(work)
 		if err == nil && !decided.Swap(true) {
 			err = s.group.Commit()
@@ -63,17 +75,21 @@ func Do(ctx context.Context, options Options, work func(*Session) error) error {
 		result <- err
 	}()
 
-	select {
-	case err := <-result:
-		if err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
+	for stop := ctx.Done(); ; {
+		select {
+		case err := <-result:
+			if err != nil && ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			return err
+		case message := <-panicked:
+			panic(message) // here the outputs are discarded, and the caller may recover
+		case <-stop:
+			if committing := decided.Swap(true); !committing {
+				return context.Cause(ctx)
+			}
+			stop = nil
 		}
-		return err
-	case <-ctx.Done():
-		if committing := decided.Swap(true); committing {
-			return <-result
-		}
-		return context.Cause(ctx)
 	}
 }
 
@@ -85,6 +101,9 @@ func newSession(options Options) *Session {
 	s.files.Warn = s.Warn
 	s.meter.report = s.Progress
 	s.syncing.SetLimit(maxSyncing)
+	if s.wave != nil {
+		s.group.SyncedFolder = s.wave.syncedFolder
+	}
 	return s
 }
 
@@ -93,10 +112,11 @@ func (s *Session) perform(work func(*Session) error) error {
 	// An input that changed is the cause of any error, and spoils a result that seems good.
 	err = cmp.Or(s.files.Unchanged(), err)
 	s.files.Close()
-	if s.idle != nil {
-		s.idle()
+	if s.wave == nil {
+		return cmp.Or(err, s.syncing.Wait())
 	}
-	return cmp.Or(err, s.syncing.Wait())
+	s.wave.made()
+	return cmp.Or(err, s.syncing.Wait(), s.wave.synced())
 }
 
 // Open lists a file, an index or a folder. No output may then lose what it holds.

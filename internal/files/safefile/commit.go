@@ -91,7 +91,7 @@ func checkFree(target destination, earlier []*File) error {
 func (g *Group) syncFolders() {
 	var folders []string
 	for _, file := range g.files {
-		if !file.Direct {
+		if file.needsSync() {
 			folders = append(folders, file.target.folder)
 		}
 	}

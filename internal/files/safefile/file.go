@@ -86,10 +86,15 @@ func (f *File) openIn(folder string, mode fs.FileMode) (err error) {
 
 // sync makes sure that a power cut cannot leave the name on a file without its data.
 func (f *File) sync() error {
-	if f.Direct || f.finished != nil {
+	if !f.needsSync() || f.finished != nil {
 		return nil
 	}
 	return f.Sync()
+}
+
+// needsSync reports whether it is up to the group to sync the file and its folder.
+func (f *File) needsSync() bool {
+	return !f.Direct && (f.inPlace || !os.SameFile(f.target.folderInfo, f.group.SyncedFolder))
 }
 
 // finish closes the file, under a temporary name.

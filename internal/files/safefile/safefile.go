@@ -15,6 +15,10 @@ import (
 // A Group is a set of changes that happen at Commit, or never.
 // The zero value is an empty group. Its methods may be called from several goroutines.
 type Group struct {
+	// SyncedFolder, if it is set, is a folder whose files the caller syncs before Commit, and which
+	// it syncs itself afterwards. That is much quicker for many small groups.
+	SyncedFolder fs.FileInfo
+
 	mu        sync.Mutex
 	files     []*File
 	removals  []string

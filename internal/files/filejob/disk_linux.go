@@ -14,3 +14,16 @@ func startWriteback(file *os.File, offset, length int64) {
 		})
 	}
 }
+
+// syncsFileSystems says that one call can sync all the files in a folder, which is much quicker than one for each.
+const syncsFileSystems = true
+
+// syncFileSystem waits until all that has been written to a folder's file system is on the disk.
+func syncFileSystem(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return os.NewSyscallError("syncfs", unix.Syncfs(int(folder.Fd())))
+}
