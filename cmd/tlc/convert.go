@@ -76,12 +76,19 @@ func (f jobFlags) convert(ctx context.Context, r *recipe.Recipe, source, target 
 	if !f.DryRun {
 		return recipe.Convert(ctx, r, source, target, options)
 	}
+	var store *filejob.StoreSummary
+	if f.JSON {
+		options.Store.Explain = func(s *filejob.StoreSummary) { store = s } // it joins the listing's one object
+	}
 	listing, err := recipe.Preview(ctx, r, source, target, options)
 	if err != nil {
 		return err
 	}
 	if f.JSON {
-		return printJSON(listing)
+		return printJSON(struct {
+			*recipe.Listing
+			*filejob.StoreSummary
+		}{listing, store})
 	}
 	return printListing(listing)
 }

@@ -32,7 +32,8 @@ func (f jobFlags) do(ctx context.Context, job func(context.Context, filejob.Opti
 	if f.JSON && !f.DryRun {
 		return errors.New("--json needs --dry-run")
 	}
-	store, err := f.storeOptions()
+	var stores []*filejob.StoreSummary
+	store, err := f.options(func(s *filejob.StoreSummary) { stores = append(stores, s) })
 	if err != nil {
 		return err
 	}
@@ -52,10 +53,11 @@ func (f jobFlags) do(ctx context.Context, job func(context.Context, filejob.Opti
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("interrupted (%w); no file is left half written", context.Cause(ctx))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return printStores(stores, f.JSON)
 }
-
-func (f jobFlags) storeOptions() (filejob.StoreOptions, error) { return filejob.StoreOptions{}, nil }
 
 // forRecipe restates a job's options as package recipe takes them.
 func forRecipe(o filejob.Options) recipe.Options {

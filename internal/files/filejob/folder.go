@@ -299,7 +299,7 @@ func (s *Session) put(ctx context.Context, group *safefile.Group, path string, c
 
 func (s *Session) remove(ctx context.Context, group *safefile.Group, path string) error {
 	if catalog.IsRemote(path) {
-		return s.removeRemote(ctx, path)
+		return s.removeNow(ctx, path)
 	}
 	return group.Remove(path)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/tensor/format"
 )
 
 // A Job is a program and its files, as a command line names them.
@@ -86,6 +87,9 @@ func (s *Session) targetsFor(ctx context.Context, pass *Pass, outputs []*operand
 	var targets []Target
 	for n, spec := range pass.Plan.Outputs() {
 		o := outputs[n]
+		if o.picks && s.isStore(o.path) { // one array of a group is a store of its own, and the others stay
+			o = &operand{path: format.Child(o.path, o.tensor)}
+		}
 		k := slices.IndexFunc(targets, func(t Target) bool { return t.Path == o.path })
 		if k < 0 || !s.isArchive(o.path) {
 			k = len(targets)
@@ -96,7 +100,7 @@ func (s *Session) targetsFor(ctx context.Context, pass *Pass, outputs []*operand
 	}
 
 	for k, target := range targets {
-		if target.Named && !s.isStore(target.Path) {
+		if target.Named {
 			if err := s.keepOthers(ctx, &targets[k]); err != nil {
 				return nil, err
 			}

@@ -112,18 +112,22 @@ func (s *Session) rowMajor(ctx context.Context, p Product) (Product, error) {
 	if t == nil || t.Err != nil || t.Spec.IsRowMajor() {
 		return p, nil
 	}
-	if s.reorder.program == nil {
-		program, err := tlc.ParseSteps("slice(...)")
-		if err != nil {
-			return p, err
-		}
-		s.reorder.program = program
-	}
-	plan, _, err := s.reorder.bind(ctx, s.threads, t)
+	plan, err := s.planCopy(ctx, t)
 	if err != nil {
 		return p, err
 	}
 	return Product{Name: p.Name, Spec: plan.Outputs()[0], Pass: &Pass{Plan: plan, Inputs: p.Pass.Inputs}}, nil
+}
+
+// planCopy returns the plan that changes nothing of t but the order in which it is stored.
+func (s *Session) planCopy(ctx context.Context, t *catalog.Tensor) (plan *tlc.Plan, err error) {
+	if s.copier.program == nil {
+		if s.copier.program, err = tlc.ParseSteps("slice(...)"); err != nil {
+			return nil, err
+		}
+	}
+	plan, _, err = s.copier.bind(ctx, s.threads, t)
+	return plan, err
 }
 
 // A task is a pass, and the place of each of its outputs.

@@ -40,7 +40,7 @@ type Session struct {
 	meter    meter
 
 	syncing errgroup.Group // files that are on their way to the disk while the next are made
-	reorder binder         // see rowMajor
+	copier  binder         // see planCopy
 	warned  sync.Map
 }
 
@@ -97,6 +97,7 @@ func newSession(options Options) *Session {
 	s := &Session{Options: options.withListeners(), replaced: map[*catalog.File]bool{}}
 	s.threads, s.room = options.Share()
 	s.files.Room = s.room / 2
+	s.files.Anonymous = s.Store.Anonymous
 	s.files.Note = s.Note
 	s.files.Warn = s.Warn
 	s.meter.report = s.Progress

@@ -6,13 +6,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -48,7 +48,10 @@ func (s *Session) writeShare(ctx context.Context, folders []*folder, extras []ex
 }
 
 func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, extras []extra) error {
-	marker := s.markerOf(f)
+	marker, err := s.markerOf(ctx, f)
+	if err != nil {
+		return err
+	}
 	if err := checkMarkers(f, marker); err != nil {
 		return err
 	}
@@ -63,7 +66,7 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, ex
 			return err
 		}
 	}
-	err := s.commitNow(func(group *safefile.Group) error {
+	err = s.commitNow(func(group *safefile.Group) error {
 		return s.put(ctx, group, format.Child(f.path, marker), strings.NewReader(""), 0)
 	})
 	if err != nil {
@@ -91,24 +94,30 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, ex
 	if err := s.commitNow(func(group *safefile.Group) error { return s.complete(ctx, group, f, extras) }); err != nil {
 		return err
 	}
-	return s.removeMarker(ctx, format.Child(f.path, marker))
+	return s.removeNow(ctx, format.Child(f.path, marker))
 }
 
 // markerOf hashes all that decides a folder's shards: the recipe, the layout and the version of the source.
-func (s *Session) markerOf(f *folder) string {
+func (s *Session) markerOf(ctx context.Context, f *folder) (string, error) {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q", s.Identity)
 	for _, shard := range f.shards {
 		fmt.Fprintf(hash, "%q", shard.layout.Header)
 	}
 	for _, input := range s.inputs {
-		for _, path := range append([]string{input.Path}, input.Parts...) {
-			if info, err := os.Stat(path); err == nil && !info.IsDir() {
-				fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano())
+		paths := input.Parts
+		if len(paths) == 0 {
+			paths = []string{input.Path}
+		}
+		for _, path := range paths {
+			version, err := storage.Of(input.Storage()).Version(ctx, path)
+			if err != nil {
+				return "", err
 			}
+			fmt.Fprintf(hash, "%q", version)
 		}
 	}
-	return fmt.Sprintf("%s%.12x", markerPrefix, hash.Sum(nil))
+	return fmt.Sprintf("%s%.12x", markerPrefix, hash.Sum(nil)), nil
 }
 
 func checkMarkers(f *folder, marker string) error {
@@ -138,16 +147,6 @@ func (s *Session) commitNow(write func(*safefile.Group) error) error {
 		return err
 	}
 	return group.Commit()
-}
-
-func (s *Session) removeMarker(ctx context.Context, path string) error {
-	if catalog.IsRemote(path) {
-		return s.removeRemote(ctx, path)
-	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) { // another part may have finished too
-		return err
-	}
-	return nil
 }
 
 // checkFinished fails unless a folder holds a whole model, whose shards in this process's share are what it would write.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/storejob"
 	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/tensor/format"
 )
@@ -23,10 +24,14 @@ type Target struct {
 // Write makes the targets. It finds every error that the headers show before it writes a byte.
 func (s *Session) Write(ctx context.Context, targets ...Target) error {
 	var files []*output
-	var stores []Target
+	var stores []*storejob.Job
 	for _, target := range targets {
 		if s.isStore(target.Path) {
-			stores = append(stores, target)
+			store, err := s.planStore(ctx, target)
+			if err != nil {
+				return err
+			}
+			stores = append(stores, store)
 			continue
 		}
 		file, err := s.layOut(ctx, target)
@@ -47,7 +52,7 @@ func (s *Session) Write(ctx context.Context, targets ...Target) error {
 		return err
 	}
 	for _, store := range stores {
-		if err := s.writeStore(ctx, store); err != nil {
+		if err := store.Run(ctx); err != nil {
 			return err
 		}
 	}
