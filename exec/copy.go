@@ -29,6 +29,6 @@ func Copier(size, threads int) (func(ctx context.Context, dst, src []byte) error
 		return nil, err
 	}
 	nest := strided.Nest{ElemSize: 1, Axes: []strided.Axis{{Extent: size, Dst: 1, Src: 1}}}
-	schedule := strided.Schedule(nest, strided.Options{Kernels: kernels, Threads: threads})
+	schedule := strided.Schedule(nest, kernel.Options{Kernels: kernels, Threads: threads})
 	return func(ctx context.Context, dst, src []byte) error { return schedule.Run(ctx, dst, src) }, nil
 }

@@ -86,11 +86,11 @@ func (c benchCommand) timeProgram(ctx context.Context, m *measurement) error {
 	}
 	files := catalog.Catalog{Room: smallPipe, Warn: warn}
 	defer files.Close()
-	stored, err := filejob.Inputs(ctx, &files, program.Inputs(), operands)
+	stored, err := filejob.OpenInputs(ctx, &files, program, operands, nil)
 	if err != nil {
 		return err
 	}
-	plan, err := filejob.Bind(program, stored...)
+	plan, err := filejob.BindInputs(ctx, program, stored...)
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (c benchCommand) timeProgram(ctx context.Context, m *measurement) error {
 
 // allocate makes tensors, if they all fit in memory together.
 func allocate(specs []tensor.Spec) ([]*tensor.Tensor, error) {
-	room := machineMemory()
+	room := uint64(filejob.MachineMemory())
 	tensors := make([]*tensor.Tensor, len(specs))
 	for n, spec := range specs {
 		size, err := spec.ByteSize()

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/loop"
+	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/internal/testkit/guard"
 	"github.com/tlc/tlc/ir"
 )
@@ -25,7 +27,7 @@ var seeds = flag.Uint64("seeds", 300, "how many random regions to try")
 func inOrder(t ir.Type, element []byte) []byte {
 	element = slices.Clone(element)
 	if t.BigEndian {
-		for word := range slices.Chunk(element, wordSize(t)) {
+		for word := range slices.Chunk(element, loop.WordSize(t)) {
 			slices.Reverse(word)
 		}
 	}
@@ -61,6 +63,8 @@ func points(r ir.Region, inputs [][]byte) iter.Seq2[int64, ir.Env] {
 	}
 }
 
+func product(extents []int64) int { return elements([]ir.Region{{Extents: extents}}) }
+
 func eval(t *testing.T, e *ir.Expr, env ir.Env) *big.Int {
 	value, err := e.Eval(env)
 	if err != nil {
@@ -71,9 +75,13 @@ func eval(t *testing.T, e *ir.Expr, env ir.Env) *big.Int {
 
 // useTiles makes tiles so small that small regions have many, with remainders and several workers.
 func useTiles(t *testing.T, bytes int) {
-	old := tuning
-	t.Cleanup(func() { tuning = old })
-	tuning = sizes{tile: bytes, maxTile: 2 * bytes, run: max(bytes/16, 16), task: 4 * bytes, stream: 1 << 30, stage: 32 * bytes}
+	old := machine.Tuning
+	t.Cleanup(func() { machine.Tuning = old })
+	s := &machine.Tuning
+	s.Tile, s.MaxTile, s.Batch, s.Stage = bytes, 2*bytes, bytes, 32*bytes
+	s.DstRun, s.Task, s.Thread = max(bytes/16, 16), 4*bytes, bytes
+	s.Period, s.Call, s.Canvas = bytes, bytes/8, max(bytes/4, 2*machine.Line)
+	s.Stream, s.Cached, s.MinStaged, s.ShuffleRows = 1<<30, 1, 0, 0
 }
 
 // eachWay calls try with regions compiled for every kernel set, and several thread counts and footprints.
@@ -134,7 +142,7 @@ func randomly(t *testing.T, count uint64, draw func(*generator) (ir.Type, *ir.Ex
 }
 
 func TestRandomRegions(t *testing.T) {
-	paths := []string{"gather", "where", "swap bytes", "store"}
+	paths := []string{"gather", "where", "swap bytes", "store", "in place", "weave"}
 	if slices.Max(kernel.Available()).Streams() {
 		paths = append(paths, "stream")
 	}
@@ -205,32 +213,6 @@ func TestEveryOperation(t *testing.T) {
 	}
 }
 
-func TestInterleavedRegions(t *testing.T) {
-	woven := 0
-	for seed := range *seeds / 4 {
-		t.Run("", func(t *testing.T) {
-			g := newGenerator(seed, 100)
-			useTiles(t, pick(g, 256, 2048))
-			target, outer := g.elementType(), slices.Concat(g.extents, []int64{2 + g.Int64N(5)})
-			var regions []ir.Region
-			length := int64(0)
-			for range 2 + g.IntN(3) {
-				inner := []int64{1 + g.Int64N(3), 1 + g.Int64N(6)}[g.IntN(3):]
-				g.extents, g.drawn = slices.Concat(outer, inner), nil
-				r := whole(g.element(target, g.IntN(2)), g.extents...)
-				r.Target.Offset, length = length, length+int64(product(inner))+int64(g.IntN(12)/11)
-				regions = append(regions, r)
-			}
-			rows := whole(nil, append(slices.Clone(outer), length)...).Target.Strides
-			for _, r := range regions {
-				copy(r.Target.Strides, rows[:len(outer)])
-			}
-			woven += strings.Count(agrees(t, target, int64(product(outer))*length, g.inputs, regions...), "weave")
-		})
-	}
-	require.NotZero(t, woven)
-}
-
 // The next tile's index is computed before a tile is written, and must not disturb it.
 func TestATableThatIsAlsoAnOperand(t *testing.T) {
 	useTiles(t, 1024)
@@ -289,11 +271,11 @@ func TestCheckFindsTheFirstInvalidElement(t *testing.T) {
 			verdict := "valid"
 			for flat, env := range points(r, g.inputs) {
 				if overflowsAt(t, r.Valid, env) || eval(t, r.Valid, env).Sign() != 0 && overflowsAt(t, r.Value, env) {
-					want, verdict = &InvalidIndex{flat, true}, "overflow"
+					want, verdict = &InvalidIndex{Flat: flat, Overflow: true}, "overflow"
 					break
 				}
 				if eval(t, r.Valid, env).Sign() == 0 {
-					want, verdict = &InvalidIndex{flat, false}, "range"
+					want, verdict = &InvalidIndex{Flat: flat}, "range"
 					break
 				}
 			}
@@ -374,17 +356,10 @@ func TestDeepChain(t *testing.T) {
 
 func TestManyTerms(t *testing.T) {
 	i, total := ir.Indices(1)[0], ir.Int(0)
-	for d := range int64(3 * maxTerms) {
+	for d := range int64(24) {
 		total = ir.New(ir.Sub, with(ir.Mod, i, d+2), total)
 	}
 	agrees(t, ir.I32.Type(), 500, nil, whole(total, 500))
-}
-
-func TestBounds(t *testing.T) {
-	table := &ir.Buffer{Input: -1, Type: ir.I64.Type(), Len: ir.Int(3), Values: []int64{4, -2, 9}}
-	i := ir.Indices(2)
-	low, high := Bounds(row(table.At(i[0]), 10, i[1]), []int64{3, 10})
-	require.Equal(t, [2]int64{-20, 99}, [2]int64{low, high})
 }
 
 func TestMoreAxesThanBits(t *testing.T) {

@@ -38,7 +38,9 @@ func (g *generator) elementType() ir.Type {
 	return g.stored(g.scalar())
 }
 
-func (g *generator) scalar() ir.Scalar { return ir.Bool + ir.Scalar(g.IntN(int(ir.C64))) }
+func (g *generator) scalar() ir.Scalar {
+	return pick(g, slices.DeleteFunc(ir.Scalars(), func(s ir.Scalar) bool { return s == ir.C128 })...)
+}
 
 func (g *generator) stored(s ir.Scalar) ir.Type {
 	t := s.Type()
@@ -46,11 +48,12 @@ func (g *generator) stored(s ir.Scalar) ir.Type {
 	return t
 }
 
-// target draws a layout with gaps, and returns the elements that it spans.
+// target draws a layout, often with gaps, and returns the elements that it spans.
 func (g *generator) target() (ir.Affine, int64) {
 	a, span := ir.Affine{Offset: g.Int64N(3), Strides: make([]int64, len(g.extents))}, int64(1)
+	gaps := pick(g, []int64{0}, []int64{0, 0, 0, 1, 5})
 	for k, extent := range slices.Backward(g.extents) {
-		a.Strides[k] = span + pick[int64](g, 0, 0, 0, 1, 5)
+		a.Strides[k] = span + pick(g, gaps...)
 		span = a.Strides[k] * extent
 	}
 	return a, a.Offset + span + 2
@@ -185,7 +188,7 @@ func (g *generator) element(t ir.Type, depth int) *ir.Expr {
 	return g.read(t, depth, func() int64 { return pick(g, int64(g.Uint64()), g.Int64N(7)-3, 1<<(8*t.Size-1)) })
 }
 
-// floats draws f32 arithmetic on reads of the types that chains convert.
+// floats draws f32 arithmetic on reads of the types that are often converted.
 func (g *generator) floats(depth int) *ir.Expr {
 	if depth == 0 {
 		s := pick(g, ir.F32, ir.F32, ir.F16, ir.BF16, ir.U8, ir.I16)
@@ -201,14 +204,14 @@ func (g *generator) apply(s ir.Scalar, depth int) *ir.Expr {
 	e := &ir.Expr{Op: ir.Apply, From: s, To: s}
 	arg := func(s ir.Scalar) { e.Args = append(e.Args, g.element(s.Type(), depth)) }
 	switch kind := g.IntN(10); {
-	case kind < 3 || s == ir.Bool || s.IsComplex():
+	case kind < 3 || !s.IsInteger() && !s.IsFloat():
 		e.Func, e.From = ir.Cast, g.scalar()
 	case kind == 3:
 		e.Func = ir.Where
 		arg(ir.Bool)
 		arg(s)
 	case kind == 4 && s.IsFloat():
-		e.Func = pick(g, ir.Neg, ir.Abs, ir.Sqrt)
+		e.Func = pick(g, ir.Neg, ir.Abs, ir.Sqrt, ir.Floor, ir.Round)
 	case kind == 4:
 		e.Func = pick(g, ir.Neg, ir.Abs)
 	case s.IsFloat():
@@ -224,3 +227,22 @@ func (g *generator) apply(s ir.Scalar, depth int) *ir.Expr {
 	arg(e.From)
 	return e
 }
+
+func with(op ir.Op, a *ir.Expr, b int64) *ir.Expr { return ir.New(op, a, ir.Int(b)) }
+
+func strides(each ...int64) *ir.Expr { return ir.Affine{Strides: each}.Expr() }
+
+// row returns the position of an element in rows of a length.
+func row(number *ir.Expr, length int64, within *ir.Expr) *ir.Expr {
+	return ir.New(ir.Add, with(ir.Mul, number, length), within)
+}
+
+func on(s ir.Scalar, fn ir.Op, args ...*ir.Expr) *ir.Expr {
+	return &ir.Expr{Op: ir.Apply, Func: fn, From: s, To: s, Args: args}
+}
+
+func cast(from, to ir.Scalar, e *ir.Expr) *ir.Expr {
+	return &ir.Expr{Op: ir.Apply, Func: ir.Cast, From: from, To: to, Args: []*ir.Expr{e}}
+}
+
+func number(s ir.Scalar, x float64) *ir.Expr { return ir.Int(ir.FloatBits(s, x)) }

@@ -12,78 +12,6 @@ func copyAVX2(m *Mover, b *Block)
 
 func fenceAVX2()
 
-func shuffle1x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle1x16AVX2(m *Mover, b *Block)
-
-func shuffle2x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle2x16AVX2(m *Mover, b *Block)
-
-func shuffle3x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle3x16AVX2(m *Mover, b *Block)
-
-func shuffle4x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle4x16AVX2(m *Mover, b *Block)
-
-func shuffle6x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle6x16AVX2(m *Mover, b *Block)
-
-func shuffle8x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle8x16AVX2(m *Mover, b *Block)
-
-func shuffle12x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle12x16AVX2(m *Mover, b *Block)
-
-func shuffle16x16AVX2(m *Mover, b *Block)
-
-func alignedShuffle16x16AVX2(m *Mover, b *Block)
-
-func shuffle1x32AVX2(m *Mover, b *Block)
-
-func alignedShuffle1x32AVX2(m *Mover, b *Block)
-
-func shuffle2x32AVX2(m *Mover, b *Block)
-
-func alignedShuffle2x32AVX2(m *Mover, b *Block)
-
-func shuffle3x32AVX2(m *Mover, b *Block)
-
-func alignedShuffle3x32AVX2(m *Mover, b *Block)
-
-func shuffle4x32AVX2(m *Mover, b *Block)
-
-func alignedShuffle4x32AVX2(m *Mover, b *Block)
-
-func shuffle6x32AVX2(m *Mover, b *Block)
-
-func alignedShuffle6x32AVX2(m *Mover, b *Block)
-
-func shuffle8x32AVX2(m *Mover, b *Block)
-
-func alignedShuffle8x32AVX2(m *Mover, b *Block)
-
-func shuffle1ByLanesAVX2(m *Mover, b *Block)
-
-func alignedShuffle1ByLanesAVX2(m *Mover, b *Block)
-
-func shuffle2ByLanesAVX2(m *Mover, b *Block)
-
-func alignedShuffle2ByLanesAVX2(m *Mover, b *Block)
-
-func shuffle3ByLanesAVX2(m *Mover, b *Block)
-
-func alignedShuffle3ByLanesAVX2(m *Mover, b *Block)
-
-func shuffle4ByLanesAVX2(m *Mover, b *Block)
-
-func alignedShuffle4ByLanesAVX2(m *Mover, b *Block)
-
 func transpose1AVX2(m *Mover, b *Block)
 
 func stagedTranspose1AVX2(m *Mover, b *Block)
@@ -134,46 +62,22 @@ func stagedTranspose16AVX2(m *Mover, b *Block)
 
 func alignedTranspose16AVX2(m *Mover, b *Block)
 
-var kernelsAVX2 = vectorKernels{
+var memoryAVX2 = memoryKernels{
 	stream: streamAVX2,
 	drain:  drainAVX2,
 	copy:   copyAVX2,
 	fence:  fenceAVX2,
-	window: 16,
-	shuffles: []shuffle{
-		{terms: 1, cached: shuffle1x16AVX2, aligned: alignedShuffle1x16AVX2},
-		{terms: 2, cached: shuffle2x16AVX2, aligned: alignedShuffle2x16AVX2},
-		{terms: 3, cached: shuffle3x16AVX2, aligned: alignedShuffle3x16AVX2},
-		{terms: 4, cached: shuffle4x16AVX2, aligned: alignedShuffle4x16AVX2},
-		{terms: 6, cached: shuffle6x16AVX2, aligned: alignedShuffle6x16AVX2},
-		{terms: 8, cached: shuffle8x16AVX2, aligned: alignedShuffle8x16AVX2},
-		{terms: 12, cached: shuffle12x16AVX2, aligned: alignedShuffle12x16AVX2},
-		{terms: 16, cached: shuffle16x16AVX2, aligned: alignedShuffle16x16AVX2},
-	},
-	wideShuffles: []shuffle{
-		{terms: 1, cached: shuffle1x32AVX2, aligned: alignedShuffle1x32AVX2},
-		{terms: 2, cached: shuffle2x32AVX2, aligned: alignedShuffle2x32AVX2},
-		{terms: 3, cached: shuffle3x32AVX2, aligned: alignedShuffle3x32AVX2},
-		{terms: 4, cached: shuffle4x32AVX2, aligned: alignedShuffle4x32AVX2},
-		{terms: 6, cached: shuffle6x32AVX2, aligned: alignedShuffle6x32AVX2},
-		{terms: 8, cached: shuffle8x32AVX2, aligned: alignedShuffle8x32AVX2},
-	},
-	laneShuffles: []shuffle{
-		{terms: 1, cached: shuffle1ByLanesAVX2, aligned: alignedShuffle1ByLanesAVX2},
-		{terms: 2, cached: shuffle2ByLanesAVX2, aligned: alignedShuffle2ByLanesAVX2},
-		{terms: 3, cached: shuffle3ByLanesAVX2, aligned: alignedShuffle3ByLanesAVX2},
-		{terms: 4, cached: shuffle4ByLanesAVX2, aligned: alignedShuffle4ByLanesAVX2},
-	},
-	tiles: []tile{
-		{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: stagedTranspose1AVX2, aligned: alignedTranspose1AVX2},
-		{size: 2, width: 16, height: 8, cached: transpose2AVX2, streaming: stagedTranspose2AVX2, aligned: alignedTranspose2AVX2},
-		{size: 3, width: 8, height: 4, cached: transpose3AVX2, streaming: stagedTranspose3AVX2, overrun: 4},
-		{size: 4, width: 8, height: 8, cached: transpose4AVX2, streaming: stagedTranspose4AVX2, aligned: alignedTranspose4AVX2},
-		{size: 5, width: 4, height: 2, cached: transpose5AVX2, streaming: stagedTranspose5AVX2, overrun: 6},
-		{size: 6, width: 4, height: 2, cached: transpose6AVX2, streaming: stagedTranspose6AVX2, overrun: 4},
-		{size: 7, width: 4, height: 2, cached: transpose7AVX2, streaming: stagedTranspose7AVX2, overrun: 2},
-		{size: 8, width: 4, height: 4, cached: transpose8AVX2, streaming: stagedTranspose8AVX2, aligned: alignedTranspose8AVX2},
-		{size: 12, width: 2, height: 1, cached: transpose12AVX2, streaming: stagedTranspose12AVX2, overrun: 4},
-		{size: 16, width: 2, height: 2, cached: transpose16AVX2, streaming: stagedTranspose16AVX2, aligned: alignedTranspose16AVX2},
-	},
+}
+
+var tilesAVX2 = []tile{
+	{size: 1, width: 32, height: 16, cached: transpose1AVX2, streaming: stagedTranspose1AVX2, aligned: alignedTranspose1AVX2},
+	{size: 2, width: 16, height: 8, cached: transpose2AVX2, streaming: stagedTranspose2AVX2, aligned: alignedTranspose2AVX2},
+	{size: 3, width: 8, height: 4, cached: transpose3AVX2, streaming: stagedTranspose3AVX2, overrun: 4},
+	{size: 4, width: 8, height: 8, cached: transpose4AVX2, streaming: stagedTranspose4AVX2, aligned: alignedTranspose4AVX2},
+	{size: 5, width: 4, height: 2, cached: transpose5AVX2, streaming: stagedTranspose5AVX2, overrun: 6},
+	{size: 6, width: 4, height: 2, cached: transpose6AVX2, streaming: stagedTranspose6AVX2, overrun: 4},
+	{size: 7, width: 4, height: 2, cached: transpose7AVX2, streaming: stagedTranspose7AVX2, overrun: 2},
+	{size: 8, width: 4, height: 4, cached: transpose8AVX2, streaming: stagedTranspose8AVX2, aligned: alignedTranspose8AVX2},
+	{size: 12, width: 2, height: 1, cached: transpose12AVX2, streaming: stagedTranspose12AVX2, overrun: 4},
+	{size: 16, width: 2, height: 2, cached: transpose16AVX2, streaming: stagedTranspose16AVX2, aligned: alignedTranspose16AVX2},
 }

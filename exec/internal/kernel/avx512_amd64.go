@@ -12,38 +12,6 @@ func copyAVX512(m *Mover, b *Block)
 
 func fenceAVX512()
 
-func shuffle1x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle1x64AVX512(m *Mover, b *Block)
-
-func shuffle2x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle2x64AVX512(m *Mover, b *Block)
-
-func shuffle3x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle3x64AVX512(m *Mover, b *Block)
-
-func shuffle4x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle4x64AVX512(m *Mover, b *Block)
-
-func shuffle6x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle6x64AVX512(m *Mover, b *Block)
-
-func shuffle8x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle8x64AVX512(m *Mover, b *Block)
-
-func shuffle12x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle12x64AVX512(m *Mover, b *Block)
-
-func shuffle16x64AVX512(m *Mover, b *Block)
-
-func alignedShuffle16x64AVX512(m *Mover, b *Block)
-
 func transpose1AVX512(m *Mover, b *Block)
 
 func stagedTranspose1AVX512(m *Mover, b *Block)
@@ -94,32 +62,22 @@ func stagedTranspose16AVX512(m *Mover, b *Block)
 
 func alignedTranspose16AVX512(m *Mover, b *Block)
 
-var kernelsAVX512 = vectorKernels{
+var memoryAVX512 = memoryKernels{
 	stream: streamAVX512,
 	drain:  drainAVX512,
 	copy:   copyAVX512,
 	fence:  fenceAVX512,
-	window: 64,
-	shuffles: []shuffle{
-		{terms: 1, cached: shuffle1x64AVX512, aligned: alignedShuffle1x64AVX512},
-		{terms: 2, cached: shuffle2x64AVX512, aligned: alignedShuffle2x64AVX512},
-		{terms: 3, cached: shuffle3x64AVX512, aligned: alignedShuffle3x64AVX512},
-		{terms: 4, cached: shuffle4x64AVX512, aligned: alignedShuffle4x64AVX512},
-		{terms: 6, cached: shuffle6x64AVX512, aligned: alignedShuffle6x64AVX512},
-		{terms: 8, cached: shuffle8x64AVX512, aligned: alignedShuffle8x64AVX512},
-		{terms: 12, cached: shuffle12x64AVX512, aligned: alignedShuffle12x64AVX512},
-		{terms: 16, cached: shuffle16x64AVX512, aligned: alignedShuffle16x64AVX512},
-	},
-	tiles: []tile{
-		{size: 1, width: 64, height: 16, cached: transpose1AVX512, streaming: stagedTranspose1AVX512, aligned: alignedTranspose1AVX512},
-		{size: 2, width: 32, height: 16, cached: transpose2AVX512, streaming: stagedTranspose2AVX512, aligned: alignedTranspose2AVX512},
-		{size: 3, width: 16, height: 16, cached: transpose3AVX512, streaming: stagedTranspose3AVX512},
-		{size: 4, width: 16, height: 16, cached: transpose4AVX512, streaming: stagedTranspose4AVX512, aligned: alignedTranspose4AVX512},
-		{size: 5, width: 8, height: 8, cached: transpose5AVX512, streaming: stagedTranspose5AVX512},
-		{size: 6, width: 8, height: 8, cached: transpose6AVX512, streaming: stagedTranspose6AVX512},
-		{size: 7, width: 8, height: 8, cached: transpose7AVX512, streaming: stagedTranspose7AVX512},
-		{size: 8, width: 8, height: 8, cached: transpose8AVX512, streaming: stagedTranspose8AVX512, aligned: alignedTranspose8AVX512},
-		{size: 12, width: 4, height: 4, cached: transpose12AVX512, streaming: stagedTranspose12AVX512},
-		{size: 16, width: 4, height: 4, cached: transpose16AVX512, streaming: stagedTranspose16AVX512, aligned: alignedTranspose16AVX512},
-	},
+}
+
+var tilesAVX512 = []tile{
+	{size: 1, width: 64, height: 16, cached: transpose1AVX512, streaming: stagedTranspose1AVX512, aligned: alignedTranspose1AVX512},
+	{size: 2, width: 32, height: 16, cached: transpose2AVX512, streaming: stagedTranspose2AVX512, aligned: alignedTranspose2AVX512},
+	{size: 3, width: 16, height: 16, cached: transpose3AVX512, streaming: stagedTranspose3AVX512},
+	{size: 4, width: 16, height: 16, cached: transpose4AVX512, streaming: stagedTranspose4AVX512, aligned: alignedTranspose4AVX512},
+	{size: 5, width: 8, height: 8, cached: transpose5AVX512, streaming: stagedTranspose5AVX512},
+	{size: 6, width: 8, height: 8, cached: transpose6AVX512, streaming: stagedTranspose6AVX512},
+	{size: 7, width: 8, height: 8, cached: transpose7AVX512, streaming: stagedTranspose7AVX512},
+	{size: 8, width: 8, height: 8, cached: transpose8AVX512, streaming: stagedTranspose8AVX512, aligned: alignedTranspose8AVX512},
+	{size: 12, width: 4, height: 4, cached: transpose12AVX512, streaming: stagedTranspose12AVX512},
+	{size: 16, width: 4, height: 4, cached: transpose16AVX512, streaming: stagedTranspose16AVX512, aligned: alignedTranspose16AVX512},
 }

@@ -12,7 +12,7 @@ const minRun = Line / 2
 func (s Set) Gather(size, pitch int) *Mover {
 	m := &Mover{Name: "gather", Size: size, Pitch: pitch, MinWidth: 1, MinHeight: 1}
 	m.cached, m.exact = gatherFor(size), gatherFor(size)
-	v, perElement := vectors[s], 1.2
+	v, perElement := tables[s].memory, 1.2
 	if v != nil {
 		perElement = 1.6 // Unlike its rivals, it does not prefetch short elements.
 	}
@@ -27,14 +27,14 @@ func (s Set) Gather(size, pitch int) *Mover {
 	return m
 }
 
-func elementsAsRuns(kernel loop) loop {
+func elementsAsRuns(kernel blockLoop) blockLoop {
 	return func(m *Mover, b *Block) {
 		b.run, b.count = m.Size, b.Width
 		kernel(m, b)
 	}
 }
 
-func gatherFor(size int) loop {
+func gatherFor(size int) blockLoop {
 	switch {
 	case size == 1:
 		return gather[[1]byte]

@@ -114,43 +114,6 @@ func TestTransposes(t *testing.T) {
 	})
 }
 
-func TestShuffles(t *testing.T) {
-	eachSet(t, func(b *testbed, set Set) {
-		for range 2000 {
-			size := 1 + b.IntN(1+b.IntN(MaxShuffled))
-			pitch := size + b.IntN(2)*b.IntN(2)*b.IntN(4)
-			pattern := multiples(1+b.IntN(12), size*[]int{-1, 0, 1, 2, 300}[b.IntN(5)])
-			stride, repeats := size*(b.IntN(11)-2), []int{1 + b.IntN(130), Line}[b.IntN(2)]
-			m := set.Shuffle(size, pitch, pattern, stride, repeats)
-			if m == nil {
-				continue
-			}
-			var cols []int
-			for _, start := range multiples(repeats, stride) {
-				for _, offset := range pattern {
-					cols = append(cols, start+offset)
-				}
-			}
-			b.check(m, cols, multiples(1+b.IntN(3), b.IntN(100)))
-		}
-	})
-}
-
-func TestShufflesThatRepeatInEveryLane(t *testing.T) {
-	eachSet(t, func(b *testbed, set Set) {
-		for size := 1; size <= lane; size *= 2 {
-			for step := -5; step <= 5; step++ {
-				if m := set.Shuffle(size, size, []int{0}, step*size, Line); m != nil {
-					require.True(b, set != AVX2 || m.laneStep != 0 || step == 0 || step*step > 16)
-					for width := m.MinWidth; width <= 3*m.MinWidth; width++ {
-						b.check(m, multiples(width, step*size), multiples(1+b.IntN(3), b.IntN(100)))
-					}
-				}
-			}
-		}
-	})
-}
-
 func TestGathers(t *testing.T) {
 	eachSet(t, func(b *testbed, set Set) {
 		for size := 1; size <= 3*Line; size++ {
@@ -192,13 +155,14 @@ func TestStreamAtEveryAlignment(t *testing.T) {
 }
 
 func TestBestObeysTheEnvironment(t *testing.T) {
-	for _, set := range []Set{Portable, AVX2, AVX512} {
+	for _, set := range []Set{Portable, NEON, AVX2, AVX512} {
 		t.Setenv("TLC_KERNELS", set.String())
 		best, err := Best()
 		require.NoError(t, err)
-		require.Equal(t, min(set, slices.Max(Available())), best)
+		allowed := slices.DeleteFunc(Available(), func(s Set) bool { return s > set })
+		require.Equal(t, slices.Max(allowed), best)
 	}
 	t.Setenv("TLC_KERNELS", "sse")
 	_, err := Best()
-	require.EqualError(t, err, `TLC_KERNELS is "sse"; want avx512, avx2 or portable`)
+	require.EqualError(t, err, `TLC_KERNELS is "sse"; want avx512, avx2, neon or portable`)
 }

@@ -1,9 +1,13 @@
 package kernel
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/tlc/tlc/exec/internal/machine"
+)
 
 // Line is the size of a cache line in bytes.
-const Line = 64
+const Line = machine.Line
 
 // A Block is the work of one kernel call: some rows of the target, of Width elements each. With
 // the Mover's table of columns, element i of row j is copied
@@ -29,10 +33,12 @@ type Block struct {
 	tails      *tail
 	tailStride int
 	own        [1]tail
+
+	streams [1]unsafe.Pointer // for the code of a shuffle
 }
 
-// A loop is the code of a kernel.
-type loop func(*Mover, *Block)
+// A blockLoop is the code of a mover.
+type blockLoop func(*Mover, *Block)
 
 // A Mover is a kernel together with its tables. All movers mean the same; they differ in speed,
 // and in the blocks that they accept.
@@ -51,9 +57,9 @@ type Mover struct {
 	// Cycles estimates the cost of writing one line.
 	Cycles float64
 
-	cached, exact loop
-	aligned       loop // streams whole lines
-	streaming     loop // streams rows of any alignment, and of these lengths:
+	cached, exact blockLoop
+	aligned       blockLoop // streams whole lines
+	streaming     blockLoop // streams rows of any alignment, and of these lengths:
 	shortest      int
 	longest       int
 
@@ -61,15 +67,12 @@ type Mover struct {
 	cols []int
 	step int
 
-	// For shuffles.
-	pattern, stride int // the number of elements that repeat, and the source bytes between repeats
-	terms           []term
-	laneStep        int    // source bytes between lanes of the target
-	readable        uint64 // the bytes of a window that lie within the source
+	// For shuffles: the number of elements that repeat, and the source bytes between repeats.
+	pattern, stride int
 }
 
 // Move copies a block with ordinary stores.
-func (m *Mover) Move(b *Block) { m.call(m.cached, b) }
+func (m *Mover) Move(b *Block) { m.cached(m, b) }
 
 // MoveExactly is the portable twin of Move and Stream. It touches only the block's elements.
 func (m *Mover) MoveExactly(b *Block) { m.exact(m, b) }
@@ -87,7 +90,7 @@ func (m *Mover) CanStream(b *Block) bool {
 func (m *Mover) Stream(b *Block) {
 	switch {
 	case m.aligned != nil && b.WholeLines:
-		m.call(m.aligned, b)
+		m.aligned(m, b)
 	case b.tails != nil:
 		m.streaming(m, b)
 	default:
@@ -114,15 +117,19 @@ func (m *Mover) Skip(src unsafe.Pointer, columns int) unsafe.Pointer {
 	return unsafe.Add(src, columns/m.pattern*m.stride)
 }
 
-// call runs a kernel. Shuffles do whole periods only, so one more, overlapping, ends the rows.
-func (m *Mover) call(kernel loop, b *Block) {
-	kernel(m, b)
-	if m.terms == nil || b.Width%m.MinWidth == 0 {
-		return
+// Shuffler returns a mover for rows that repeat a pattern of some elements, which code writes from one
+// stream. The stream advances by stride bytes for each repeat. A block's width must be a multiple of the pattern.
+func Shuffler(size, pattern, stride int, cycles float64, code Code) *Mover {
+	move := func(m *Mover, b *Block) {
+		repeats := b.Width / m.pattern
+		for j, row := range b.DstRows {
+			b.streams[0] = unsafe.Add(b.Src, b.SrcRows[j])
+			code(unsafe.Add(b.Dst, row), b.streams[:], repeats)
+		}
+		b.streams[0] = nil
 	}
-	dst, src, width := b.Dst, b.Src, b.Width
-	done := width - m.MinWidth
-	b.Dst, b.Src, b.Width = unsafe.Add(dst, done*m.Pitch), m.Skip(src, done), m.MinWidth
-	kernel(m, b)
-	b.Dst, b.Src, b.Width = dst, src, width
+	return &Mover{
+		Name: "shuffle", Size: size, Pitch: size, MinWidth: pattern, MinHeight: 1, Cycles: cycles,
+		cached: move, exact: move, pattern: pattern, stride: stride,
+	}
 }

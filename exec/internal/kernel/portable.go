@@ -10,19 +10,19 @@ import (
 const portableHeight = 8
 
 var portableTiles = []tile{
-	portableTile(1, 8, transposeBytes),
-	portableTile(2, 4, transposePairs),
-	portableTile(4, 4, transposeUnits[[4]byte]),
-	portableTile(8, 4, transposeUnits[[8]byte]),
+	stripTile(1, 8, transposeBytes),
+	stripTile(2, 4, transposePairs),
+	stripTile(4, 4, transposeUnits[[4]byte]),
+	stripTile(8, 4, transposeUnits[[8]byte]),
 }
 
 // A stripLoop transposes the columns cols, of at least a tile's width, into some rows. Its last
 // tile is moved back to overlap the one before.
 type stripLoop func(dst, src unsafe.Pointer, rows *[portableHeight]int, cols []int)
 
-// portableTile returns a kernel that goes down one band of a block after another. A band is narrow
+// stripTile returns a kernel that goes down one band of a block after another. A band is narrow
 // enough for its source lines to stay in the L1 cache from one strip to the next.
-func portableTile(size, width int, strip stripLoop) tile {
+func stripTile(size, width int, strip stripLoop) tile {
 	const band = 64
 	return tile{size: size, width: width, height: portableHeight, cached: func(m *Mover, b *Block) {
 		for i := 0; i < b.Width; i += band {

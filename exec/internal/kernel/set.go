@@ -1,58 +1,124 @@
-// Package kernel holds the innermost loops that move data: generated AVX2 and AVX-512 assembly, a
-// portable twin of each loop, and the choice between them.
+// Package kernel holds the innermost loops that move blocks of data, and the choice of a kernel set.
+//
+// A set is one [table]. Whatever a table leaves out is done by a portable twin in Go, against which
+// the tests of this package and of package vector check every set that the processor runs.
 package kernel
 
 import (
 	"fmt"
 	"os"
 	"slices"
+	"unsafe"
+
+	"github.com/tlc/tlc/exec/internal/loop"
+	"github.com/tlc/tlc/ir"
 )
 
 //go:generate go run -C gen . ..
 
-// A Set is a family of kernels for one kind of processor. A processor that runs a set also runs
-// the lesser ones.
+// A Set is a family of kernels for one kind of processor.
 type Set int
 
 // The sets, from least to greatest.
 const (
 	Portable Set = iota
+	NEON
 	AVX2
 	AVX512
 )
 
-var setNames = [...]string{Portable: "portable", AVX2: "avx2", AVX512: "avx512"}
+var setNames = [...]string{Portable: "portable", NEON: "neon", AVX2: "avx2", AVX512: "avx512"}
 
 func (s Set) String() string { return setNames[s] }
 
-// Best returns the greatest set that the processor runs and TLC_KERNELS allows.
-func Best() (Set, error) {
-	name := os.Getenv("TLC_KERNELS")
-	if name == "" {
-		return supported, nil
-	}
-	limit := slices.Index(setNames[:], name)
-	if limit < 0 {
-		return Portable, fmt.Errorf("TLC_KERNELS is %q; want avx512, avx2 or portable", name)
-	}
-	return min(Set(limit), supported), nil
+// A table lists what a set has. Only the tiles must be there.
+type table struct {
+	tiles []tile // the transposing kernels
+	// tileCycles estimates what a transposition of elements of a size spends on a line.
+	tileCycles func(size int) float64
+	memory     *memoryKernels
+	generate   func(l *loop.Loop, streaming bool) (code Code, factor int)
+	shuffle    Shuffle
+	casts      map[[2]ir.Scalar]Cast
 }
 
-// Available returns every set that the processor runs.
-func Available() []Set {
-	return []Set{Portable, AVX2, AVX512}[:supported+1]
+// memoryKernels prefetch, and all but copy store past the cache.
+type memoryKernels struct {
+	stream, drain, copy blockLoop
+	fence               func()
+}
+
+// tables has the table of each set that this build has and this processor runs, and else nil.
+var tables = func() (all [len(setNames)]*table) {
+	all[Portable] = &table{tiles: portableTiles, tileCycles: func(size int) float64 { return min(Line/float64(size), 48) }}
+	for set, native := range nativeTables() {
+		all[set] = native
+	}
+	return all
+}()
+
+// Available returns every set that the processor runs, from the least.
+func Available() (sets []Set) {
+	for set, t := range tables {
+		if t != nil {
+			sets = append(sets, Set(set))
+		}
+	}
+	return sets
+}
+
+// Best returns the greatest set that the processor runs and TLC_KERNELS allows.
+func Best() (Set, error) {
+	best := len(setNames) - 1
+	if name := os.Getenv("TLC_KERNELS"); name != "" {
+		best = slices.Index(setNames[:], name)
+		if best < 0 {
+			return Portable, fmt.Errorf("TLC_KERNELS is %q; want avx512, avx2, neon or portable", name)
+		}
+	}
+	for tables[best] == nil {
+		best--
+	}
+	return Set(best), nil
 }
 
 // Streams reports whether the set has stores that bypass the cache, and prefetches.
-func (s Set) Streams() bool { return vectors[s] != nil }
+func (s Set) Streams() bool { return tables[s].memory != nil }
 
-// vectorKernels lists the generated functions of one set.
-type vectorKernels struct {
-	stream, drain, copy loop
-	fence               func()
-	window              int       // bytes that one permutation chooses from
-	shuffles            []shuffle // by increasing number of terms
-	wideShuffles        []shuffle // for AVX2, if one window will do for two lanes
-	laneShuffles        []shuffle // for AVX2; see byLanes
-	tiles               []tile
+// Code runs a [loop.Loop] for one or more periods.
+type Code func(dst unsafe.Pointer, streams []unsafe.Pointer, periods int)
+
+// Generates reports whether the set turns loops into machine code.
+func (s Set) Generates() bool { return tables[s].generate != nil }
+
+// Generate returns a loop as machine code, or nil if the set or the system cannot. If streaming, its
+// stores bypass the cache, dst must start a line, and the periods must be a multiple of the factor.
+func (s Set) Generate(l *loop.Loop, streaming bool) (code Code, factor int) {
+	if !s.Generates() {
+		return nil, 0
+	}
+	return tables[s].generate(l, streaming)
 }
+
+// A Shuffle writes 16 bytes at each of some repeats: fill, ORed with what each window supplies.
+type Shuffle func(dst unsafe.Pointer, dstStep, repeats int, fill *[loop.WindowSize]byte, windows []Window)
+
+// A Window supplies, for each byte, the one of the 16 at Src that Control names, or 0 for
+// [loop.Unchosen]. Src advances by Step from one repeat to the next.
+type Window struct {
+	Control [loop.WindowSize]byte
+	Src     unsafe.Pointer
+	Step    int
+}
+
+// ByteShuffle returns the set's shuffle, or nil.
+func (s Set) ByteShuffle() Shuffle { return tables[s].shuffle }
+
+// A Cast converts n elements, a positive multiple of CastLanes.
+type Cast func(dst, src unsafe.Pointer, n int)
+
+// CastLanes is how many elements a Cast takes at a time.
+const CastLanes = 16
+
+// Cast returns the set's cast between two types, or nil.
+func (s Set) Cast(from, to ir.Scalar) Cast { return tables[s].casts[[2]ir.Scalar{from, to}] }

@@ -8,7 +8,7 @@ import (
 
 var (
 	origin = []int{0}
-	runs   = [...]*Mover{newRuns(Portable), newRuns(AVX2), newRuns(AVX512)}
+	runs   = [...]*Mover{newRuns(Portable), newRuns(NEON), newRuns(AVX2), newRuns(AVX512)}
 	blocks = sync.Pool{New: func() any { return &Block{DstRows: origin, SrcRows: origin} }}
 )
 
@@ -18,7 +18,8 @@ func (s Set) Runs() *Mover { return runs[s] }
 func newRuns(s Set) *Mover {
 	m := &Mover{Name: "runs", Size: 1, Pitch: 1, MinWidth: 1, MinHeight: 1, Cycles: 2, cols: origin, step: 1}
 	m.cached, m.exact = copyRuns, copyRuns
-	if v := vectors[s]; v != nil {
+	if tables[s] != nil && s.Streams() {
+		v := tables[s].memory
 		m.longest, m.Overrun = math.MaxInt, Line-1
 		m.streaming = func(m *Mover, b *Block) {
 			b.run, b.count = b.Width, 1
@@ -28,6 +29,23 @@ func newRuns(s Set) *Mover {
 	return m
 }
 
+// ShortRuns is like Runs, for rows of a line or a few. Its Move prefetches, and it cannot Stream.
+func (s Set) ShortRuns() *Mover {
+	if !s.Streams() {
+		return s.Runs()
+	}
+	m := *s.Runs()
+	m.cached = func(m *Mover, b *Block) {
+		if b.Width < minRun {
+			copyRuns(m, b)
+			return
+		}
+		b.run, b.count = b.Width, 1
+		tables[s].memory.copy(m, b)
+	}
+	return &m
+}
+
 // Drain is Runs().Stream for rows that have just been written, each at the start of a line and
 // with two readable lines after it and one before. The block must have tails.
 func (s Set) Drain(b *Block) {
@@ -35,7 +53,7 @@ func (s Set) Drain(b *Block) {
 		s.Runs().Stream(b)
 		return
 	}
-	vectors[s].drain(s.Runs(), b)
+	tables[s].memory.drain(s.Runs(), b)
 }
 
 func copyRuns(_ *Mover, b *Block) {
@@ -49,10 +67,7 @@ const longestCall = 1 << 20
 
 // Stream copies src to dst, which is as long. Whole cache lines of dst bypass the cache; the
 // partial lines at its ends do not. Call Fence before another goroutine reads dst.
-func (s Set) Stream(dst, src []byte) { s.StreamAndFetch(dst, src, nil) }
-
-// StreamAndFetch is Stream, and meanwhile prefetches next.
-func (s Set) StreamAndFetch(dst, src, next []byte) {
+func (s Set) Stream(dst, src []byte) {
 	dst = dst[:len(src)]
 	head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(dst))) % Line)
 	if !s.Streams() || len(dst) < head+Line {
@@ -62,9 +77,6 @@ func (s Set) StreamAndFetch(dst, src, next []byte) {
 	end := len(dst) - (len(dst)-head)%Line
 	copy(dst[:head], src)
 	b := blocks.Get().(*Block)
-	if b.Ahead.Stop(); len(next) > 0 {
-		b.Ahead.Start(uintptr(unsafe.Pointer(&next[0])), origin, len(next), len(dst))
-	}
 	for at := head; at < end; at += longestCall {
 		b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at]), unsafe.Pointer(&src[at]), min(longestCall, end-at)
 		s.Runs().Stream(b)
@@ -76,7 +88,7 @@ func (s Set) StreamAndFetch(dst, src, next []byte) {
 
 // Fence orders the streaming stores of this goroutine before its later stores.
 func (s Set) Fence() {
-	if v := vectors[s]; v != nil {
-		v.fence()
+	if s.Streams() {
+		tables[s].memory.fence()
 	}
 }

@@ -1,8 +1,6 @@
 package kernel
 
-import (
-	"slices"
-)
+import "slices"
 
 const (
 	// stagePitch is the distance between the rows of Block.Stage. An odd number of lines keeps them
@@ -18,7 +16,7 @@ const (
 type tile struct {
 	size, width, height        int
 	overrun                    int // bytes read, and written, past the last element
-	cached, aligned, streaming loop
+	cached, aligned, streaming blockLoop
 }
 
 // Transpose returns a mover for blocks whose rows are neighbours in the source, so that
@@ -26,26 +24,28 @@ type tile struct {
 //
 // Move stores the rows of a block of MinWidth in order, so they may overlap: the later one wins.
 func (s Set) Transpose(size int) *Mover {
-	tiles := portableTiles
-	if v := vectors[s]; v != nil {
-		tiles = v.tiles
-	}
+	tiles := tables[s].tiles
 	k := slices.IndexFunc(tiles, func(t tile) bool { return t.size == size })
 	if k < 0 {
 		return nil
 	}
-	t, cycles := tiles[k], [...]float64{Portable: 16, AVX2: 5, AVX512: 3.5}[s]
-	switch {
-	case s == Portable:
-		cycles = min(Line/float64(size), 3*cycles)
-	case size < 4:
-		cycles *= 1.6
-	}
+	t := tiles[k]
 	return &Mover{
 		Name: "transpose", Size: size, Pitch: size, MinWidth: t.width, MinHeight: t.height,
-		Overrun: t.overrun, Spills: t.overrun > 0, Prefetches: s.Streams(), Cycles: cycles,
+		Overrun: t.overrun, Spills: t.overrun > 0, Prefetches: s.Streams(), Cycles: tables[s].tileCycles(size),
 		cached: t.cached, exact: gatherFor(size), aligned: t.aligned,
 		streaming: t.streaming, shortest: Line, longest: LongestTransposed,
+	}
+}
+
+// vectorCycles returns the tileCycles of a set that spends so many on a line of large elements.
+// Elements of under four bytes take more rounds of shuffles.
+func vectorCycles(cycles float64) func(size int) float64 {
+	return func(size int) float64 {
+		if size < 4 {
+			return 1.6 * cycles
+		}
+		return cycles
 	}
 }
 

@@ -3,7 +3,7 @@ package strided
 import (
 	"unsafe"
 
-	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
 )
 
 // A band is the rows [first, end) of the block at some offsets.
@@ -28,8 +28,8 @@ func (p *part) firstBand(c *cursor, src []byte) band {
 	}
 	// If all columns are equally far from the start of a line, a shorter first band aligns the others.
 	first := p.band
-	past := int((uintptr(unsafe.Pointer(unsafe.SliceData(src))) + uintptr(c.src)) % kernel.Line)
-	if p.runs != nil && p.runBits%kernel.Line == 0 && past%p.size == 0 && first-past/p.size >= p.leastBand() {
+	past := int((uintptr(unsafe.Pointer(unsafe.SliceData(src))) + uintptr(c.src)) % machine.Line)
+	if p.runs != nil && p.runBits%machine.Line == 0 && past%p.size == 0 && first-past/p.size >= p.leastBand() {
 		first -= past / p.size
 	}
 	p.descend(&b, first)
@@ -44,7 +44,9 @@ func (p *part) descend(b *band, rows int) {
 }
 
 // leastBand returns the fewest rows that make a band. Fewer join the band above.
-func (p *part) leastBand() int { return max(p.band/2, p.mover.MinHeight, ceilDiv(kernel.Line, p.size)) }
+func (p *part) leastBand() int {
+	return max(p.band/2, p.mover.MinHeight, ceilDiv(machine.Line, p.size))
+}
 
 // start returns where a band starts in the source. If a block has several, its rows are neighbours there.
 func (p *part) start(b *band) int { return b.src + b.first*p.size }

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
+	"github.com/tlc/tlc/exec/internal/vector"
 )
 
 const (
@@ -12,6 +14,8 @@ const (
 	maxRows = 4096
 	// longRun is the least element that is cut into pieces and is a row by itself.
 	longRun = 2048
+	// maxShuffled is the largest element of a shuffle.
+	maxShuffled = 32
 	// patternBytes is how much of a row a shuffle looks at to find what repeats.
 	patternBytes = 256
 	// The cost in cycles of starting a block, of starting a row, and of passing a line through the stage.
@@ -25,16 +29,16 @@ type choice struct {
 }
 
 // choose returns the cheapest way to move a box.
-func choose(b box, set kernel.Set, lim *limits) choice {
-	if b.size >= min(longRun, lim.row) || len(b.axes) == 0 {
-		return chooseRuns(b, set, lim)
+func choose(b box, set kernel.Set, sizes *machine.Sizes) choice {
+	if b.size >= min(longRun, sizes.Row) || len(b.axes) == 0 {
+		return chooseRuns(b, set, sizes)
 	}
-	best, ok := chooseTranspose(b, set, lim)
+	best, ok := chooseTranspose(b, set, sizes)
 	if !ok || best.cycles() > 1.5*best.mover.Cycles {
-		if other := chooseGather(b, set, lim); !ok || other.cycles() < best.cycles() {
+		if other := chooseGather(b, set, sizes); !ok || other.cycles() < best.cycles() {
 			best = other
 		}
-		if other, ok := chooseShuffle(b, set, lim); ok && other.cycles() < best.cycles() {
+		if other, ok := chooseShuffle(b, set, sizes); ok && other.cycles() < best.cycles() {
 			return other
 		}
 	}
@@ -45,7 +49,7 @@ func choose(b box, set kernel.Set, lim *limits) choice {
 // cycles estimates the cost of writing a line. A block smaller than a tile costs a whole one.
 func (c choice) cycles() float64 {
 	m, width, height := c.mover, c.cols.usualCount(), cmp.Or(c.band, c.rows.usualCount())
-	lines := func(width, height int) float64 { return float64(width*height*m.Size) / kernel.Line }
+	lines := func(width, height int) float64 { return float64(width*height*m.Size) / machine.Line }
 	total := blockCycles + m.Cycles*lines(roundUp(width, m.MinWidth), roundUp(height, m.MinHeight))
 	if m.MinHeight == 1 {
 		total += float64(rowCycles * height)
@@ -69,26 +73,26 @@ func (c choice) needsStage() bool {
 // compacts reports whether transposed rows are so short that they should touch in the stage, as
 // they do in the target, and leave it together. What a row spills, the next overwrites.
 func (c choice) compacts() bool {
-	return c.mover.MinHeight > 1 && !c.mover.Spills && c.rowsTouch() && c.cols.count()*c.size < 2*kernel.Line
+	return c.mover.MinHeight > 1 && !c.mover.Spills && c.rowsTouch() && c.cols.count()*c.size < 2*machine.Line
 }
 
-func chooseRuns(b box, set kernel.Set, lim *limits) choice {
+func chooseRuns(b box, set kernel.Set, sizes *machine.Sizes) choice {
 	l := newLayout(b)
 	l.cols.axes, l.size, l.pitch = []Axis{{b.size, 1, 1}}, 1, 1
-	l.cols.cut(lim.row, 1, kernel.Line)
+	l.cols.cut(sizes.Row, 1, machine.Line)
 	rows := 1
 	if l.cols.chunks == 1 {
-		rows = min(ceilDiv(lim.smallBlock, b.size), maxRows)
+		rows = min(ceilDiv(sizes.SmallBlock, b.size), maxRows)
 	}
 	l.deepen(rows, math.MaxInt)
 	l.rows.cut(rows, 1, 1)
 	return choice{l, set.Runs()}
 }
 
-func chooseGather(b box, set kernel.Set, lim *limits) choice {
+func chooseGather(b box, set kernel.Set, sizes *machine.Sizes) choice {
 	l := newLayout(b)
 	// Short elements with gaps between them are columns too, to keep the kernel's inner loop long.
-	if b.size < kernel.Line {
+	if b.size < machine.Line {
 		l.pitch = b.axes[0].Dst
 	}
 	// So is the next axis, if a row would be only a few elements and then a gap.
@@ -96,36 +100,40 @@ func chooseGather(b box, set kernel.Set, lim *limits) choice {
 		l.axes[0], l.axes[1], l.pitch = b.axes[1], first, b.axes[1].Dst
 	}
 	m := set.Gather(b.size, l.pitch)
-	l.widen(ceilDiv(lim.dstRun, b.size))
-	l.fill(m, lim, min(lim.row/b.size, maxRows), true)
+	l.widen(ceilDiv(sizes.DstRun, b.size))
+	l.fill(m, sizes, min(sizes.Row/b.size, maxRows), true)
 	return choice{l, m}
 }
 
-func chooseShuffle(b box, set kernel.Set, lim *limits) (choice, bool) {
+// chooseShuffle makes a row repeat a pattern of its inner axes. Interleaving and de-interleaving
+// channels, picking every other element, reversing and replicating are all such patterns.
+func chooseShuffle(b box, set kernel.Set, sizes *machine.Sizes) (choice, bool) {
+	if b.size > maxShuffled || b.axes[0].Dst != b.size {
+		return choice{}, false
+	}
 	l := newLayout(b)
-	if l.pitch = b.axes[0].Dst; l.pitch > kernel.MaxShuffled {
+	l.widen(patternBytes / b.size)
+	pattern := offsets(l.cols.axes[:len(l.cols.axes)-1], srcStride)
+	stride := l.cols.last().Src
+	k := vector.Permutation(set, b.size, pattern, stride)
+	if k == nil {
 		return choice{}, false
 	}
-	l.widen(patternBytes / l.pitch)
-	pattern, repeated := l.cols.axes[:len(l.cols.axes)-1], l.cols.last()
-	m := set.Shuffle(b.size, l.pitch, offsets(pattern, srcStride), repeated.Src, repeated.Extent)
-	if m == nil {
-		return choice{}, false
-	}
-	l.fill(m, lim, lim.row/l.pitch, false)
+	m := kernel.Shuffler(b.size, len(pattern), stride, k.Cycles(), k.Run)
+	l.fill(m, sizes, sizes.Row/b.size, false)
 	return choice{l, m}, true
 }
 
 // fill completes a layout for a kernel that accepts any rows. It first takes the axes that lie
 // between the columns in the source; if there are none, long rows read the source in order.
-func (l *layout) fill(m *kernel.Mover, lim *limits, maxWidth int, canWiden bool) {
+func (l *layout) fill(m *kernel.Mover, sizes *machine.Sizes, maxWidth int, canWiden bool) {
 	width, height := max(1, maxWidth), 1
 	if len(l.cols.axes) > 0 {
 		between := abs(l.cols.last().Src)
-		l.deepen(ceilDiv(lim.srcRun, l.size), between)
+		l.deepen(ceilDiv(sizes.SrcRun, l.size), between)
 		if len(l.rows.axes) > 0 {
-			height = min(l.rows.count(), ceilDiv(lim.srcRun, max(l.size, abs(l.rows.axes[0].Src))), maxRows)
-			width = min(width, max(ceilDiv(lim.dstRun, l.size), lim.smallBlock/(height*l.size)))
+			height = min(l.rows.count(), ceilDiv(sizes.SrcRun, max(l.size, abs(l.rows.axes[0].Src))), maxRows)
+			width = min(width, max(ceilDiv(sizes.DstRun, l.size), sizes.SmallBlock/(height*l.size)))
 		}
 	}
 	if canWiden {
@@ -133,10 +141,10 @@ func (l *layout) fill(m *kernel.Mover, lim *limits, maxWidth int, canWiden bool)
 	}
 	l.cols.cut(width, m.MinWidth, max(m.MinWidth, lineful(l.pitch)))
 	rowBytes := l.cols.usualCount() * l.size
-	height = max(1, min(height, lim.band/rowBytes), min(lim.smallBlock/rowBytes, maxRows))
+	height = max(1, min(height, sizes.Band/rowBytes), min(sizes.SmallBlock/rowBytes, maxRows))
 	l.deepen(height, math.MaxInt)
 	l.rows.cut(height, 1, 1)
 }
 
 // lineful returns the least number of elements that make whole lines.
-func lineful(size int) int { return kernel.Line / gcd(size, kernel.Line) }
+func lineful(size int) int { return machine.Line / gcd(size, machine.Line) }

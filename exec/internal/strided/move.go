@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/internal/sys/pages"
 )
 
@@ -15,19 +16,13 @@ type worker struct {
 	tails  kernel.Tails
 	stage  scratch
 	packed [2]scratch
-	srcs   [][]byte
-
-	// For mosaics.
-	canvas scratch
-	layers []cursor
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
 
 // release returns w to the pool, which must not keep the caller's buffers alive.
 func (w *worker) release() {
-	clear(w.srcs)
-	w.srcs, w.block.Dst, w.block.Src = w.srcs[:0], nil, nil
+	w.block.Dst, w.block.Src = nil, nil
 	workers.Put(w)
 }
 
@@ -36,24 +31,14 @@ type scratch []byte
 
 // of returns n bytes that start on a line, with a line on each side that kernels may read.
 func (s *scratch) of(n int) []byte {
-	if len(*s) < n+2*kernel.Line {
-		*s = pages.Alloc(n + 2*kernel.Line)
+	if len(*s) < n+2*machine.Line {
+		*s = pages.Alloc(n + 2*machine.Line)
 	}
-	return (*s)[kernel.Line:][:n]
-}
-
-// A place is where a part lies in its buffers, if not where it was scheduled.
-type place struct {
-	dst, src int
-	nextSrc  int // where it will be asked to read next
-}
-
-func (p *part) do(w *worker, dst []byte, first, end int) {
-	p.move(w, dst, w.srcs[p.source], place{}, first, end)
+	return (*s)[machine.Line:][:n]
 }
 
 // move copies the blocks [first, end).
-func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
+func (p *part) move(w *worker, dst, src []byte, first, end int) {
 	c := &w.cursor
 	if p.stageSize > 0 {
 		w.block.Stage = unsafe.Pointer(&w.stage.of(p.stageSize)[0])
@@ -61,7 +46,7 @@ func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
 	if p.stream && len(w.tails) < len(p.dstRows) {
 		w.tails = make(kernel.Tails, len(p.dstRows))
 	}
-	c.seek(p.loops, at.dst+p.dst, at.src+p.src, first)
+	c.seek(p.loops, p.dst, p.src, first)
 	next := p.firstBand(c, src)
 	if p.packing != nil {
 		p.startPacking(w, src, &next)
@@ -70,10 +55,9 @@ func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
 		this := next
 		if this.end < this.height {
 			p.descend(&next, p.band)
-		} else if first++; c.advance(p.loops) {
-			next = p.firstBand(c, src)
 		} else {
-			next = band{src: c.src + at.nextSrc - at.src}
+			first++
+			next = p.nextBlock(c, src)
 		}
 		p.aim(&w.block, dst, src, &this)
 		if p.packing != nil {
@@ -87,11 +71,19 @@ func (p *part) move(w *worker, dst, src []byte, at place, first, end int) {
 	}
 }
 
+// nextBlock advances a cursor, and returns the first band there. After the last block that is empty.
+func (p *part) nextBlock(c *cursor, src []byte) band {
+	if !c.advance(p.loops) {
+		return band{src: c.src}
+	}
+	return p.firstBand(c, src)
+}
+
 // aim points b at a band.
 func (p *part) aim(b *kernel.Block, dst, src []byte, at *band) {
 	b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at.dst]), unsafe.Pointer(&src[at.src]), at.width
 	b.DstRows, b.SrcRows = p.dstRows[at.first:at.end], p.srcRows[at.first:at.end]
-	b.WholeLines = p.aligned && (uintptr(b.Dst)|uintptr(b.Width*p.size))%kernel.Line == 0
+	b.WholeLines = p.aligned && (uintptr(b.Dst)|uintptr(b.Width*p.size))%machine.Line == 0
 	if p.runs == nil || p.set.Streams() {
 		return
 	}

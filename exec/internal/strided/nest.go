@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
 )
 
 // An Axis is one loop. Strides are in elements; Src may be 0 or negative, and Dst is positive.
@@ -20,7 +20,6 @@ type Axis struct{ Extent, Dst, Src int }
 type Nest struct {
 	ElemSize, DstOffset, SrcOffset int
 	Axes                           []Axis
-	Source                         int // which of Run's sources it reads
 }
 
 // A box is a nest in normal form. Offsets and strides are in bytes, and the axes go from the
@@ -29,7 +28,6 @@ type Nest struct {
 type box struct {
 	size, dst, src int
 	axes           []Axis
-	source         int
 }
 
 func (n Nest) empty() bool {
@@ -37,7 +35,7 @@ func (n Nest) empty() bool {
 }
 
 func (n Nest) normalise() box {
-	b := box{size: n.ElemSize, dst: n.DstOffset * n.ElemSize, src: n.SrcOffset * n.ElemSize, source: n.Source}
+	b := box{size: n.ElemSize, dst: n.DstOffset * n.ElemSize, src: n.SrcOffset * n.ElemSize}
 	sorted := make([]Axis, 0, len(n.Axes))
 	for _, a := range n.Axes {
 		if a.Extent > 1 {
@@ -104,8 +102,8 @@ func (b box) stretch() int {
 // inWholeLines reports whether each stretch is whole lines, if the target starts on one.
 func (b box) inWholeLines() bool {
 	stretch := b.stretch()
-	offLine := func(a Axis) bool { return a.Dst >= stretch && a.Dst%kernel.Line != 0 }
-	return (b.dst|stretch)%kernel.Line == 0 && !slices.ContainsFunc(b.axes, offLine)
+	offLine := func(a Axis) bool { return a.Dst >= stretch && a.Dst%machine.Line != 0 }
+	return (b.dst|stretch)%machine.Line == 0 && !slices.ContainsFunc(b.axes, offLine)
 }
 
 func dstStride(a Axis) int { return a.Dst }

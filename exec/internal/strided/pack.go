@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
 )
 
 // A packing copies crowded columns side by side into a buffer, and transposes that.
@@ -14,41 +15,38 @@ type packing struct {
 }
 
 // newPacking returns nil if a part does not transpose, or packing would not pay.
-func newPacking(p *part, footprint int, lim *limits) *packing {
+func newPacking(p *part, footprint int, sizes *machine.Sizes) *packing {
 	m := p.mover
 	if m.MinHeight == 1 || m.Overrun > 0 || p.padded || p.runs == nil {
 		return nil
 	}
 	// A tile of larger elements uses most of a line at once. It gains only if the L2 cache is crowded too.
-	crowdsL2 := p.cols.axes[0].Src%(4*cacheSets*kernel.Line) == 0 && p.cols.usualCount() > 4*cacheWays
-	if p.size > 4 || p.size > 2 && (footprint < 4*lim.stream || p.stream && !crowdsL2) {
+	crowdsL2 := p.cols.axes[0].Src%(4*cacheSets*machine.Line) == 0 && p.cols.usualCount() > 4*cacheWays
+	if p.size > 4 || p.size > 2 && (footprint < 4*sizes.Stream || p.stream && !crowdsL2) {
 		return nil
 	}
 	// The copier needs a line of each column, and the transposer rows that it can stream at any alignment.
-	streamable := p.cols.leastCount()*p.size >= kernel.Line && count(p.cols.largest())*p.size <= kernel.LongestTransposed
-	if p.rows.leastCount()*p.size < kernel.Line || p.stream && !streamable || !p.crowded() {
+	streamable := p.cols.leastCount()*p.size >= machine.Line && count(p.cols.largest())*p.size <= kernel.LongestTransposed
+	if p.rows.leastCount()*p.size < machine.Line || p.stream && !streamable || !p.crowded() {
 		return nil
 	}
 	from := offsets(p.cols.largest(), srcStride)
-	k := &packing{copier: p.set.Shuffle(1, 1, []int{0}, 1, kernel.Line), transposer: p.set.Transpose(p.size), from: from}
-	if k.copier == nil {
-		k.copier = p.set.Runs()
-	}
+	k := &packing{copier: p.set.ShortRuns(), transposer: p.set.Transpose(p.size), from: from}
 	tallest := len(p.dstRows)
 	if p.band > 0 {
 		tallest = min(tallest, p.band+p.leastBand())
 	}
 	pitch := oddLines(tallest * p.size)
 	k.to, k.size = offsets([]Axis{{Extent: len(from), Dst: pitch}}, dstStride), len(from)*pitch
-	k.height = roundUp(ceilDiv(lim.pack, len(from)*p.size), m.MinHeight)
-	if k.transposer.SetColumns(k.to); p.byRows(lim) {
+	k.height = roundUp(ceilDiv(sizes.Pack, len(from)*p.size), m.MinHeight)
+	if k.transposer.SetColumns(k.to); p.byRows(sizes) {
 		k.transposer.StreamByRows()
 	}
 	return k
 }
 
 // oddLines rounds up to an odd number of lines: rows of such a pitch are spread over the cache.
-func oddLines(bytes int) int { return (ceilDiv(bytes, kernel.Line) | 1) * kernel.Line }
+func oddLines(bytes int) int { return (ceilDiv(bytes, machine.Line) | 1) * machine.Line }
 
 // startPacking packs the first band of a task.
 func (p *part) startPacking(w *worker, src []byte, first *band) {

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
 )
 
 // A part is the schedule of one nest.
 type part struct {
 	choice
 	set    kernel.Set
-	bytes  int
 	stream bool
 
 	loops   []Axis // around the blocks, innermost first
@@ -42,13 +42,13 @@ type part struct {
 }
 
 // newPart schedules a box. Footprint is what the whole job writes.
-func newPart(b box, set kernel.Set, footprint int, stream bool, lim *limits) *part {
-	p := &part{choice: choose(b, set, lim), set: set, bytes: b.bytes()}
+func newPart(b box, set kernel.Set, footprint int, stream bool, sizes *machine.Sizes) *part {
+	p := &part{choice: choose(b, set, sizes), set: set}
 	rows := p.rows.largest()
 	p.dstRows, p.srcRows = offsets(rows, dstStride), offsets(rows, srcStride)
 	p.orderLoops()
 
-	offLine := func(a Axis) bool { return a.Extent > 1 && a.Dst%kernel.Line != 0 }
+	offLine := func(a Axis) bool { return a.Extent > 1 && a.Dst%machine.Line != 0 }
 	p.aligned = !slices.ContainsFunc(p.loops, offLine) && !slices.ContainsFunc(rows, offLine)
 	p.touching = p.rowsTouch()
 	p.stream = stream && p.pitch == p.size && (b.stretch() >= minStretch || b.inWholeLines())
@@ -61,19 +61,19 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, lim *limits) *pa
 	}
 	p.compact = p.compacts()
 	if p.padded = p.needsStage(); p.stream || p.padded {
-		p.planStage(lim)
+		p.planStage(sizes)
 	}
-	if footprint >= lim.prefetch {
+	if footprint >= sizes.Cached {
 		p.findRuns()
 		_, src := b.spans()
-		p.fetchesTarget = stream && !p.stream && src.high-src.low < lim.stream/2
-		p.packing = newPacking(p, footprint, lim)
+		p.fetchesTarget = stream && !p.stream && src.high-src.low < sizes.Stream/2
+		p.packing = newPacking(p, footprint, sizes)
 	}
 	return p
 }
 
 // minStretch is the shortest piece of the target with enough whole lines in it to stream them.
-const minStretch = 4 * kernel.Line
+const minStretch = 4 * machine.Line
 
 // orderLoops puts innermost the loops that continue a block's rows in the target, so that the line
 // which two blocks share is finished by the next block. The others walk the source in order.
@@ -98,20 +98,20 @@ func (p *part) orderLoops() {
 // longRow is the length of a row at which the lines at its ends no longer matter.
 const longRow = 8 << 10
 
-func (p *part) planStage(lim *limits) {
+func (p *part) planStage(sizes *machine.Sizes) {
 	m := p.mover
 	p.pieceWidth = max(count(p.cols.largest()), m.MinWidth)
 	if m.Periodic() && p.stream {
-		p.pieceWidth = min(p.pieceWidth, roundUp(ceilDiv(lim.piece, p.size), m.MinWidth))
+		p.pieceWidth = min(p.pieceWidth, roundUp(ceilDiv(sizes.Piece, p.size), m.MinWidth))
 	}
-	height := roundUp(max(1, min(lim.piece/(p.pieceWidth*p.size), len(p.dstRows))), m.MinHeight)
+	height := roundUp(max(1, min(sizes.Piece/(p.pieceWidth*p.size), len(p.dstRows))), m.MinHeight)
 	// A row has room for a remainder and a spill.
-	pitch := oddLines((p.pieceWidth+m.MinWidth)*p.size + kernel.Line)
+	pitch := oddLines((p.pieceWidth+m.MinWidth)*p.size + machine.Line)
 	if p.compact {
 		pitch = p.cols.count() * p.size
 	}
 	p.stageRows = offsets([]Axis{{Extent: height, Dst: pitch}}, dstStride)
-	p.stageSize = max(height*pitch+2*kernel.Line, kernel.StageSize)
+	p.stageSize = max(height*pitch+2*machine.Line, kernel.StageSize)
 }
 
 // findRuns describes the source of a band, in address order, taking gaps of less than a line as read.
@@ -123,7 +123,7 @@ func (p *part) findRuns() {
 	axes := slices.Concat(p.cols.largest(), rows)
 	slices.SortFunc(axes, bySource)
 	run := span{0, p.size}
-	for len(axes) > 0 && abs(axes[0].Src) < run.high-run.low+kernel.Line {
+	for len(axes) > 0 && abs(axes[0].Src) < run.high-run.low+machine.Line {
 		run, axes = run.along(axes[0].Extent, axes[0].Src), axes[1:]
 	}
 	if count(axes) > maxRows {
@@ -135,8 +135,6 @@ func (p *part) findRuns() {
 		p.runBits |= p.runs[k]
 	}
 }
-
-func (p *part) work() (units, bytes int) { return p.blocks, p.bytes }
 
 func (p *part) String() string {
 	var loops []string
@@ -157,12 +155,5 @@ func (p *part) String() string {
 		name += fmt.Sprintf(" in bands of %d rows", p.band)
 	}
 	return fmt.Sprintf("%v %s; %s of %d×%d elements of %d B; %s",
-		p.set, name, blocks, p.rows.usualCount(), p.cols.usualCount(), p.size, stores(p.stream))
-}
-
-func stores(stream bool) string {
-	if stream {
-		return "streaming stores"
-	}
-	return "cached stores"
+		p.set, name, blocks, p.rows.usualCount(), p.cols.usualCount(), p.size, kernel.Stores(p.stream))
 }

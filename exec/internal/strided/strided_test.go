@@ -3,13 +3,13 @@ package strided
 import (
 	"bytes"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/internal/testkit/guard"
 )
 
@@ -74,20 +74,17 @@ func randomNest(r *rand.Rand) Nest {
 	return n
 }
 
-// randomLimits makes small nests take the paths of large ones.
-func randomLimits(r *rand.Rand) *limits {
-	lim := machine
+// shrinkSizes makes small nests take the paths of large ones.
+func shrinkSizes(r *rand.Rand, s *machine.Sizes) {
 	if r.IntN(3) > 0 {
-		lim.prefetch, lim.stream, lim.thread, lim.task = 1, pick(r, 1, 1, machine.stream), 64, 8<<10
+		s.Cached, s.Stream, s.Thread, s.Task = 1, pick(r, 1, 1, s.Stream), 64, 4<<10
 	}
 	if r.IntN(2) > 0 {
-		lim.band, lim.smallBlock, lim.piece = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
-		lim.pack, lim.sweep, lim.bank = 64<<r.IntN(7), 64<<r.IntN(7), pick(r, 0, 4, 64, 1024)
-		lim.strip, lim.crowd, lim.blocks = 32<<r.IntN(5), 8<<r.IntN(3), 1
-		lim.window = 16 << r.IntN(8)
-		lim.dstRun, lim.srcRun, lim.row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
+		s.Band, s.SmallBlock, s.Piece = 256<<r.IntN(6), 64<<r.IntN(6), 64<<r.IntN(6)
+		s.Pack, s.Sweep, s.Bank = 64<<r.IntN(7), 64<<r.IntN(7), pick(r, 0, 4, 64, 1024)
+		s.Strip, s.Crowd, s.Blocks = 32<<r.IntN(5), 8<<r.IntN(3), 1
+		s.DstRun, s.SrcRun, s.Row = 32<<r.IntN(4), 32<<r.IntN(4), 64<<r.IntN(4)
 	}
-	return &lim
 }
 
 // A testbed holds the buffers of a property test.
@@ -105,39 +102,35 @@ func newTestbed(t *testing.T) *testbed {
 	return b
 }
 
-// check runs nests on every kernel set, against guard pages, and compares every byte of the target.
-func (b *testbed) check(t *testing.T, nests []Nest) {
+// check runs a nest on every kernel set, against guard pages, and compares every byte of the target.
+func (b *testbed) check(t *testing.T, n Nest) {
 	t.Helper()
+	usual := machine.Tuning
+	defer func() { machine.Tuning = usual }()
 	for _, set := range kernel.Available() {
-		lim := randomLimits(b.Rand)
-		c := schedule(nests, Options{Kernels: set, Threads: pick(b.Rand, 1, 1, 2, 5)}, lim)
+		machine.Tuning = usual
+		shrinkSizes(b.Rand, &machine.Tuning)
+		c := Schedule(n, kernel.Options{Kernels: set, Threads: pick(b.Rand, 1, 1, 2, 5)})
 		for word := range strings.FieldsSeq(strings.ReplaceAll(c.String(), ";", "")) {
 			b.seen[word]++
 		}
-		srcs := make([][]byte, len(c.srcs))
-		for k, read := range c.srcs {
-			srcs[k] = pick(b.Rand, b.src.Head, b.src.Tail)(read.high + pick(b.Rand, 0, 0, 200))
-		}
-		before := pick(b.Rand, 0, 0, kernel.Line, b.IntN(kernel.Line))
-		around := pick(b.Rand, b.dst.Head, b.dst.Head, b.dst.Tail)(before + c.dst.high + pick(b.Rand, 0, 2*kernel.Line))
+		src := pick(b.Rand, b.src.Head, b.src.Tail)(c.src.high + pick(b.Rand, 0, 0, 200))
+		before := pick(b.Rand, 0, 0, machine.Line, b.IntN(machine.Line))
+		around := pick(b.Rand, b.dst.Head, b.dst.Head, b.dst.Tail)(before + c.dst.high + pick(b.Rand, 0, 2*machine.Line))
 		copy(around, b.src[1:])
 		want := bytes.Clone(around)
-		for _, n := range nests {
-			if !n.empty() {
-				reference(n, want[before:], srcs[n.Source])
-			}
-		}
-		require.NoError(t, c.Run(t.Context(), around[before:][:c.dst.high], srcs...), "%+v\n%v\n%+v", nests, c, lim)
-		require.True(t, bytes.Equal(want, around), "%+v\n%v\n%+v", nests, c, lim)
+		reference(n, want[before:], src)
+		require.NoError(t, c.Run(t.Context(), around[before:][:c.dst.high], src), "%+v\n%v\n%+v", n, c, machine.Tuning)
+		require.True(t, bytes.Equal(want, around), "%+v\n%v\n%+v", n, c, machine.Tuning)
 	}
 }
 
 func TestSchedulesWriteExactlyTheNest(t *testing.T) {
 	b := newTestbed(t)
 	for range 3000 {
-		b.check(t, []Nest{randomNest(b.Rand)})
+		b.check(t, randomNest(b.Rand))
 	}
-	for _, word := range []string{"runs", "gather", "transpose", "bands", "repeat", "cached", "threads"} {
+	for _, word := range []string{"runs", "gather", "transpose", "bands", "shuffle", "cached", "threads"} {
 		require.Positive(t, b.seen[word], word)
 	}
 }
@@ -147,7 +140,7 @@ func TestTransposesWithAliasingStrides(t *testing.T) {
 	for range 600 {
 		size := pick(b.Rand, 1, 2, 3, 4, 8)
 		rows, cols := 1+b.IntN(1024/size), 17+b.IntN(130)
-		b.check(t, []Nest{{ElemSize: size, Axes: []Axis{{rows, cols + pick(b.Rand, 0, 0, 3), 1}, {cols, 1, 4096 / size}}}})
+		b.check(t, Nest{ElemSize: size, Axes: []Axis{{rows, cols + pick(b.Rand, 0, 0, 3), 1}, {cols, 1, 4096 / size}}})
 	}
 	require.Greater(t, b.seen["packed"], 30)
 }
@@ -160,29 +153,28 @@ func TestBitReversalOfHighRank(t *testing.T) {
 		}
 		return n
 	}
-	newTestbed(t).check(t, []Nest{reversal(17)})
+	newTestbed(t).check(t, reversal(17))
 	for _, set := range kernel.Available() {
-		p := Schedule(reversal(30), Options{Kernels: set}).jobs[0].(*part)
+		p := Schedule(reversal(30), kernel.Options{Kernels: set}).part
 		require.LessOrEqual(t, len(p.dstRows)+len(p.runs), 2*maxRows, "tables must not grow with the tensor")
 	}
 }
 
 func TestRunRefusesShortBuffers(t *testing.T) {
 	n := Nest{ElemSize: 2, SrcOffset: 3, Axes: []Axis{{4, 1, -1}}}
-	c, buffer := Schedule(n, Options{}), func(n int) []byte { return make([]byte, n) }
+	c, buffer := Schedule(n, kernel.Options{}), func(n int) []byte { return make([]byte, n) }
 	require.NoError(t, c.Run(t.Context(), buffer(8), buffer(8)))
 	require.ErrorIs(t, c.Run(t.Context(), buffer(7), buffer(8)), errDoesNotFit)
 	require.ErrorIs(t, c.Run(t.Context(), buffer(8), buffer(7)), errDoesNotFit)
-	require.ErrorIs(t, c.Run(t.Context(), buffer(8)), errDoesNotFit)
 	require.Panics(t, func() { c.Move(buffer(7), buffer(8)) })
 	n.SrcOffset--
-	require.ErrorIs(t, Schedule(n, Options{}).Run(t.Context(), buffer(8), buffer(8)), errDoesNotFit)
+	require.ErrorIs(t, Schedule(n, kernel.Options{}).Run(t.Context(), buffer(8), buffer(8)), errDoesNotFit)
 }
 
 func TestSmallCopiesDoNotAllocate(t *testing.T) {
 	dst, src := make([]byte, 4*64*64), make([]byte, 4*64*64)
 	for _, set := range kernel.Available() {
-		c := Schedule(Nest{ElemSize: 4, Axes: []Axis{{64, 64, 1}, {64, 1, 64}}}, Options{Kernels: set, Threads: 8})
+		c := Schedule(Nest{ElemSize: 4, Axes: []Axis{{64, 64, 1}, {64, 1, 64}}}, kernel.Options{Kernels: set, Threads: 8})
 		require.Equal(t, 1, c.threads)
 		var err error
 		require.Zero(t, testing.AllocsPerRun(100, func() { err = c.Run(t.Context(), dst, src) }))
@@ -193,46 +185,11 @@ func TestSmallCopiesDoNotAllocate(t *testing.T) {
 func TestTasksCoverEveryUnitOnce(t *testing.T) {
 	for _, units := range []int{1, 2, 17, 1000, 1 << 30} {
 		for tasks := 1; tasks <= min(units, 100); tasks++ {
-			require.Zero(t, taskStart(0, tasks, units))
-			require.Equal(t, units, taskStart(tasks, tasks, units))
+			require.Zero(t, kernel.TaskStart(0, tasks, units))
+			require.Equal(t, units, kernel.TaskStart(tasks, tasks, units))
 			for task := range tasks {
-				require.Less(t, taskStart(task, tasks, units), taskStart(task+1, tasks, units))
+				require.Less(t, kernel.TaskStart(task, tasks, units), kernel.TaskStart(task+1, tasks, units))
 			}
 		}
 	}
-}
-
-// randomTiling cuts a dense target into boxes, each with a source and strides of its own.
-func randomTiling(r *rand.Rand) []Nest {
-	whole := Nest{ElemSize: pick(r, 1, 2, 3, 4, 8, 20), DstOffset: pick(r, 0, 0, r.IntN(50))}
-	for stride := 1; len(whole.Axes) < 4 && stride < 500; {
-		extent := pick(r, 2+r.IntN(4), 2+r.IntN(40))
-		whole.Axes = append(whole.Axes, Axis{Extent: extent, Dst: stride})
-		stride *= extent
-	}
-	nests := []Nest{whole}
-	for range 1 + r.IntN(6) {
-		n, k := &nests[r.IntN(len(nests))], r.IntN(len(whole.Axes))
-		at := r.IntN(n.Axes[k].Extent + 1)
-		rest := Nest{ElemSize: n.ElemSize, DstOffset: n.DstOffset + at*n.Axes[k].Dst, Axes: slices.Clone(n.Axes)}
-		n.Axes[k].Extent, rest.Axes[k].Extent = at, n.Axes[k].Extent-at
-		nests = append(nests, rest)
-	}
-	for k := range nests {
-		n := &nests[k]
-		n.Source = r.IntN(3)
-		stride := pick(r, 0, 1, 1, 1, 2)
-		for k := range n.Axes {
-			n.Axes[k].Src, stride = stride, stride*n.Axes[k].Extent
-		}
-	}
-	return nests
-}
-
-func TestNestsThatTileATargetWriteAllOfIt(t *testing.T) {
-	b := newTestbed(t)
-	for range 1500 {
-		b.check(t, randomTiling(b.Rand))
-	}
-	require.Greater(t, b.seen["mosaic"], 300)
 }

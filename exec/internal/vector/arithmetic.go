@@ -6,150 +6,136 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/ir"
 )
 
 type (
+	unsigned interface {
+		uint8 | uint16 | uint32 | uint64
+	}
 	integer interface {
-		int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+		int8 | int16 | int32 | int64 | unsigned
 	}
 	float  interface{ float32 | float64 }
 	number interface{ integer | float }
 )
 
-// An operand reads a tile or a splat alike.
-type operand[T any] struct {
-	first unsafe.Pointer
-	step  int
-}
-
-func operandOf[T any](b []byte, n int) operand[T] {
-	var element T
-	o := operand[T]{unsafe.Pointer(&b[0]), int(unsafe.Sizeof(element))}
-	if len(b) < n*o.step {
-		o.step = 0
-	}
-	return o
-}
-
-func (o operand[T]) at(i int) T { return *(*T)(unsafe.Add(o.first, i*o.step)) }
-
-func operands[T any](dst, a, b []byte) (d []T, x, y operand[T]) {
-	d = Elements[T](dst)
-	return d, operandOf[T](a, len(d)), operandOf[T](b, len(d))
-}
-
-// twin returns the portable kernel of an operation.
-func twin(fn ir.Op, from, to ir.Scalar) Kernel {
-	var k Kernel
+// portableOperation returns the root of f in Go.
+func portableOperation(f *loop.Formula) operation {
+	var found operation
 	switch {
-	case fn == ir.Cast:
-		k = castTwin(from, to)
-	case ir.Add <= fn && fn <= ir.Le || fn == ir.Ratio || fn == ir.Sqrt:
-		if family := families[from]; family != nil {
-			k = func(dst, a, b, _ []byte) { family(fn, dst, a, b) }
-		}
+	case f.Kind == loop.KindCast:
+		found = portableCast(f.From, f.To)
+	case f.Kind == loop.KindSelect:
+		found = selection(f.Size)
+	case f.Kind == loop.KindSwap:
+		found = swap(f.From.Size(), f.Size)
+	case arithmetics[f.From] != nil:
+		found = arithmetics[f.From](f)
 	}
-	if k == nil {
-		return byDefinition(fn, from, to)
+	if found == nil {
+		return byDefinition(f)
 	}
-	return k
+	return found
 }
 
-var families = [ir.C128 + 1]func(fn ir.Op, dst, a, b []byte){
-	ir.I8: integers[int8], ir.I16: integers[int16], ir.I32: integers[int32], ir.I64: integers[int64],
-	ir.U8: integers[uint8], ir.U16: integers[uint16], ir.U32: integers[uint32], ir.U64: integers[uint64],
-	ir.F32: floats[float32], ir.F64: floats[float64],
+// arithmetics has, for each type that Go has, the function that finds an operation on it, or gives nil.
+var arithmetics = [ir.ScalarCount]func(*loop.Formula) operation{
+	ir.I8: onIntegers[int8], ir.I16: onIntegers[int16], ir.I32: onIntegers[int32], ir.I64: onIntegers[int64],
+	ir.U8: onIntegers[uint8], ir.U16: onIntegers[uint16], ir.U32: onIntegers[uint32], ir.U64: onIntegers[uint64],
+	ir.F32: onFloats[float32, uint32], ir.F64: onFloats[float64, uint64],
 }
 
-// byDefinition returns a slow kernel that asks package ir for each element.
-func byDefinition(fn ir.Op, from, to ir.Scalar) Kernel {
-	in, out := from.Size(), to.Size()
-	return func(dst, a, b, _ []byte) {
-		n := len(dst) / out
+// byDefinition returns a slow operation that asks package ir for each element.
+func byDefinition(f *loop.Formula) operation {
+	in, out := f.From.Size(), f.Size
+	return func(dst, a, b, _ unsafe.Pointer, n int) {
 		for i := range n {
-			low, high := words(element(a, i, n, in))
+			result := words(a, i, in)
 			switch {
-			case fn == ir.Cast:
-				low, high = ir.CastWide(from, to, low, high)
-			case b == nil:
-				low = ir.ApplyScalar(fn, from, to, low)
+			case f.Kind == loop.KindCast:
+				result[0], result[1] = ir.CastWide(f.From, f.To, result[0], result[1])
+			case len(f.Args) == 1:
+				result[0] = ir.ApplyScalar(f.Func, f.From, f.To, result[0])
 			default:
-				second, _ := words(element(b, i, n, in))
-				low = ir.ApplyScalar(fn, from, to, low, second)
+				result[0] = ir.ApplyScalar(f.Func, f.From, f.To, result[0], words(b, i, in)[0])
 			}
-			result := [2]int64{low, high}
-			copy(dst[i*out:][:out], (*[16]byte)(unsafe.Pointer(&result))[:])
+			copy(array[byte](unsafe.Add(dst, i*out), out), array[byte](unsafe.Pointer(&result), out))
 		}
 	}
 }
 
-// element returns the bytes of element i of n, in a tile or a splat.
-func element(b []byte, i, n, size int) []byte {
-	if len(b) < n*size {
-		i = 0
+// words returns element i of some that have a size, in two words.
+func words(p unsafe.Pointer, i, size int) (element [2]int64) {
+	copy(array[byte](unsafe.Pointer(&element), size), array[byte](unsafe.Add(p, i*size), size))
+	return element
+}
+
+func arrays[T any](dst, a, b unsafe.Pointer, n int) (d, x, y []T) {
+	return array[T](dst, n), array[T](a, n), array[T](b, n)
+}
+
+func onIntegers[T integer](f *loop.Formula) operation {
+	if f.Kind == loop.KindCompare {
+		return func(dst, a, b, _ unsafe.Pointer, n int) { compare[T, T](f.Func, dst, a, b, n) }
 	}
-	return b[i*size:][:size]
+	if d, byConstant := f.Divisor(); byConstant && (f.Size < 8 || f.From.IsSigned()) {
+		return divideBy[T](d)
+	}
+	switch f.Func {
+	case ir.BitAnd, ir.BitOr, ir.BitXor:
+		return func(dst, a, b, _ unsafe.Pointer, n int) { bitwise(f.Func, dst, a, b, n*f.Size) }
+	case ir.Shl, ir.Shr:
+		if count := f.Args[1]; count.IsConstant() && (f.Func == ir.Shl || !f.From.IsSigned()) {
+			return shiftBy[T](f.Func, uint64(count.Bits))
+		}
+	case ir.Add, ir.Sub, ir.Mul, ir.Div, ir.Mod, ir.Min, ir.Max:
+	default:
+		return nil
+	}
+	return func(dst, a, b, _ unsafe.Pointer, n int) { integers[T](f.Func, dst, a, b, n) }
 }
 
-func words(element []byte) (low, high int64) {
-	var padded [16]byte
-	copy(padded[:], element)
-	return int64(binary.LittleEndian.Uint64(padded[:])), int64(binary.LittleEndian.Uint64(padded[8:]))
-}
-
-func integers[T integer](fn ir.Op, dst, a, b []byte) {
-	switch d, x, y := operands[T](dst, a, b); fn {
+func integers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
+	d, x, y := arrays[T](dst, a, b, n)
+	switch fn {
 	case ir.Add:
 		for i := range d {
-			d[i] = x.at(i) + y.at(i)
+			d[i] = x[i] + y[i]
 		}
 	case ir.Sub:
 		for i := range d {
-			d[i] = x.at(i) - y.at(i)
+			d[i] = x[i] - y[i]
 		}
 	case ir.Mul:
 		for i := range d {
-			d[i] = x.at(i) * y.at(i)
+			d[i] = x[i] * y[i]
 		}
 	case ir.Div:
 		for i := range d {
-			d[i], _ = divide(x.at(i), y.at(i))
+			d[i], _ = divide(x[i], y[i])
 		}
 	case ir.Mod:
 		for i := range d {
-			_, d[i] = divide(x.at(i), y.at(i))
-		}
-	case ir.BitAnd:
-		for i := range d {
-			d[i] = x.at(i) & y.at(i)
-		}
-	case ir.BitOr:
-		for i := range d {
-			d[i] = x.at(i) | y.at(i)
-		}
-	case ir.BitXor:
-		for i := range d {
-			d[i] = x.at(i) ^ y.at(i)
+			_, d[i] = divide(x[i], y[i])
 		}
 	case ir.Shl:
 		for i := range d {
-			d[i] = x.at(i) << uint64(y.at(i))
+			d[i] = x[i] << uint64(y[i])
 		}
 	case ir.Shr:
 		for i := range d {
-			d[i] = x.at(i) >> uint64(y.at(i))
+			d[i] = x[i] >> uint64(y[i])
 		}
 	case ir.Min:
 		for i := range d {
-			d[i] = min(x.at(i), y.at(i))
+			d[i] = min(x[i], y[i])
 		}
 	case ir.Max:
 		for i := range d {
-			d[i] = max(x.at(i), y.at(i))
+			d[i] = max(x[i], y[i])
 		}
-	default:
-		comparisons[T](fn, dst, a, b)
 	}
 }
 
@@ -165,108 +151,189 @@ func divide[T integer](x, y T) (quotient, remainder T) {
 	return quotient, remainder
 }
 
-func floats[T float](fn ir.Op, dst, a, b []byte) {
-	if b == nil {
-		b = a
-	}
-	switch d, x, y := operands[T](dst, a, b); fn {
-	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
-		comparisons[T](fn, dst, a, b)
-	case ir.Min, ir.Max:
-		for i := range d {
-			u, v := x.at(i), y.at(i)
-			if isNaN(u) || fn == ir.Min && u < v || fn == ir.Max && u > v {
-				v = u
-			}
-			d[i] = v
-		}
-	default:
-		for i := untilNaN(fn, d, x, y, 0); i < len(d); i = untilNaN(fn, d, x, y, i+1) {
-			d[i] = nanOf(x.at(i), y.at(i))
+// divideBy divides what fits an int64 by d >= 2, rounding down. For a negative x, ^x = -x-1 is not
+// negative, and ⌊x/d⌋ = ^⌊^x/d⌋.
+func divideBy[T integer](d int64) operation {
+	m, shift := loop.Reciprocal(d, 63)
+	return func(dst, a, _, _ unsafe.Pointer, n int) {
+		quotients, x, _ := arrays[T](dst, a, a, n)
+		for i := range quotients {
+			flip := int64(x[i]) >> 63
+			high, _ := bits.Mul64(uint64(int64(x[i])^flip), m)
+			quotients[i] = T(int64(high>>(shift&63)) ^ flip)
 		}
 	}
 }
 
-// untilNaN computes from element i on, and returns where it stopped: at the end, or at a NaN. Which NaN
-// Go gives depends on the processor, and on the order in which the compiler puts the operands.
-func untilNaN[T float](fn ir.Op, d []T, x, y operand[T], i int) int {
+// bitwise works on words, since it is the same for elements of every size.
+func bitwise(fn ir.Op, dst, a, b unsafe.Pointer, bytes int) {
+	d, x, y := arrays[uint64](dst, a, b, bytes/8)
 	switch fn {
-	case ir.Add:
-		for ; uint(i) < uint(len(d)); i++ {
-			result := x.at(i) + y.at(i)
-			if isNaN(result) {
-				break
-			}
-			d[i] = result
+	case ir.BitAnd:
+		for i := range d {
+			d[i] = x[i] & y[i]
 		}
-	case ir.Sub:
-		for ; uint(i) < uint(len(d)); i++ {
-			result := x.at(i) - y.at(i)
-			if isNaN(result) {
-				break
-			}
-			d[i] = result
+	case ir.BitOr:
+		for i := range d {
+			d[i] = x[i] | y[i]
 		}
-	case ir.Mul:
-		for ; uint(i) < uint(len(d)); i++ {
-			result := x.at(i) * y.at(i)
-			if isNaN(result) {
-				break
-			}
-			d[i] = result
-		}
-	case ir.Ratio:
-		for ; uint(i) < uint(len(d)); i++ {
-			result := x.at(i) / y.at(i)
-			if isNaN(result) {
-				break
-			}
-			d[i] = result
-		}
-	case ir.Sqrt:
-		for ; uint(i) < uint(len(d)); i++ {
-			result := T(math.Sqrt(float64(x.at(i))))
-			if isNaN(result) {
-				break
-			}
-			d[i] = result
+	default:
+		for i := range d {
+			d[i] = x[i] ^ y[i]
 		}
 	}
-	return i
+	rest, left, right := arrays[byte](dst, a, b, bytes)
+	for i := 8 * len(d); i < bytes; i++ {
+		result, _ := ir.Fold(fn, int64(left[i]), int64(right[i]))
+		rest[i] = byte(result)
+	}
+}
+
+// shiftBy shifts zeros in. It rotates whole words, and clears the bits that came from another element.
+func shiftBy[T integer](fn ir.Op, count uint64) operation {
+	const wordBits = 64
+	size := int(unsafe.Sizeof(T(0)))
+	ones := uint64(math.MaxUint64) >> (wordBits - 8*size)
+	kept, rotation := ones>>count, -int(count%wordBits)
+	if fn == ir.Shl {
+		kept, rotation = ones<<count&ones, -rotation
+	}
+	kept *= math.MaxUint64 / ones // once for each element of a word
+	return func(dst, a, _, _ unsafe.Pointer, n int) {
+		d, x, _ := arrays[uint64](dst, a, a, n*size/8)
+		for i := range d {
+			d[i] = bits.RotateLeft64(x[i], rotation) & kept
+		}
+		rest, from, _ := arrays[T](dst, a, a, n)
+		for i := 8 * len(d) / size; i < n; i++ {
+			rest[i] = T(bits.RotateLeft64(uint64(from[i]), rotation) & kept)
+		}
+	}
+}
+
+// onFloats is for floats of T, whose bits are a U.
+func onFloats[T float, U unsigned](f *loop.Formula) operation {
+	switch f.Func {
+	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
+		return func(dst, a, b, _ unsafe.Pointer, n int) { compare[T, U](f.Func, dst, a, b, n) }
+	case ir.Min, ir.Max:
+		return func(dst, a, b, _ unsafe.Pointer, n int) { extremes[T, U](f.Func, dst, a, b, n) }
+	case ir.Add, ir.Sub, ir.Mul, ir.Ratio, ir.Sqrt, ir.Floor, ir.Ceil, ir.Round:
+		return func(dst, a, b, _ unsafe.Pointer, n int) {
+			if len(f.Args) == 1 {
+				b = a
+			}
+			d, x, y := arrays[T](dst, a, b, n)
+			if isNaN(floats(f.Func, d, x, y)) {
+				mendNaNs(d, x, y)
+			}
+		}
+	}
+	return nil
+}
+
+// floats computes as Go does. It returns a NaN if any result is one, and sometimes if none is.
+func floats[T float](fn ir.Op, d, x, y []T) T {
+	x, y = x[:len(d)], y[:len(d)]
+	switch fn {
+	case ir.Add:
+		for i := range d {
+			d[i] = x[i] + y[i]
+		}
+	case ir.Sub:
+		for i := range d {
+			d[i] = x[i] - y[i]
+		}
+	case ir.Mul:
+		for i := range d {
+			d[i] = x[i] * y[i]
+		}
+	case ir.Ratio:
+		for i := range d {
+			d[i] = x[i] / y[i]
+		}
+	case ir.Sqrt:
+		for i := range d {
+			d[i] = T(math.Sqrt(float64(x[i])))
+		}
+	case ir.Floor:
+		for i := range d {
+			d[i] = T(math.Floor(float64(x[i])))
+		}
+	case ir.Ceil:
+		for i := range d {
+			d[i] = T(math.Ceil(float64(x[i])))
+		}
+	case ir.Round:
+		for i := range d {
+			d[i] = T(math.RoundToEven(float64(x[i])))
+		}
+	}
+	var sum T
+	for ; len(d) >= 8; d = d[8:] {
+		sum += ((d[0] + d[1]) + (d[2] + d[3])) + ((d[4] + d[5]) + (d[6] + d[7]))
+	}
+	for _, result := range d {
+		sum += result
+	}
+	return sum
 }
 
 func isNaN[T float](x T) bool { return x != x } //nolint:gocritic // Only a NaN differs from itself.
 
-// nanOf returns the first operand that is a NaN, made quiet, or else the negative quiet NaN.
-func nanOf[T float](x, y T) T {
-	switch {
-	case isNaN(x):
-	case isNaN(y):
-		x = y
-	default:
-		x = T(math.Inf(-1))
+// mendNaNs makes each NaN in d the first operand that is a NaN, made quiet, or else the negative quiet
+// NaN. Which one Go gives depends on the processor, and on the order in which the compiler puts the operands.
+func mendNaNs[T float](d, x, y []T) {
+	for i := range d {
+		switch {
+		case !isNaN(d[i]):
+			continue
+		case isNaN(x[i]):
+			d[i] = x[i]
+		case isNaN(y[i]):
+			d[i] = y[i]
+		default:
+			d[i] = T(math.Inf(-1))
+		}
+		if unsafe.Sizeof(d[i]) == 4 {
+			*(*uint32)(unsafe.Pointer(&d[i])) |= 1 << 22
+		} else {
+			*(*uint64)(unsafe.Pointer(&d[i])) |= 1 << 51
+		}
 	}
-	if unsafe.Sizeof(x) == 4 {
-		*(*uint32)(unsafe.Pointer(&x)) |= 1 << 22
-	} else {
-		*(*uint64)(unsafe.Pointer(&x)) |= 1 << 51
-	}
-	return x
 }
 
-func comparisons[T number](fn ir.Op, dst, a, b []byte) {
-	switch d, x, y := operands[T](dst, a, b); fn {
-	case ir.Eq, ir.Ne:
+// extremes chooses between the bits of its operands, since a branch would be mispredicted.
+func extremes[T float, U unsigned](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
+	d, first, second := arrays[U](dst, a, b, n)
+	x, y := array[T](a, n), array[T](b, n)
+	if fn == ir.Max {
+		x, y = y, x
+	}
+	for i, own := range array[T](a, n) {
+		mask := -U(truth(x[i] < y[i]) | truth(isNaN(own)))
+		d[i] = second[i] ^ (first[i]^second[i])&mask
+	}
+}
+
+func compare[T number, U integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
+	d, x, y := array[U](dst, n), array[T](a, n), array[T](b, n)
+	switch fn {
+	case ir.Eq:
 		for i := range d {
-			d[i] = T(truth((x.at(i) == y.at(i)) == (fn == ir.Eq)))
+			d[i] = U(truth(x[i] == y[i]))
+		}
+	case ir.Ne:
+		for i := range d {
+			d[i] = U(truth(x[i] != y[i]))
 		}
 	case ir.Lt:
 		for i := range d {
-			d[i] = T(truth(x.at(i) < y.at(i)))
+			d[i] = U(truth(x[i] < y[i]))
 		}
 	case ir.Le:
 		for i := range d {
-			d[i] = T(truth(x.at(i) <= y.at(i)))
+			d[i] = U(truth(x[i] <= y[i]))
 		}
 	}
 }
@@ -278,7 +345,7 @@ func truth(holds bool) uint8 {
 	return 0
 }
 
-func selectTwin(size int) Kernel {
+func selection(size int) operation {
 	switch size {
 	case 1:
 		return choose[uint8]
@@ -289,40 +356,37 @@ func selectTwin(size int) Kernel {
 	case 8:
 		return choose[uint64]
 	}
-	return func(dst, a, b, c []byte) {
-		n := len(dst) / size
-		for i := range n {
+	return func(dst, a, b, c unsafe.Pointer, n int) {
+		for i, condition := range array[byte](a, n) {
 			chosen := b
-			if element(a, i, n, 1)[0] == 0 {
+			if condition == 0 {
 				chosen = c
 			}
-			copy(dst[i*size:], element(chosen, i, n, size))
+			copy(array[byte](unsafe.Add(dst, i*size), size), array[byte](unsafe.Add(chosen, i*size), size))
 		}
 	}
 }
 
-func choose[T integer](dst, a, b, c []byte) {
-	d, condition, x := operands[T](dst, a, b)
-	y := operandOf[T](c, len(d))
-	for i := range d {
-		mask := -T(truth(condition.at(i) != 0))
-		d[i] = x.at(i)&mask | y.at(i)&^mask
+func choose[T unsigned](dst, a, b, c unsafe.Pointer, n int) {
+	d, yes, no := arrays[T](dst, b, c, n)
+	for i, condition := range array[T](a, n) {
+		d[i] = no[i] ^ (yes[i]^no[i])&-T(truth(condition != 0))
 	}
 }
 
-func swapTwin(width int) Kernel {
-	switch width {
-	case 2:
-		return reverse[uint16]
-	case 4:
-		return reverse[uint32]
-	}
-	return reverse[uint64]
-}
-
-func reverse[T uint16 | uint32 | uint64](dst, a, _, _ []byte) {
-	d, x, _ := operands[T](dst, a, a)
-	for i := range d {
-		d[i] = T(bits.ReverseBytes64(uint64(x.at(i))) >> (64 - 8*unsafe.Sizeof(d[0])))
+// swap reverses each group of width bytes in elements of a size.
+func swap(width, size int) operation {
+	return func(dst, a, _, _ unsafe.Pointer, n int) {
+		d, x, _ := arrays[byte](dst, a, a, n*size)
+		for at := 0; at < len(d); at += width {
+			switch width {
+			case 2:
+				binary.LittleEndian.PutUint16(d[at:], binary.BigEndian.Uint16(x[at:]))
+			case 4:
+				binary.LittleEndian.PutUint32(d[at:], binary.BigEndian.Uint32(x[at:]))
+			default:
+				binary.LittleEndian.PutUint64(d[at:], binary.BigEndian.Uint64(x[at:]))
+			}
+		}
 	}
 }

@@ -4,55 +4,60 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/x448/float16"
-
 	"github.com/tlc/tlc/ir"
 )
 
-// castTwin returns the portable kernel of a cast, or nil if it has no fast one.
-func castTwin(from, to ir.Scalar) Kernel {
+// portableCast returns a cast in Go, or nil if the definition must do.
+func portableCast(from, to ir.Scalar) operation {
 	switch {
-	case from == ir.F16 && to == ir.F32:
-		return fromF16
+	case from.IsNarrow() && to == ir.BF16:
+		return byTable[uint16](from, to)
+	case from.Size() == 1 && to == ir.F32:
+		return byTable[uint32](from, to)
 	case from == ir.BF16 && to == ir.F32:
 		return fromBF16
+	case from == ir.F16 && to == ir.F32:
+		return fromF16[float32, uint32]
 	case from == ir.F16 && to == ir.F64:
-		return f16ToF64
-	case from == ir.F32 && (to == ir.F16 || to == ir.BF16):
-		return func(dst, a, _, _ []byte) { toHalves[float32](to, dst, a) }
-	case from == ir.F64 && (to == ir.F16 || to == ir.BF16):
-		return func(dst, a, _, _ []byte) { toHalves[float64](to, dst, a) }
-	}
-	if source := castSources[from]; source != nil {
-		return source(from, to)
+		return fromF16[float64, uint64]
+	case from == ir.F32 && to == ir.BF16:
+		return toBF16
+	case from == ir.F32 && to.Kind() == ir.KindFloat && to.Size() < 4:
+		return toSmallFloat[float32](to)
+	case from == ir.F64 && to.Kind() == ir.KindFloat && to.Size() < 4:
+		return toSmallFloat[float64](to)
+	case from.IsComplex() || to.IsComplex():
+		return complexCasts[[2]ir.Scalar{from, to}]
+	case castsFrom[from] != nil:
+		return castsFrom[from](to)
 	}
 	return nil
 }
 
-var castSources = [ir.C128 + 1]func(from, to ir.Scalar) Kernel{
-	ir.I8: castOf[int8], ir.I16: castOf[int16], ir.I32: castOf[int32], ir.I64: castOf[int64],
-	ir.U8: castOf[uint8], ir.U16: castOf[uint16], ir.U32: castOf[uint32], ir.U64: castOf[uint64],
-	ir.F32: castOf[float32], ir.F64: castOf[float64],
+var castsFrom = [ir.ScalarCount]func(to ir.Scalar) operation{
+	ir.I8: castFrom[int8], ir.I16: castFrom[int16], ir.I32: castFrom[int32], ir.I64: castFrom[int64],
+	ir.U8: castFrom[uint8], ir.U16: castFrom[uint16], ir.U32: castFrom[uint32], ir.U64: castFrom[uint64],
+	ir.F32: castFrom[float32], ir.F64: castFrom[float64],
 }
 
-func castOf[S number](from, to ir.Scalar) Kernel {
+func castFrom[S number](to ir.Scalar) operation {
 	switch to {
 	case ir.I8:
-		return toInteger[S, int8](from)
+		return toInteger[S, int8]()
 	case ir.I16:
-		return toInteger[S, int16](from)
+		return toInteger[S, int16]()
 	case ir.I32:
-		return toInteger[S, int32](from)
+		return toInteger[S, int32]()
 	case ir.I64:
-		return toInteger[S, int64](from)
+		return toInteger[S, int64]()
 	case ir.U8:
-		return toInteger[S, uint8](from)
+		return toInteger[S, uint8]()
 	case ir.U16:
-		return toInteger[S, uint16](from)
+		return toInteger[S, uint16]()
 	case ir.U32:
-		return toInteger[S, uint32](from)
+		return toInteger[S, uint32]()
 	case ir.U64:
-		return toInteger[S, uint64](from)
+		return toInteger[S, uint64]()
 	case ir.F32:
 		return convert[S, float32]
 	case ir.F64:
@@ -61,39 +66,40 @@ func castOf[S number](from, to ir.Scalar) Kernel {
 	return nil
 }
 
-func toInteger[S number, D integer](from ir.Scalar) Kernel {
-	if from.IsFloat() {
+func toInteger[S number, D integer]() operation {
+	if isFloat := S(1)/2 != 0; isFloat {
 		return saturate[S, D]
 	}
 	return convert[S, D]
 }
 
 // convert is Go's conversion, which wraps between integers and rounds to nearest even.
-func convert[S, D number](dst, a, _, _ []byte) {
-	d := Elements[D](dst)
-	x := operandOf[S](a, len(d))
-	for i := range d {
-		d[i] = D(x.at(i))
+func convert[S, D number](dst, a, _, _ unsafe.Pointer, n int) {
+	d, x := array[D](dst, n), array[S](a, n)
+	for ; len(d) >= 4 && len(x) >= 4; d, x = d[4:], x[4:] {
+		d[0], d[1], d[2], d[3] = D(x[0]), D(x[1]), D(x[2]), D(x[3])
+	}
+	for i, v := range x {
+		d[i] = D(v)
 	}
 }
 
 // saturate truncates floats to the nearest integer of D, and NaN to 0.
-func saturate[S number, D integer](dst, a, _, _ []byte) {
-	d := Elements[D](dst)
-	x := operandOf[S](a, len(d))
+func saturate[S number, D integer](dst, a, _, _ unsafe.Pointer, n int) {
 	var least D
 	if ^least < 0 {
 		least = 1 << (8*unsafe.Sizeof(least) - 1)
 	}
 	// ^least is the greatest integer. As a float it is exact, or rounds up to one more.
 	low, high := S(least), S(^least)
-	for i := range d {
-		switch v := x.at(i); {
+	d := array[D](dst, n)
+	for i, v := range array[S](a, n) {
+		switch {
+		case low <= v && v < high:
+			d[i] = D(v)
 		case v >= high:
 			d[i] = ^least
-		case v > low:
-			d[i] = D(v)
-		case v <= low:
+		case v < low:
 			d[i] = least
 		default:
 			d[i] = 0
@@ -101,66 +107,112 @@ func saturate[S number, D integer](dst, a, _, _ []byte) {
 	}
 }
 
-func fromF16(dst, a, _, _ []byte) {
-	d := Elements[float32](dst)
-	x := operandOf[float16.Float16](a, len(d))
-	for i := range d {
-		d[i] = x.at(i).Float32()
-	}
+var complexCasts = map[[2]ir.Scalar]operation{
+	{ir.C64, ir.C128}: func(dst, a, _, _ unsafe.Pointer, n int) { convert[float32, float64](dst, a, nil, nil, 2*n) },
+	{ir.C128, ir.C64}: func(dst, a, _, _ unsafe.Pointer, n int) { convert[float64, float32](dst, a, nil, nil, 2*n) },
+	{ir.F64, ir.C128}: func(dst, a, _, _ unsafe.Pointer, n int) {
+		d := array[[2]uint64](dst, n)
+		for i, v := range array[uint64](a, n) {
+			d[i] = [2]uint64{v, 0}
+		}
+	},
+	{ir.C128, ir.F64}: func(dst, a, _, _ unsafe.Pointer, n int) { moveUnits[[8]byte](column{dst, a, 8, 16}, n) },
 }
 
-// f16ToF64 keeps a NaN's bits, which a detour through f32 would not.
-func f16ToF64(dst, a, _, _ []byte) {
-	d := Elements[uint64](dst)
-	x := operandOf[float16.Float16](a, len(d))
-	for i := range d {
-		if d[i] = math.Float64bits(float64(x.at(i).Float32())); x.at(i).IsNaN() {
-			d[i] = uint64(ir.ApplyScalar(ir.Cast, ir.F16, ir.F64, int64(x.at(i))))
+// byTable casts from a type of one byte, by looking up what the definition gives.
+func byTable[D unsigned](from, to ir.Scalar) operation {
+	var table [1 << 8]D
+	for element := range table {
+		table[element] = D(ir.ApplyScalar(ir.Cast, from, to, int64(element)))
+	}
+	return func(dst, a, _, _ unsafe.Pointer, n int) {
+		d := array[D](dst, n)
+		for i, element := range array[uint8](a, n) {
+			d[i] = table[element]
 		}
 	}
 }
 
-func fromBF16(dst, a, _, _ []byte) {
-	d := Elements[uint32](dst)
-	x := operandOf[uint16](a, len(d))
-	for i := range d {
-		bits := uint32(x.at(i)) << 16
-		if bits<<1 > 0xff<<24 {
-			bits |= 1 << 22 // A NaN becomes quiet.
-		}
-		d[i] = bits
-	}
-}
+// The casts below do ordinary numbers themselves, and leave the rest to the definition.
 
-func toHalves[S float](to ir.Scalar, dst, a []byte) {
-	d := Elements[uint16](dst)
-	x := operandOf[S](a, len(d))
-	for i := range d {
-		v := float32(x.at(i))
-		if unsafe.Sizeof(x.at(i)) == 8 {
-			v = roundToOdd(float64(x.at(i)))
-		}
-		switch bits := math.Float32bits(v); {
-		case to == ir.F16:
-			d[i] = float16.Fromfloat32(v).Bits()
-		case isNaN(v):
-			d[i] = uint16(bits>>16)&0x8000 | 0x7fc0
-		default:
-			d[i] = uint16((bits + 0x7fff + bits>>16&1) >> 16)
+const (
+	f32Infinity = 0xff << 23
+	f64Fraction = 52
+	f64Bias     = 1023
+)
+
+func fromBF16(dst, a, _, _ unsafe.Pointer, n int) {
+	d := array[uint32](dst, n)
+	for i, half := range array[uint16](a, n) {
+		d[i] = uint32(half) << 16
+		if d[i]<<1 > f32Infinity<<1 {
+			d[i] = uint32(ir.ApplyScalar(ir.Cast, ir.BF16, ir.F32, int64(half)))
 		}
 	}
 }
 
-// roundToOdd truncates x and sets the last bit if that lost anything. Rounding the result to a type
-// with at least two digits fewer then equals rounding x itself.
-func roundToOdd(x float64) float32 {
-	nearest := float32(x)
-	if float64(nearest) == x || isNaN(x) {
-		return nearest
+func toBF16(dst, a, _, _ unsafe.Pointer, n int) {
+	d := array[uint16](dst, n)
+	for i, bits := range array[uint32](a, n) {
+		d[i] = uint16((bits + 0x7fff + bits>>16&1) >> 16)
+		if bits<<1 > f32Infinity<<1 {
+			d[i] = uint16(ir.ApplyScalar(ir.Cast, ir.F32, ir.BF16, int64(bits)))
+		}
 	}
-	bits := math.Float32bits(nearest)
-	if math.Abs(float64(nearest)) > math.Abs(x) {
-		bits--
+}
+
+// f16Scales has, for the sign and the exponent of an f16, the value of its last bit.
+var f16Scales = func() (scales [64]float64) {
+	for top := range scales {
+		pattern := int64(top << 10)
+		scales[top] = ir.FloatValue(ir.F16, pattern+1) - ir.FloatValue(ir.F16, pattern)
 	}
-	return math.Float32frombits(bits | 1)
+	return scales
+}()
+
+// fromF16 gives floats of D, whose bits are a U.
+func fromF16[D float, U unsigned](dst, a, _, _ unsafe.Pointer, n int) {
+	const exponent, fraction, hidden = 0x7c00, 0x3ff, 0x400
+	d, to := array[D](dst, n), ir.F32
+	if unsafe.Sizeof(d[0]) == 8 {
+		to = ir.F64
+	}
+	for i, half := range array[uint16](a, n) {
+		significand := int32(half&fraction | min(half&exponent, hidden))
+		d[i] = D(float64(significand) * f16Scales[half>>10])
+		if half&exponent == exponent {
+			array[U](dst, n)[i] = U(ir.ApplyScalar(ir.Cast, ir.F16, to, int64(half)))
+		}
+	}
+}
+
+func toSmallFloat[S float](to ir.Scalar) operation {
+	switch {
+	case to.Float().Specials == ir.PowersOfTwo:
+		return nil
+	case to.Size() == 1:
+		return func(dst, a, _, _ unsafe.Pointer, n int) { round(to, array[uint8](dst, n), array[S](a, n)) }
+	}
+	return func(dst, a, _, _ unsafe.Pointer, n int) { round(to, array[uint16](dst, n), array[S](a, n)) }
+}
+
+// round gives each number to the processor with another added, whose last bit is worth as much as the
+// result's. The low bits of the sum are then the rounded significand.
+func round[S float, D unsigned](to ir.Scalar, d []D, x []S) {
+	layout := to.Float()
+	leastExponent, largest := uint64(f64Bias+1-layout.Bias), ir.FloatValue(to, layout.Largest())
+	fraction, width := uint64(layout.FractionBits)&63, uint64(layout.ExponentBits+layout.FractionBits)&63
+	hasMinusZero := layout.Specials != ir.NaNIsMinusZero
+	for i, v := range x[:len(d)] {
+		magnitude := math.Abs(float64(v))
+		exponent := max(math.Float64bits(magnitude)>>f64Fraction, leastExponent)
+		anchor := (exponent + f64Fraction - fraction) << f64Fraction
+		significand := math.Float64bits(magnitude+math.Float64frombits(anchor)) - anchor
+		sign := math.Float64bits(float64(v)) >> 63
+		if ordinary := magnitude <= largest && (hasMinusZero || significand != 0); ordinary {
+			d[i] = D(sign<<width | ((exponent-leastExponent)<<fraction + significand))
+		} else {
+			d[i] = D(ir.FloatBits(to, float64(v)))
+		}
+	}
 }

@@ -1,103 +1,114 @@
 package vector
 
-import (
-	"unsafe"
-
-	"github.com/tlc/tlc/exec/internal/kernel"
-)
+import "unsafe"
 
 // A Gather fills dst with one run of consecutive elements for each offset, the run that starts at
 // element base+offset of src. Any offset is safe: where an element lies outside src, dst keeps its bytes.
 type Gather func(dst, src []byte, base int64, offsets []int64)
 
-// A runsLoop is generated code that copies count runs of so many bytes. It skips each run that
-// starts at the element limit or later, and reports whether there was one.
-type runsLoop func(dst, src *byte, offsets *int64, count int, base int64, limit uint64, size, bytes int) (skipped bool)
-
 // Runs returns the gather of runs of length elements of size bytes. Both are 1 or more. If inRange,
 // the caller vouches that every run lies inside src.
-func Runs(set kernel.Set, size, length int, inRange bool) Gather {
-	if unchecked := pickers[size]; unchecked != nil && length == 1 && inRange {
-		return unchecked
-	}
+func Runs(size, length int, inRange bool) Gather {
 	bytes := size * length
-	whole := generatedRuns(set, bytes)
-	if whole == nil {
-		whole = runsTwin(bytes)
+	pick := picker(bytes)
+	if inRange {
+		return func(dst, src []byte, base int64, offsets []int64) {
+			pick(picking{dst[:len(offsets)*bytes], unsafe.Pointer(&src[0]), base, offsets, size, bytes})
+		}
 	}
 	return func(dst, src []byte, base int64, offsets []int64) {
-		dst = dst[:len(offsets)*bytes]
-		elements := len(src) / size
-		limit := uint64(max(elements-length+1, 0))
-		if !whole(&dst[0], unsafe.SliceData(src), &offsets[0], len(offsets), base, limit, size, bytes) || length == 1 {
-			return
-		}
-		for i, offset := range offsets {
-			if at := base + offset; uint64(at) >= limit && -int64(length) < at && at < int64(elements) {
-				first, end := max(int(at), 0), min(int(at)+length, elements)
-				copy(dst[i*bytes+(first-int(at))*size:], src[first*size:end*size])
+		elements := int64(len(src) / size)
+		starts := uint64(max(elements-int64(length)+1, 0))
+		for len(offsets) > 0 {
+			// Take the runs that are inside, then what there is of one that is not.
+			inside := 0
+			for inside < len(offsets) && uint64(base+offsets[inside]) < starts {
+				inside++
 			}
+			pick(picking{dst[:inside*bytes], unsafe.Pointer(unsafe.SliceData(src)), base, offsets[:inside], size, bytes})
+			if inside == len(offsets) {
+				return
+			}
+			if at := base + offsets[inside]; -int64(length) < at && at < elements {
+				first, end := max(int(at), 0), int(min(at+int64(length), elements))
+				copy(dst[inside*bytes+(first-int(at))*size:], src[first*size:end*size])
+			}
+			dst, offsets = dst[(inside+1)*bytes:], offsets[inside+1:]
 		}
 	}
 }
 
-var pickers = map[int]Gather{1: pickInRange[uint8], 2: pickInRange[uint16], 4: pickInRange[uint32], 8: pickInRange[uint64]}
+// A picking is runs that all lie inside their source.
+type picking struct {
+	dst         []byte
+	src         unsafe.Pointer
+	base        int64
+	offsets     []int64
+	size, bytes int // of an element, and of a run
+}
 
-func pickInRange[T integer](dst, src []byte, base int64, offsets []int64) {
-	first := unsafe.Pointer(&src[0])
-	at := func(offset int64) T { return *(*T)(unsafe.Add(first, uintptr(base+offset)*unsafe.Sizeof(T(0)))) }
-	d := Elements[T](dst)[:len(offsets)]
-	for ; len(offsets) >= 4 && len(d) >= 4; d, offsets = d[4:], offsets[4:] {
-		d[0], d[1], d[2], d[3] = at(offsets[0]), at(offsets[1]), at(offsets[2]), at(offsets[3])
+// picker moves short runs as single values. That is as fast as the processors' gather instructions.
+func picker(bytes int) func(picking) {
+	switch {
+	case bytes == 1:
+		return pickUnits[[1]byte]
+	case bytes == 2:
+		return pickUnits[[2]byte]
+	case bytes < 4:
+		return pickPairs[[2]byte]
+	case bytes == 4:
+		return pickUnits[[4]byte]
+	case bytes < 8:
+		return pickPairs[[4]byte]
+	case bytes == 8:
+		return pickUnits[[8]byte]
+	case bytes < 16:
+		return pickPairs[[8]byte]
+	case bytes <= 32:
+		return pickPairs[[16]byte]
 	}
-	for i, offset := range offsets {
-		d[i] = at(offset)
+	return pickLong
+}
+
+func pickUnits[U unit](p picking) {
+	var u U
+	if p.size != len(u) {
+		pickPairs[U](p)
+		return
+	}
+	src, base, offsets, d := p.src, p.base, p.offsets, Elements[U](p.dst)
+	at := func(offset int64) U { return *(*U)(unsafe.Add(src, (base+offset)*int64(len(u)))) }
+	i := 0
+	for ; i+8 <= len(offsets); i += 8 {
+		to, from := (*[8]U)(unsafe.Pointer(&d[i])), (*[8]int64)(unsafe.Pointer(&offsets[i]))
+		to[0] = at(from[0])
+		to[1] = at(from[1])
+		to[2] = at(from[2])
+		to[3] = at(from[3])
+		to[4] = at(from[4])
+		to[5] = at(from[5])
+		to[6] = at(from[6])
+		to[7] = at(from[7])
+	}
+	for ; i < len(offsets); i++ {
+		d[i] = at(offsets[i])
 	}
 }
 
-// runsTwin moves short runs as single values. That is as fast as the processors' gather instructions.
-func runsTwin(bytes int) runsLoop {
-	switch bytes {
-	case 1:
-		return pick[uint8]
-	case 2:
-		return pick[uint16]
-	case 3:
-		return pick[[3]byte]
-	case 4:
-		return pick[uint32]
-	case 6:
-		return pick[[6]byte]
-	case 8:
-		return pick[uint64]
-	case 12:
-		return pick[[12]byte]
-	case 16:
-		return pick[[16]byte]
+// pickPairs copies each run as a unit at its start and a unit at its end.
+func pickPairs[U unit](p picking) {
+	var u U
+	dst, src, base, size, bytes := unsafe.Pointer(unsafe.SliceData(p.dst)), p.src, p.base, int64(p.size), p.bytes
+	second := bytes - len(u)
+	for i, offset := range p.offsets {
+		to, from := unsafe.Add(dst, i*bytes), unsafe.Add(src, (base+offset)*size)
+		*(*U)(to) = *(*U)(from)
+		*(*U)(unsafe.Add(to, second)) = *(*U)(unsafe.Add(from, second))
 	}
-	return copyRuns
 }
 
-func pick[T any](dst, src *byte, offsets *int64, count int, base int64, limit uint64, size, _ int) (skipped bool) {
-	d := unsafe.Slice((*T)(unsafe.Pointer(dst)), count)
-	for i, offset := range unsafe.Slice(offsets, count) {
-		if at := uint64(base + offset); at < limit {
-			d[i] = *(*T)(unsafe.Add(unsafe.Pointer(src), int(at)*size))
-		} else {
-			skipped = true
-		}
+func pickLong(p picking) {
+	for i, offset := range p.offsets {
+		copy(p.dst[i*p.bytes:], array[byte](unsafe.Add(p.src, int(p.base+offset)*p.size), p.bytes))
 	}
-	return skipped
-}
-
-func copyRuns(dst, src *byte, offsets *int64, count int, base int64, limit uint64, size, bytes int) (skipped bool) {
-	d := unsafe.Slice(dst, count*bytes)
-	for i, offset := range unsafe.Slice(offsets, count) {
-		if at := uint64(base + offset); at < limit {
-			copy(d[i*bytes:], unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(src), int(at)*size)), bytes))
-		} else {
-			skipped = true
-		}
-	}
-	return skipped
 }

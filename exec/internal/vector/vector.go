@@ -1,61 +1,143 @@
-// Package vector holds the innermost loops that compute: arithmetic, casts and gathers on tiles of
-// little-endian elements. The common ones are generated for AVX2 and AVX-512. Each has a portable
-// twin, and all give the bits that [ir.ApplyScalar] defines.
+// Package vector runs a [loop.Loop]. Where the kernel set generates machine code, and the system lets
+// it run, the whole loop is one piece of that. Otherwise the loop goes through its formula an operation
+// at a time, on a few thousand bytes. Either way it gives the bits that [ir.ApplyScalar] defines.
 package vector
 
-//go:generate go -C ../kernel/gen run ./vector -out ../../vector/kernels_amd64.s -stubs ../../vector/kernels_amd64.go -table ../../vector/table_amd64.go -pkg vector
-
 import (
+	"slices"
+	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
-	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/exec/internal/loop"
+	"github.com/tlc/tlc/exec/internal/machine"
 )
 
-// A Kernel computes each element of dst from the elements at the same place in its operands. An
-// operand with fewer elements than dst is a splat, and one that the operation lacks is nil. dst may
-// be an operand whose elements are as wide, but must not overlap one otherwise.
-type Kernel func(dst, a, b, c []byte)
+// A Kernel runs one loop. Several goroutines may use it at once. It is prepared when it first runs,
+// so a plan that is only printed or proved generates nothing.
+type Kernel struct {
+	loop.Loop
+	set kernel.Set
 
-// SplatLanes returns how often a splat repeats its one element: enough to fill any register.
-func SplatLanes(size int) int {
-	if size > 16 {
-		return 1
+	prepared  sync.Once
+	run       kernel.Code
+	generated bool
+
+	preparedStreaming sync.Once
+	stream            kernel.Code // or nil
+	factor            int         // stream takes multiples of this many periods
+}
+
+// Compile returns the kernel of a loop.
+func Compile(set kernel.Set, l loop.Loop) *Kernel { return &Kernel{Loop: l, set: set} }
+
+// Permutation returns the kernel that takes each period from some offsets of one stream, which then
+// advances by a step. All are in bytes. It returns nil if they are too large.
+func Permutation(set kernel.Set, size int, offsets []int, step int) *Kernel {
+	if max(step, -step, slices.Max(offsets), -slices.Min(offsets)) > loop.MaxOffset {
+		return nil
 	}
-	return 64
+	lanes := make([]loop.Source, len(offsets))
+	for lane, offset := range offsets {
+		lanes[lane].Offset = int32(offset)
+	}
+	operands := map[int]loop.Operand{0: {Lanes: lanes}}
+	return Compile(set, loop.Loop{Formula: loop.Read(0, size), Period: len(lanes), Operands: operands, Steps: []int{step}})
 }
 
-// Apply returns the kernel of an elementwise operation other than Where. Every operation has one,
-// but only these are fast: Add to Le, Ratio and Sqrt on integers, f32 and f64; casts among those
-// types; and casts between f32 and the 16-bit floats.
-func Apply(set kernel.Set, fn ir.Op, from, to ir.Scalar) Kernel {
-	return accelerate(set, operation{fn, from, to}, twin(fn, from, to))
+// Cycles estimates what a permutation spends on a line of its result.
+func (k *Kernel) Cycles() float64 {
+	const perLine, perWindow, perRun = 2, 0.6, 0.8
+	if !k.set.Generates() && k.set.ByteShuffle() == nil || max(k.Steps[0], -k.Steps[0]) > loop.MaxOffset/machine.Line {
+		return perLine + perRun*float64(len(runsOf(&k.Loop, k.Formula))*machine.Line)/float64(k.Bytes())
+	}
+	windows, reaches := 0, k.Reaches(machine.Line/k.Bytes()+1)
+	var piece loop.Piece
+	var list [loop.WindowSize]loop.Window
+	for at := 0; at < machine.Line; at += loop.WindowSize {
+		k.Piece(&piece, k.Operands[0], k.Formula.Size, at, loop.WindowSize)
+		windows += len(piece.Cover(list[:0], piece.Read, reaches))
+	}
+	return perLine + perWindow*float64(windows)
 }
 
-// Select returns the kernel that gives b where a is not 0, and c elsewhere. The elements of a have
-// the type ConditionType(size).
-func Select(set kernel.Set, size int) Kernel {
-	s := Unsigned(size)
-	return accelerate(set, operation{ir.Where, s, s}, selectTwin(size))
+func (k *Kernel) prepare() {
+	k.run, _ = k.set.Generate(&k.Loop, false)
+	k.generated = k.run != nil
+	if !k.generated {
+		k.run = inPasses(k.set, &k.Loop)
+	}
 }
 
-// ConditionType returns the type in which Select tests a choice between elements of a size.
-func ConditionType(size int) ir.Scalar { return max(Unsigned(size), ir.U8) }
-
-// Swap returns the kernel that reverses each group of width bytes, which is 2, 4 or 8.
-func Swap(set kernel.Set, width int) Kernel {
-	s := Unsigned(width)
-	return accelerate(set, operation{swap, s, s}, swapTwin(width))
+// Run writes one or more periods to dst, which must not overlap what the streams read. It touches
+// nothing beyond the first and the last byte that each stream supplies, and checks nothing.
+func (k *Kernel) Run(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
+	k.prepared.Do(k.prepare)
+	k.run(dst, streams, periods)
 }
 
-// Unsigned returns the unsigned integer type of a size, or Opaque if there is none.
-func Unsigned(size int) ir.Scalar {
-	for s := ir.U8; s <= ir.U64; s++ {
-		if s.Size() == size {
-			return s
+// Stream is Run with stores that bypass the cache, but for a few at each end. It may change streams.
+// It does nothing and reports false if it has no such code, or no period starts on a cache line.
+func (k *Kernel) Stream(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) bool {
+	k.preparedStreaming.Do(func() { k.stream, k.factor = k.set.Generate(&k.Loop, true) })
+	if k.stream == nil {
+		return false
+	}
+	head := 0
+	for (uintptr(dst)+uintptr(head*k.Bytes()))%machine.Line != 0 {
+		head++
+		if head == machine.Line {
+			return false
 		}
 	}
-	return ir.Opaque
+	body := (periods - head) / k.factor * k.factor
+	if body <= 0 {
+		return false
+	}
+
+	if head > 0 {
+		k.Run(dst, streams, head)
+		k.Skip(streams, head)
+	}
+	k.stream(unsafe.Add(dst, head*k.Bytes()), streams, body)
+	if tail := periods - head - body; tail > 0 {
+		k.Skip(streams, body)
+		k.Run(unsafe.Add(dst, (head+body)*k.Bytes()), streams, tail)
+	}
+	return true
+}
+
+// Skip advances the streams by some periods. At least one more period must follow, or the
+// pointers could leave their buffers.
+func (k *Kernel) Skip(streams []unsafe.Pointer, periods int) {
+	for s, step := range k.Steps {
+		streams[s] = unsafe.Add(streams[s], periods*step)
+	}
+}
+
+// Method says how the kernel runs: as "generated" code, or "in passes".
+func (k *Kernel) Method() string {
+	k.prepared.Do(k.prepare)
+	if k.generated {
+		return "generated"
+	}
+	return "in passes"
+}
+
+// Describe names the operations of a formula, in the order in which they are done.
+func Describe(f *loop.Formula) string {
+	const mostNames = 8
+	var names []string
+	f.Walk(func(f *loop.Formula) {
+		if name := f.String(); name != "" {
+			names = append(names, name)
+		}
+	})
+	if len(names) > mostNames {
+		names = append(names[:mostNames], "…")
+	}
+	return strings.Join(names, " + ")
 }
 
 // Elements views b as a slice of T.
@@ -64,51 +146,5 @@ func Elements[T any](b []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(element)))
 }
 
-// An operation names a generated loop.
-type operation struct {
-	fn       ir.Op
-	from, to ir.Scalar
-}
-
-// The operations that the language has no name for.
-const (
-	swap = ^ir.Op(iota)
-	load
-	store
-	stream
-	prefetch
-)
-
-// A loop is generated code that computes count vectors of 1<<logLanes elements. After each, it
-// advances every operand by its step, in bytes.
-type loop struct {
-	run      func(dst, a, b, c *byte, count, aStep, bStep, cStep int)
-	logLanes int
-}
-
-// accelerate returns a kernel that gives whole vectors to op's loop, if there is one, and the rest to twin.
-func accelerate(set kernel.Set, op operation, twin Kernel) Kernel {
-	l := generated(set, op)
-	if l.run == nil {
-		return twin
-	}
-	in, out := op.from.Size(), op.to.Size()
-	inStep, outStep := in<<l.logLanes, out<<l.logLanes
-	return func(dst, a, b, c []byte) {
-		// Element sizes are powers of two, so that out>>1 - out>>3 is their logarithm.
-		n := len(dst) >> (out>>1 - out>>3)
-		count := n >> l.logLanes
-		step := func(operand []byte) int {
-			if len(operand) < n*in {
-				return 0
-			}
-			return inStep
-		}
-		if count > 0 {
-			l.run(&dst[0], &a[0], unsafe.SliceData(b), unsafe.SliceData(c), count, step(a), step(b), step(c))
-		}
-		if count*outStep < len(dst) {
-			twin(dst[count*outStep:], a[count*step(a):], b[count*step(b):], c[count*step(c):])
-		}
-	}
-}
+// array views n elements of T at p.
+func array[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n) }

@@ -2,40 +2,45 @@ package vector
 
 import (
 	"bytes"
-	"encoding/binary"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/internal/testkit/guard"
 	"github.com/tlc/tlc/ir"
 )
 
-// lengths straddle every vector width.
-var lengths = []int{1, 3, 4, 5, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 700}
-
 var specialFloats = []float64{
-	0, 1, 0.5, 1.5, 2.5, 127, 127.9, 128, 129, 255, 255.5, 256, 32767, 32768, 32769, 65504, 65519.99, 65520, 65535, 65536,
-	1 + 0x1p-11, 1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-8, 1 + 0x1p-8 + 0x1p-40, 1 + 0x3p-8, 0x1p-24, 0x1p-25, 0x1p-25 + 0x1p-70,
-	0x1p-134, 0x1p-149, 0x1p-200, 0x1p31, 0x1p31 - 128, 0x1p32, 0x1p63, 0x1p64, math.MaxFloat32, 1e300, math.Inf(1), math.NaN(),
+	0, 1, 0.5, 1.5, 2.5, 6, 7, 127, 127.9, 128, 129, 240, 248, 255, 255.5, 256, 448, 464, 32767, 32768, 32769, 57344, 61440,
+	65504, 65519.99, 65520, 65535, 65536, 1 + 0x1p-11, 1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-8, 1 + 0x1p-8 + 0x1p-40, 1 + 0x3p-8,
+	1 + 0x1p-4, 1 + 0x1p-3, 0x1p-10, 0x1p-11, 0x1p-17, 0x1p-18, 0x1p-24, 0x1p-25, 0x1p-25 + 0x1p-70, 0x1p-127, 0x3p-128, 0x1p-128,
+	0x1p-134, 0x1p-134 + 0x1p-160, 0x1p-149, 0x1p-200, 0x1p31, 0x1p31 - 128, 0x1p32, 0x1p52, 0x1p63, 0x1p64, math.MaxFloat32,
+	1e300, math.Inf(1), math.NaN(),
 }
 
 // sample returns the bits of an element of s, often one at which kernels go wrong.
 func sample(r *rand.Rand, s ir.Scalar) int64 {
 	sign := int64(1 - 2*r.IntN(2))
-	switch kind := r.IntN(4); {
-	case kind == 0 || s.IsComplex():
+	switch kind := r.IntN(5); {
+	case kind == 0 || s.Size() == 1 && kind > 1:
 		return int64(r.Uint64())
-	case s.IsFloat():
+	case s == ir.C64:
+		return sample(r, ir.F32)&math.MaxUint32 | sample(r, ir.F32)<<32
+	case s.Part().IsFloat() && kind == 4:
+		return ir.FloatBits(s.Part(), math.Ldexp(r.NormFloat64(), r.IntN(100)-30))
+	case s.Part().IsFloat():
 		x := math.Copysign(specialFloats[r.IntN(len(specialFloats))], float64(sign))
 		if kind == 1 && math.IsNaN(x) {
 			x = math.Inf(int(sign)) // Its neighbours are signalling NaNs.
 		}
-		bits := ir.ApplyScalar(ir.Cast, ir.F64, s, int64(math.Float64bits(x)))
+		bits := ir.FloatBits(s.Part(), x)
 		if kind == 1 {
 			bits += r.Int64N(5) - 2
 		}
@@ -46,279 +51,314 @@ func sample(r *rand.Rand, s ir.Scalar) int64 {
 	return sign * (1<<r.IntN(64) + 1<<r.IntN(64)>>r.IntN(64) + r.Int64N(3) - 2)
 }
 
-// A bench holds guarded memory for a result and three operands.
-type bench struct {
+// A testbed holds guarded memory for a result and three operands.
+type testbed struct {
+	*testing.T
 	*rand.Rand
 	arenas [4]guard.Arena
 }
 
-func newBench(t *testing.T) *bench {
-	b := &bench{Rand: rand.New(rand.NewPCG(1, 2))}
+func newTestbed(t *testing.T) *testbed {
+	b := &testbed{T: t, Rand: rand.New(rand.NewPCG(1, 2))}
 	for i := range b.arenas {
-		b.arenas[i] = guard.New(t, 1<<15)
+		b.arenas[i] = guard.New(t, 1<<17)
 	}
 	return b
 }
 
-// place returns n bytes of an arena that touch a guard page, or miss one by a few bytes.
-func (b *bench) place(arena, n int) []byte {
-	switch b.IntN(3) {
-	case 0:
-		return b.arenas[arena].Head(n)
-	case 1:
-		return b.arenas[arena].Tail(n)
-	}
-	return b.arenas[arena].Tail(n + b.IntN(64))[:n]
-}
-
-// operand returns n random elements, or a splat.
-func (b *bench) operand(arena int, s ir.Scalar, size, n int) []byte {
-	splat := b.IntN(4) == 0
-	if splat {
-		n = SplatLanes(size)
-	}
-	data := b.place(arena, n*size)
-	for i := range n {
-		if i > 0 && splat {
-			copy(data[i*size:], data[:size])
-			continue
-		}
-		for at := 0; at < size; at += 8 {
-			copy(data[i*size+at:(i+1)*size], binary.LittleEndian.AppendUint64(nil, uint64(sample(b.Rand, s))))
-		}
+// elements returns n samples of s, in an arena.
+func (b *testbed) elements(arena int, s ir.Scalar, n int) []byte {
+	data := b.arenas[arena].Tail(n * s.Size())
+	word := ir.Type{Size: min(s.Size(), 8)}
+	for at := 0; at < len(data); at += word.Size {
+		copy(data[at:], loop.Encode(word, sample(b.Rand, s)))
 	}
 	return data
 }
 
-// agree checks the kernel of every set against want.
-func (b *bench) agree(t *testing.T, name string, of func(kernel.Set) Kernel, want Kernel, out int, operands func(n int) [3][]byte) {
-	for _, n := range lengths {
-		args := operands(n)
-		expected := make([]byte, n*out)
-		want(expected, args[0], args[1], args[2])
-		for _, set := range kernel.Available() {
-			got := b.place(3, n*out)
+// ways returns a loop's code for every kernel set, and also in passes where the set generates code.
+func ways(l loop.Loop) map[string]kernel.Code {
+	all := map[string]kernel.Code{}
+	for _, set := range kernel.Available() {
+		all[set.String()] = Compile(set, l).Run
+		if set.Generates() {
+			all[set.String()+" in passes"] = inPasses(set, &l)
+		}
+	}
+	return all
+}
+
+// check compares every way to run a formula of operands of some types with a definition. It returns
+// the best set's method.
+func (b *testbed) check(name string, f *loop.Formula, types []ir.Scalar, define func(args [][2]int64) [2]int64) string {
+	const n = 1500
+	want := make([]byte, 0, n*f.Size)
+	operands, steps := make([][]byte, len(types)), make([]int, len(types))
+	for k, s := range types {
+		operands[k], steps[k] = b.elements(k+1, s, n), s.Size()
+	}
+	args := make([][2]int64, len(types))
+	for i := range n {
+		for k, s := range types {
+			args[k] = words(unsafe.Pointer(&operands[k][0]), i, s.Size())
+		}
+		result := define(args)
+		want = append(want, array[byte](unsafe.Pointer(&result), f.Size)...)
+	}
+
+	l := loop.Elementwise(f, []int{0, 1, 2}[:len(types)], steps)
+	for way, run := range ways(l) {
+		for _, count := range []int{n, 1, 3, 17, 65} {
+			streams := make([]unsafe.Pointer, len(types))
+			for k := range streams {
+				streams[k] = unsafe.Pointer(&operands[k][(n-count)*steps[k]])
+			}
+			got := b.arenas[0].Tail(count * f.Size)
 			clear(got)
-			of(set)(got, args[0], args[1], args[2])
-			for i := 0; i < len(got); i += out {
-				if !bytes.Equal(expected[i:i+out], got[i:i+out]) {
-					t.Fatalf("%s on %v: element %d of %d is %x, want %x", name, set, i/out, n, got[i:i+out], expected[i:i+out])
+			run(unsafe.Pointer(&got[0]), streams, count)
+			for i := range count {
+				if at := n - count + i; !bytes.Equal(got[i*f.Size:][:f.Size], want[at*f.Size:][:f.Size]) {
+					b.Errorf("%s, %s: %x gives %x, want %x", name, way, words(streams[0], i, steps[0]), got[i*f.Size:][:f.Size], want[at*f.Size:][:f.Size])
+					return ""
 				}
 			}
 		}
 	}
+	return Compile(slices.Max(kernel.Available()), l).Method()
 }
 
-func TestArithmetic(t *testing.T) {
-	b := newBench(t)
-	for s := ir.I8; s <= ir.F64; s++ {
-		fns := []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Min, ir.Max, ir.Eq, ir.Ne, ir.Lt, ir.Le, ir.Ratio, ir.Sqrt}
-		if s.IsInteger() {
-			fns = append(fns[:9], ir.Div, ir.Mod, ir.BitAnd, ir.BitOr, ir.BitXor, ir.Shl, ir.Shr)
-		}
-		for _, fn := range fns {
-			of := func(set kernel.Set) Kernel { return Apply(set, fn, s, s) }
-			b.agree(t, fn.String()+" of "+s.String(), of, byDefinition(fn, s, s), s.Size(), func(n int) [3][]byte {
-				if fn == ir.Sqrt {
-					return [3][]byte{b.operand(0, s, s.Size(), n)}
-				}
-				return [3][]byte{b.operand(0, s, s.Size(), n), b.operand(1, s, s.Size(), n)}
+// requireGenerated fails if the processor could have generated code, and the method is another.
+func requireGenerated(t *testing.T, method, name string) {
+	if slices.Max(kernel.Available()).Generates() && method != "" {
+		require.Equal(t, "generated", method, name)
+	}
+}
+
+func TestEveryCast(t *testing.T) {
+	b := newTestbed(t)
+	for _, from := range ir.Scalars() {
+		for _, to := range ir.Scalars() {
+			name := fmt.Sprint(from, " to ", to)
+			method := b.check(name, loop.Cast(loop.Read(0, from.Size()), from, to), []ir.Scalar{from}, func(args [][2]int64) [2]int64 {
+				low, high := ir.CastWide(from, to, args[0][0], args[0][1])
+				return [2]int64{low, high}
 			})
+			isRare := to == ir.F8E8M0FNU || from.IsInteger() && from.Size() == 8 && to == ir.BF16 || from == ir.C128 && to == ir.Bool
+			if !isRare {
+				requireGenerated(t, method, name)
+			}
 		}
 	}
 }
 
-func TestCasts(t *testing.T) {
-	b := newBench(t)
-	for from := ir.Bool; from <= ir.C128; from++ {
-		for to := ir.Bool; to <= ir.C128; to++ {
-			of := func(set kernel.Set) Kernel { return Apply(set, ir.Cast, from, to) }
-			b.agree(t, from.String()+" to "+to.String(), of, byDefinition(ir.Cast, from, to), to.Size(), func(n int) [3][]byte {
-				return [3][]byte{b.operand(0, from, from.Size(), n)}
+func TestCastsOfEveryHalf(t *testing.T) {
+	halves := make([]uint16, 1<<16)
+	for bits := range halves {
+		halves[bits] = uint16(bits)
+	}
+	for _, from := range []ir.Scalar{ir.F16, ir.BF16} {
+		for _, to := range slices.DeleteFunc(ir.Scalars(), func(s ir.Scalar) bool { return s.Kind() != ir.KindFloat }) {
+			results := make([]int64, len(halves))
+			for bits := range results {
+				results[bits] = ir.ApplyScalar(ir.Cast, from, to, int64(bits))
+			}
+			want := loop.Encode(to.Type(), results...)
+			for way, run := range ways(loop.Elementwise(loop.Cast(loop.Read(0, 2), from, to), []int{0}, []int{2})) {
+				got := make([]byte, len(want))
+				run(unsafe.Pointer(&got[0]), []unsafe.Pointer{unsafe.Pointer(&halves[0])}, len(halves))
+				require.True(t, bytes.Equal(want, got), "%v to %v, %s", from, to, way)
+			}
+		}
+	}
+}
+
+func TestEveryOperator(t *testing.T) {
+	b := newTestbed(t)
+	for _, s := range ir.Scalars() {
+		for op := range ir.Op(ir.OpCount) {
+			if op == ir.Where || !(s.IsInteger() && op.Works(ir.OnIntegers) || s.IsFloat() && op.Works(ir.OnFloats)) {
+				continue
+			}
+			name := fmt.Sprint(s, " ", op)
+			operands := []*loop.Formula{loop.Read(0, s.Size()), loop.Read(1, s.Size())}[:op.Arity()]
+			method := b.check(name, loop.Apply(op, s, operands...), []ir.Scalar{s, s}[:op.Arity()], func(args [][2]int64) [2]int64 {
+				return [2]int64{ir.ApplyScalar(op, s, s, args[0][0], args[len(args)-1][0])}
 			})
-		}
-	}
-}
-
-func TestEveryHalfWidens(t *testing.T) {
-	halves := make([]byte, 2<<16)
-	for i := range 1 << 16 {
-		Elements[uint16](halves)[i] = uint16(i)
-	}
-	for _, s := range []ir.Scalar{ir.F16, ir.BF16} {
-		for _, set := range kernel.Available() {
-			wide := make([]byte, 4<<16)
-			Apply(set, ir.Cast, s, ir.F32)(wide, halves, nil, nil)
-			for i, got := range Elements[uint32](wide) {
-				if want := uint32(ir.ApplyScalar(ir.Cast, s, ir.F32, int64(i))); got != want {
-					t.Fatalf("%v %#x on %v is %#x, want %#x", s, i, set, got, want)
-				}
+			if op != ir.Div && op != ir.Mod {
+				requireGenerated(t, method, name)
+			}
+			if op.Arity() == 2 {
+				b.checkConstants(op, s)
 			}
 		}
 	}
 }
 
-func TestChainsEqualTheirSteps(t *testing.T) {
-	b := newBench(t)
-	types := []ir.Scalar{ir.I8, ir.U8, ir.I16, ir.U16, ir.I32, ir.F16, ir.BF16, ir.F32}
-	fns := []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Ratio, ir.Min, ir.Max, ir.Sqrt, ir.Cast}
-	for _, set := range kernel.Available()[1:] {
-		for range 1500 {
-			n, first := ChainLanes+b.IntN(4)*b.IntN(100), b.IntN(2)*b.IntN(9)
-			s := types[b.IntN(len(types))]
-			operands := [][]byte{slices.Repeat(b.operand(0, s, s.Size(), first+n), 9)[:(first+n)*s.Size()]}
-			operands[0] = append(b.place(0, len(operands[0]))[:0], operands[0]...)
-			chain, want := NewChain(set, s), operands[0]
-			step := func(fn ir.Op, to ir.Scalar, x, y []byte) {
-				want = make([]byte, (first+n)*to.Size())
-				Apply(kernel.Portable, fn, s, to)(want, x, y, nil)
-				s = to
-			}
-			step(ir.Cast, ir.F32, want, nil)
-			for i := range b.IntN(3) {
-				switch l := (Link{fns[b.IntN(len(fns))], ir.F32, false}); l.Fn {
-				case ir.Cast:
-					half := ir.F16 + ir.Scalar(b.IntN(2))
-					chain = chain.Cast(ir.F32, half).Cast(half, ir.F32)
-					step(ir.Cast, half, want, nil)
-					step(ir.Cast, ir.F32, want, nil)
-				case ir.Sqrt:
-					chain = chain.Then(l)
-					step(l.Fn, s, want, nil)
-				default:
-					x, y := want, b.operand(1+i, s, 4, first+n)
-					if operands, l.Reversed = append(operands, y), b.IntN(2) == 0; l.Reversed {
-						x, y = y, x
-					}
-					chain = chain.Then(l)
-					step(l.Fn, s, x, y)
-				}
-			}
-			to := types[b.IntN(len(types))]
-			chain = chain.Cast(ir.F32, to)
-			step(ir.Cast, to, want, nil)
-
-			got := b.place(3, n*to.Size())
-			if clear(got); b.IntN(2) == 0 {
-				chain.Run(got, operands, first)
-			} else {
-				chain.Stream(got, make([]byte, 4*ChainLanes), operands, first, Ahead{[]int{0, -1 << 40}[:b.IntN(3)], b.IntN(5000)})
-			}
-			require.Equal(t, want[first*to.Size():], got, "%+v", chain)
+// checkConstants tries an operator with constants for its second operand, which often have code of their own.
+func (b *testbed) checkConstants(op ir.Op, s ir.Scalar) {
+	constants := []int64{0, sample(b.Rand, s), sample(b.Rand, s)}
+	if op == ir.Div || op == ir.Mod || op == ir.Shl || op == ir.Shr {
+		_, most := s.IntegerRange()
+		constants = append(constants, -1, 1, 3, 7, 8, 60, int64(s.Bits()-1), int64(s.Bits()), int64(most), int64(most/2), int64(most/2+2))
+	}
+	for _, constant := range constants {
+		name := fmt.Sprint(s, " ", op, " ", constant)
+		f := loop.Apply(op, s, loop.Read(0, s.Size()), loop.Const(constant, s.Size()))
+		method := b.check(name, f, []ir.Scalar{s}, func(args [][2]int64) [2]int64 {
+			return [2]int64{ir.ApplyScalar(op, s, s, args[0][0], constant)}
+		})
+		if s.Wrap(constant) > 0 {
+			requireGenerated(b.T, method, name)
 		}
 	}
 }
 
 func TestSelect(t *testing.T) {
-	b := newBench(t)
-	for _, size := range []int{1, 2, 3, 4, 8, 16, 40} {
-		condition := ConditionType(size)
-		want := func(dst, a, x, y []byte) {
-			for i, n := 0, len(dst)/size; i < n; i++ {
-				copy(dst[i*size:], element(x, i, n, size))
-				if holds, _ := words(element(a, i, n, condition.Size())); holds == 0 {
-					copy(dst[i*size:], element(y, i, n, size))
+	b := newTestbed(t)
+	for _, condition := range []ir.Scalar{ir.U8, ir.U16, ir.I64} {
+		for _, s := range []ir.Scalar{ir.U8, ir.F16, ir.F32, ir.I64, ir.C128} {
+			f := loop.Select(loop.Read(0, condition.Size()), loop.Read(1, s.Size()), loop.Read(2, s.Size()))
+			b.check(fmt.Sprint(s, " by ", condition), f, []ir.Scalar{condition, s, s}, func(args [][2]int64) [2]int64 {
+				if args[0][0] != 0 {
+					return args[1]
 				}
-			}
-		}
-		b.agree(t, "select", func(set kernel.Set) Kernel { return Select(set, size) }, want, size, func(n int) [3][]byte {
-			return [3][]byte{b.operand(0, condition, condition.Size(), n), b.operand(1, ir.U64, size, n), b.operand(2, ir.U64, size, n)}
-		})
-	}
-}
-
-func TestSwap(t *testing.T) {
-	b := newBench(t)
-	for _, size := range []int{2, 4, 8} {
-		want := func(dst, a, _, _ []byte) {
-			for i, n := 0, len(dst)/size; i < n; i++ {
-				copy(dst[i*size:], element(a, i, n, size))
-				slices.Reverse(dst[i*size:][:size])
-			}
-		}
-		b.agree(t, "swap", func(set kernel.Set) Kernel { return Swap(set, size) }, want, size, func(n int) [3][]byte {
-			return [3][]byte{b.operand(0, ir.U64, size, n)}
-		})
-	}
-}
-
-func TestRunsStayInsideTheSource(t *testing.T) {
-	b := newBench(t)
-	for _, size := range []int{1, 2, 3, 4, 8, 16} {
-		for _, length := range []int{1, 2, 3, 4, 5, 8, 16, 31, 32, 33, 63, 64, 65} {
-			for _, elements := range []int{0, length - 1, length, 200} {
-				src := b.place(0, elements*size)
-				for i := range src {
-					src[i] = byte(1 + b.IntN(255))
-				}
-				base := b.Int64N(100) - 50
-				offsets := Elements[int64](b.place(1, 8*(1+b.IntN(30))))
-				want := make([]byte, len(offsets)*length*size)
-				for i := range offsets {
-					offsets[i] = b.Int64N(int64(elements+2*length)) - int64(length) - base
-					if b.IntN(8) == 0 {
-						offsets[i] = sample(b.Rand, ir.I64) - base
-					}
-					for j := range length {
-						if at := base + offsets[i] + int64(j); 0 <= at && at < int64(elements) {
-							copy(want[(i*length+j)*size:][:size], src[int(at)*size:])
-						}
-					}
-				}
-				for _, set := range kernel.Available() {
-					got := b.place(3, len(want))
-					clear(got)
-					Runs(set, size, length, false)(got, src, base, offsets)
-					require.Equal(t, want, got, "%v: runs of %d×%d bytes from %d", set, length, size, elements)
-				}
-			}
+				return args[2]
+			})
 		}
 	}
 }
 
-func TestElementsInRange(t *testing.T) {
-	b := newBench(t)
-	for _, size := range []int{1, 2, 3, 4, 8} {
-		for _, n := range lengths {
-			src, offsets := b.operand(0, ir.U64, size, 64), Elements[int64](b.place(1, 8*n))
-			var want []byte
-			for i := range offsets {
-				at := b.IntN(64)
-				offsets[i], want = int64(at-9), append(want, src[at*size:][:size]...)
-			}
-			got := b.place(3, n*size)
-			Runs(kernel.Portable, size, 1, true)(got, src, 9, offsets)
-			require.Equal(t, want, got)
-		}
+func TestMoreValuesThanRegisters(t *testing.T) {
+	const count = 20
+	// Every product is needed again after the sum of them all.
+	sum, mixed := loop.Const(0, 4), loop.Const(0, 4)
+	for k := range int64(count) {
+		product := loop.Apply(ir.Mul, ir.U32, loop.Read(0, 4), loop.Const(k+2, 4))
+		sum = loop.Apply(ir.Add, ir.U32, sum, product)
+		mixed = loop.Apply(ir.BitXor, ir.U32, mixed, product)
 	}
+	method := newTestbed(t).check("products", loop.Apply(ir.Sub, ir.U32, sum, mixed), []ir.Scalar{ir.U32}, func(args [][2]int64) [2]int64 {
+		var sum, mixed int64
+		for k := range int64(count) {
+			sum += args[0][0] * (k + 2)
+			mixed ^= args[0][0] * (k + 2)
+		}
+		return [2]int64{sum - mixed}
+	})
+	require.Equal(t, "in passes", method)
 }
 
-func TestReciprocalAtSmallWidths(t *testing.T) {
-	for width := range 13 {
-		for d := int64(1); d <= 1<<width; d++ {
-			m, shift := Reciprocal(d, width)
-			require.Less(t, m, uint64(2)<<width)
-			for x := range uint64(1) << width {
-				if x*m>>shift != x/uint64(d) {
-					t.Fatalf("%d / %d at width %d is %d", x, d, width, x*m>>shift)
+// randomOperand draws runs, repeats, jumps and constants, in some streams.
+func (b *testbed) randomOperand(period, size, streams int) loop.Operand {
+	o := loop.Operand{Constants: make([]byte, period*size)}
+	source, stride := loop.Source{}, size
+	for lane := range period {
+		if b.IntN(6) == 0 {
+			source = loop.Source{Stream: int32(b.IntN(streams+1) - 1), Offset: int32(b.IntN(60) - 30)}
+			stride = size * []int{1, 1, 1, -1, 0, 2, 5}[b.IntN(7)]
+		}
+		o.Lanes = append(o.Lanes, source)
+		o.Constants[lane*size] = byte(b.Uint32())
+		source = source.Next(stride)
+	}
+	return o
+}
+
+// TestArrangements runs random periods with each stream's first or last byte at a guard page.
+func TestArrangements(t *testing.T) {
+	b := newTestbed(t)
+	for k := range b.arenas[1] {
+		b.arenas[1][k] = byte(b.Uint32())
+	}
+	streamed := 0
+	for range 1500 {
+		size := []int{1, 1, 2, 3, 4, 8, 16, 40}[b.IntN(8)]
+		l := loop.Loop{Formula: loop.Read(0, size), Period: 1 + b.IntN(1<<b.IntN(7))}
+		for range []int{1, 1, 2, 3, 14}[b.IntN(5)] {
+			l.Steps = append(l.Steps, []int{l.Bytes(), size, 0, b.IntN(100) - 50}[b.IntN(4)])
+		}
+		operand := b.randomOperand(l.Period, size, len(l.Steps))
+		l.Operands = map[int]loop.Operand{0: operand}
+		periods := 1 + b.IntN(min(1<<b.IntN(9), len(b.arenas[0])/4/l.Bytes()))
+
+		starts := make([]int, len(l.Steps))
+		for k, reach := range l.Reaches(periods) {
+			if reach.Low < reach.High {
+				starts[k] = []int{-int(reach.Low), len(b.arenas[1]) - int(reach.High)}[b.IntN(2)]
+			}
+		}
+		var want []byte
+		for period := range periods {
+			for lane, source := range operand.Lanes {
+				element := operand.Constants[lane*size:]
+				if source.Stream != loop.Constant {
+					element = b.arenas[1][starts[source.Stream]+period*l.Steps[source.Stream]+int(source.Offset):]
+				}
+				want = append(want, element[:size]...)
+			}
+		}
+
+		all := ways(l)
+		all["shuffles in Go"] = arranger(shuffleInGo, &l, l.Formula)
+		all["streaming"] = func(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
+			if k := Compile(slices.Max(kernel.Available()), l); k.Stream(dst, streams, periods) {
+				streamed++
+			} else {
+				k.Run(dst, streams, periods)
+			}
+		}
+		for way, run := range all {
+			streams := make([]unsafe.Pointer, len(starts))
+			for k, start := range starts {
+				streams[k] = unsafe.Add(unsafe.Pointer(&b.arenas[1][0]), start)
+			}
+			got := []func(int) []byte{b.arenas[0].Head, b.arenas[0].Tail}[b.IntN(2)](len(want))
+			clear(got)
+			run(unsafe.Pointer(&got[0]), streams, periods)
+			require.True(t, bytes.Equal(want, got), "%s: %d periods of %+v", way, periods, l)
+		}
+	}
+	require.Equal(t, slices.Max(kernel.Available()).Generates(), streamed > 0)
+}
+
+// shuffleInGo is the definition of a kernel.Shuffle.
+func shuffleInGo(dst unsafe.Pointer, dstStep, repeats int, fill *[loop.WindowSize]byte, windows []kernel.Window) {
+	for r := range repeats {
+		result := *fill
+		for _, w := range windows {
+			loaded := *(*[loop.WindowSize]byte)(unsafe.Add(w.Src, r*w.Step))
+			for k, choice := range w.Control {
+				if choice != loop.Unchosen {
+					result[k] |= loaded[choice]
 				}
 			}
 		}
+		*(*[loop.WindowSize]byte)(unsafe.Add(dst, r*dstStep)) = result
 	}
 }
 
-func TestDivideBy(t *testing.T) {
-	b := newBench(t)
+func TestGathers(t *testing.T) {
+	b := newTestbed(t)
 	for range 2000 {
-		d := max(sample(b.Rand, ir.I64), 2)
-		x := b.operand(0, ir.I64, 8, 64)
-		copy(Elements[int64](x), []int64{math.MinInt64, math.MaxInt64, math.MaxInt64 / d * d, math.MaxInt64/d*d - 1, -d, -d - 1})
-		got := make([]byte, len(x))
-		DivideBy(d)(got, x, nil, nil)
-		for i, n := range Elements[int64](x) {
-			if want, _ := ir.Fold(ir.Div, n, d); Elements[int64](got)[i] != want {
-				t.Fatalf("%d // %d is %d, want %d", n, d, Elements[int64](got)[i], want)
+		size, length, elements := 1+b.IntN(9), 1+b.IntN(1+b.IntN(12)), 12+b.IntN(40)
+		src, base, inRange := b.elements(1, ir.U8, size*elements), int64(b.IntN(9)-4), b.IntN(2) == 0
+		offsets := make([]int64, 1+b.IntN(20))
+		want := make([]byte, len(offsets)*length*size)
+		for i := range offsets {
+			at := int64(b.IntN(elements - length + 1))
+			if !inRange && b.IntN(4) == 0 {
+				at = []int64{-1, at - 20, at + 20, math.MinInt64, math.MaxInt64 - 20}[b.IntN(5)]
+			}
+			offsets[i] = at - base
+			for k := range length {
+				if element := at + int64(k); 0 <= element && element < int64(elements) {
+					copy(want[(i*length+k)*size:][:size], src[int(element)*size:])
+				}
 			}
 		}
+		got := b.arenas[0].Tail(len(want))
+		clear(got)
+		Runs(size, length, inRange)(got, src, base, offsets)
+		require.Equal(t, want, got)
 	}
 }

@@ -189,3 +189,11 @@ func (g *generator) constant(name string, size int, value func(k int) int) opera
 func (g *generator) align() {
 	g.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(line)}})
 }
+
+// window returns the bytes that one permutation chooses from.
+func (g *generator) window() int {
+	if g.masks() {
+		return line
+	}
+	return lane
+}

@@ -29,25 +29,9 @@ func main() {
 // write generates one kernel set: its assembly, and a Go file that declares and lists it.
 func (g *generator) write(directory string) error {
 	var table bytes.Buffer
-	fmt.Fprintf(&table, "\nvar kernels%s = vectorKernels{\n", g.name)
-	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\ncopy: %s,\nfence: %s,\n", g.stream(), g.drain(), g.copy(), g.fence())
-	shuffles := func(field string, counts []int, emit func(terms int, streaming bool) string) {
-		fmt.Fprintf(&table, "%s: []shuffle{\n", field)
-		for _, terms := range counts {
-			fmt.Fprintf(&table, "{terms: %d, cached: %s, aligned: %s},\n", terms, emit(terms, false), emit(terms, true))
-		}
-		table.WriteString("},\n")
-	}
-	inParts := func(part int) func(int, bool) string {
-		return func(terms int, streaming bool) string { return g.shuffle(terms, part, streaming) }
-	}
-	fmt.Fprintf(&table, "window: %d,\n", g.window())
-	shuffles("shuffles", []int{1, 2, 3, 4, 6, 8, 12, 16}, inParts(g.window()))
-	if !g.masks() {
-		shuffles("wideShuffles", []int{1, 2, 3, 4, 6, 8}, inParts(g.vector))
-		shuffles("laneShuffles", []int{1, 2, 3, 4}, g.laneShuffle)
-	}
-	table.WriteString("tiles: []tile{\n")
+	fmt.Fprintf(&table, "\nvar memory%s = memoryKernels{\n", g.name)
+	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\ncopy: %s,\nfence: %s,\n}\n", g.stream(), g.drain(), g.copy(), g.fence())
+	fmt.Fprintf(&table, "\nvar tiles%s = []tile{\n", g.name)
 	for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 12, 16} {
 		t := g.tileFor(size)
 		fmt.Fprintf(&table, "{size: %d, width: %d, height: %d, cached: %s", size, t.width, t.height, t.transpose(false))
@@ -60,7 +44,7 @@ func (g *generator) write(directory string) error {
 		}
 		table.WriteString("},\n")
 	}
-	table.WriteString("},\n}\n")
+	table.WriteString("}\n")
 
 	file, err := g.Result()
 	if err != nil {

@@ -1,0 +1,227 @@
+// Package avx2 turns a loop into machine code. Each operand is loaded and shuffled into a register,
+// the formula is computed there, and the result is stored: the data passes through the core once.
+//
+// A register holds as many lanes as the widest element of the formula allows. Narrower elements are
+// packed at its low end, and the rest of it holds junk.
+package avx2
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+
+	"github.com/tlc/tlc/exec/internal/loop"
+	"github.com/tlc/tlc/exec/internal/x86"
+	"github.com/tlc/tlc/ir"
+)
+
+const (
+	// minUnrolled is how many registers a turn should store, so that the loop's own cost is small.
+	minUnrolled = 2
+	// maxUnrolled is how many it may store in order to end on a whole register.
+	maxUnrolled = 16
+	// lookahead is how many bytes a streaming loop writes between a prefetch and its load.
+	lookahead = 2048
+)
+
+// A Program is the code of a loop.
+type Program struct {
+	x86.Code
+	// Factor is the number of periods in a turn.
+	Factor int
+}
+
+// A generator writes the bodies of one loop.
+type generator struct {
+	*loop.Loop
+	*x86.Body
+	streams bool
+	failed  bool // an operation has no code, so the bodies mean nothing
+
+	order   []*loop.Formula // arguments first
+	size    int             // of a lane of the result. A loop that only moves has lanes of one byte.
+	most    int             // lanes in a register
+	lanes   int             // in the registers of this body
+	first   int             // the lane at which the current register starts
+	values  map[*loop.Formula]x86.Value
+	masks   map[*loop.Formula]x86.Value // of comparisons
+	reaches []loop.Reach
+	piece   loop.Piece
+	windows []loop.Window
+
+	ahead      int                  // the periods between a prefetch and its load
+	prefetched map[loop.Source]bool // the lines that a turn requests
+}
+
+// Generate returns the code of a loop, or false if AVX2 lacks an operation or the registers for it.
+//
+// Code that streams prefetches its loads, and its stores bypass the cache. Its target must be a multiple
+// of [x86.VectorSize], and its count of periods a multiple of the Factor.
+func Generate(l *loop.Loop, streams bool) (Program, bool) {
+	g := &generator{Loop: l, streams: streams, size: 1, most: x86.VectorSize}
+	l.Formula.Walk(func(f *loop.Formula) { g.order = append(g.order, f) })
+	if !l.Formula.IsOperand() {
+		g.size = l.Formula.Size
+		g.values = make(map[*loop.Formula]x86.Value, len(g.order))
+		g.masks = map[*loop.Formula]x86.Value{}
+		for _, f := range g.order {
+			if f.Size > x86.VectorSize/2 || bits.OnesCount(uint(f.Size)) != 1 {
+				return Program{}, false
+			}
+			g.most = min(g.most, x86.VectorSize/f.Size)
+		}
+	}
+
+	factor := g.unrolling()
+	if streams && (g.most*g.size != x86.VectorSize || factor*l.Bytes()%x86.VectorSize != 0) {
+		return Program{}, false
+	}
+	if streams {
+		g.prefetched = map[loop.Source]bool{}
+	}
+	pool := new(x86.Pool)
+	assembly := x86.Loop{Unrolled: g.body(pool, factor), Factor: factor, TargetStep: l.Bytes(), SourceSteps: l.Steps}
+	if factor > 1 && !streams {
+		assembly.Single = g.body(pool, 1)
+	}
+	if g.failed {
+		return Program{}, false
+	}
+	code, ok := assembly.Assemble()
+	return Program{code, factor}, ok
+}
+
+// unrolling returns the periods in a turn. If few enough do, they end on a whole register.
+func (g *generator) unrolling() int {
+	for _, step := range g.Steps {
+		if max(step, -step) > loop.MaxOffset/(maxUnrolled*x86.VectorSize) {
+			return 1
+		}
+	}
+	period := g.Bytes() / g.size
+	whole := g.most / int(ir.GCD(int64(period), int64(g.most)))
+	if whole*period > maxUnrolled*g.most {
+		return ceilDiv(maxUnrolled/2*g.most, period)
+	}
+	return whole * ceilDiv(minUnrolled*g.most, whole*period)
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// body returns the code of some periods. If they do not fill the last register, it is moved back to
+// overlap the one before. So every store writes only bytes of the result.
+func (g *generator) body(pool *x86.Pool, periods int) *x86.Body {
+	g.Body = &x86.Body{Pool: pool}
+	g.reaches = g.Reaches(periods)
+	g.ahead = periods * ceilDiv(lookahead, periods*g.Bytes())
+	total := periods * g.Bytes() / g.size
+	g.lanes = min(g.most, 1<<(bits.Len(uint(total))-1))
+	for lane := 0; lane < total && !g.failed; lane += g.lanes {
+		g.first = min(lane, total-g.lanes)
+		to := x86.Address{Pointer: x86.Target, Offset: int32(g.first * g.size)}
+		if g.streams {
+			g.Stream(to, g.result())
+		} else {
+			g.Store(to, g.lanes*g.size, g.result())
+		}
+	}
+	return g.Body
+}
+
+// result returns the current register of the result.
+func (g *generator) result() x86.Value {
+	if f := g.Formula; f.IsOperand() {
+		return g.operand(f, g.first, g.lanes)
+	}
+	clear(g.values)
+	clear(g.masks)
+	return g.value(g.Formula)
+}
+
+func (g *generator) value(f *loop.Formula) x86.Value {
+	v, known := g.values[f]
+	if !known {
+		v = g.compute(f)
+		g.values[f] = v
+	}
+	return v
+}
+
+func (g *generator) compute(f *loop.Formula) x86.Value {
+	w := g.words(f.Size)
+	switch f.Kind {
+	case loop.KindOperand:
+		return g.operand(f, g.first*f.Size, g.lanes*f.Size)
+	case loop.KindConstant:
+		if f.Size > 8 {
+			return g.Constant(x86.Vector{})
+		}
+		return w.splat(f.Bits)
+	case loop.KindCompare:
+		return g.and(g.mask(f), w.splat(1))
+	case loop.KindCast:
+		return g.cast(g.value(f.Args[0]), f.From, f.To)
+	case loop.KindSelect:
+		return g.choose(f)
+	case loop.KindSwap:
+		flip := f.From.Size() - 1
+		return g.shuffle(g.value(f.Args[0]), func(k int) int { return k%loop.WindowSize ^ flip })
+	}
+	if f.From.IsFloat() {
+		return w.applyToFloats(f)
+	}
+	return w.applyToIntegers(f)
+}
+
+// mask returns all ones in the lanes where a comparison holds, and zeros in the others.
+func (g *generator) mask(f *loop.Formula) x86.Value {
+	v, known := g.masks[f]
+	if !known {
+		v = g.words(f.Size).compare(f.Func, f.From, g.value(f.Args[0]), g.value(f.Args[1]))
+		g.masks[f] = v
+	}
+	return v
+}
+
+func (g *generator) choose(f *loop.Formula) x86.Value {
+	condition, yes, no := f.Args[0], f.Args[1], f.Args[2]
+	switch {
+	case condition.Size != f.Size:
+		return g.fail()
+	case condition.Kind == loop.KindCompare:
+		return g.blend(g.mask(condition), g.value(yes), g.value(no))
+	}
+	if condition.IsOperand() {
+		g.Piece(&g.piece, g.Operands[condition.Number], f.Size, g.first*f.Size, g.lanes*f.Size)
+		if g.piece.Read == 0 {
+			return g.chooseByConstants(g.piece.Constants, yes, no)
+		}
+	}
+	w := g.words(f.Size)
+	return g.blend(w.equal(g.value(condition), w.splat(0)), g.value(no), g.value(yes))
+}
+
+// chooseByConstants computes only the branches that some lane of the register takes.
+func (g *generator) chooseByConstants(conditions x86.Vector, yes, no *loop.Formula) x86.Value {
+	var mask x86.Vector
+	taken := 0
+	for at := 0; at < g.lanes*yes.Size; at += yes.Size {
+		if slices.Max(conditions[at:at+yes.Size]) != 0 {
+			copy(mask[at:], bytes.Repeat([]byte{0xff}, yes.Size))
+			taken++
+		}
+	}
+	switch taken {
+	case 0:
+		return g.value(no)
+	case g.lanes:
+		return g.value(yes)
+	}
+	return g.blend(g.Constant(mask), g.value(yes), g.value(no))
+}
+
+// fail notes that the loop has no code, and returns a value to go on with.
+func (g *generator) fail() x86.Value {
+	g.failed = true
+	return g.Constant(x86.Vector{})
+}

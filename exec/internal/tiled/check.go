@@ -1,0 +1,149 @@
+package tiled
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/tlc/tlc/exec/internal/vector"
+	"github.com/tlc/tlc/ir"
+)
+
+// The verdicts on one element. Any other than valid ends the run.
+const (
+	valid = iota
+	outOfRange
+	overflowed
+)
+
+// Checks returns the sweeps that look for an invalid element of r. They skip the axes that have no say.
+func (j *Job) Checks(r ir.Region) []*Sweep {
+	r = withinMaxRank(r)
+	known := newFacts(r.Extents)
+	o := overflows{known, map[*ir.Expr]*ir.Expr{}}
+	verdict := ir.New(ir.Not, r.Valid)
+	if wraps := o.of(r.Value); !wraps.Is(0) {
+		verdict = ir.New(ir.Where, r.Valid, ir.New(ir.Mul, wraps, ir.Int(overflowed)), ir.Int(outOfRange))
+	}
+	verdict = ir.New(ir.Where, o.of(r.Valid), ir.Int(overflowed), verdict)
+	if verdict.Is(valid) {
+		return nil
+	}
+	extents := slices.Clone(r.Extents)
+	for k, slope := range known.about(verdict).slopes {
+		if slope == 0 {
+			extents[k] = 1
+		}
+	}
+	var sweeps []*Sweep
+	for _, g := range newTiler(ir.I64.Type(), r.Target, verdict, known).cut(extents) {
+		c := j.newCompiler(g)
+		sweeps = append(sweeps, c.scan(c.element(verdict, ir.I64.Type()), r.Target))
+	}
+	return sweeps
+}
+
+// scan returns the sweep that notes the first element with a verdict other than valid.
+func (c *compiler) scan(verdicts value, target ir.Affine) *Sweep {
+	verdicts = c.dense(verdicts, c.lanes)
+	lanes := c.count(c.lanes)
+	return c.link(verdicts, target, sink{name: "scan", take: func(f *frame, tile []byte, at int64) {
+		tile = tile[:8*lanes]
+		if bytes.Count(tile, []byte{valid}) == len(tile) {
+			return
+		}
+		for lane, verdict := range vector.Elements[int64](tile) {
+			if verdict == valid {
+				continue
+			}
+			flat := at
+			for k, extent := range slices.Backward(c.tile) {
+				flat += int64(lane) % extent * target.Strides[k]
+				lane /= int(extent)
+			}
+			if f.invalid == nil || flat < f.invalid.Flat {
+				f.invalid = &InvalidIndex{flat, verdict == overflowed}
+			}
+		}
+	}})
+}
+
+// overflows builds conditions, for kernels that wrap round, that hold where arithmetic on the data
+// of an input overflows. Other arithmetic was proved to fit.
+type overflows struct {
+	known *facts
+	built map[*ir.Expr]*ir.Expr
+}
+
+var never = ir.Int(0)
+
+// of returns 1 where e overflows on the path that its lazy operators choose, and 0 elsewhere.
+func (o overflows) of(e *ir.Expr) *ir.Expr {
+	if !o.known.about(e).fromInput {
+		return never
+	}
+	if built := o.built[e]; built != nil {
+		return built
+	}
+	wraps := o.of(e.Args[0])
+	switch e.Op {
+	case ir.Where:
+		wraps = either(wraps, choice(e.Args[0], o.of(e.Args[1]), o.of(e.Args[2])))
+	case ir.And:
+		wraps = either(wraps, choice(e.Args[0], o.of(e.Args[1]), never))
+	case ir.Or:
+		wraps = either(wraps, choice(e.Args[0], never, o.of(e.Args[1])))
+	default:
+		for _, arg := range e.Args[1:] {
+			wraps = either(wraps, o.of(arg))
+		}
+		if o.known.mayWrap(e) {
+			wraps = either(wraps, wrapped(e))
+		}
+	}
+	o.built[e] = wraps
+	return wraps
+}
+
+func either(a, b *ir.Expr) *ir.Expr {
+	if b.Is(0) {
+		return a
+	}
+	return ir.New(ir.Or, a, b)
+}
+
+func choice(condition, a, b *ir.Expr) *ir.Expr {
+	if a.Is(0) && b.Is(0) {
+		return never
+	}
+	return ir.New(ir.Where, condition, a, b)
+}
+
+// wrapped returns the condition that the operator at the root of e wraps round.
+func wrapped(e *ir.Expr) *ir.Expr {
+	a, b := e.Args[0], e.Args[len(e.Args)-1]
+	least := ir.Int(math.MinInt64)
+	// The operations on elements wrap by definition, so no rewriting can assume that they do not.
+	on := func(fn ir.Op, x, y *ir.Expr) *ir.Expr {
+		return &ir.Expr{Op: ir.Apply, Func: fn, From: ir.I64, To: ir.I64, Args: []*ir.Expr{x, y}}
+	}
+	result := on(e.Op, a, b)
+	switch e.Op {
+	case ir.Add:
+		return ir.New(ir.Ne, ir.New(ir.Lt, result, a), ir.New(ir.Lt, b, never))
+	case ir.Sub:
+		return ir.New(ir.Ne, ir.New(ir.Lt, result, a), ir.New(ir.Gt, b, never))
+	case ir.Shl:
+		return ir.New(ir.And, ir.New(ir.Ge, b, never), ir.New(ir.Ne, on(ir.Shr, result, b), a))
+	case ir.Mul:
+		// A product that wrapped is 2^64 or more from the true one, so dividing cannot give b back,
+		// unless the division wraps too.
+		if b.Op == ir.Const {
+			a, b = b, a
+		}
+		return ir.New(ir.Or,
+			ir.New(ir.And, ir.New(ir.Eq, a, ir.Int(-1)), ir.New(ir.Eq, b, least)),
+			ir.New(ir.And, ir.New(ir.Ne, a, never), ir.New(ir.Ne, on(ir.Div, result, a), b)))
+	}
+	return ir.New(ir.Eq, a, least) // Neg and Abs
+}

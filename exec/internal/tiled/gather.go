@@ -1,0 +1,125 @@
+package tiled
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/tlc/tlc/exec/internal/machine"
+	"github.com/tlc/tlc/exec/internal/vector"
+)
+
+// minRunBytes is the shortest run worth gathering whole if the tile must then be transposed.
+const minRunBytes = 16
+
+// run returns those of the affine axes along which r reads consecutive elements, and their order from
+// the innermost.
+func (c *compiler) run(r read, affine axisSet) (axes axisSet, order []axisSet) {
+	strides := c.laneStrides(r.index)
+	for {
+		k := slices.Index(strides, int64(c.count(axes)))
+		if k < 0 || !affine.has(k) {
+			return axes, order
+		}
+		axes |= axis(k)
+		order = append(order, axis(k))
+	}
+}
+
+// A gather reads a tile as rows of columns of runs. A run is consecutive in the buffer. Rows and
+// columns have a table of offsets each, which is less to compute than one for the whole tile.
+type gather struct {
+	read
+	base            drift
+	rows, columns   value
+	count, runBytes int
+}
+
+func (c *compiler) gather(r read, affine axisSet) value {
+	all := r.index.axes()
+	run, order := c.run(r, affine)
+	if run.last() != all.last() && c.count(run)*r.size < minRunBytes {
+		run, order = 0, nil
+	}
+	rows, columns := all&^run, axisSet(0)
+	straddles := func(t term) bool { return t.axes&rows != 0 && t.axes&columns != 0 }
+	for rows != 0 && (c.count(columns) < callLanes || slices.ContainsFunc(r.index.terms, straddles)) {
+		columns |= axis(rows.last())
+		rows &^= columns
+	}
+	g := &gather{read: r, count: c.count(rows | columns), runBytes: c.count(run) * r.size}
+	var within sum
+	within, g.base, g.rows = c.starts(r, rows, columns|run)
+	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
+	g.columns = c.dense(c.total(within), columns)
+
+	n := g.node(g.count * g.runBytes)
+	// Columns that lie close together are prefetched as one piece, and others one by one.
+	span, touched := within.bounds(), c.count(columns)*(g.runBytes+machine.Line)
+	if reach := uint64(span.High - span.Low); reach < uint64(touched/r.size) {
+		n.demand = c.demand(r, g.base, g.rows, pieces{[]int{int(span.Low) * r.size}, int(reach)*r.size + g.runBytes})
+	} else if g.rows.node == c.integer(0).node {
+		n.demand = c.demand(r, g.base, g.columns, pieces{[]int{0}, g.runBytes})
+	}
+
+	copyRuns := vector.Runs(r.size, c.count(run), r.inRange)
+	repeats := c.Kernels.Generates() && r.inRange && g.columns.loops == 0 && product(c.counts)*c.count(rows) >= machine.Tuning.ShuffleRows
+	n.gather = g
+	n.fill = func(f *frame, dst []byte) {
+		src, first, offsets := r.data(f), g.base.at(f), f.integers(g.columns)
+		if repeats && !f.warm {
+			f.shuffles[n.id] = c.shuffle(offsets, r.size, g.runBytes)
+		}
+		for i, row := range f.integers(g.rows) {
+			to := dst[i*len(offsets)*g.runBytes:]
+			if shuffle := f.shuffles[n.id]; shuffle != nil {
+				f.streams = append(f.streams[:0], unsafe.Pointer(&src[int(first+row+offsets[0])*r.size]))
+				shuffle.Run(unsafe.Pointer(&to[0]), f.streams, 1)
+			} else {
+				copyRuns(to, src, first+row, offsets)
+			}
+		}
+	}
+	order = append(order, columns, rows)
+	slices.Reverse(order)
+	return value{node: c.add(n), size: r.size, axes: all, strides: c.layout(order...)}
+}
+
+func (g *gather) node(bytes int) *node {
+	return &node{
+		name: fmt.Sprintf("gather %d bytes at a time", g.runBytes), args: []*node{g.rows.node, g.columns.node},
+		loops: g.base.loops, bytes: bytes,
+	}
+}
+
+// positions returns the step that moves nothing, but lists the byte at which each run starts.
+func (g *gather) positions() *node {
+	n := g.node(g.count * bits.UintSize / 8)
+	n.fill = func(f *frame, dst []byte) {
+		list, first := vector.Elements[int](dst)[:0], g.base.at(f)
+		for _, row := range f.integers(g.rows) {
+			for _, column := range f.integers(g.columns) {
+				list = append(list, int(first+row+column)*g.size)
+			}
+		}
+	}
+	return n
+}
+
+// shuffle returns a kernel that permutes a row in registers, if that is faster than moving each of its
+// runs. The offsets are those of the runs, in elements, and the kernel's stream starts at the first.
+func (c *compiler) shuffle(offsets []int64, size, runBytes int) *vector.Kernel {
+	if len(offsets)*runBytes > machine.Tuning.Period {
+		return nil
+	}
+	pattern := make([]int, len(offsets))
+	for i, offset := range offsets {
+		pattern[i] = int(offset-offsets[0]) * size
+	}
+	k := vector.Permutation(c.Kernels, runBytes, pattern, 0)
+	if k == nil || k.Cycles() > float64(machine.Line/runBytes) {
+		return nil
+	}
+	return k
+}

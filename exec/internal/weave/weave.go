@@ -1,0 +1,179 @@
+// Package weave writes regions in the order of their target, in one pass, however they interleave: an
+// image and its padding, planes stacked on the last axis, channels picked by a table, a triangle.
+//
+// It works in three steps:
+//
+//  1. Each region becomes strands, in which every address is affine (strand.go). Where an index has
+//     tests, divisions or tables, its values are traced, and each straight piece is a strand (trace.go).
+//  2. Strands that share loops are put under them, which gives a tree in the target's order (tree.go).
+//  3. A short subtree becomes the period of one kernel, which shuffles, computes and stores (period.go).
+//
+// What is left of the tree is walked when the job runs (run.go).
+package weave
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/machine"
+	"github.com/tlc/tlc/exec/internal/source"
+	"github.com/tlc/tlc/exec/internal/vector"
+	"github.com/tlc/tlc/ir"
+)
+
+// A Weave is the schedule of some regions. Several goroutines may use it at once.
+type Weave struct {
+	steps          []step
+	sources        []source.Source
+	kernels        []*vector.Kernel
+	set            kernel.Set
+	stream         bool
+	low, high      int // the bytes of the target
+	calls          int // of kernels, in one run
+	threads, tasks int
+}
+
+// A builder holds what the regions of one output share while they are scheduled.
+type builder struct {
+	kernel.Options
+	*Weave
+	target   ir.Type
+	table    *source.Table
+	buffers  []*ir.Buffer // by their numbers in sources
+	move     *shape       // of the strands that compute nothing
+	shapes   map[string]*shape
+	operands int // how many the shapes have numbered
+
+	elementwise map[elementwiseKey]*vector.Kernel
+	flattened   int // the bytes of the long periods so far
+}
+
+// Schedule weaves the regions that gain by it, and returns the others. The weave is nil if there are
+// none. The regions' targets are disjoint, and o has the footprint.
+func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel.Options) (w *Weave, others []ir.Region) {
+	if target.Size > machine.Tuning.Period {
+		return nil, regions
+	}
+	w = &Weave{set: o.Kernels, stream: o.Streams()}
+	b := &builder{Options: o, Weave: w, target: target, table: table}
+	b.move = b.moveShape()
+
+	// Regions that interleave are woven all together or not at all, since a period has no holes.
+	bytes := 0
+	for _, group := range Interleaved(regions, targetOf) {
+		if woven := b.weave(group); woven > 0 {
+			bytes += woven
+		} else {
+			others = append(others, group...)
+		}
+	}
+	if len(w.steps) == 0 {
+		return nil, others
+	}
+	w.low, w.high = w.steps[0].dst, w.steps[len(w.steps)-1].end()
+	w.threads, w.tasks = o.Share(bytes, w.lines())
+	return w, others
+}
+
+// A Stretch is the positions [First, End) of a target.
+type Stretch struct{ First, End int }
+
+func targetOf(r *ir.Region) Stretch {
+	first, last, _ := r.Target.Span(r.Extents)
+	return Stretch{int(first), int(last) + 1}
+}
+
+// Interleaved groups things whose stretches overlap, in the order of the target.
+func Interleaved[T any](things []T, stretchOf func(*T) Stretch) (groups [][]T) {
+	byStart := func(a, b T) int { return cmp.Compare(stretchOf(&a).First, stretchOf(&b).First) }
+	if len(things) > 1 {
+		things = slices.SortedFunc(slices.Values(things), byStart)
+	}
+	for len(things) > 0 {
+		count, end := 1, stretchOf(&things[0]).End
+		for count < len(things) && stretchOf(&things[count]).First < end {
+			end = max(end, stretchOf(&things[count]).End)
+			count++
+		}
+		groups = append(groups, things[:count])
+		things = things[count:]
+	}
+	return groups
+}
+
+// weave adds the steps of some interleaved regions, and returns the bytes that they write, or 0 if
+// it leaves them to others.
+func (b *builder) weave(regions []ir.Region) (bytes int) {
+	var strands []strand
+	for _, r := range regions {
+		more, ok := b.strandsOf(r)
+		if !ok {
+			return 0
+		}
+		strands = append(strands, more...)
+	}
+	if b.prefersBlocks(strands) {
+		return 0
+	}
+	branches, ok := b.sequence(strands, 0, 1)
+	if !ok {
+		return 0
+	}
+
+	steps, calls, ok := b.compile(branches, 0, 0)
+	for k := range strands {
+		bytes += strands[k].elements(0) * b.target.Size
+	}
+	if !ok || calls > fewCalls+bytes/shortestCall {
+		return 0
+	}
+	b.steps = append(b.steps, steps...)
+	b.calls += calls
+	return bytes
+}
+
+// A tile of gathered elements is faster than calls that write less than shortestCall bytes on
+// average, unless they are few.
+const (
+	shortestCall = 32
+	fewCalls     = 64
+)
+
+// prefersBlocks reports whether the target's order would use the source's cache lines so badly that
+// blocks, which follow both sides, are faster.
+func (b *builder) prefersBlocks(strands []strand) bool {
+	all, transposed := 0, 0
+	for k := range strands {
+		s := &strands[k]
+		all += s.elements(0)
+		if s.transposes(b.target.Size) {
+			transposed += s.elements(0)
+		}
+	}
+	if transposed > all/4 {
+		return true
+	}
+	alone := &strands[0]
+	isLargeCopy := len(strands) == 1 && alone.shape == b.move && b.Footprint >= machine.Tuning.Cached
+	return isLargeCopy && (alone.returns(b.target.Size) || b.Footprint >= machine.Tuning.Stream && alone.run(0, b.target.Size) >= machine.Line)
+}
+
+// String describes the schedule.
+func (w *Weave) String() string {
+	longest := slices.MaxFunc(w.kernels, func(a, b *vector.Kernel) int { return a.Bytes() - b.Bytes() })
+	var methods, formulas []string
+	for _, k := range w.kernels {
+		methods = append(methods, k.Method())
+		formulas = append(formulas, cmp.Or(vector.Describe(k.Formula), "move"))
+	}
+	distinct := func(names []string) string {
+		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+	}
+	return fmt.Sprintf("%v weave, %s: %s; %s of periods up to %d B; %s; %s", w.set, distinct(methods), distinct(formulas),
+		english.Plural(w.calls, "run", ""), longest.Bytes(), kernel.Stores(w.stream), english.Plural(w.threads, "thread", ""))
+}
