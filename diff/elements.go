@@ -32,11 +32,8 @@ func compareElements(ctx context.Context, a, b data) (*Elements, error) {
 		if err := cmp.Or(a.read(blockA, start), b.read(blockB, start)); err != nil {
 			return err
 		}
-		if t.byBits && bytes.Equal(blockA, blockB) {
-			return nil
-		}
-		for k := range count {
-			t.add(start+k, blockA[k*widthA:][:widthA], blockB[k*widthB:][:widthB])
+		if !t.byBits || !bytes.Equal(blockA, blockB) {
+			t.addBlock(start, count, blockA, blockB)
 		}
 		return nil
 	})
@@ -55,12 +52,38 @@ type tally struct {
 	first, largestAt   int
 	largest            float64
 	largestA, largestB []byte
+
+	valuesA, valuesB []float64 // of one block
 }
 
 func newTally(a, b *item) *tally {
 	x, y := a.spec.Type.Scalar, b.spec.Type.Scalar
 	// Raw bytes that stand for a type are read as that.
 	return &tally{a: cmp.Or(x, y), b: cmp.Or(y, x), byBits: sameType(a, b)}
+}
+
+// addBlock takes count elements of each side, from a flat index on.
+func (t *tally) addBlock(start, count int, a, b []byte) {
+	widthA, widthB := len(a)/count, len(b)/count
+	quick := fitsFloat64(t.a) && fitsFloat64(t.b)
+	if quick {
+		t.valuesA = appendValues(t.valuesA[:0], t.a, a)
+		t.valuesB = appendValues(t.valuesB[:0], t.b, b)
+	}
+	for k := range count {
+		// Nearly all elements are equal, or differ by less than one before. A zero has two sets of bits.
+		if quick {
+			x, y := t.valuesA[k], t.valuesB[k]
+			if x == y && x != 0 {
+				continue
+			}
+			if x != y && math.Abs(x-y) <= t.largest {
+				t.count++
+				continue
+			}
+		}
+		t.add(start+k, a[k*widthA:][:widthA], b[k*widthB:][:widthB])
+	}
 }
 
 func (t *tally) add(index int, a, b []byte) {

@@ -3,7 +3,9 @@ package diff
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/tlc/tlc/ir"
 )
@@ -63,6 +65,53 @@ func numberOf(s ir.Scalar, element []byte) complex128 {
 
 func floatOf(s ir.Scalar, element []byte) float64 {
 	return ir.FloatValue(s, int64(bitsOf(element)&(math.MaxUint64>>(64-s.Bits()))))
+}
+
+// fitsFloat64 reports whether every value of a scalar is a float64.
+func fitsFloat64(s ir.Scalar) bool {
+	return s == ir.F64 || s != ir.Opaque && s.Bits() <= 32
+}
+
+// appendValues reads elements of a scalar that fitsFloat64.
+func appendValues(values []float64, s ir.Scalar, elements []byte) []float64 {
+	switch {
+	case s.Size() == 1:
+		table := valueTables[s]()
+		for _, bits := range elements {
+			values = append(values, table[bits])
+		}
+	case s.Size() == 2:
+		table := valueTables[s]()
+		for k := 0; k < len(elements); k += 2 {
+			values = append(values, table[binary.LittleEndian.Uint16(elements[k:])])
+		}
+	case s == ir.F32:
+		for k := 0; k < len(elements); k += 4 {
+			values = append(values, float64(math.Float32frombits(binary.LittleEndian.Uint32(elements[k:]))))
+		}
+	default:
+		for element := range slices.Chunk(elements, s.Size()) {
+			values = append(values, real(numberOf(s, element)))
+		}
+	}
+	return values
+}
+
+// valueTables lists the values of each scalar of one or two bytes, when they are first needed.
+var valueTables = func() (tables [ir.ScalarCount]func() []float64) {
+	for _, s := range ir.Scalars() {
+		tables[s] = sync.OnceValue(func() []float64 { return everyValue(s) })
+	}
+	return tables
+}()
+
+func everyValue(s ir.Scalar) []float64 {
+	values := make([]float64, 1<<(8*s.Size()))
+	for bits := range values {
+		element := binary.LittleEndian.AppendUint16(nil, uint16(bits))
+		values[bits] = real(numberOf(s, element[:s.Size()]))
+	}
+	return values
 }
 
 // textOf prints an element with enough digits to tell it from any other of its type.

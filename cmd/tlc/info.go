@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -37,6 +36,8 @@ const (
 	smallPipe = 16 << 20
 	// maxShownValue is where the table cuts a value of metadata short, which may be a whole vocabulary.
 	maxShownValue = 200
+	// alignedRows is how many rows of the table are kept in memory, to give them columns of one width.
+	alignedRows = 50_000
 )
 
 // Run goes on after a file that cannot be read, as ls does.
@@ -69,14 +70,17 @@ func (c infoCommand) describe(ctx context.Context, operand string) error {
 	return errors.Join(table.Flush(), out.Flush())
 }
 
-func listArchive(table io.Writer, file *catalog.File) {
+func listArchive(table *tabwriter.Writer, file *catalog.File) {
 	var total uint64
 	for _, t := range file.Tensors {
 		total += ownBytes(t)
 	}
 	fmt.Fprintf(table, "%s: %s, %s\n", file.Label, english.Plural(len(file.Tensors), "tensor", ""), humanize.IBytes(total))
-	for _, t := range file.Tensors {
+	for n, t := range file.Tensors {
 		fmt.Fprintf(table, "  %s\t%s\n", catalog.Printable(t.Name), summary(t))
+		if (n+1)%alignedRows == 0 {
+			_ = table.Flush() // the buffer under it keeps any error
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(file.Metadata)) {
 		value := file.Metadata[key]

@@ -26,6 +26,7 @@ type decoder struct {
 	data   []byte // the start of the file
 	offset int
 	values int // of metadata, so far
+	quoted int // bytes of JSON that strings have become
 	err    error
 }
 

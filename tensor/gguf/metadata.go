@@ -40,10 +40,13 @@ var widths = map[valueType]int{
 const (
 	maxValues  = 1 << 23 // in all the metadata, counting each element of an array
 	maxNesting = 8
+	// maxItem bounds a string in an array, which JSON may make six times as long.
+	maxItem = 1 << 20
 )
 
 var (
 	errTooManyValues = fmt.Errorf("the metadata is over the limit of %d values", maxValues)
+	errItemTooLong   = fmt.Errorf("a string in an array of metadata is over the limit of %d bytes", maxItem)
 	errTooNested     = fmt.Errorf("arrays of metadata are nested over the limit of %d deep", maxNesting)
 )
 
@@ -72,8 +75,7 @@ func (d *decoder) field() field {
 func (d *decoder) appendValue(text []byte, kind valueType, depth int) []byte {
 	switch kind {
 	case stringType:
-		text, _ = jsontext.AppendQuote(text, d.take(d.uint64())) // it replaces what is not UTF-8
-		return text
+		return d.appendItem(text)
 	case arrayType:
 		return d.appendArray(text, depth)
 	}
@@ -94,6 +96,20 @@ func (d *decoder) appendValue(text []byte, kind valueType, depth int) []byte {
 		return strconv.AppendInt(text, int64(bits<<unused)>>unused, 10)
 	}
 	return strconv.AppendUint(text, bits, 10)
+}
+
+func (d *decoder) appendItem(text []byte) []byte {
+	length := d.uint64()
+	if length > maxItem {
+		d.fail(errItemTooLong)
+	}
+	before := len(text)
+	text, _ = jsontext.AppendQuote(text, d.take(length)) // it replaces what is not UTF-8
+	d.quoted += len(text) - before
+	if d.quoted > maxHeader {
+		d.fail(errHeaderTooLong)
+	}
+	return text
 }
 
 func (d *decoder) appendArray(text []byte, depth int) []byte {

@@ -18,7 +18,7 @@ const (
 	maxDepth  = 100
 	maxVisits = pickle.MaxSteps
 	// maxTensors is more than a pickle has the instructions to describe one by one.
-	maxTensors = pickle.MaxSteps / 16
+	maxTensors = pickle.MaxSteps / 32
 )
 
 var (

@@ -15,8 +15,8 @@ import (
 
 	"github.com/tlc/tlc/internal/files/sniff"
 	"github.com/tlc/tlc/internal/files/tensorio"
+	"github.com/tlc/tlc/internal/files/tensorio/jsonwalk"
 	"github.com/tlc/tlc/tensor"
-	"github.com/tlc/tlc/tensor/format"
 )
 
 const (
@@ -103,7 +103,7 @@ func parseHeader(text []byte) (*Header, error) {
 	}
 	header := &Header{}
 	seen := map[string]bool{}
-	err := eachMember(decoder, func(name string) (err error) {
+	err := jsonwalk.Members(decoder, func(name string) (err error) {
 		if seen[name] {
 			return fmt.Errorf("the header names %.200q twice", name)
 		}
@@ -117,7 +117,7 @@ func parseHeader(text []byte) (*Header, error) {
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	if len(bytes.Trim(text[decoder.InputOffset():], " \t\r\n")) > 0 {
 		return nil, errors.New("the header has more than spaces after its JSON")
@@ -126,27 +126,6 @@ func parseHeader(text []byte) (*Header, error) {
 		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Size, b.Size))
 	})
 	return header, nil
-}
-
-// eachMember reads an object, and leaves each member's value for read to take.
-func eachMember(decoder *jsontext.Decoder, read func(name string) error) error {
-	if _, err := decoder.ReadToken(); err != nil {
-		return invalidJSON(err)
-	}
-	for count := 0; ; count++ {
-		token, err := decoder.ReadToken()
-		switch {
-		case err != nil:
-			return invalidJSON(err)
-		case token.Kind() == '}':
-			return nil
-		case count == format.MaxTensors:
-			return format.ErrTooMany
-		}
-		if err := read(token.String()); err != nil {
-			return err
-		}
-	}
 }
 
 func parseMetadata(decoder *jsontext.Decoder) (map[string]string, error) {
@@ -159,10 +138,10 @@ func parseMetadata(decoder *jsontext.Decoder) (map[string]string, error) {
 		return nil, nil
 	}
 	metadata := map[string]string{}
-	return metadata, eachMember(decoder, func(key string) error {
+	return metadata, jsonwalk.Members(decoder, func(key string) error {
 		token, err := decoder.ReadToken()
 		if err != nil {
-			return invalidJSON(err)
+			return err
 		}
 		if token.Kind() != '"' {
 			return errNotText
@@ -176,7 +155,7 @@ func parseEntry(decoder *jsontext.Decoder, name string) (Entry, error) {
 	entry := Entry{Name: name}
 	value, err := decoder.ReadValue()
 	if err != nil {
-		return entry, entry.wrap(invalidJSON(err))
+		return entry, entry.wrap(explain(err))
 	}
 	if len(value) > maxDescription {
 		return entry, entry.wrap(fmt.Errorf("its description is over the limit of %d bytes; rank is at most %d", maxDescription, tensor.MaxRank))
@@ -185,7 +164,7 @@ func parseEntry(decoder *jsontext.Decoder, name string) (Entry, error) {
 	err = json.Unmarshal(value, &fields)
 	switch {
 	case err != nil:
-		return entry, entry.wrap(invalidJSON(err))
+		return entry, entry.wrap(explain(err))
 	case fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2:
 		return entry, entry.wrap(errors.New("it needs a dtype, a shape and two data_offsets"))
 	case slices.Min(fields.Offsets) < 0:
@@ -198,11 +177,15 @@ func parseEntry(decoder *jsontext.Decoder, name string) (Entry, error) {
 	return entry, entry.check()
 }
 
-func invalidJSON(err error) error {
+// explain words the errors of the JSON decoder, and passes others on.
+func explain(err error) error {
 	if mismatch, ok := errors.AsType[*json.SemanticError](err); ok {
 		return fmt.Errorf("unexpected value at %.60q", mismatch.JSONPointer)
 	}
-	return fmt.Errorf("the header is not valid JSON: %.200s", err.Error())
+	if _, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("the header is not valid JSON: %.200s", err)
+	}
+	return err
 }
 
 func checkCoverage(entries []Entry, dataSize int64) error {

@@ -158,6 +158,7 @@ func (f *File) adopt(listing *format.Listing) {
 		if isArchive && (t.Name != "" || len(listing.Tensors) > 1) {
 			t.Label += ":" + Printable(t.Name)
 		}
+		listing.Tensors[n] = nil // there may be a million
 		f.Tensors[n] = t
 		f.byName[t.Name] = t
 	}

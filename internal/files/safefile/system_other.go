@@ -1,4 +1,4 @@
-//go:build !linux && !darwin && !freebsd
+//go:build !linux && !darwin && !freebsd && !windows
 
 package safefile
 
@@ -13,5 +13,4 @@ func copyRights(file *os.File, _ string, old fs.FileInfo) bool {
 	return file.Chmod(old.Mode().Perm()) == nil
 }
 
-// freeSpace is not needed on Windows, where setting a file's length claims its blocks or fails at once.
 func freeSpace(*os.File) (bytes uint64, known bool) { return 0, false }

@@ -34,17 +34,19 @@ func (m *machine) stackGlobal(_ any, taken []any) error {
 	return m.push(Global(joined))
 }
 
-func (m *machine) sequence(_ any, taken []any) error { return m.push(&Sequence{slices.Clone(taken)}) }
+func (m *machine) sequence(_ any, taken []any) error {
+	return m.pushContainer(&Sequence{slices.Clone(taken)})
+}
 
 func (m *machine) set(_ any, taken []any) error {
-	return m.push(&Object{Class: Global("builtins.set"), Items: slices.Clone(taken)})
+	return m.pushContainer(&Object{Class: Global("builtins.set"), Items: slices.Clone(taken)})
 }
 
 func (m *machine) dict(_ any, taken []any) error {
 	if len(taken)%2 != 0 {
 		return errMisfit
 	}
-	return m.push(&Dict{slices.Clone(taken)})
+	return m.pushContainer(&Dict{slices.Clone(taken)})
 }
 
 func (m *machine) appendItems(_ any, taken []any) error {
@@ -80,7 +82,7 @@ func (m *machine) call(_ any, taken []any) error {
 	if !ok {
 		return errMisfit
 	}
-	return m.push(&Object{Class: taken[0], Args: args.Items, Items: slices.Clone(taken[2:])})
+	return m.pushContainer(&Object{Class: taken[0], Args: args.Items, Items: slices.Clone(taken[2:])})
 }
 
 // instance records an object of Python 2's old kind, whose class is the operand or else the first value.
@@ -89,7 +91,7 @@ func (m *machine) instance(class any, taken []any) error {
 		class = taken[0]
 		taken = taken[1:]
 	}
-	return m.push(&Object{Class: class, Args: slices.Clone(taken)})
+	return m.pushContainer(&Object{Class: class, Args: slices.Clone(taken)})
 }
 
 func (m *machine) build(_ any, taken []any) error {
@@ -115,8 +117,8 @@ func (m *machine) remember(operand any, _ []any) error {
 	if !given {
 		number = int64(len(m.memo))
 	}
-	if number >= MaxSteps {
-		return errTooManySteps
+	if number >= maxMemo {
+		return errTooManyValues
 	}
 	for int64(len(m.memo)) <= number {
 		m.memo = append(m.memo, nil)

@@ -134,6 +134,8 @@ type machine struct {
 	stack []any
 	marks []int // heights of the stack
 	memo  []any
+
+	containers int
 }
 
 func (m *machine) step() (stopped bool, err error) {
@@ -181,6 +183,14 @@ func (m *machine) take(count int) ([]any, error) {
 func (m *machine) push(value any) error {
 	m.stack = append(m.stack, value)
 	return nil
+}
+
+func (m *machine) pushContainer(value any) error {
+	m.containers++
+	if m.containers > maxContainers {
+		return errTooManyValues
+	}
+	return m.push(value)
 }
 
 func (m *machine) top() any {

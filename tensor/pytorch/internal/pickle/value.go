@@ -52,13 +52,17 @@ const (
 	// MaxText bounds the bytes of the strings that are kept.
 	MaxText = 128 << 20
 
-	maxStack  = 1 << 20
-	maxString = 64 << 10 // a longer one is Unkept
-	maxNumber = 32       // the bytes of an integer; a longer one is Unkept
+	// maxContainers bounds its sequences, dictionaries and objects. A tensor takes 7.
+	maxContainers = 1 << 20
+	maxMemo       = 1 << 21
+	maxStack      = 1 << 20
+	maxString     = 64 << 10 // a longer one is Unkept
+	maxNumber     = 32       // the bytes of an integer; a longer one is Unkept
 )
 
 var (
-	errTooManySteps = fmt.Errorf("the pickle is over the limit of %d instructions", MaxSteps)
-	errTooMuchText  = fmt.Errorf("the pickle is over the limit of %d bytes of strings", MaxText)
-	errStackTooDeep = fmt.Errorf("the pickle is over the limit of %d unfinished values", maxStack)
+	errTooManySteps  = fmt.Errorf("the pickle is over the limit of %d instructions", MaxSteps)
+	errTooManyValues = fmt.Errorf("the pickle is over the limit of %d containers, or %d shared values", maxContainers, maxMemo)
+	errTooMuchText   = fmt.Errorf("the pickle is over the limit of %d bytes of strings", MaxText)
+	errStackTooDeep  = fmt.Errorf("the pickle is over the limit of %d unfinished values", maxStack)
 )
