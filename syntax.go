@@ -11,4 +11,9 @@ import (
 func FromSyntax(syntax *ir.Program) *Program { return &Program{syntax: syntax} }
 
 // Syntax returns the program's statements, which the caller must not change, and the values given to Set.
-func (p *Program) Syntax() (*ir.Program, map[string]int64) { return p.syntax, maps.Clone(p.params) }
+func (p *Program) Syntax() (*ir.Program, map[string]int64) {
+	if p == nil || p.syntax == nil {
+		return &ir.Program{}, nil
+	}
+	return p.syntax, maps.Clone(p.params)
+}

@@ -33,6 +33,9 @@ type RuleReport struct {
 // Compile decides the claims of each rule whose ranks are known, for all sizes. The config is a JSON
 // file for config(…), or "". A param that neither it nor [Recipe.Set] gives a value is an open size.
 func (r *Recipe) Compile(ctx context.Context, configPath string) (*Report, error) {
+	if ctx == nil {
+		return nil, errors.New("the context is nil")
+	}
 	r = r.orEmpty()
 	c := &config{}
 	if configPath != "" {

@@ -128,5 +128,3 @@ func (b *byteCount) UnmarshalText(text []byte) error {
 func (b byteCount) share(wanted int) (threads int, room int64) {
 	return filejob.Options{Threads: wanted, Memory: int64(b)}.Share()
 }
-
-func machineMemory() uint64 { return uint64(filejob.MachineMemory()) }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/recipe"
 )
 
 const repository = "../.."
@@ -45,6 +46,18 @@ func TestTheManualsProgramsAreProved(t *testing.T) {
 			program, err := tlc.Parse(path, block)
 			require.NoError(t, err)
 			report, err := program.Compile()
+			require.NoError(t, err)
+			assert.Equal(t, tlc.Proved, report.Status, block)
+		}
+	})
+}
+
+func TestTheManualsRecipesAreProved(t *testing.T) {
+	eachPage(t, func(t *testing.T, path, text string) {
+		for _, block := range fenced("recipe", text) {
+			r, err := recipe.Parse(path, block)
+			require.NoError(t, err)
+			report, err := r.Compile(t.Context(), "")
 			require.NoError(t, err)
 			assert.Equal(t, tlc.Proved, report.Status, block)
 		}

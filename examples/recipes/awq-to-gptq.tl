@@ -27,5 +27,6 @@ rule {
 
 set config("quantization_config.quant_method") = "gptq"
 set config("quantization_config.checkpoint_format") = "gptq_v2"
+set config("quantization_config.sym") = 0
 optional drop config("quantization_config.version")
 optional drop config("quantization_config.zero_point")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 )
 
@@ -113,7 +114,8 @@ func matchOutputs(names, texts []string, isArchive func(path string) bool) ([]*o
 
 // OnlyInputAndOutput returns the names in a program that a flag needs to have one input and one output.
 func OnlyInputAndOutput(program *tlc.Program, flag string) (input, output string, err error) {
-	inputs, outputs := program.Inputs(), program.Outputs()
+	syntax, _ := program.Syntax()
+	inputs, outputs := syntax.Names(ir.InputStatement), syntax.Names(ir.OutputStatement)
 	if len(inputs) != 1 || len(outputs) != 1 {
 		return "", "", fmt.Errorf("%s needs a program with one input and one output, but %s and %s",
 			flag, declared("input", inputs), declared("output", outputs))
