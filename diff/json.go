@@ -9,6 +9,9 @@ import (
 
 // MarshalJSON gives {"same", "alike", "tensors"}.
 func (r *Report) MarshalJSON() ([]byte, error) {
+	if r == nil {
+		return []byte("null"), nil
+	}
 	tensors := make([]differenceJSON, len(r.Differences))
 	for n, difference := range r.Differences {
 		tensors[n] = difference.json()

@@ -17,7 +17,7 @@ type Report struct {
 }
 
 // Same reports whether nothing differs.
-func (r *Report) Same() bool { return len(r.Differences) == 0 }
+func (r *Report) Same() bool { return r != nil && len(r.Differences) == 0 }
 
 // A Status says how a tensor differs.
 type Status string
@@ -64,24 +64,29 @@ type Gap struct {
 
 // String has a line for each difference, and one that counts them.
 func (r *Report) String() string {
+	switch {
+	case r == nil:
+		return "no report"
+	case r.Same():
+		return "the same: " + english.Plural(r.Alike, "tensor", "")
+	}
 	var text strings.Builder
 	for _, difference := range r.Differences {
 		fmt.Fprintln(&text, difference)
-	}
-	if r.Same() {
-		return "the same: " + english.Plural(r.Alike, "tensor", "")
 	}
 	fmt.Fprintf(&text, "not the same: %s, and %s alike", english.Plural(len(r.Differences), "difference", ""), english.Plural(r.Alike, "tensor", ""))
 	return text.String()
 }
 
 func (d Difference) String() string {
-	switch d.Status {
-	case OnlyA:
+	switch {
+	case d.A == nil && d.B == nil:
+		return string(d.Status)
+	case d.B == nil:
 		return line("only in A", d.A.Name, d.A.describe())
-	case OnlyB:
+	case d.A == nil:
 		return line("only in B", d.B.Name, d.B.describe())
-	case Renamed:
+	case d.Status == Renamed:
 		return fmt.Sprintf("%-11s %s -> %s", d.Status, catalog.Printable(d.A.Name), catalog.Printable(d.B.Name))
 	}
 	var details []string

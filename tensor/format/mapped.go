@@ -80,7 +80,7 @@ func (d *MappedDisk) Close() (err error) {
 // Share is like [Tensor.Read], but where the bytes lie in a file of a [MappedDisk] as they are, the
 // result's buffer is that file. It must not be written to, and no checksum is compared.
 func (t *Tensor) Share(ctx context.Context) (*tensor.Tensor, error) {
-	if t.Err != nil || t.Open == nil {
+	if t == nil || ctx == nil || t.Err != nil || t.Open == nil {
 		return t.Read(ctx)
 	}
 	blob, err := t.Open(ctx, 0)

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/tlc/tlc/internal/files/tensorio"
 )
 
 // A Storage holds files under paths: the local disk, or a bucket. Its methods may be called from several goroutines.
@@ -27,6 +29,14 @@ var ErrFolder = errors.New("it is a directory")
 type Blob struct {
 	*io.SectionReader
 	io.Closer
+}
+
+// Open opens a file of a storage. A format begins with it, so that a nil argument is an error.
+func Open(ctx context.Context, storage Storage, path string) (*Blob, error) {
+	if ctx == nil || storage == nil {
+		return nil, tensorio.ErrNil
+	}
+	return storage.Open(ctx, path)
 }
 
 // Disk is the local file system.

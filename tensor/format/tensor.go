@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -11,10 +12,12 @@ import (
 // Reader returns the tensor's bytes in order, checked if they have a checksum. The room is as for Open.
 func (t *Tensor) Reader(ctx context.Context, room int64) (io.ReadCloser, error) {
 	switch {
+	case t == nil || ctx == nil:
+		return nil, tensorio.ErrNil
 	case t.Stream != nil:
 		return t.Stream(ctx)
 	case t.Open == nil:
-		return nil, t.Err
+		return nil, cmp.Or(t.Err, tensorio.ErrNil)
 	}
 	blob, err := t.Open(ctx, room)
 	if err != nil {
@@ -25,6 +28,9 @@ func (t *Tensor) Reader(ctx context.Context, room int64) (io.ReadCloser, error) 
 
 // Read reads the tensor into memory.
 func (t *Tensor) Read(ctx context.Context) (*tensor.Tensor, error) {
+	if t == nil {
+		return nil, tensorio.ErrNil
+	}
 	if t.Err != nil {
 		return nil, t.Err
 	}
@@ -41,6 +47,9 @@ func (t *Tensor) Read(ctx context.Context) (*tensor.Tensor, error) {
 
 // ReadFile reads every tensor of a local file into memory. The listing has its metadata and notes.
 func ReadFile(ctx context.Context, f Format, path string) (map[string]*tensor.Tensor, *Listing, error) {
+	if f == nil {
+		return nil, nil, tensorio.ErrNil
+	}
 	listing, err := f.List(ctx, Disk{}, path)
 	if err != nil {
 		return nil, nil, Named(path, err)

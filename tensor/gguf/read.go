@@ -52,7 +52,7 @@ func (d *description) String() string {
 
 // List implements [format.Format].
 func (Format) List(ctx context.Context, storage format.Storage, path string) (*format.Listing, error) {
-	file, err := storage.Open(ctx, path)
+	file, err := format.Open(ctx, storage, path)
 	if err != nil {
 		return nil, err
 	}

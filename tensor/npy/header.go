@@ -49,6 +49,9 @@ func (h Header) Trailing(fileSize int64) (int64, error) {
 
 // ReadHeader reads a header and nothing more, so that r is left at the start of the data.
 func ReadHeader(r io.Reader) (Header, error) {
+	if r == nil {
+		return Header{}, tensorio.ErrNil
+	}
 	version, err := readVersion(r)
 	if err != nil {
 		return Header{}, err

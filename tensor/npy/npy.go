@@ -63,6 +63,9 @@ func Map(path string) (*tensor.Tensor, io.Closer, error) {
 
 // Write writes t to w. As in np.save, a view that is not column-major is written in row-major order.
 func Write(w io.Writer, t *tensor.Tensor) error {
+	if w == nil || !t.Type().Known() {
+		return tensorio.ErrNil
+	}
 	t = tensorio.Contiguous(t)
 	header, err := EncodeHeader(t.Spec())
 	if err != nil {
@@ -77,6 +80,9 @@ func Write(w io.Writer, t *tensor.Tensor) error {
 
 // WriteFile writes t to a temporary file and renames it, so a failure leaves an existing file as it was.
 func WriteFile(path string, t *tensor.Tensor) error {
+	if !t.Type().Known() {
+		return tensorio.ErrNil
+	}
 	t = tensorio.Contiguous(t)
 	return safefile.Write(path, int64(len(t.Bytes())), func(file *safefile.File) error { return Write(file, t) })
 }

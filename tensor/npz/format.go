@@ -18,7 +18,7 @@ func (Format) Describe() format.Description {
 
 // List implements [format.Format]. A member that is no array has an Err, and its bytes are the whole member.
 func (Format) List(ctx context.Context, storage format.Storage, path string) (*format.Listing, error) {
-	file, err := storage.Open(ctx, path)
+	file, err := format.Open(ctx, storage, path)
 	if err != nil {
 		return nil, err
 	}

@@ -68,6 +68,9 @@ type File = format.File
 
 // Finish completes a file that has each entry's data at its offset. It reads the data back for the checksums.
 func (l *Layout) Finish(ctx context.Context, file File) error {
+	if l == nil || ctx == nil || file == nil {
+		return tensorio.ErrNil
+	}
 	sums := make([]uint32, len(l.members))
 	buffer := make([]byte, min(checksumChunk, l.Size))
 	for i, member := range l.members {

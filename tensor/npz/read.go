@@ -25,6 +25,9 @@ type Member struct {
 // ReadMembers lists the files of an archive of size bytes, without reading any. Of two with one name
 // the later counts, as in NumPy. A member that is no array, or holds objects, fails only when it is read.
 func ReadMembers(r io.ReaderAt, size int64) ([]*Member, error) {
+	if r == nil {
+		return nil, tensorio.ErrNil
+	}
 	files, err := zipfile.List(r, size, "an .npz archive")
 	if err != nil {
 		return nil, err
@@ -54,6 +57,8 @@ func ReadMembers(r io.ReaderAt, size int64) ([]*Member, error) {
 	return members, nil
 }
 
+func (m *Member) isMade() bool { return m != nil && m.archive != nil }
+
 func (m *Member) isArray() bool { return strings.HasSuffix(m.file.Name, extension) }
 
 // renamed returns the name in an archive of a copy of m that is to be called name.
@@ -62,11 +67,19 @@ func (m *Member) renamed(name string) string {
 }
 
 // Size returns the length of the member's .npy file, header included.
-func (m *Member) Size() int64 { return m.file.Size }
+func (m *Member) Size() int64 {
+	if !m.isMade() {
+		return 0
+	}
+	return m.file.Size
+}
 
 // Stored returns where in the archive the member's .npy file starts, unless it is compressed.
 // Reading it from there skips the checksum.
 func (m *Member) Stored() (start int64, ok bool) {
+	if !m.isMade() {
+		return 0, false
+	}
 	return m.file.Start, m.file.IsStored()
 }
 
@@ -100,6 +113,9 @@ func (m *Member) Tensor() (*tensor.Tensor, error) {
 }
 
 func (m *Member) open() (npy.Header, io.Reader, error) {
+	if !m.isMade() {
+		return npy.Header{}, nil, tensorio.ErrNil
+	}
 	contents, err := m.contents()
 	if err != nil {
 		return npy.Header{}, nil, m.wrap(err)

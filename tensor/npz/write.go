@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/npy"
 )
@@ -22,6 +23,9 @@ type Writer struct {
 
 // NewWriter starts an archive whose members are deflated, as by np.savez_compressed, or stored, as by np.savez.
 func NewWriter(w io.Writer, deflate bool) *Writer {
+	if w == nil {
+		return &Writer{} // whose methods fail
+	}
 	method := zip.Store
 	if deflate {
 		method = zip.Deflate
@@ -36,6 +40,9 @@ func (w *Writer) Create(name string, spec tensor.Spec) (io.Writer, error) {
 
 // Copy adds a member of another archive, whatever it holds.
 func (w *Writer) Copy(member *Member) error {
+	if !member.isMade() {
+		return tensorio.ErrNil
+	}
 	contents, err := member.contents()
 	if err != nil {
 		return member.wrap(err)
@@ -51,7 +58,7 @@ func (w *Writer) Copy(member *Member) error {
 }
 
 func (w *Writer) start(entry Entry) (io.Writer, error) {
-	if err := w.current.checkLength(); err != nil {
+	if err := w.checkReady(); err != nil {
 		return nil, err
 	}
 	member, err := w.names.add(entry)
@@ -71,10 +78,21 @@ func (w *Writer) start(entry Entry) (io.Writer, error) {
 
 // Close writes the archive's directory. It does not close the underlying writer.
 func (w *Writer) Close() error {
-	if err := w.current.checkLength(); err != nil {
+	if err := w.checkReady(); err != nil {
 		return err
 	}
 	return w.archive.Close()
+}
+
+// checkReady fails unless the writer has been made, and its last member is complete.
+func (w *Writer) checkReady() error {
+	switch {
+	case w == nil || w.archive == nil:
+		return tensorio.ErrNil
+	case w.current.written != w.current.size:
+		return fmt.Errorf("member %q needs %d bytes, but was given %d", w.current.name, w.current.size, w.current.written)
+	}
+	return nil
 }
 
 type dataWriter struct {
@@ -89,19 +107,14 @@ func (w *dataWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-func (w *dataWriter) checkLength() error {
-	if w.written != w.size {
-		return fmt.Errorf("member %q needs %d bytes, but was given %d", w.name, w.size, w.written)
-	}
-	return nil
-}
-
 // A nameSet holds the names that an archive has so far.
 type nameSet map[string]bool
 
 // add checks a new member, and describes all of it but its place.
 func (s nameSet) add(entry Entry) (member placed, err error) {
 	switch {
+	case entry.Copy != nil && !entry.Copy.isMade():
+		return member, tensorio.ErrNil
 	case entry.Copy != nil:
 		member = placed{name: entry.Copy.file.Name, size: entry.Copy.Size(), source: entry.Copy}
 	case entry.verbatim != nil:

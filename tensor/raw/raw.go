@@ -29,6 +29,9 @@ func ReadFile(path string, spec tensor.Spec) (*tensor.Tensor, error) {
 
 // WriteFile writes t's elements. A failure leaves an existing file as it was.
 func WriteFile(path string, t *tensor.Tensor) error {
+	if !t.Type().Known() {
+		return tensorio.ErrNil
+	}
 	data := t.Canonical().Bytes()
 	return safefile.Write(path, int64(len(data)), func(file *safefile.File) error {
 		_, err := file.Write(data)
@@ -46,7 +49,7 @@ func (Format) Describe() format.Description {
 
 // List implements [format.Format].
 func (Format) List(ctx context.Context, storage format.Storage, path string) (*format.Listing, error) {
-	file, err := storage.Open(ctx, path)
+	file, err := format.Open(ctx, storage, path)
 	if err != nil {
 		return nil, err
 	}

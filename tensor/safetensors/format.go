@@ -19,7 +19,7 @@ func (Format) Describe() format.Description {
 
 // List implements [format.Format].
 func (Format) List(ctx context.Context, storage format.Storage, path string) (*format.Listing, error) {
-	file, err := storage.Open(ctx, path)
+	file, err := format.Open(ctx, storage, path)
 	if err != nil {
 		return nil, err
 	}

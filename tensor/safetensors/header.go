@@ -43,6 +43,9 @@ type description struct {
 
 // ReadHeader reads the header of a file of fileSize bytes, and checks that the tensors cover the rest exactly.
 func ReadHeader(r io.Reader, fileSize int64) (*Header, error) {
+	if r == nil {
+		return nil, tensorio.ErrNil
+	}
 	text, err := readText(r, fileSize)
 	if err != nil {
 		return nil, err

@@ -69,6 +69,9 @@ func load(path string, storage format.Storage, get func(*format.Tensor, context.
 // WriteFile writes a model as one file. Big-endian tensors, and those that are not row-major, are converted.
 // A failure leaves an existing file as it was.
 func WriteFile(path string, model *Model) error {
+	if model == nil {
+		return tensorio.ErrNil
+	}
 	if len(model.Unreadable) > 0 {
 		return model.Unreadable[0].wrap(errors.New("it was not read, so the new file would lack it"))
 	}

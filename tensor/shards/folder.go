@@ -39,6 +39,9 @@ func (f Folder) Holds(ctx context.Context, storage format.Storage, path string) 
 
 // weights returns the names of the folder's indexes and files of tensors.
 func (f Folder) weights(ctx context.Context, storage format.Storage, path string) ([]string, error) {
+	if f.Formats == nil || ctx == nil || storage == nil {
+		return nil, tensorio.ErrNil
+	}
 	names, err := storage.Children(ctx, path)
 	return slices.DeleteFunc(names, func(name string) bool {
 		_, isWeights := f.Formats.Weights(name)

@@ -112,6 +112,9 @@ func addMetadata(model *format.Listing, metadata map[string]string) {
 
 // Read reads an index, and lists each shard that it names.
 func (i Index) Read(ctx context.Context, storage format.Storage, path string) (*Model, error) {
+	if i.Formats == nil {
+		return nil, tensorio.ErrNil
+	}
 	homes, metadata, err := readIndex(ctx, storage, path)
 	if err != nil {
 		return nil, err

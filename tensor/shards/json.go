@@ -55,7 +55,7 @@ func readIndex(ctx context.Context, storage format.Storage, path string) (homes,
 
 // readJSON decodes a file that someone may have edited, and so saved with a byte-order mark or as UTF-16.
 func readJSON(ctx context.Context, storage format.Storage, path, wanted string, into any) error {
-	file, err := storage.Open(ctx, path)
+	file, err := format.Open(ctx, storage, path)
 	if err != nil {
 		return err
 	}

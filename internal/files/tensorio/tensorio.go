@@ -13,6 +13,9 @@ import (
 	"github.com/tlc/tlc/tensor"
 )
 
+// ErrNil is the error for an argument or a receiver that cannot be used.
+var ErrNil = errors.New("a value is nil or has not been made")
+
 // ScalarsBy maps the names that one format has for scalars.
 func ScalarsBy(name func(ir.FormatNames) string) map[string]ir.Scalar {
 	scalars := map[string]ir.Scalar{}

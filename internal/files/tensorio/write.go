@@ -20,7 +20,7 @@ const pieceSize = 64 << 10
 
 // Contiguous returns t if it is row-major or column-major, and else a row-major copy.
 func Contiguous(t *tensor.Tensor) *tensor.Tensor {
-	if t.Spec().IsColumnMajor() {
+	if !t.Type().Known() || t.Spec().IsColumnMajor() {
 		return t
 	}
 	return t.RowMajor()
