@@ -24,13 +24,18 @@ func (s *solver) peelXor(e, y *ir.Expr) []equation {
 			unknown = append(unknown, operand)
 		}
 	}
+
 	// In a swizzle t ^ h(t), h reads bits that are right already, or will be after a round or two.
 	for i, t := range unknown {
-		rest, guess := s.xorAll(slices.Delete(slices.Clone(unknown), i, i+1)), y
+		rest := s.xorAll(slices.Delete(slices.Clone(unknown), i, i+1))
+		guess := y
 		for range maxRounds {
-			if guess = s.valueIf(rest, equation{t, guess}); guess == nil {
+			flipped := s.valueIf(rest, equation{t, guess})
+			if flipped == nil {
 				break
-			} else if guess = s.apply(ir.BitXor, y, guess); s.agree(t, guess) {
+			}
+			guess = s.apply(ir.BitXor, y, flipped)
+			if s.agree(t, guess) {
 				return []equation{{t, guess}}
 			}
 		}
@@ -91,6 +96,7 @@ func (s *solver) invertMatrix(k knot) []equation {
 	for i, b := range columns {
 		points.columns[b.word][i] = 1 << b.position
 	}
+
 	// A row has bit i set for each column i in a xor that is 0. The constant 1 is a column too.
 	var rows []*big.Int
 	one := len(columns)
@@ -102,12 +108,16 @@ func (s *solver) invertMatrix(k knot) []equation {
 			for i, value := range values[:one] {
 				row.SetBit(row, i, uint((value^values[one])>>position&1))
 			}
-			rows, columns = append(rows, row.SetBit(row, one, uint(values[one]>>position&1))), append(columns, bit{q.right, position})
+			row.SetBit(row, one, uint(values[one]>>position&1))
+			rows = append(rows, row)
+			columns = append(columns, bit{q.right, position})
 		}
 	}
 	if !diagonalise(rows, len(unknown)) {
 		return nil
 	}
+
+	// Row i now gives unknown bit i as a xor of known ones.
 	sources := map[*ir.Expr][]move{}
 	for i, b := range unknown {
 		for j := len(unknown); j < len(columns); j++ {
@@ -153,7 +163,8 @@ type move struct {
 func withBit(moves []move, from bit, to int) []move {
 	i := slices.IndexFunc(moves, func(m move) bool { return m.word == from.word && m.shift == from.position-to })
 	if i < 0 {
-		i, moves = len(moves), append(moves, move{word: from.word, shift: from.position - to})
+		i = len(moves)
+		moves = append(moves, move{word: from.word, shift: from.position - to})
 	}
 	moves[i].mask |= 1 << to
 	return moves
@@ -161,7 +172,8 @@ func withBit(moves []move, from bit, to int) []move {
 
 // assemble returns the xor of moves.
 func (s *solver) assemble(moves []move) *ir.Expr {
-	result, covered := s.number(0), int64(0)
+	result := s.number(0)
+	var covered int64 // the bits that earlier moves may set
 	for _, m := range moves {
 		moved := s.apply(ir.Shl, s.apply(ir.Shr, m.word, s.number(int64(max(m.shift, 0)))), s.number(int64(max(-m.shift, 0))))
 		_, high, fixed := s.fixedSpan(moved)
@@ -172,7 +184,8 @@ func (s *solver) assemble(moves []move) *ir.Expr {
 		if covered&m.mask == 0 {
 			op = ir.BitOr
 		}
-		result, covered = s.apply(op, result, moved), covered|m.mask
+		result = s.apply(op, result, moved)
+		covered |= m.mask
 	}
 	return result
 }

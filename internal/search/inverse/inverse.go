@@ -31,39 +31,55 @@ type Piece struct {
 	Box, When, Coords, Target []*ir.Expr
 }
 
+// A rewriter is one of the simplifier's ways to rewrite expressions.
+type rewriter func([]*ir.Expr, *simplify.Budget, ...*ir.Expr) ([]*ir.Expr, bool)
+
 // A strategy is one way to look for an inverse.
 type strategy struct {
-	form  func([]*ir.Expr, *simplify.Budget, ...*ir.Expr) ([]*ir.Expr, bool) // nil keeps the map as written
-	peels bool                                                               // or else only tables are made
+	form  rewriter // nil keeps the map as written
+	peels bool     // or else only tables are made
+	// ventures parts digits wherever the sample points allow, although their spans do not show it.
+	ventures bool
 }
 
-var strategies = []strategy{{nil, true}, {simplify.Cancel, true}, {simplify.Normalise, true}, {nil, false}}
+var strategies = []strategy{
+	{peels: true},
+	{peels: true, form: simplify.Cancel},
+	{peels: true, form: simplify.Normalise},
+	{peels: true, ventures: true},
+	{},
+}
 
 // Guesses yields expressions that take the Index of a shape back to the Target of the piece that
 // leads there, the most readable first. They may read tables of their own.
 func Guesses(pieces []Piece, shape []*ir.Expr, sizes Sizes) iter.Seq[[]*ir.Expr] {
 	return func(yield func([]*ir.Expr) bool) {
-		f := &finder{terms: newTerms(), Sizes: sizes, shape: shape}
+		nodes := newNodeTable()
 		var yielded [][]*ir.Expr
-		for _, f.strategy = range strategies {
-			f.cases = 0
+		for _, strategy := range strategies {
+			f := &finder{nodeTable: nodes, Sizes: sizes, strategy: strategy, shape: shape}
+			if strategy.ventures {
+				f.Samples = sizes.larger()
+			}
 			guess := f.find(pieces)
 			if guess == nil || slices.ContainsFunc(yielded, func(other []*ir.Expr) bool { return slices.Equal(other, guess) }) {
 				continue
 			}
-			if yielded = append(yielded, guess); !yield(slices.Clone(guess)) {
+			yielded = append(yielded, guess)
+			if !yield(slices.Clone(guess)) {
 				return
 			}
 		}
 	}
 }
 
+// A finder follows one strategy.
 type finder struct {
-	*terms
+	*nodeTable
 	Sizes
 	strategy
 	shape []*ir.Expr
-	cases int
+	cases int // tried so far
 }
 
 // A solution is the inverse of one piece.
@@ -84,15 +100,19 @@ func (f *finder) find(pieces []Piece) []*ir.Expr {
 	if len(solutions) == 0 {
 		return nil
 	}
+
+	// Choose among the solutions by their guards. The last needs none.
 	guess := make([]*ir.Expr, len(solutions[0].Target))
 	for i, s := range slices.Backward(solutions) {
-		given, applies := slices.Concat(f.Given, chain.Box(f.shape)), ir.Int(1)
+		given := slices.Concat(f.Given, chain.Box(f.shape))
+		applies := ir.Int(1)
 		if i < len(solutions)-1 {
 			given, applies = s.guard(given)
 		}
 		at := ir.AtIndex(s.index)
 		for k, target := range s.Target {
-			if value := f.adopt(Tidy(given, at(target))); guess[k] == nil || guess[k] == value {
+			value := f.adopt(Tidy(given, at(target)))
+			if guess[k] == nil || guess[k] == value {
 				guess[k] = value
 			} else {
 				guess[k] = f.apply(ir.Where, f.adopt(applies), value, guess[k])
@@ -131,15 +151,17 @@ func follows(given []*ir.Expr, claim *ir.Expr) bool {
 
 // Tidy returns the shortest form of e that it can find, where given holds.
 func Tidy(given []*ir.Expr, e *ir.Expr) *ir.Expr {
-	best, budget := e, &simplify.Budget{Steps: sideSteps}
-	for _, s := range strategies[1:3] {
+	best := e
+	budget := &simplify.Budget{Steps: sideSteps}
+	for _, form := range []rewriter{simplify.Cancel, simplify.Normalise} {
 		if len(best.Args) == 0 {
 			break
 		}
-		if simpler, ok := s.form(given, budget, e); ok {
-			if e = simpler[0]; Length(e) < Length(best) {
-				best = e
-			}
+		if simpler, ok := form(given, budget, e); ok {
+			e = simpler[0]
+		}
+		if Length(e) < Length(best) {
+			best = e
 		}
 	}
 	return best
@@ -160,9 +182,11 @@ func Length(e *ir.Expr) float64 {
 // solve inverts a piece, in several cases if it has to.
 func (f *finder) solve(p Piece, partial bool) ([]solution, bool) {
 	given := slices.Concat(f.Given, chain.Box(p.Box), p.When)
-	if f.cases++; f.cases > maxCases {
+	f.cases++
+	if f.cases > maxCases {
 		return nil, false
-	} else if partial && follows(given, ir.Int(0)) {
+	}
+	if partial && follows(given, ir.Int(0)) {
 		return nil, true
 	}
 	if f.form != nil {
@@ -173,16 +197,21 @@ func (f *finder) solve(p Piece, partial bool) ([]solution, bool) {
 		p.Coords = simpler
 	}
 	p.Coords = f.adoptAll(p.Coords)
+
+	// Try the piece whole. A table is the last resort, for one that cannot be split.
 	s := f.newSolver(p)
 	if s == nil {
 		return nil, false
 	}
 	test := firstTest(p.Coords)
-	if index := s.run(test == nil || !f.peels); index != nil {
+	canSplit := test != nil && f.peels
+	if index := s.run(!canSplit); index != nil {
 		return []solution{{p, index}}, true
-	} else if test == nil || !f.peels {
+	}
+	if !canSplit {
 		return nil, false
 	}
+
 	var solutions []solution
 	for _, holds := range []bool{test.Op != ir.Ne, test.Op == ir.Ne} { // an equation has the simpler guard
 		more, ok := f.solve(f.assume(p, test, holds), true)
@@ -213,7 +242,8 @@ func (f *finder) assume(p Piece, test *ir.Expr, holds bool) Piece {
 		condition, value = f.apply(opposite[test.Op], test.Args...), f.number(0)
 	}
 	decide := f.substitution(map[*ir.Expr]*ir.Expr{test: value})
-	p.When, p.Coords = append(slices.Clip(p.When), condition), each(p.Coords, decide)
+	p.When = append(slices.Clip(p.When), condition)
+	p.Coords = each(p.Coords, decide)
 	return p
 }
 

@@ -1,6 +1,7 @@
 package inverse
 
 import (
+	"maps"
 	"math/big"
 	"slices"
 
@@ -12,18 +13,14 @@ const maxLaps = 64
 
 // reciprocal returns a size that gives 1 modulo d when multiplied by a, or nil.
 func (s *solver) reciprocal(a, d *ir.Expr) *ir.Expr {
-	if a.Is(1) || a.Is(-1) {
+	switch {
+	case a.Is(1) || a.Is(-1):
 		return a
-	} else if a.Op == ir.Const && d.Op == ir.Const && d.Int > 0 {
-		inverse := new(big.Int).ModInverse(big.NewInt(a.Int), big.NewInt(d.Int))
-		if inverse == nil {
-			return nil
-		}
-		if least := inverse.Int64() - d.Int; inverse.Int64() > 1<<20 && -least < inverse.Int64() {
-			return s.number(least) // so that its products fit
-		}
-		return s.number(inverse.Int64())
+	case a.Op == ir.Const && d.Op == ir.Const && d.Int > 0:
+		return s.constantReciprocal(a.Int, d.Int)
 	}
+
+	// a may divide a number that is next to a multiple of d.
 	for laps := range int64(maxLaps) {
 		for _, sign := range []int64{1, -1} {
 			if multiple := s.add(s.mul(s.number(laps), d), s.number(sign)); s.sizes.Divides(s.absolute(a), multiple) {
@@ -31,34 +28,79 @@ func (s *solver) reciprocal(a, d *ir.Expr) *ir.Expr {
 			}
 		}
 	}
+
+	// It may be its own reciprocal, or have one among the sizes.
+	candidates := []*ir.Expr{a}
+	for _, name := range slices.Sorted(maps.Keys(s.Samples[0])) {
+		candidates = append(candidates, s.intern(ir.Size(name)))
+	}
+	for _, b := range candidates {
+		if s.sizes.Divides(d, s.sub(s.mul(a, b), s.number(1))) {
+			return b
+		}
+	}
+	if a.Op == ir.Const && 1 < a.Int && a.Int <= maxLaps {
+		return s.reciprocalByRemainder(a, d)
+	}
 	return nil
+}
+
+func (s *solver) constantReciprocal(a, d int64) *ir.Expr {
+	const large = 1 << 20
+	inverse := new(big.Int).ModInverse(big.NewInt(a), big.NewInt(d))
+	if inverse == nil {
+		return nil
+	}
+	if n := inverse.Int64(); n > large && d-n < n {
+		return s.number(n - d) // so that its products fit
+	}
+	return s.number(inverse.Int64())
+}
+
+// reciprocalByRemainder returns (laps*d + 1) // a for a constant a, where laps depends on d % a.
+func (s *solver) reciprocalByRemainder(a, d *ir.Expr) *ir.Expr {
+	laps := make([]int64, a.Int)
+	for remainder := range a.Int {
+		if inverse := s.constantReciprocal(a.Int-remainder, a.Int); inverse != nil {
+			laps[remainder] = inverse.Int
+		}
+	}
+	multiple := s.add(s.mul(s.intern(s.table(laps).At(s.mod(d, a))), d), s.number(1))
+	if !s.sizes.Divides(a, multiple) {
+		return nil
+	}
+	return s.div(multiple, a)
 }
 
 // peelRemainder solves q, whose left side is form % d.
 func (s *solver) peelRemainder(q equation, form linearForm, d *ir.Expr) []equation {
-	terms := slices.DeleteFunc(form.terms, func(t term) bool { return s.sizes.Divides(d, t.coef) })
+	summands := slices.DeleteFunc(form.summands, func(t summand) bool { return s.sizes.Divides(d, t.coef) })
 	y := s.sub(q.right, form.known)
-	// unwrapped solves Σ terms = y modulo d, if the sum has no two values with one remainder.
-	unwrapped := func(terms []term, y *ir.Expr) []equation {
-		sum := s.total(terms)
+	// unwrapped solves Σ summands = y modulo d, if the sum has no two values with one remainder.
+	unwrapped := func(summands []summand, y *ir.Expr) []equation {
+		sum := s.total(summands)
 		if r := s.span(sum); s.narrowerThan(r, d) {
 			return []equation{{sum, s.add(s.mod(s.sub(y, r.low), d), r.low)}}
 		}
 		return nil
 	}
-	if len(terms) == 0 {
+	if len(summands) == 0 {
 		return nil
-	} else if solved := unwrapped(terms, y); solved != nil {
-		return solved
-	} else if factor := s.commonFactor(terms, d); !factor.Is(1) {
-		return []equation{{s.mod(s.total(s.divided(terms, factor)), s.div(d, factor)), s.div(s.mod(y, d), factor)}}
 	}
-	for _, t := range terms {
+	if solved := unwrapped(summands, y); solved != nil {
+		return solved
+	}
+	if factor := s.commonFactor(summands, d); !factor.Is(1) {
+		return []equation{{s.mod(s.total(s.divided(summands, factor)), s.div(d, factor)), s.div(s.mod(y, d), factor)}}
+	}
+
+	// Multiplying by the reciprocal of one coefficient may make the sum narrow.
+	for _, t := range summands {
 		inverse := s.reciprocal(t.coef, d)
 		if inverse == nil {
 			continue
 		}
-		scaled := s.rescaled(terms, func(coef *ir.Expr) *ir.Expr {
+		scaled := s.rescaled(summands, func(coef *ir.Expr) *ir.Expr {
 			if s.sizes.Divides(s.absolute(t.coef), coef) {
 				return s.div(coef, t.coef)
 			}
@@ -66,39 +108,43 @@ func (s *solver) peelRemainder(q equation, form linearForm, d *ir.Expr) []equati
 		})
 		if solved := unwrapped(scaled, s.mul(inverse, y)); solved != nil {
 			return solved
-		} else if len(terms) == 1 {
+		}
+		if len(summands) == 1 {
 			return []equation{{s.mod(t.atom, d), s.mod(s.mul(inverse, y), d)}}
 		}
 	}
-	// Modulo a factor that all the other terms have, one term stands alone.
-	for i, t := range terms {
-		factor := s.commonFactor(slices.Delete(slices.Clone(terms), i, i+1), d)
-		if alone := s.mod(s.mul(t.coef, t.atom), factor); len(terms) > 1 && s.isUnknown(alone) {
+
+	// Modulo a factor that all the other summands have, one summand stands alone.
+	for i, t := range summands {
+		factor := s.commonFactor(slices.Delete(slices.Clone(summands), i, i+1), d)
+		if alone := s.mod(s.mul(t.coef, t.atom), factor); len(summands) > 1 && s.isUnknown(alone) {
 			return []equation{q, {alone, s.mod(y, factor)}}
 		}
 	}
-	return []equation{{s.mod(s.total(terms), d), s.mod(y, d)}}
+	return []equation{{s.mod(s.total(summands), d), s.mod(y, d)}}
 }
 
-// A congruence says that Σ terms = y modulo a size, or exactly if that is nil.
+// A congruence says that Σ summands = y modulo a size, or exactly if that is nil.
 type congruence struct {
-	terms      []term
+	summands   []summand
 	y, modulus *ir.Expr
 }
 
-// eliminate takes a term out of two linear equations, as in Gauss's method.
+// eliminate takes a summand out of two linear equations, as in Gauss's method.
 func (s *solver) eliminate() bool {
 	var all []congruence
 	for _, q := range s.pending {
-		form, modulus := s.linearInside(q.left), (*ir.Expr)(nil)
+		var modulus *ir.Expr
+		form := s.linearInside(q.left)
 		if e := s.arithmetic(q.left); e.Op == ir.Mod && !s.varies[e.Args[1]] {
-			form, modulus = s.linear(e.Args[0]), e.Args[1]
+			form = s.linear(e.Args[0])
+			modulus = e.Args[1]
 		}
-		all = append(all, congruence{form.terms, s.sub(q.right, form.known), modulus})
+		all = append(all, congruence{form.summands, s.sub(q.right, form.known), modulus})
 	}
 	for i, a := range slices.Backward(all) {
 		for _, b := range slices.Backward(all[:i]) {
-			if a.modulus == b.modulus && slices.ContainsFunc(a.terms, func(t term) bool { return s.cancel(t, a, b) }) {
+			if a.modulus == b.modulus && slices.ContainsFunc(a.summands, func(t summand) bool { return s.cancel(t, a, b) }) {
 				return true
 			}
 		}
@@ -106,22 +152,23 @@ func (s *solver) eliminate() bool {
 	return false
 }
 
-// cancel learns the combination of a and b that lacks a's term t, if that is shorter than either.
-func (s *solver) cancel(t term, a, b congruence) bool {
-	i := slices.IndexFunc(b.terms, func(other term) bool { return other.atom == t.atom })
+// cancel learns the combination of a and b that lacks a's summand t, if that is shorter than either.
+func (s *solver) cancel(t summand, a, b congruence) bool {
+	i := slices.IndexFunc(b.summands, func(other summand) bool { return other.atom == t.atom })
 	if i < 0 {
 		return false
 	}
-	factor := s.commonFactor([]term{t, b.terms[i]})
-	forA, forB := s.div(b.terms[i].coef, factor), s.negated(s.div(t.coef, factor))
-	terms := s.rescaled(a.terms, func(coef *ir.Expr) *ir.Expr { return s.mul(forA, coef) })
-	for _, other := range b.terms {
-		terms = s.plusTerm(terms, term{s.mul(forB, other.coef), other.atom})
+	factor := s.commonFactor([]summand{t, b.summands[i]})
+	forA, forB := s.div(b.summands[i].coef, factor), s.negated(s.div(t.coef, factor))
+	summands := s.rescaled(a.summands, func(coef *ir.Expr) *ir.Expr { return s.mul(forA, coef) })
+	for _, other := range b.summands {
+		summands = s.plusSummand(summands, summand{s.mul(forB, other.coef), other.atom})
 	}
-	if terms = s.ordered(terms); len(terms) >= min(len(a.terms), len(b.terms)) {
+	summands = s.ordered(summands)
+	if len(summands) >= min(len(a.summands), len(b.summands)) {
 		return false
 	}
-	q := equation{s.total(terms), s.addTimes(s.mul(forA, a.y), forB, b.y)}
+	q := equation{s.total(summands), s.addTimes(s.mul(forA, a.y), forB, b.y)}
 	if a.modulus != nil {
 		q = equation{s.mod(q.left, a.modulus), s.mod(q.right, a.modulus)}
 	}

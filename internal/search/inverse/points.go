@@ -20,6 +20,31 @@ type Points struct {
 // Points returns one point for each sample of the sizes.
 func (s Sizes) Points() Points { return newPoints(s.Samples) }
 
+// larger returns samples that meet Given and are far above the usual ones, in which a size divided
+// by a constant is seldom 0. It returns the usual ones if it finds none.
+func (s Sizes) larger() []map[string]int64 {
+	var candidates []map[string]int64
+	for k, sample := range s.Samples {
+		for _, offset := range []int64{0, int64(k) + 1} {
+			scaled := map[string]int64{}
+			for name, size := range sample {
+				scaled[name] = size*int64(33+k) + offset
+			}
+			candidates = append(candidates, scaled)
+		}
+	}
+	var samples []map[string]int64
+	for i, holds := range newPoints(candidates).at(ir.All(s.Given...)) {
+		if holds == 1 {
+			samples = append(samples, candidates[i])
+		}
+	}
+	if samples == nil {
+		return s.Samples
+	}
+	return samples
+}
+
 func newPoints(sizes []map[string]int64) Points { return Points{sizes, map[*ir.Expr][]int64{}} }
 
 // at returns e's value at each point. Each Index must have been given a column.
@@ -27,10 +52,12 @@ func (p Points) at(e *ir.Expr) []int64 {
 	if column, ok := p.columns[e]; ok {
 		return column
 	}
-	column, args, row := make([]int64, len(p.sizes)), make([][]int64, len(e.Args)), make([]int64, len(e.Args))
+	args := make([][]int64, len(e.Args))
 	for k, arg := range e.Args {
 		args[k] = p.at(arg)
 	}
+	column := make([]int64, len(p.sizes))
+	row := make([]int64, len(e.Args))
 	for i := range column {
 		for k := range args {
 			row[k] = args[k][i]

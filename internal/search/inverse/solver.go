@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	testPoints   = 48
-	maxEquations = 4096
+	testPoints    = 48
+	venturePoints = 1024 // more, since then they alone decide
+	maxEquations  = 4096
 )
 
 // An equation says what the coordinates tell of an expression in the unknown index.
@@ -33,7 +34,8 @@ type solver struct {
 // newSolver returns nil if the box is empty at every sample.
 func (f *finder) newSolver(p Piece) *solver {
 	s := &solver{finder: f, spans: map[*ir.Expr]span{}, known: map[*ir.Expr]*ir.Expr{}, values: map[*ir.Expr]*ir.Expr{}}
-	box, samples := f.adoptAll(p.Box), []map[string]int64(nil)
+	box := f.adoptAll(p.Box)
+	var samples []map[string]int64
 	for i, count := range f.Points().at(f.adopt(ir.Product(box))) {
 		if count > 0 {
 			samples = append(samples, f.Samples[i])
@@ -42,25 +44,31 @@ func (f *finder) newSolver(p Piece) *solver {
 	if samples == nil {
 		return nil
 	}
-	s.sizes, s.points = newPoints(samples), newPoints(slices.Repeat(samples, testPoints/len(samples)+1))
+	points := testPoints
+	if f.ventures {
+		points = venturePoints
+	}
+	s.sizes = newPoints(samples)
+	s.points = newPoints(slices.Repeat(samples, points/len(samples)+1))
+
+	// Each point has an index drawn from the box, and the coordinates that it leads to.
 	random := rand.New(rand.NewPCG(7, 8))
 	for k, size := range box {
-		column := slices.Clone(s.points.at(size))
-		for i, n := range column {
-			if column[i] = random.Int64N(n); i == 0 {
-				column[i] = n - 1
-			}
-		}
 		i := f.variable(k)
-		s.unknowns, s.points.columns[i], s.spans[i] = append(s.unknowns, i), column, s.below(size)
+		s.unknowns = append(s.unknowns, i)
+		s.points.columns[i] = draw(random, s.points.at(size))
+		s.spans[i] = s.below(size)
 		if s.sizes.Always(size, ir.Eq, s.number(1)) {
 			s.assumed = append(s.assumed, equation{i, s.number(0)})
 		}
 	}
 	for k, size := range f.adoptAll(f.shape) {
 		y := f.variable(len(box) + k)
-		s.coordinates, s.points.columns[y], s.spans[y] = append(s.coordinates, y), s.points.at(p.Coords[k]), s.below(size)
+		s.coordinates = append(s.coordinates, y)
+		s.points.columns[y] = s.points.at(p.Coords[k])
+		s.spans[y] = s.below(size)
 	}
+
 	s.inPiece = s.points.at(f.adopt(ir.All(p.When...)))
 	for _, condition := range f.adoptAll(p.When) {
 		s.assume(condition)
@@ -74,11 +82,25 @@ func (f *finder) newSolver(p Piece) *solver {
 	return s
 }
 
+// draw returns an index below each of sizes. The first is the last that it can be.
+func draw(random *rand.Rand, sizes []int64) []int64 {
+	indices := make([]int64, len(sizes))
+	for i, n := range sizes {
+		indices[i] = random.Int64N(n)
+	}
+	indices[0] = sizes[0] - 1
+	return indices
+}
+
 // run returns the unknown index, with Index k for coordinate k, or nil.
 func (s *solver) run(tabulates bool) []*ir.Expr {
 	for slices.ContainsFunc(s.unknowns, s.isUnknown) {
 		s.pending = slices.DeleteFunc(s.pending, func(q equation) bool { return !slices.ContainsFunc(q.left.Args, s.isUnknown) })
-		if len(s.known) > maxEquations || (!s.peels || !s.peelAll() && !s.eliminate()) && !s.untangle(tabulates) {
+		if len(s.known) > maxEquations {
+			return nil
+		}
+		peeled := s.peels && (s.peelAll() || s.eliminate() || s.rejoinDigits())
+		if !peeled && !s.untangle(tabulates) {
 			return nil
 		}
 	}
@@ -107,7 +129,9 @@ func (s *solver) learn(equations ...equation) (news bool) {
 	}
 	for _, q := range equations {
 		if s.isUnknown(q.left) {
-			s.known[q.left], s.pending, news = q.right, append(s.pending, q), true
+			news = true
+			s.known[q.left] = q.right
+			s.pending = append(s.pending, q)
 			clear(s.values)
 			s.learnField(q)
 		}
@@ -117,11 +141,12 @@ func (s *solver) learn(equations ...equation) (news bool) {
 
 func (s *solver) isUnknown(e *ir.Expr) bool { return s.value(e) == nil }
 
-// value returns e in terms of the coordinates, or nil.
+// value returns e in summands of the coordinates, or nil.
 func (s *solver) value(e *ir.Expr) *ir.Expr {
 	if !s.varies[e] {
 		return e
-	} else if right := s.known[e]; right != nil || e.Op == ir.Index {
+	}
+	if right := s.known[e]; right != nil || e.Op == ir.Index {
 		return right
 	}
 	value, done := s.values[e]
@@ -144,12 +169,12 @@ func (s *solver) peelAll() (progress bool) {
 	equations := s.pending
 	s.pending = nil
 	for _, q := range equations {
-		if simpler := s.peel(q); s.learn(simpler...) {
-			if progress = true; !slices.Contains(simpler, q) {
-				continue
-			}
+		simpler := s.peel(q)
+		learnt := s.learn(simpler...)
+		progress = progress || learnt
+		if !learnt || slices.Contains(simpler, q) {
+			s.pending = append(s.pending, q)
 		}
-		s.pending = append(s.pending, q)
 	}
 	return progress
 }
@@ -165,5 +190,5 @@ func (s *solver) peel(q equation) []equation {
 		return s.peelXor(e, q.right)
 	}
 	form := s.linearInside(q.left)
-	return s.peelSum(form.terms, s.sub(q.right, form.known))
+	return s.peelSum(form.summands, s.sub(q.right, form.known))
 }

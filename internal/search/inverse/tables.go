@@ -28,7 +28,8 @@ func (s *solver) peelTable(read, y *ir.Expr) []equation {
 		if taken[value-low] {
 			return nil
 		}
-		inverse[value-low], taken[value-low] = int64(position), true
+		inverse[value-low] = int64(position)
+		taken[value-low] = true
 	}
 	return []equation{{read.Args[0], s.lookUp(inverse, s.sub(y, s.number(low)))}}
 }
@@ -67,7 +68,8 @@ func union[T comparable](a, b []T) []T {
 }
 
 func (s *solver) knotOf(q equation) knot {
-	k, tangled := knot{equations: []equation{q}}, map[*ir.Expr]bool{}
+	k := knot{equations: []equation{q}}
+	tangled := map[*ir.Expr]bool{} // whether a node has an unknown index under it
 	ir.Walk(func(e *ir.Expr) {
 		tangled[e] = e.Op == ir.Index && s.isUnknown(e) || slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return tangled[arg] })
 	}, q.left)
@@ -122,12 +124,19 @@ func (s *solver) gridOf(exprs []*ir.Expr) (grid, bool) {
 // tabulate evaluates a knot at every value of its leaves and parameters, and looks the leaves up by
 // the right sides and the parameters.
 func (s *solver) tabulate(k knot) []equation {
-	variables, keys, given := slices.Concat(k.leaves, k.parameters), slices.Clone(k.parameters), each(k.parameters, s.value)
+	variables := slices.Concat(k.leaves, k.parameters)
+
+	// Each key of the table has its value in the coordinates, and an equal expression that has a fixed span.
+	keys := slices.Clone(k.parameters)
+	given := each(k.parameters, s.value)
 	bounded := slices.Clone(keys)
 	for _, q := range k.equations {
-		keys, given, bounded = append(keys, q.left), append(given, q.right), append(bounded, q.right)
-		if _, _, fixed := s.fixedSpan(q.right); !fixed {
-			bounded[len(bounded)-1] = q.left
+		keys = append(keys, q.left)
+		given = append(given, q.right)
+		if _, _, fixed := s.fixedSpan(q.right); fixed {
+			bounded = append(bounded, q.right)
+		} else {
+			bounded = append(bounded, q.left)
 		}
 	}
 	from, small := s.gridOf(variables)
@@ -135,14 +144,19 @@ func (s *solver) tabulate(k knot) []equation {
 	if !small || !smallKeys {
 		return nil
 	}
-	points, stride := newPoints(slices.Repeat(s.sizes.sizes[:1], int(from.count))), int64(1)
+
+	// One point for each combination of the variables.
+	points := newPoints(slices.Repeat(s.sizes.sizes[:1], int(from.count)))
+	stride := int64(1)
 	for j, variable := range variables {
 		column := make([]int64, from.count)
 		for i := range from.count {
 			column[i] = from.lows[j] + i/stride%from.extents[j]
 		}
-		points.columns[variable], stride = column, stride*from.extents[j]
+		points.columns[variable] = column
+		stride *= from.extents[j]
 	}
+
 	position := func(parts []*ir.Expr) *ir.Expr {
 		sum := s.number(0)
 		for j, part := range parts {
@@ -152,7 +166,8 @@ func (s *solver) tabulate(k knot) []equation {
 	}
 	solved := make([]equation, len(k.leaves))
 	for j, leaf := range k.leaves {
-		table, values := make([]int64, to.count), points.at(leaf)
+		table := make([]int64, to.count)
+		values := points.at(leaf)
 		for i, at := range points.at(position(keys)) {
 			if 0 <= at && at < to.count {
 				table[at] = values[i]

@@ -10,18 +10,25 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/search/solve"
 	"github.com/tlc/tlc/internal/testkit/randexpr"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 
-// eachProof calls f with random true goals and the simplifier's proofs of them.
+// eachProof calls f with random true goals and proofs of them, the simplifier's and the solver's in turn.
 func eachProof(trials int, f func(*rand.Rand, *randexpr.World, check.Goal, *check.Proof)) {
 	for seed := range uint64(randexpr.Trials(trials)) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		world := randexpr.New(random)
 		goal := check.Goal{Given: world.Given, Claim: world.Claim()}
-		if proof, err := simplify.Prove(goal, &simplify.Budget{Steps: 20_000}, nil); err == nil && proof != nil {
+		var proof *check.Proof
+		if budget := (&simplify.Budget{Steps: 20_000}); seed%2 == 0 {
+			proof, _ = simplify.Prove(goal, budget, nil)
+		} else {
+			proof = solve.Goal(goal, budget, false).Proof
+		}
+		if proof != nil {
 			f(random, world, goal, proof)
 		}
 	}
@@ -59,7 +66,7 @@ func mutated(random *rand.Rand, proof *check.Proof) *check.Proof {
 	visit(reflect.ValueOf(&proof).Elem())
 	switch v := places[random.IntN(len(places))]; v.Kind() {
 	case reflect.String:
-		v.SetString(string([]check.Rule{check.Sum, check.Given, check.Round, check.Pinch, check.Axiom}[random.IntN(5)]))
+		v.SetString(string([]check.Rule{check.Sum, check.Given, check.Round, check.Pinch, check.Axiom, check.Suppose, check.Deny, check.Words, check.Carries}[random.IntN(9)]))
 	case reflect.Bool:
 		v.SetBool(!v.Bool())
 	case reflect.Uint8:
@@ -133,7 +140,7 @@ func TestAMutatedProofTeachesNothingFalse(t *testing.T) {
 	t.Parallel()
 	tested := 0
 	eachProof(300, func(random *rand.Rand, world *randexpr.World, goal check.Goal, proof *check.Proof) {
-		if world.Open { // sixteen times the points
+		if world.Open || proof.Contrary { // sixteen times the points, or assumptions that no point meets
 			return
 		}
 		seen := map[string]bool{}

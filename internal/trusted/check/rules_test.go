@@ -92,7 +92,12 @@ func rules() []step {
 		{"pinch", "x >= y, x <= y", "", `"facts":[{"rule":"pinch","from":[1,2]}]`},
 		{"remainder", "y >= 1", "", divisionOfXByY + axioms(5, "1", 0, 1, 2)},
 		{"order", "", "", `"atoms":[{"op":"ge","args":[[X]]}],` + axioms(4, "", 0, 1, 2, 3)},
-		{"equality", "", "", `"atoms":[{"op":"eq","args":[[X]]}],` + axioms(4, "", 0, 1, 2)},
+		{"equality", "", "", `"atoms":[{"op":"eq","args":[[X]]}],` + axioms(4, "", 0, 1, 2, 3)},
+		{"deny", "x >= y, y >= 0", "", `"facts":[{"rule":"suppose","poly":[{"c":-1,"x":[0]},{"c":-1}]},` +
+			`{"rule":"sum","parts":[{"c":1,"fact":1},{"c":1,"fact":2},{"c":1,"fact":3}]},{"rule":"deny","from":[3,4]}]`},
+		{"wide coefficients", "x >= y", "", `"facts":[{"rule":"sum","parts":[{"c":1,"x":[-1],"fact":1}]}]`},
+		{"long shifts", "", "x << 70 >> 69", `"hints":[{"cut":70},{"cut":69},{"facts":[0,2,0],"quotient":[X,X]}],` +
+			`"facts":[{"rule":"sum","n":1},{"rule":"sum","parts":[{"c":127,"x":[-1],"fact":1},{"c":4611686018427387903,"fact":1}]}]`},
 		{"choice", "x >= 0, x <= 1", "", `"atoms":[{"op":"where","args":[[X],[Y],[Z]]}],` + axioms(4, "1,2", 0, 1, 2)},
 		{"table", "x >= 0, x <= 3", "t[x] + t[1]", `"atoms":[{"op":"read","args":[[X]]}],"hints":[{"atom":4}],` + axioms(4, "", 0, 1)},
 		{"division", "w >= 0, w < y, x == y*z + w", "x // y, x % y", `"hints":[{"facts":[1,2,3],"quotient":[Z]},{"facts":[1,2,3],"quotient":[Z]}]`},

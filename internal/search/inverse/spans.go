@@ -57,7 +57,8 @@ func (s *solver) extreme(op ir.Op, a, b *ir.Expr) *ir.Expr {
 	order := map[ir.Op]ir.Op{ir.Min: ir.Le, ir.Max: ir.Ge}[op]
 	if s.sizes.Always(a, order, b) {
 		return a
-	} else if s.sizes.Always(b, order, a) {
+	}
+	if s.sizes.Always(b, order, a) {
 		return b
 	}
 	return s.apply(op, a, b)
@@ -76,6 +77,10 @@ func (s *solver) deriveSpan(e *ir.Expr) span {
 			return s.span(e.Args[0])
 		}
 		return s.below(e.Args[1])
+	case e.Op == ir.Mod:
+		if divisor := s.span(e.Args[1]); divisor.high != nil {
+			return s.below(divisor.high)
+		}
 	}
 	last := e.Args[len(e.Args)-1]
 	a, b := s.span(e.Args[max(len(e.Args)-2, 0)]), s.span(last)
@@ -100,6 +105,9 @@ func (s *solver) deriveSpan(e *ir.Expr) span {
 			return span{s.div(a.low, last), s.div(a.high, last)}
 		}
 	case ir.Where:
+		if test := e.Args[0]; test.Op == ir.Le && slices.Equal(test.Args, e.Args[1:]) { // a min
+			return span{s.extreme(ir.Min, a.low, b.low), s.extreme(ir.Min, a.high, b.high)}
+		}
 		return span{s.extreme(ir.Min, a.low, b.low), s.extreme(ir.Max, a.high, b.high)}
 	case ir.BitAnd, ir.BitOr, ir.BitXor:
 		if s.isNatural(a) && s.isNatural(b) {
@@ -111,7 +119,7 @@ func (s *solver) deriveSpan(e *ir.Expr) span {
 	return span{}
 }
 
-// assume narrows the span of the one term that a condition is about, or takes it as an equation.
+// assume narrows the span of the one summand that a condition is about, or takes it as an equation.
 func (s *solver) assume(condition *ir.Expr) {
 	switch {
 	case condition.Op == ir.And:
@@ -129,16 +137,18 @@ func (s *solver) assume(condition *ir.Expr) {
 		return
 	}
 	form := s.linear(difference)
-	if len(form.terms) != 1 || s.varies[form.known] {
+	if len(form.summands) != 1 || s.varies[form.known] {
 		return
 	}
 	// Write the condition as coef*t + known op 0, with a positive coef.
-	op, coef, t, known := condition.Op, form.terms[0].coef, form.terms[0].atom, form.known
+	op, known := condition.Op, form.known
+	coef, t := form.summands[0].coef, form.summands[0].atom
 	if s.isNegative(coef) {
 		op = map[ir.Op]ir.Op{ir.Lt: ir.Gt, ir.Gt: ir.Lt, ir.Le: ir.Ge, ir.Ge: ir.Le, ir.Ne: ir.Ne}[op]
 		coef, known = s.negated(coef), s.negated(known)
 	}
-	r, one := s.span(t), s.number(1)
+	r := s.span(t)
+	one := s.number(1)
 	if r.low == nil {
 		return
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// terms makes one node for all expressions that are written alike, so that == compares them.
-type terms struct {
+// A nodeTable makes one node for all expressions that are written alike, so that == compares them.
+type nodeTable struct {
 	nodes  map[nodeKey]*ir.Expr
 	varies map[*ir.Expr]bool // with an index or with data
 	tables []*ir.Buffer
@@ -24,10 +24,12 @@ type nodeKey struct {
 	args         [3]*ir.Expr
 }
 
-func newTerms() *terms { return &terms{nodes: map[nodeKey]*ir.Expr{}, varies: map[*ir.Expr]bool{}} }
+func newNodeTable() *nodeTable {
+	return &nodeTable{nodes: map[nodeKey]*ir.Expr{}, varies: map[*ir.Expr]bool{}}
+}
 
 // intern takes a node whose arguments are interned.
-func (t *terms) intern(e *ir.Expr) *ir.Expr {
+func (t *nodeTable) intern(e *ir.Expr) *ir.Expr {
 	key := nodeKey{op: e.Op, function: e.Func, from: e.From, to: e.To, n: e.Int, name: e.Name, buffer: e.Buffer}
 	copy(key.args[:], e.Args)
 	if t.nodes[key] == nil {
@@ -38,12 +40,12 @@ func (t *terms) intern(e *ir.Expr) *ir.Expr {
 	return t.nodes[key]
 }
 
-func (t *terms) number(n int64) *ir.Expr { return t.intern(ir.Int(n)) }
+func (t *nodeTable) number(n int64) *ir.Expr { return t.intern(ir.Int(n)) }
 
-func (t *terms) variable(k int) *ir.Expr { return t.intern(&ir.Expr{Op: ir.Index, Int: int64(k)}) }
+func (t *nodeTable) variable(k int) *ir.Expr { return t.intern(&ir.Expr{Op: ir.Index, Int: int64(k)}) }
 
 // apply is ir.New, but drops operands even if they could be invalid.
-func (t *terms) apply(op ir.Op, args ...*ir.Expr) *ir.Expr {
+func (t *nodeTable) apply(op ir.Op, args ...*ir.Expr) *ir.Expr {
 	a, b := args[0], args[len(args)-1]
 	switch {
 	case (op == ir.Mul || op == ir.BitAnd) && (a.Is(0) || b.Is(0)), (op == ir.Div || op == ir.Mod) && a.Is(0),
@@ -61,16 +63,17 @@ func (t *terms) apply(op ir.Op, args ...*ir.Expr) *ir.Expr {
 	return t.intern(ir.New(op, args...))
 }
 
-func (t *terms) add(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Add, a, b) }
-func (t *terms) sub(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Sub, a, b) }
-func (t *terms) mul(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mul, a, b) }
-func (t *terms) div(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Div, a, b) }
-func (t *terms) mod(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mod, a, b) }
+func (t *nodeTable) add(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Add, a, b) }
+func (t *nodeTable) sub(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Sub, a, b) }
+func (t *nodeTable) mul(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mul, a, b) }
+func (t *nodeTable) div(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Div, a, b) }
+func (t *nodeTable) mod(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mod, a, b) }
 
-func (t *terms) withArgs(e *ir.Expr, args []*ir.Expr) *ir.Expr {
+func (t *nodeTable) withArgs(e *ir.Expr, args []*ir.Expr) *ir.Expr {
 	if ir.Add <= e.Op && e.Op <= ir.Where {
 		return t.apply(e.Op, args...)
-	} else if values, fixed := ir.Fixed(args); fixed {
+	}
+	if values, fixed := ir.Fixed(args); fixed {
 		if element, ok := check.FoldElement(e, values); ok {
 			return t.number(element)
 		}
@@ -93,7 +96,7 @@ func rebuilder(node func(e *ir.Expr, args func() []*ir.Expr) *ir.Expr) func(*ir.
 }
 
 // substitution returns a function that replaces whole subterms.
-func (t *terms) substitution(values map[*ir.Expr]*ir.Expr) func(*ir.Expr) *ir.Expr {
+func (t *nodeTable) substitution(values map[*ir.Expr]*ir.Expr) func(*ir.Expr) *ir.Expr {
 	return rebuilder(func(e *ir.Expr, args func() []*ir.Expr) *ir.Expr {
 		if value := values[e]; value != nil {
 			return value
@@ -102,10 +105,10 @@ func (t *terms) substitution(values map[*ir.Expr]*ir.Expr) func(*ir.Expr) *ir.Ex
 	})
 }
 
-func (t *terms) adopt(e *ir.Expr) *ir.Expr { return t.adoptAll([]*ir.Expr{e})[0] }
+func (t *nodeTable) adopt(e *ir.Expr) *ir.Expr { return t.adoptAll([]*ir.Expr{e})[0] }
 
 // adoptAll interns expressions, and spells out the comparison in each choice.
-func (t *terms) adoptAll(exprs []*ir.Expr) []*ir.Expr {
+func (t *nodeTable) adoptAll(exprs []*ir.Expr) []*ir.Expr {
 	return each(exprs, rebuilder(func(e *ir.Expr, newArgs func() []*ir.Expr) *ir.Expr {
 		args := newArgs()
 		if !slices.ContainsFunc(args, func(arg *ir.Expr) bool { return t.varies[arg] }) {
@@ -129,7 +132,7 @@ func (t *terms) adoptAll(exprs []*ir.Expr) []*ir.Expr {
 }
 
 // arithmetic writes a shift by a constant, or a mask, with products, quotients and remainders.
-func (t *terms) arithmetic(e *ir.Expr) *ir.Expr {
+func (t *nodeTable) arithmetic(e *ir.Expr) *ir.Expr {
 	if len(e.Args) != 2 {
 		return e
 	}
@@ -144,27 +147,37 @@ func (t *terms) arithmetic(e *ir.Expr) *ir.Expr {
 	case e.Op == ir.Shr && isCount:
 		return t.div(x, t.number(1<<c.Int))
 	case e.Op == ir.BitAnd && bits.Len64(uint64(c.Int^c.Int>>63)) <= check.MaxShift:
-		sum := t.number(0)
-		for mask := c.Int; mask != 0; mask &= mask + mask&-mask { // one run of ones at a time
-			unit := mask & -mask
-			field := t.div(x, t.number(unit))
-			if above := mask + unit; above != 0 {
-				field = t.mod(field, t.number(above&-above/unit))
-			}
-			sum = t.add(sum, t.mul(t.number(unit), field))
-		}
-		return sum
+		return t.masked(x, c.Int)
 	}
 	return e
 }
 
-// table returns a literal with the given elements.
-func (t *terms) table(values []int64) *ir.Buffer {
-	i := slices.IndexFunc(t.tables, func(b *ir.Buffer) bool { return slices.Equal(b.Values, values) })
-	if i < 0 {
-		i, t.tables = len(t.tables), append(t.tables, NewTable(values))
+// masked writes x & mask as a sum of digits of x, one for each run of ones. Adding a run's lowest bit to
+// the mask clears the run, and sets the bit above it.
+func (t *nodeTable) masked(x *ir.Expr, mask int64) *ir.Expr {
+	sum := t.number(0)
+	for mask != 0 {
+		unit := mask & -mask
+		carried := mask + unit
+		digit := t.div(x, t.number(unit))
+		if carried != 0 {
+			digit = t.mod(digit, t.number(carried&-carried/unit))
+		}
+		sum = t.add(sum, t.mul(t.number(unit), digit))
+		mask &= carried
 	}
-	return t.tables[i]
+	return sum
+}
+
+// table returns a literal with the given elements.
+func (t *nodeTable) table(values []int64) *ir.Buffer {
+	i := slices.IndexFunc(t.tables, func(b *ir.Buffer) bool { return slices.Equal(b.Values, values) })
+	if i >= 0 {
+		return t.tables[i]
+	}
+	table := NewTable(values)
+	t.tables = append(t.tables, table)
+	return table
 }
 
 // NewTable returns a literal that the program does not have.
