@@ -21,18 +21,18 @@ func (r *Report) WriteC(w io.Writer, function string) error {
 }
 
 func (r *Report) writeCode(w io.Writer, generate func(emit.Program) ([]byte, error)) error {
+	if err := r.checkWrite(w); err != nil {
+		return err
+	}
 	if r.Status != Proved {
 		return fmt.Errorf("there is no code, since a claim is %v", r.Status)
 	}
 	if len(r.maps) != len(r.Outputs) {
 		return errors.New("there is no code for a comparison of two programs")
 	}
-	program := emit.Program{Graph: r.graph, Maps: r.maps}
-	for _, requirement := range r.result.Requires {
-		if requirement.Holds == nil {
-			return fmt.Errorf("there is no code, since no condition on the sizes says that %s", requirement.Text)
-		}
-		program.Conditions = append(program.Conditions, emit.Condition{Holds: requirement.Holds, Text: requirement.Text})
+	program := emit.Program{Graph: r.subject.Graph(), Maps: r.maps}
+	for _, condition := range r.result.Scope.Conditions {
+		program.Conditions = append(program.Conditions, emit.Condition{Holds: condition.Holds, Text: condition.Holds.String()})
 	}
 	code, err := generate(program)
 	if err != nil {

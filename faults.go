@@ -71,9 +71,7 @@ func (p *Plan) settle(ctx context.Context, inputs []io.ReaderAt) error {
 	if p.undecided == nil {
 		return nil
 	}
-	reader := elementReader{inputs: inputs}
-	err := p.undecided.Settle(ctx, reader.element)
-	return cmp.Or(reader.err, err)
+	return p.undecided.Settle(ctx, inputs)
 }
 
 // explain has the reference evaluator say which index from an input is at fault, and where it is.

@@ -1,6 +1,7 @@
 package tlc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,7 +25,7 @@ func (p *Plan) Map(output int) (*FlatMap, error) {
 	}
 	count := ir.Product(whole.Node.Shape)
 	flat := &ir.Node{Step: ir.Reshape{}, Args: []*ir.Node{whole.Node}, Shape: []*ir.Expr{count}, Type: whole.Node.Type}
-	return &FlatMap{whole.Name, count.Int, certify.Map(ir.Named{Name: whole.Name, Node: flat})}, nil
+	return &FlatMap{whole.Name, count.Int, certify.Map(context.Background(), search, flat)}, nil
 }
 
 // String writes the map as an equation, such as "y[i0] = x[3*(i0 % 2) + i0 // 2]".

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 )
@@ -52,13 +53,13 @@ func (p *Program) BindContext(ctx context.Context, inputs ...tensor.Spec) (*Plan
 		kept[i] = input.Clone()
 		specs[i] = &kept[i]
 	}
-	subject, err := p.subject(specs)
+	subject, err := p.boundSubject(specs)
 	if err != nil {
 		return nil, err
 	}
 
 	// A spec without a type takes the declared one.
-	for i, input := range subject.Graphs[0].Inputs {
+	for i, input := range subject.Graph().Inputs {
 		kept[i].Type = cmp.Or(kept[i].Type, input.Node.Type)
 		if !kept[i].Type.Known() {
 			return nil, fmt.Errorf("input %s needs an element type", input.Name)
@@ -67,13 +68,12 @@ func (p *Program) BindContext(ctx context.Context, inputs ...tensor.Spec) (*Plan
 	return newPlan(ctx, subject, kept, 0)
 }
 
-func newPlan(ctx context.Context, subject certify.Subject, inputs []tensor.Spec, threads int) (*Plan, error) {
-	result, err := certify.Certify(subject)
-	// A search that was cut short leaves claims undecided, so its result is not kept.
-	if err := cmp.Or(ctx.Err(), err); err != nil {
+func newPlan(ctx context.Context, subject *goals.Subject, inputs []tensor.Spec, threads int) (*Plan, error) {
+	result, err := certify.Certify(ctx, search, subject)
+	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{graph: subject.Graphs[0], certified: result.Plan, threads: threads, inputs: inputs}
+	plan := &Plan{graph: subject.Graph(), certified: result.Plan, threads: threads, inputs: inputs}
 	for _, claim := range result.Claims {
 		switch claim.Verdict {
 		case certify.Refuted:
@@ -189,7 +189,7 @@ func (p *Plan) Box(output int, start, size []int) (*Plan, error) {
 	graph := *p.graph
 	graph.Nodes = append(slices.Clip(graph.Nodes), box)
 	graph.Outputs = []ir.Named{{Name: whole.Name, Node: box}}
-	return newPlan(context.Background(), certify.Subject{Graphs: []*ir.Graph{&graph}}, p.inputs, p.threads)
+	return newPlan(context.Background(), goals.Of(&graph), p.inputs, p.threads)
 }
 
 func boxFits(start, size, shape []int) bool {

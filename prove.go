@@ -1,16 +1,19 @@
 package tlc
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 
 	"github.com/tlc/tlc/certify"
-	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/internal/search/prover"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/tensor"
 )
+
+// search is the prover behind every entry point. Tests put one that lies in its place.
+var search certify.Prover = prover.Search{}
 
 // ErrRejected is wrapped by the error for a certificate that does not prove a program's goals.
 var ErrRejected = certify.ErrRejected
@@ -19,44 +22,78 @@ var ErrRejected = certify.ErrRejected
 // Type gives only a shape. An input that is nil or left out keeps the sizes that it declares, and
 // everything is then proved for all sizes. A claim that fails is in the report, and is no error.
 func (p *Program) Compile(inputs ...*tensor.Spec) (*Report, error) {
+	return p.CompileContext(context.Background(), inputs...)
+}
+
+// CompileContext is Compile, but gives up with the context's error once that has one.
+func (p *Program) CompileContext(ctx context.Context, inputs ...*tensor.Spec) (*Report, error) {
+	if err := checkContext(ctx); err != nil {
+		return nil, err
+	}
 	subject, err := p.subject(inputs)
 	if err != nil {
 		return nil, err
 	}
-	return newReport(subject)
+	return decide(ctx, subject)
 }
 
-// Equiv decides whether two programs give the same outputs for the same inputs, which it pairs by
-// position. It assumes the requirements of both. inputs is as for [Program.Compile].
-func Equiv(a, b *Program, inputs ...*tensor.Spec) (*Report, error) {
-	if len(a.Inputs()) != len(b.Inputs()) {
-		return nil, fmt.Errorf("the programs have different numbers of inputs: %v and %v", a.Inputs(), b.Inputs())
-	}
-	subject, err := a.subject(inputs, b)
-	if errors.Is(err, parser.ErrRankUnknown) {
-		// Only the second declares the ranks, so it gives the shapes to the first.
-		if subject, err = b.subject(inputs, a); err == nil {
-			at := subject.At
-			slices.Reverse(subject.Graphs)
-			subject.At = func(sizes map[string]int64, standIn ir.Type) ([]*ir.Graph, error) {
-				graphs, err := at(sizes, standIn)
-				slices.Reverse(graphs)
-				return graphs, err
-			}
-		}
-	}
+func decide(ctx context.Context, subject *goals.Subject) (*Report, error) {
+	result, err := certify.Certify(ctx, search, subject)
 	if err != nil {
 		return nil, err
 	}
-	return newReport(subject)
+	report := reportOf(subject, result)
+	if err := cmp.Or(report.describeOutputs(ctx), ctx.Err()); err != nil {
+		return nil, err
+	}
+	return report, nil
 }
 
-// Verify restates the program's goals and replays a certificate with the checker alone. inputs must
-// give the shapes that the certificate was made for.
-func (p *Program) Verify(certificate io.Reader, inputs ...*tensor.Spec) error {
-	g, err := p.graph(inputs)
-	if err != nil {
-		return err
+// Equiv decides whether two programs accept the same sizes, and give the same outputs for the same
+// inputs, which it pairs by position. Each program's declarations are its own; inputs, and what
+// [Program.Assume] and [Program.WithShape] have told either, narrow both. inputs is as for [Program.Compile].
+func Equiv(a, b *Program, inputs ...*tensor.Spec) (*Report, error) {
+	return EquivContext(context.Background(), a, b, inputs...)
+}
+
+// EquivContext is Equiv, but gives up with the context's error once that has one.
+func EquivContext(ctx context.Context, a, b *Program, inputs ...*tensor.Spec) (*Report, error) {
+	first, firstErr := a.setup(inputs)
+	second, secondErr := b.setup(nil)
+	if err := cmp.Or(checkContext(ctx), firstErr, secondErr); err != nil {
+		return nil, err
 	}
-	return certify.Verify(g, certificate)
+	subject, err := goals.Compare(first, second)
+	if err != nil {
+		return nil, err
+	}
+	subject.IndexType = cmp.Or(a.indexType, b.indexType)
+	return decide(ctx, subject)
+}
+
+// Verify restates the program's goals and replays a certificate with the checker. inputs must give
+// the shapes that the certificate was made for.
+func (p *Program) Verify(certificate io.Reader, inputs ...*tensor.Spec) error {
+	_, err := p.VerifyContext(context.Background(), certificate, inputs...)
+	return err
+}
+
+// VerifyContext is Verify, but gives up with the context's error once that has one. It also returns
+// the claims that the certificate proves, and their conditions.
+func (p *Program) VerifyContext(ctx context.Context, certificate io.Reader, inputs ...*tensor.Spec) (*Report, error) {
+	if err := checkContext(ctx); err != nil {
+		return nil, err
+	}
+	if certificate == nil {
+		return nil, errors.New("the certificate's reader is nil")
+	}
+	subject, err := p.subject(inputs)
+	if err != nil {
+		return nil, err
+	}
+	result, err := certify.Verify(ctx, search, subject, certificate)
+	if err != nil {
+		return nil, err
+	}
+	return reportOf(subject, result), nil
 }

@@ -2,216 +2,231 @@ package tlc
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tlc/tlc/certify"
-	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/render/smt"
+	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 )
 
-// A Verdict is Proved, Undecided or Refuted. A later one outranks an earlier.
+// A Verdict is what is known of a claim. A later one outranks an earlier.
 type Verdict = certify.Verdict
 
-// The verdicts.
+// The verdicts. A report's Status is never Checked: with only such claims and proved ones, it is Proved.
 const (
 	Proved    = certify.Proved    // the checker accepted a proof
+	Checked   = certify.Checked   // it is about an input's data, and each run checks it
 	Undecided = certify.Undecided // neither a proof nor a counterexample was found
 	Refuted   = certify.Refuted   // the reference evaluator confirmed a counterexample
 )
 
 // A Counterexample gives the sizes and the index at which a claim fails.
-type Counterexample = certify.Counterexample
+type Counterexample = refute.Counterexample
 
 // A Report says what is known of a program, or of two that were compared. It marshals to the JSON
-// that the command prints.
+// that the command prints. One that is read back from that has no proofs, and so writes no certificate or code.
 type Report struct {
 	Status         Verdict         `json:"status"`                   // the worst of any claim
 	Counterexample *Counterexample `json:"counterexample,omitempty"` // of the first refuted claim
 	Inputs         []TensorInfo    `json:"inputs"`
 	Outputs        []TensorInfo    `json:"outputs"`
-	// Sizes lists the open sizes. The claims are about all values of 1 and more that meet the
+	// Sizes lists the open sizes. The program binds at all values of 1 and more that meet the
 	// Requirements, as Example does.
 	Sizes        []string         `json:"open_sizes,omitempty"`
 	Requirements []string         `json:"requirements"`
 	Example      map[string]int64 `json:"example,omitempty"`
-	Claims       []Claim          `json:"claims"`
+	// Conditions has all that any claim relies on: first about sizes, and then about element types.
+	Conditions []string `json:"conditions"`
+	IndexType  string   `json:"index_type,omitempty"`
+	Claims     []Claim  `json:"claims"`
 
-	result *certify.Result
-	graph  *ir.Graph
-	maps   []*ir.Expr // by output; nil if nothing was fused
-}
-
-// A TensorInfo describes an input or an output, in the language's syntax.
-type TensorInfo struct {
-	Name  string   `json:"name"`
-	Type  string   `json:"type,omitempty"`
-	Shape []string `json:"shape"`
-	// Map gives an output's element from flat positions in the inputs, after any named subterms.
-	Map []string `json:"map,omitempty"`
-	// The rest is set for an output whose sizes are known.
-	Loops    []string `json:"loops,omitempty"`    // each certified region
-	Schedule []string `json:"schedule,omitempty"` // how this machine would run them, if the type is known
-	Moves    *bool    `json:"moves_data,omitempty"`
+	subject *goals.Subject
+	result  *certify.Result
+	maps    []*ir.Expr // by output; nil if nothing was fused
 }
 
 // A Claim is one thing that must hold, and its verdict.
 type Claim struct {
 	What           string          `json:"claim"`
+	File           string          `json:"file,omitempty"`
 	Line           int             `json:"line"`
 	Status         Verdict         `json:"status"`
-	Reason         string          `json:"reason,omitempty"` // why it is undecided
+	Conditions     []string        `json:"conditions,omitempty"` // on the sizes that it is about
+	Reason         string          `json:"reason,omitempty"`     // why it is undecided
 	Counterexample *Counterexample `json:"counterexample,omitempty"`
 }
 
-func newReport(subject certify.Subject) (*Report, error) {
-	result, err := certify.Certify(subject)
-	if err != nil {
-		return nil, err
+// reportOf describes the tensors and the claims.
+func reportOf(subject *goals.Subject, result *certify.Result) *Report {
+	r := &Report{
+		Status:       result.Verdict(),
+		Inputs:       describeAll(subject.Graph().Inputs),
+		Outputs:      describeAll(subject.Graph().Outputs),
+		Sizes:        result.Scope.Sizes,
+		Requirements: result.Scope.Texts(),
+		Example:      result.Example,
+		Claims:       []Claim{},
+		subject:      subject,
+		result:       result,
 	}
-	return reportOf(subject.Graphs[0], result)
-}
+	if indexType := result.IndexType(); indexType != ir.Opaque {
+		r.IndexType = indexType.String()
+	}
 
-func reportOf(g *ir.Graph, result *certify.Result) (r *Report, err error) {
-	r = &Report{
-		Status: result.Verdict(), Sizes: result.Sizes, Example: result.Example, result: result, graph: g, maps: result.Maps,
-		Inputs: describeAll(g.Inputs), Outputs: describeAll(g.Outputs), Requirements: []string{}, Claims: []Claim{},
-	}
-	for _, requirement := range result.Requires {
-		r.Requirements = append(r.Requirements, requirement.Text)
-	}
+	// Many claims share a scope. That of a domain is left out of the whole: it may be in the second
+	// program's names, and is in any case that of the outputs.
+	texts := map[*goals.Scope][]string{}
+	var all []ir.Condition
 	for _, claim := range result.Claims {
-		r.Claims = append(r.Claims, Claim{claim.What, int(claim.Pos.Line), claim.Verdict, claim.Reason, claim.Counterexample})
+		if texts[claim.Scope] == nil {
+			texts[claim.Scope] = claim.Scope.Texts()
+			if !claim.IsAboutDomain() {
+				all = append(all, claim.Scope.Conditions...)
+			}
+		}
+		described := Claim{What: claim.What, Line: int(claim.Pos.Line), Status: claim.Verdict, Reason: claim.Reason, Counterexample: claim.Counterexample}
+		if len(texts[claim.Scope]) > 0 {
+			described.Conditions = texts[claim.Scope]
+		}
+		if claim.Source != nil {
+			described.File = claim.Source.Name
+		}
+		r.Claims = append(r.Claims, described)
 		r.Counterexample = cmp.Or(r.Counterexample, claim.Counterexample)
 	}
-	if result.Plan != nil {
-		for _, output := range g.Outputs {
-			r.maps = append(r.maps, certify.Map(output))
-		}
-		err = r.describePlan(result.Plan)
-	}
-	for i, fused := range r.maps {
-		r.Outputs[i].Map = assignment(g.Outputs[i].Name, ir.Indices(len(g.Outputs[i].Node.Shape)), fused)
-	}
-	return r, err
-}
-
-func describeAll(tensors []ir.Named) []TensorInfo {
-	infos := make([]TensorInfo, len(tensors))
-	for i, t := range tensors {
-		infos[i] = TensorInfo{Name: t.Name, Type: t.Node.Type.String(), Shape: []string{}}
-		for _, size := range t.Node.Shape {
-			infos[i].Shape = append(infos[i].Shape, size.String())
-		}
-	}
-	return infos
-}
-
-// assignment writes name[index] = value, after a line for each large shared subterm.
-func assignment(name string, index []*ir.Expr, value *ir.Expr) (lines []string) {
-	lets, texts := ir.Printer{}.Share(value)
-	for _, let := range lets {
-		lines = append(lines, let.Name+" = "+let.Text)
-	}
-	return append(lines, name+ir.ShapeString(index)+" = "+texts[0])
-}
-
-func (r *Report) describePlan(plan *certify.Plan) error {
-	loops, err := plan.Loops()
-	if err != nil {
-		return err
-	}
-	typed := true
-	for _, input := range loops.Inputs {
-		typed = typed && input.Type.Known()
-	}
-	var runner *exec.Runner
-	if typed {
-		if runner, err = exec.New(plan, exec.Options{}); err != nil {
-			return err
-		}
-	}
-	for i, output := range loops.Outputs {
-		info := &r.Outputs[i]
-		for _, region := range output.Regions {
-			info.Loops = append(info.Loops, describeRegion(output.Name, region))
-		}
-		_, unmoved := output.Unmoved()
-		if info.Moves = new(!unmoved && len(output.Regions) > 0); typed {
-			info.Schedule = runner.Schedule(i)
-		}
-	}
-	return nil
-}
-
-func describeRegion(output string, region ir.Region) string {
-	text := strings.Join(assignment(output, []*ir.Expr{region.Target.Expr()}, region.Value), "; ")
-	if !region.Valid.Is(1) {
-		text += ", with indices checked first"
-	}
-	var loops []string
-	for k, i := range ir.Indices(len(region.Extents)) {
-		loops = append(loops, fmt.Sprintf("%v < %d", i, region.Extents[k]))
-	}
-	if len(loops) == 0 {
-		return text
-	}
-	return "for " + strings.Join(loops, ", ") + ": " + text
+	r.Conditions = append(goals.NewScope(nil, all).Texts(), result.Types...)
+	return r
 }
 
 // maxListed is the most regions, or lines of a schedule, that String shows for an output.
 const maxListed = 12
 
+const indexTypeNote = "shapes, bounds and a pull's unwritten flat offset are not held to "
+
 // String returns the report as the command prints it.
 func (r *Report) String() string {
+	if r == nil {
+		return ""
+	}
 	var text strings.Builder
-	section := func(label string, lines []string, most int) {
-		for i, line := range lines {
-			if i == most {
-				fmt.Fprintf(&text, "%-9s … and %d more\n", "", len(lines)-i)
-				break
-			}
+	section := func(label string, lines ...string) {
+		for _, line := range lines {
 			fmt.Fprintf(&text, "%-9s %s\n", label, line)
 			label = ""
 		}
 	}
-	heading := func(label string, t TensorInfo) {
-		section(label, []string{fmt.Sprintf("%s: %s[%s]", t.Name, t.Type, strings.Join(t.Shape, ", "))}, -1)
+	heading := func(t TensorInfo) string {
+		return fmt.Sprintf("%s: %s[%s]", t.Name, t.Type, strings.Join(t.Shape, ", "))
 	}
+
 	for _, input := range r.Inputs {
-		heading("input", input)
+		section("input", heading(input))
 	}
 	for _, output := range r.Outputs {
-		heading("output", output)
-		section("  map", output.Map, -1)
-		section("  loops", output.Loops, maxListed)
-		section("  kernels", output.Schedule, maxListed)
+		section("output", heading(output))
+		section("  map", output.Map...)
+		section("  loops", firstLines(output.Loops)...)
+		section("  kernels", firstLines(output.Schedule)...)
 		if output.Moves != nil {
-			section("  data", []string{map[bool]string{true: "moves", false: "does not move"}[*output.Moves]}, -1)
+			section("  data", map[bool]string{true: "moves", false: "does not move"}[*output.Moves])
 		}
 	}
-	section("requires", r.Requirements, -1)
-	for _, claim := range r.result.Claims {
-		if claim.Verdict == Proved {
-			section("proved", []string{claim.What}, -1)
-		} else {
-			fmt.Fprintln(&text, claim.Source.Errorf(claim.Pos, "%v", claim))
+	section("requires", r.Requirements...)
+
+	for i, claim := range r.Claims {
+		switch claim.Status {
+		case Proved:
+			section("proved", claim.What)
+		case Checked:
+			section("checked", "when it runs: "+claim.What)
+		default:
+			fmt.Fprintln(&text, r.describeFailure(i))
 		}
 	}
-	text.WriteString(r.Status.String())
-	if r.Status == Proved && len(r.Sizes) > 0 {
-		fmt.Fprintf(&text, " for all %s >= 1", strings.Join(r.Sizes, ", "))
-		if len(r.Requirements) > 0 {
-			fmt.Fprintf(&text, " that meet the requirements, such as %s", certify.SizesString(r.Example))
-		}
+	if r.IndexType != "" {
+		section("note", indexTypeNote+r.IndexType)
 	}
-	return text.String()
+	return text.String() + r.Summary()
+}
+
+func firstLines(lines []string) []string {
+	if len(lines) <= maxListed {
+		return lines
+	}
+	return append(lines[:maxListed:maxListed], fmt.Sprintf("… and %d more", len(lines)-maxListed))
+}
+
+// describeFailure gives a claim's place and verdict, and the line of the program if the report has that.
+func (r *Report) describeFailure(i int) string {
+	if r.result != nil && len(r.result.Claims) == len(r.Claims) {
+		return (&ClaimError{Claim: r.result.Claims[i]}).Error()
+	}
+	c := r.Claims[i]
+	claim := certify.Claim{What: c.What, Verdict: c.Status, Reason: c.Reason, Counterexample: c.Counterexample}
+	return fmt.Sprintf("%s:%d: %v", c.File, c.Line, claim)
+}
+
+// Summary returns the report's last line: its status and, if that is Proved, every condition.
+func (r *Report) Summary() string {
+	if r == nil {
+		return ""
+	}
+	text := r.Status.String()
+	if r.Status != Proved {
+		return text
+	}
+	if len(r.Sizes) > 0 {
+		text += " for all " + strings.Join(r.Sizes, ", ") + " >= 1"
+	}
+	if len(r.Conditions) > 0 {
+		text += " where " + strings.Join(r.Conditions, "; ")
+	}
+	if len(r.Requirements) > 0 {
+		text += " (such as " + refute.SizesString(r.Example) + ")"
+	}
+	if r.IndexType != "" {
+		text += ", with indices in " + r.IndexType
+	}
+	if slices.ContainsFunc(r.Claims, func(c Claim) bool { return c.Status == Checked }) {
+		text += ", but an index from an input is checked when it runs"
+	}
+	return text
+}
+
+// checkWrite returns an error unless the report has its proofs, and w is a writer.
+func (r *Report) checkWrite(w io.Writer) error {
+	switch {
+	case r == nil || r.result == nil:
+		return errors.New("the report is nil, or was not made by Compile")
+	case w == nil:
+		return errors.New("the writer is nil")
+	}
+	return nil
 }
 
 // WriteCertificate writes the proofs of a report from [Program.Compile] as versioned JSON, for
 // [Program.Verify]. Its status must be Proved.
-func (r *Report) WriteCertificate(w io.Writer) error { return r.result.WriteCertificate(w) }
+func (r *Report) WriteCertificate(w io.Writer) error {
+	if err := r.checkWrite(w); err != nil {
+		return err
+	}
+	return r.result.WriteCertificate(w)
+}
 
-// WriteSMT writes each obligation as an SMT-LIB query, which is unsatisfiable if it holds.
-func (r *Report) WriteSMT(w io.Writer) error { return r.result.WriteSMT(w) }
+// WriteSMT writes each goal as an SMT-LIB query, which is unsatisfiable if it holds.
+func (r *Report) WriteSMT(w io.Writer) error {
+	if err := r.checkWrite(w); err != nil {
+		return err
+	}
+	var obligations []smt.Obligation
+	for name, goal := range r.result.Goals() {
+		obligations = append(obligations, smt.Obligation{Name: name, Goal: goal})
+	}
+	return smt.Write(w, obligations)
+}

@@ -1,13 +1,11 @@
 package certify
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -16,55 +14,53 @@ type Verdict int
 
 // The verdicts.
 const (
-	Proved Verdict = iota
+	Proved  Verdict = iota
+	Checked         // it is about an input's data, and each run checks it
 	Undecided
 	Refuted
 )
 
-func (v Verdict) String() string { return [...]string{"proved", "undecided", "refuted"}[v] }
+var verdictNames = []string{Proved: "proved", Checked: "checked", Undecided: "undecided", Refuted: "refuted"}
+
+func (v Verdict) String() string {
+	if v < 0 || int(v) >= len(verdictNames) {
+		return fmt.Sprintf("Verdict(%d)", int(v))
+	}
+	return verdictNames[v]
+}
 
 // MarshalText writes the verdict's name.
 func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
-// A Claim is one thing that must hold of a program.
+// UnmarshalText reads what MarshalText writes.
+func (v *Verdict) UnmarshalText(name []byte) error {
+	k := slices.Index(verdictNames, string(name))
+	if k < 0 {
+		return fmt.Errorf("%q is no verdict", name)
+	}
+	*v = Verdict(k)
+	return nil
+}
+
+// A Claim is one thing that must hold of a program, and its verdict.
 type Claim struct {
 	What           string
 	Source         *ir.Source
 	Pos            ir.Pos
+	Scope          *goals.Scope // the sizes that it is about
 	Verdict        Verdict
-	Reason         string          // why it is undecided
-	Counterexample *Counterexample // why it is refuted
+	Reason         string                 // why it is undecided
+	Counterexample *refute.Counterexample // why it is refuted
 
-	settle settler // evaluates an undecided claim at every index
+	stated *goals.Claim // nil for an output's map or loops
 }
 
-// A Counterexample is a place where a claim fails. The reference evaluator has confirmed it.
-type Counterexample struct {
-	// Kind is "element", "shape", "range" or "bijection".
-	Kind  string           `json:"kind"`
-	Line  int              `json:"line"`
-	Sizes map[string]int64 `json:"sizes"`
-	// Index is a coordinate of the compared tensors, or of the faulty step's output. It is nil for
-	// a shape. For a bijection that misses an element, it is that element's coordinate in the source.
-	Index  []int64 `json:"index,omitzero"`
-	Detail string  `json:"detail"`
+func claimOf(stated *goals.Claim) Claim {
+	return Claim{What: stated.What, Source: stated.Source, Pos: stated.Pos, Scope: stated.Scope, stated: stated}
 }
 
-func (c *Counterexample) String() string {
-	if len(c.Sizes) == 0 {
-		return c.Detail
-	}
-	return "with " + SizesString(c.Sizes) + ": " + c.Detail
-}
-
-// SizesString writes sizes as "h = 2, w = 3".
-func SizesString(sizes map[string]int64) string {
-	var words []string
-	for _, name := range slices.Sorted(maps.Keys(sizes)) {
-		words = append(words, fmt.Sprintf("%s = %d", name, sizes[name]))
-	}
-	return strings.Join(words, ", ")
-}
+// IsAboutDomain reports whether the claim is that one program accepts the sizes that another does.
+func (c Claim) IsAboutDomain() bool { return c.stated != nil && c.stated.Kind == goals.Domain }
 
 func (c Claim) String() string {
 	switch c.Verdict {
@@ -72,6 +68,8 @@ func (c Claim) String() string {
 		return fmt.Sprintf("refuted that %s: %v", c.What, c.Counterexample)
 	case Undecided:
 		return fmt.Sprintf("undecided whether %s: %s", c.What, c.Reason)
+	case Checked:
+		return "checked when it runs: " + c.What
 	}
 	return "proved that " + c.What
 }
@@ -81,27 +79,3 @@ type ClaimError struct{ Claim Claim }
 
 // Error gives the claim's place, the counterexample, and the line of the program.
 func (e *ClaimError) Error() string { return e.Claim.Source.Errorf(e.Claim.Pos, "%v", e.Claim).Error() }
-
-func (c Claim) refutedBy(counterexample *Counterexample) Claim {
-	counterexample.Line = int(c.Pos.Line)
-	if counterexample.Sizes == nil {
-		counterexample.Sizes = map[string]int64{}
-	}
-	c.Verdict, c.Counterexample = Refuted, counterexample
-	return c
-}
-
-// conclude records a claim, given the counterexample if one was found and how the proof ended.
-func (s *session) conclude(claim Claim, counterexample *Counterexample, err error) {
-	switch {
-	case counterexample != nil:
-		claim = claim.refutedBy(counterexample)
-	case errors.Is(err, simplify.ErrStuck):
-		claim.Verdict, claim.Reason = Undecided, "no proof was found, and no counterexample"
-	case err != nil:
-		claim.Verdict, claim.Reason = Undecided, err.Error()
-	}
-	s.Claims = append(s.Claims, claim)
-}
-
-func indexString(index []int64) string { return ir.ShapeString(ir.Ints(index)) }

@@ -1,4 +1,4 @@
-package certify
+package certify_test
 
 import (
 	"cmp"
@@ -9,10 +9,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/certify"
+	"github.com/tlc/tlc/internal/search/prover"
+	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/testkit/randexpr"
 	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/reference"
+	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 	"github.com/tlc/tlc/parser"
@@ -105,11 +110,7 @@ var corruptions = map[string]func(v *victim){
 
 // elementAt returns an element of stored data as an expression sees it.
 func elementAt(t ir.Type, data []byte, at int64) int64 {
-	element := slices.Clone(data[int(at)*t.Size:][:t.Size])
-	if t.BigEndian {
-		slices.Reverse(element)
-	}
-	return bitsOf(t.Scalar, element)
+	return goals.ElementValue(t, data[int(at)*t.Size:][:t.Size])
 }
 
 // writes runs regions the slow way, and reports whether they write each element of want just once.
@@ -117,8 +118,8 @@ func writes(regions []ir.Region, inputs [][]byte, t ir.Type, want []byte) bool {
 	elements, written := int64(len(want)/t.Size), map[int64]bool{}
 	env := ir.Env{Input: func(b *ir.Buffer, at int64) int64 { return elementAt(b.Type, inputs[b.Input], at) }}
 	for _, region := range regions {
-		for flat := range count(region.Extents) {
-			env.Index = unflatten(flat, region.Extents)
+		for flat := range refute.Count(region.Extents) {
+			env.Index = refute.Unflatten(flat, region.Extents)
 			at := ir.AtIndex(ir.Ints(env.Index))(region.Target.Expr()).Int
 			value, err := region.Value.Eval(env)
 			if err != nil || at < 0 || at >= elements || written[at] || t.Scalar.Wrap(value.Int64()) != elementAt(t, want, at) {
@@ -131,22 +132,22 @@ func writes(regions []ir.Region, inputs [][]byte, t ir.Type, want []byte) bool {
 }
 
 // accepts reports whether loops pass with the proofs of equality that they carry, and whether with new ones.
-func (s *statement) accepts(n *ir.Node, loops lower.Loops) (replayed, searched bool) {
+func accepts(n *ir.Node, loops lower.Loops) (replayed, searched bool) {
 	prove := func(goal check.Goal) error {
-		_, err := search(goal, sideSteps/2, nil)
-		return err
+		proof, _ := simplify.Prove(goal, &simplify.Budget{Steps: 50_000}, nil)
+		return check.Check(goal, proof)
 	}
-	replay := func(i int, same, inRange check.Goal) error {
-		return cmp.Or(check.Check(same, loops.Proofs[i]), prove(inRange))
+	replay := func(i int, stated goals.RegionGoals) error {
+		return cmp.Or(check.Check(stated.Same, loops.Proofs[i]), prove(stated.InRange))
 	}
-	afresh := func(_ int, same, inRange check.Goal) error { return cmp.Or(prove(same), prove(inRange)) }
-	return s.checkLoops(n, loops, replay) == nil, s.checkLoops(n, loops, afresh) == nil
+	afresh := func(_ int, stated goals.RegionGoals) error { return cmp.Or(prove(stated.Same), prove(stated.InRange)) }
+	return goals.CheckLoops(n, loops.Cuts, loops.Regions, replay) == nil, goals.CheckLoops(n, loops.Cuts, loops.Regions, afresh) == nil
 }
 
 // certifiedLoops returns a copy of the loops of a result's first output.
-func certifiedLoops(result *Result) lower.Loops {
-	loops := lower.Loops{Cuts: slices.Clone(result.evidence.Loops[0].Cuts)}
-	for _, stored := range result.evidence.Loops[0].Regions {
+func certifiedLoops(result *certify.Result) lower.Loops {
+	loops := lower.Loops{Cuts: slices.Clone(result.Loops()[0].Cuts)}
+	for _, stored := range result.Loops()[0].Regions {
 		region := stored.Region()
 		region.Extents, region.Target.Strides = slices.Clone(region.Extents), slices.Clone(region.Target.Strides)
 		region.Value, _ = editable(region.Value)
@@ -161,16 +162,16 @@ func TestEveryCorruptionThatChangesTheResultIsRejected(t *testing.T) {
 		p := randprog.New(seed, randprog.Options{Elements: 40, OneOutput: true, NoEmpty: true, Types: []ir.Type{ir.I32.Type(), ir.F32.Type()}})
 		g, err := p.Graph()
 		require.NoError(t, err, p)
-		result, err := Certify(Subject{Graphs: []*ir.Graph{g}})
+		result, err := certify.Certify(t.Context(), prover.Search{}, goals.Of(g))
 		require.NoError(t, err, p)
-		if result.evidence.Loops[0].Verbatim || slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n.Type.Scalar.IsComplex() }) {
+		if result.Loops()[0].Verbatim || slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n.Type.Scalar.IsComplex() }) {
 			continue
 		}
 		n := g.Outputs[0].Node
 		want, err := reference.Evaluate(n, p.Data())
 		require.NoError(t, err, p)
 		intact := certifiedLoops(result)
-		replayed, _ := result.stated.accepts(n, intact)
+		replayed, _ := accepts(n, intact)
 		require.True(t, replayed && writes(intact.Regions, p.Data(), n.Type, want), p)
 
 		random := rand.New(rand.NewPCG(seed, 1))
@@ -178,7 +179,7 @@ func TestEveryCorruptionThatChangesTheResultIsRejected(t *testing.T) {
 			v := &victim{Rand: random, Loops: certifiedLoops(result), node: n}
 			v.region = &v.Regions[random.IntN(len(v.Regions))]
 			if corruptions[name](v); !writes(v.Regions, p.Data(), n.Type, want) {
-				replayed, searched := result.stated.accepts(n, v.Loops)
+				replayed, searched := accepts(n, v.Loops)
 				require.False(t, replayed || searched, "%s: %v in\n%v", name, v.Regions, p)
 				harmful[name]++
 			}
@@ -195,12 +196,12 @@ func TestLoopsThatAreRightButUnsafeAreRejected(t *testing.T) {
 	require.NoError(t, err)
 	g, err := parser.Graph(program, nil, make([]parser.Input, 2))
 	require.NoError(t, err)
-	result, err := Certify(Subject{Graphs: []*ir.Graph{g}})
+	result, err := certify.Certify(t.Context(), prover.Search{}, goals.Of(g))
 	require.NoError(t, err)
 	passes := func(change func(*ir.Region)) bool {
 		loops := certifiedLoops(result)
 		change(&loops.Regions[0])
-		replayed, searched := result.stated.accepts(g.Outputs[0].Node, loops)
+		replayed, searched := accepts(g.Outputs[0].Node, loops)
 		return replayed || searched
 	}
 	detour := func(step int64) func(*ir.Region) {
@@ -213,7 +214,7 @@ func TestLoopsThatAreRightButUnsafeAreRejected(t *testing.T) {
 	require.False(t, passes(detour(1<<62)), "overflow")
 	cancelled := func(offset int64) func(*ir.Region) {
 		return func(r *ir.Region) {
-			entry := result.stated.buffers[1].At(ir.New(ir.Add, ir.Indices(1)[0], ir.Int(offset)))
+			entry := g.Inputs[1].Node.Step.(ir.Stored).Buffer.At(ir.New(ir.Add, ir.Indices(1)[0], ir.Int(offset)))
 			unused := ir.New(ir.Where, ir.New(ir.Lt, ir.Indices(1)[0], ir.Int(3)), ir.New(ir.Sub, entry, entry), ir.Int(0))
 			r.Value = r.Value.WithArgs(ir.New(ir.Add, r.Value.Args[0], unused))
 		}
@@ -222,5 +223,7 @@ func TestLoopsThatAreRightButUnsafeAreRejected(t *testing.T) {
 	require.False(t, passes(cancelled(2)), "a read past the end")
 	require.False(t, passes(cancelled(-1)), "a read before the start")
 	require.False(t, passes(func(r *ir.Region) { r.Valid = ir.Int(1) }), "no check of the indices")
-	require.False(t, passes(func(r *ir.Region) { r.Valid = ir.New(ir.Ge, result.stated.buffers[1].At(ir.Indices(1)[0]), ir.Int(0)) }), "half a check")
+	require.False(t, passes(func(r *ir.Region) {
+		r.Valid = ir.New(ir.Ge, g.Inputs[1].Node.Step.(ir.Stored).Buffer.At(ir.Indices(1)[0]), ir.Int(0))
+	}), "half a check")
 }

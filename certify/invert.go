@@ -1,18 +1,19 @@
 package certify
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"slices"
 
-	"github.com/tlc/tlc/internal/search/undo"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 )
 
-// An inverse is a witness too: package undo writes a text, which is parsed and resolved like any other
+// An inverse is a witness too: the prover writes a text, which is parsed and resolved like any other
 // program. It only moves elements, and it has as many as the subject. So if either of the two undoes
 // the other, both are bijections, and each undoes the other.
 
@@ -21,59 +22,85 @@ var errNoProgram = errors.New("no inverse could be proved, and no element was fo
 // Invert decides whether a subject's one graph copies each element of its inputs to exactly one place
 // in its outputs. If every claim of the result is proved, it returns the program that moves them back.
 // The graph's asserts play no part.
-func Invert(subject Subject) (*ir.Program, *Result, error) {
-	if len(subject.Graphs) != 1 || len(subject.Graphs[0].Outputs) == 0 {
-		return nil, nil, errors.New("the program has no output, so there is nothing to invert")
-	}
-	s, err := newSession(subject)
+func Invert(ctx context.Context, prover Prover, subject *goals.Subject) (*ir.Program, *Result, error) {
+	s, err := newSession(ctx, prover, subject)
 	if err != nil {
 		return nil, nil, err
 	}
-	if s.decideSteps(); s.Verdict() != Proved {
-		return nil, &s.Result, nil
+	if s.statement.IsComparison() || len(s.statement.Graph().Outputs) == 0 {
+		return nil, nil, errors.New("the program has no output, so there is nothing to invert")
 	}
-	return s.decideInverse(), &s.Result, nil
+	ofSteps := slices.DeleteFunc(slices.Clone(s.statement.Claims), func(c *goals.Claim) bool { return c.Kind == goals.Equality || c.Node == nil })
+	err = s.decideAll(ofSteps)
+	s.evidence = nil
+
+	var program *ir.Program
+	if err == nil && s.Verdict() == Proved {
+		program = s.decideInverse()
+	}
+	result, err := s.finish(err)
+	if err != nil {
+		return nil, nil, err
+	}
+	return program, result, nil
 }
 
-func (s *statement) wholeMapping() mapping {
-	return newMapping(s.Graphs[0].Inputs, s.Graphs[0].Outputs)
-}
-
+// decideInverse looks briefly for a counterexample, then for an inverse, and then hard for a counterexample.
 func (s *session) decideInverse() *ir.Program {
-	g, hunt := s.Graphs[0], s.newCollisionHunt((*statement).wholeMapping)
-	claim := Claim{What: "the program is a bijection", Source: g.Source, Pos: g.Outputs[0].Node.Pos}
-	claim.settle = func(run *evaluation) (*Counterexample, error) { return s.wholeMapping().survey(run).scan(everyPlace) }
-	_, err := hunt.prove(claim.What+": its outputs have as many elements as its inputs", s.countGoal(s.wholeMapping()))
-	if err == nil && !hunt.glance() {
-		for text := range undo.Programs(g, s.knownSizes()) {
-			if program, err := parser.Parse("inverse", text); err == nil && s.provesInverse(program) {
-				claim.What += ", and the inverse undoes it"
-				s.conclude(claim, nil, nil)
-				return program
-			}
+	stated := s.statement.Inversion()
+	claim := claimOf(stated)
+	fault := s.prover.Refute(s.ctx, stated, Brief)
+	if fault.Against(stated) == nil {
+		if program := s.findInverse(stated); program != nil {
+			claim.What += ", and the inverse undoes it"
+			s.Claims = append(s.Claims, claim)
+			return program
+		}
+		fault = s.prover.Refute(s.ctx, stated, Utmost)
+	}
+
+	claim.Counterexample = fault.Against(stated)
+	claim.Verdict = Refuted
+	if claim.Counterexample == nil {
+		claim.Verdict = Undecided
+		claim.Reason = errNoProgram.Error()
+	}
+	s.Claims = append(s.Claims, claim)
+	return nil
+}
+
+func (s *session) findInverse(claim *goals.Claim) *ir.Program {
+	counts, _ := claim.Goals(nil)
+	if !s.provesAll(counts[0].Part, slices.Values([]check.Goal{counts[0].Goal}), Utmost) {
+		return nil
+	}
+	for text := range s.prover.Inverses(s.ctx, s.statement.Graph(), s.Scope) {
+		if program, err := parser.Parse("inverse", text); err == nil && s.provesInverse(program) {
+			return program
 		}
 	}
-	hunt.pursue()
-	s.conclude(claim, hunt.found, errNoProgram)
 	return nil
 }
 
 // provesInverse reports whether a program is valid on the subject's outputs, and gives its inputs back.
 func (s *session) provesInverse(program *ir.Program) bool {
-	g := s.Graphs[0]
+	g := s.statement.Graph()
 	back, err := s.resolveInverse(program)
 	if err != nil || len(back.Inputs) != len(g.Outputs) || len(back.Outputs) != len(g.Inputs) {
 		return false
 	}
+
+	// It must bind wherever the subject does, only move elements, read in range, and give the inputs' shapes.
 	var valid []check.Goal
-	for _, requirement := range back.Requires {
-		valid = append(valid, s.everywhere(nil, requirement.Holds))
+	for _, condition := range back.Conditions {
+		valid = append(valid, s.Scope.Everywhere(nil, condition.Holds))
 	}
 	for _, n := range back.Nodes {
 		if !onlyMoves(n) {
 			return false
-		} else if box, _, inRange, ok := chain.Written(n); ok {
-			valid = append(valid, s.everywhere(box, inRange))
+		}
+		if box, _, inRange, ok := chain.Written(n); ok {
+			valid = append(valid, s.Scope.Everywhere(box, inRange))
 		}
 	}
 	for i, input := range g.Inputs {
@@ -81,21 +108,21 @@ func (s *session) provesInverse(program *ir.Program) bool {
 		if a, b := input.Node.Type, output.Type; a.Known() && b.Known() && a.Scalar != b.Scalar {
 			return false
 		}
-		shapes, _ := s.equalityGoals(equality{Assertion: ir.Assertion{Left: input.Node, Right: output}})
-		valid = append(valid, shapes)
+		valid = append(valid, s.Scope.SameShape(input.Node, output))
 	}
-	if !s.provesAll("the inverse is valid", slices.Values(valid), claimSteps) {
+	if !s.provesAll("the inverse is valid", slices.Values(valid), Utmost) {
 		return false
 	}
+
 	// Either order is enough, and one is often much the easier.
 	// Each input makes a goal that may hold the whole of both programs, so the fewer come first.
 	orders := [][2]*ir.Graph{{g, back}, {back, g}}
 	if len(back.Inputs) < len(g.Inputs) {
 		slices.Reverse(orders)
 	}
-	return slices.ContainsFunc([]int{4 * sideSteps, claimSteps}, func(steps int) bool {
+	return slices.ContainsFunc([]Effort{Brief, Utmost}, func(effort Effort) bool {
 		return slices.ContainsFunc(orders, func(order [2]*ir.Graph) bool {
-			return s.provesAll("the round trip changes nothing", s.roundTrip(order[0], order[1]), steps)
+			return s.provesAll("the round trip changes nothing", s.roundTrip(order[0], order[1]), effort)
 		})
 	})
 }
@@ -118,32 +145,25 @@ func (s *session) resolveInverse(program *ir.Program) (*ir.Graph, error) {
 	if err := s.bindsExample(program); err != nil {
 		return nil, err
 	}
-	// A param cannot be open, so the sizes come from one more input each, which nothing reads.
-	widened, inputs := &ir.Program{Source: program.Source}, []parser.Input(nil)
-	for _, name := range s.sizes {
-		shape := []*ir.Expr{ir.Size(name)}
-		widened.Statements = append(widened.Statements, ir.Statement{Keyword: ir.InputStatement, Name: "size " + name, Shape: shape})
-		inputs = append(inputs, parser.Input{Shape: shape, Shaped: true})
-	}
+
+	// A param cannot be open, so a size statement takes the place of each.
+	opened := &ir.Program{Source: program.Source, Statements: []ir.Statement{{Keyword: ir.SizeStatement, Sizes: s.Scope.Sizes}}}
 	for _, statement := range program.Statements {
 		if statement.Keyword != ir.ParamStatement {
-			widened.Statements = append(widened.Statements, statement)
+			opened.Statements = append(opened.Statements, statement)
 		}
 	}
-	back, err := parser.Graph(widened, nil, append(inputs, s.outputsAsInputs()...))
-	if err == nil {
-		back.Inputs = back.Inputs[len(s.sizes):]
-	}
-	return back, err
+	return parser.Graph(opened, nil, s.outputsAsInputs())
 }
 
 // bindsExample checks that the shapes of the outputs and a program's params give all its sizes.
 func (s *session) bindsExample(program *ir.Program) error {
 	params := map[string]int64{}
 	for _, name := range program.Names(ir.ParamStatement) {
-		if params[name] = s.Example[name]; !slices.Contains(s.sizes, name) {
+		if !slices.Contains(s.Scope.Sizes, name) {
 			return errNoProgram
 		}
+		params[name] = s.Example[name]
 	}
 	inputs := s.outputsAsInputs()
 	for i := range inputs {
@@ -154,33 +174,45 @@ func (s *session) bindsExample(program *ir.Program) error {
 }
 
 // outputsAsInputs describes the outputs as another program's inputs.
-func (s *statement) outputsAsInputs() (inputs []parser.Input) {
-	for _, output := range s.Graphs[0].Outputs {
+func (s *session) outputsAsInputs() (inputs []parser.Input) {
+	for _, output := range s.statement.Graph().Outputs {
 		inputs = append(inputs, parser.Input{Type: output.Node.Type, Shape: slices.Clone(output.Node.Shape), Shaped: true})
 	}
 	return inputs
 }
 
 // roundTrip yields the goals that second, given the outputs of first, gives the inputs of first.
-func (s *statement) roundTrip(first, second *ir.Graph) iter.Seq[check.Goal] {
+func (s *session) roundTrip(first, second *ir.Graph) iter.Seq[check.Goal] {
 	fed := map[*ir.Node]*ir.Node{}
 	for i, input := range second.Inputs {
 		fed[input.Node] = first.Outputs[i].Node
 	}
 	return func(yield func(check.Goal) bool) {
 		for i, input := range first.Inputs {
-			_, elements := s.equalityGoals(equality{Assertion: ir.Assertion{Left: input.Node, Right: undo.Grafted(second.Outputs[i].Node, fed)}})
-			if !yield(elements) {
+			if !yield(s.Scope.SameElements(input.Node, grafted(second.Outputs[i].Node, fed))) {
 				return
 			}
 		}
 	}
 }
 
-func (s *session) provesAll(name string, goals iter.Seq[check.Goal], steps int) bool {
+// grafted returns n with some of the nodes under it replaced. It adds each copy to replaced.
+func grafted(n *ir.Node, replaced map[*ir.Node]*ir.Node) *ir.Node {
+	if replaced[n] == nil {
+		copied := *n
+		copied.Args = make([]*ir.Node, len(n.Args))
+		for k, arg := range n.Args {
+			copied.Args[k] = grafted(arg, replaced)
+		}
+		replaced[n] = &copied
+	}
+	return replaced[n]
+}
+
+func (s *session) provesAll(name string, all iter.Seq[check.Goal], effort Effort) bool {
 	var proved []check.Goal
-	for goal := range goals {
-		if _, err := search(goal, steps, nil); err != nil {
+	for goal := range all {
+		if _, err := s.prove(goal, effort); err != nil {
 			return false
 		}
 		proved = append(proved, goal)

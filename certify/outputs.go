@@ -1,152 +1,127 @@
 package certify
 
 import (
-	"fmt"
+	"context"
+	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/certificate"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/lower"
 )
 
-// outputSteps is the budget for proving one simplified map or region. There is always a less
-// simplified one to fall back on, so it is short.
-const outputSteps = 2_000_000
+// An output's map and loops are never undecided. If no form that the prover offers is accepted, the
+// chain itself serves, and that needs no proof of equality.
 
-// mapGoal says that fused is an output's element at Index.
-func (s *statement) mapGoal(n *ir.Node, fused *ir.Expr) check.Goal {
-	return s.everywhere(n.Shape, equal(chain.At(n, ir.Indices(len(n.Shape))).Value, unshared(fused)))
-}
-
-// unshared copies a witness. A proof follows the sharing of subterms, and a witness read from a
-// certificate shares none with the program, so it must not when the proof is made.
-func unshared(e *ir.Expr) *ir.Expr {
-	if e.Op == ir.Const {
-		return e
+// concludeOutput records the claim about an output's map or loops, which has been shown.
+func (s *session) concludeOutput(output ir.Named) {
+	what := "the loops of " + output.Name + " equal the chain at every index, read in range, write each element once, and fit 64 bits"
+	if s.Scope.IsOpen() {
+		what = "the map of " + output.Name + " equals the chain at every index"
 	}
-	return ir.Rewriter(func(node *ir.Expr) *ir.Expr {
-		if len(node.Args) == 0 {
-			return new(*node)
-		}
-		return node
-	})(e)
+	s.Claims = append(s.Claims, Claim{What: what, Source: s.statement.Graph().Source, Pos: output.Node.Pos, Scope: s.Scope})
 }
 
 // fuse gives each output the simplest map that can be proved for all sizes.
 func (s *session) fuse() {
-	for _, output := range s.Graphs[0].Outputs {
-		evidence := s.provedMap(output)
-		if s.evidence.Maps = append(s.evidence.Maps, evidence); evidence.Value.Expr == nil {
-			evidence.Value.Expr = chain.At(output.Node, ir.Indices(len(output.Node.Shape))).Value
-		}
-		s.Maps = append(s.Maps, evidence.Value.Expr)
-		what := fmt.Sprintf("the map of %s equals the chain at every index", output.Name)
-		s.conclude(Claim{What: what, Source: s.Graphs[0].Source, Pos: output.Node.Pos}, nil, nil)
+	for _, output := range s.statement.Graph().Outputs {
+		n := chain.AsStored(output.Node)
+		evidence := s.provedMap(output.Name, n)
+		s.evidence.Maps = append(s.evidence.Maps, evidence)
+		s.Maps = append(s.Maps, mapOf(n, evidence))
+		s.concludeOutput(output)
 	}
 }
 
 // provedMap returns no map if none simpler than the chain itself can be proved.
-func (s *session) provedMap(output ir.Named) certificate.Map {
-	for _, fused := range lower.Map(output.Node, s.given) {
-		goal := s.mapGoal(output.Node, fused)
-		if proof, err := search(goal, outputSteps, nil); err == nil {
-			s.oblige("the map of "+output.Name+" equals the chain", goal)
+func (s *session) provedMap(name string, n *ir.Node) certificate.Map {
+	for _, fused := range s.prover.Maps(s.ctx, n, s.Scope) {
+		goal := s.Scope.MapGoal(n, fused)
+		if proof, err := s.prove(goal, Ordinary); err == nil {
+			s.oblige("the map of "+name+" equals the chain", goal)
 			return certificate.Map{Value: certificate.Expr{Expr: fused}, Proof: proof}
 		}
 	}
 	return certificate.Map{}
 }
 
-// Map returns an output's element at Index, proved equal to the chain, for a graph whose sizes are known.
-func Map(output ir.Named) *ir.Expr {
-	s := session{statement: &statement{}}
-	if fused := s.provedMap(output).Value.Expr; fused != nil {
-		return fused
+func mapOf(n *ir.Node, evidence certificate.Map) *ir.Expr {
+	if evidence.Value.Expr == nil {
+		return goals.Unfused(n)
 	}
-	return chain.At(output.Node, ir.Indices(len(output.Node.Shape))).Value
+	return evidence.Value.Expr
+}
+
+// Map returns a tensor's element at Index, proved equal to the chain. Its sizes must be known.
+func Map(ctx context.Context, prover Prover, n *ir.Node) *ir.Expr {
+	s := session{Result: &Result{Scope: goals.NewScope(nil, nil)}, ctx: ctx, prover: prover}
+	return mapOf(n, s.provedMap("", n))
 }
 
 // plan lowers each output as far as can be certified.
 func (s *session) plan() error {
-	g := s.Graphs[0]
+	g := s.statement.Graph()
 	loops := &ir.Plan{Inputs: make([]*ir.Buffer, len(g.Inputs))}
-	for _, b := range s.buffers {
+	for _, b := range s.statement.Buffers() {
 		if !b.IsLiteral() {
 			loops.Inputs[b.Input] = b
 		}
 	}
 	for _, output := range g.Outputs {
-		regions, err := s.planOutput(output)
+		n := chain.AsStored(output.Node)
+		regions, err := s.planOutput(output.Name, n)
 		if err != nil {
 			return err
 		}
-		shape, _ := ir.Fixed(output.Node.Shape)
-		loops.Outputs = append(loops.Outputs, ir.OutputPlan{Name: output.Name, Type: output.Node.Type, Shape: shape, Regions: regions})
-		what := "the loops of " + output.Name + " equal the chain at every index, read in range, write each element once, and fit 64 bits"
-		s.conclude(Claim{What: what, Source: g.Source, Pos: output.Node.Pos}, nil, nil)
+		shape, _ := ir.Fixed(n.Shape)
+		loops.Outputs = append(loops.Outputs, ir.OutputPlan{Name: output.Name, Type: n.Type, Shape: shape, Regions: regions})
+		s.concludeOutput(output)
 	}
-	// The graph's buffers are the caller's, so the plan takes its own.
+
+	// The buffers are the graph's and the regions the prover's, so the plan takes its own.
 	s.Plan = &Plan{loops: clonePlan(loops)}
 	return nil
 }
 
-func (s *session) planOutput(output ir.Named) ([]ir.Region, error) {
-	for _, effort := range []lower.Effort{lower.Regions, lower.OneNest} {
-		loops, ok := lower.Output(output.Node, effort)
-		if !ok {
-			continue
-		}
-		evidence := certificate.Loops{Cuts: loops.Cuts}
+// planOutput returns the first loops that the checker accepts.
+func (s *session) planOutput(name string, n *ir.Node) ([]ir.Region, error) {
+	for offer := range s.prover.Loops(s.ctx, n) {
 		stated := len(s.obligations)
-		err := s.checkLoops(output.Node, loops, func(i int, same, inRange check.Goal) (err error) {
-			region := certificate.RegionOf(loops.Regions[i], loops.Proofs[i])
-			s.obligeLater("a region of "+output.Name+" equals the chain", func() check.Goal {
-				return s.regionGoal(chain.AtFlat(output.Node, loops.Regions[i].Target.Expr()), loops.Regions[i])
-			})
-			if check.Check(same, region.Proof) != nil {
-				region.Proof, err = search(same, outputSteps, nil)
-			}
-			if err == nil && !inRange.IsEvident() {
-				s.oblige("a region of "+output.Name+" reads its tables in range", inRange)
-				region.Reads, err = search(inRange, outputSteps, nil)
-			}
-			evidence.Regions = append(evidence.Regions, region)
-			return err
-		})
-		if err == nil {
-			s.evidence.Loops = append(s.evidence.Loops, evidence)
-			return loops.Regions, nil
+		if regions, err := s.checkOffer(name, n, offer); err == nil {
+			s.evidence.Loops = append(s.evidence.Loops, certificate.Loops{Cuts: offer.Cuts, Regions: offer.Regions})
+			return regions, nil
 		}
 		s.obligations = s.obligations[:stated]
 	}
 	s.evidence.Loops = append(s.evidence.Loops, certificate.Loops{Verbatim: true})
-	return s.verbatim(output.Node)
+	return s.statement.Verbatim(n)
 }
 
-// checkLoops checks all that is claimed of an output's regions. establish proves each one's goals.
-func (s *statement) checkLoops(n *ir.Node, loops lower.Loops, establish func(region int, same, inRange check.Goal) error) error {
-	if err := check.Covers(ir.Product(n.Shape).Int, loops.Cuts, loops.Regions); err != nil {
+// checkOffer checks loops, and fills in the proofs that they lack.
+func (s *session) checkOffer(name string, n *ir.Node, offer certificate.Loops) ([]ir.Region, error) {
+	regions := regionsOf(offer)
+	err := goals.CheckLoops(n, offer.Cuts, regions, func(i int, stated goals.RegionGoals) (err error) {
+		region := &offer.Regions[i]
+		s.obligations = append(s.obligations, obligation{"a region of " + name + " equals the chain", func() check.Goal {
+			return goals.RegionGoal(n, regions[i])
+		}})
+		if check.Check(stated.Same, region.Proof) != nil {
+			region.Proof, err = s.prove(stated.Same, Ordinary)
+		}
+		if err == nil && !stated.InRange.IsEvident() {
+			s.oblige("a region of "+name+" reads its tables in range", stated.InRange)
+			region.Reads, err = s.prove(stated.InRange, Ordinary)
+		}
 		return err
-	}
-	flat := chain.Anywhere(n)
-	for i, region := range loops.Regions {
-		region.Valid = unshared(region.Valid)
-		inRange, err := runsSafely(region)
-		if err != nil {
-			return err
-		}
-		same := s.regionGoal(flat.Element, region)
-		same.Let = check.Let{Leaf: flat.Position, Value: region.Target.Expr()}
-		if err := establish(i, same, check.Goal{Given: same.Given, Claim: inRange}); err != nil {
-			return err
-		}
-	}
-	return nil
+	})
+	return regions, err
 }
 
-// regionGoal says that a region equals the chain's element at its target.
-func (s *statement) regionGoal(element chain.Element, region ir.Region) check.Goal {
-	claim := ir.New(ir.And, equal(element.Value, region.Value), equal(element.Valid, region.Valid))
-	return s.everywhere(ir.Ints(region.Extents), claim)
+func regionsOf(loops certificate.Loops) []ir.Region {
+	regions := slices.Grow([]ir.Region(nil), len(loops.Regions))
+	for _, region := range loops.Regions {
+		regions = append(regions, region.Region())
+	}
+	return regions
 }

@@ -30,11 +30,14 @@ func clonePlan(plan *ir.Plan) *ir.Plan {
 	}
 	for i := range clone.Outputs {
 		output := &clone.Outputs[i]
-		output.Shape, output.Regions = slices.Clone(output.Shape), slices.Clone(output.Regions)
+		output.Shape = slices.Clone(output.Shape)
+		output.Regions = slices.Clone(output.Regions)
 		for j := range output.Regions {
 			region := &output.Regions[j]
-			region.Extents, region.Target.Strides = slices.Clone(region.Extents), slices.Clone(region.Target.Strides)
-			region.Value, region.Valid = c.expr(region.Value), c.expr(region.Valid)
+			region.Extents = slices.Clone(region.Extents)
+			region.Target.Strides = slices.Clone(region.Target.Strides)
+			region.Value = c.expr(region.Value)
+			region.Valid = c.expr(region.Valid)
 		}
 	}
 	return clone
@@ -67,7 +70,8 @@ func (c cloner) expr(e *ir.Expr) *ir.Expr {
 func (c cloner) buffer(b *ir.Buffer) *ir.Buffer {
 	if c.buffers[b] == nil {
 		clone := *b
-		clone.Len, clone.Values = c.expr(b.Len), slices.Clone(b.Values)
+		clone.Len = c.expr(b.Len)
+		clone.Values = slices.Clone(b.Values)
 		c.buffers[b] = &clone
 	}
 	return c.buffers[b]

@@ -3,160 +3,195 @@ package certify
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/certificate"
+	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/lower"
 )
-
-// maxConditionNodes limits the requirements that a certificate may add to a program's own.
-const maxConditionNodes = 1 << 21
 
 // ErrRejected is wrapped by the error for a certificate that does not prove a program's goals.
 var ErrRejected = errors.New("the certificate is rejected")
 
-// Verify restates a graph's goals, and replays a certificate with the checker alone.
-func Verify(graph *ir.Graph, r io.Reader) error {
-	s, err := state(Subject{Graphs: []*ir.Graph{graph}})
+// Verify restates a program's goals, and replays a certificate with the checker. The prover is asked
+// only about a certificate of version 1, for the claims whose conditions have changed since.
+func Verify(ctx context.Context, prover Prover, subject *goals.Subject, r io.Reader) (*Result, error) {
+	s, err := newSession(ctx, prover, subject)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	file, err := certificate.Read(r, s.buffers)
+	if s.statement.IsComparison() {
+		return nil, errNoCertificate
+	}
+	file, err := certificate.Read(r, s.statement.Buffers())
 	if err == nil {
-		err = (&verifier{statement: s}).verify(file)
+		err = (&verifier{session: s}).verify(file)
 	}
+	s.evidence = nil
+
 	if _, unreadable := errors.AsType[*certificate.ReadError](err); err != nil && !unreadable {
-		return fmt.Errorf("%w: %.400w", ErrRejected, err) // it may quote the file
+		err = fmt.Errorf("%w: %.800w", ErrRejected, err) // It may quote the file.
 	}
-	return err
+	return s.finish(err)
 }
 
-// writeCertificate writes only what Verify accepts, whose limits the search does not know.
-func (s *statement) writeCertificate(w io.Writer, file *certificate.File) error {
-	if s == nil || len(s.Graphs) != 1 {
-		return errors.New("only the report of compiling one program has a certificate")
+var errNoCertificate = errors.New("only the report of compiling one program has a certificate")
+
+// WriteCertificate writes the proofs, for Verify. All claims must be proved. It writes only what Verify
+// accepts, whose limits the search does not know.
+func (r *Result) WriteCertificate(w io.Writer) error {
+	if r.Verdict() != Proved {
+		return fmt.Errorf("there is no certificate, since a claim is %v", r.Verdict())
+	}
+	if r.evidence == nil {
+		return errNoCertificate
+	}
+	if indexType := r.IndexType(); indexType != ir.Opaque {
+		r.evidence.IndexType = indexType.String()
 	}
 	var text bytes.Buffer
-	if err := certificate.Write(&text, file, s.buffers); err != nil {
+	if err := certificate.Write(&text, r.evidence, r.statement.Buffers()); err != nil {
 		return err
-	} else if err := Verify(s.Graphs[0], bytes.NewReader(text.Bytes())); err != nil {
-		return fmt.Errorf("the proofs cannot be stored: %s", err.Error())
 	}
-	_, err := text.WriteTo(w)
+
+	file, err := certificate.Read(bytes.NewReader(text.Bytes()), r.statement.Buffers())
+	if err == nil {
+		trial := &Result{Scope: r.Scope, statement: r.statement}
+		err = (&verifier{session: &session{Result: trial, ctx: context.Background()}}).verify(file)
+	}
+	if err != nil {
+		return fmt.Errorf("the proofs cannot be stored: %w", err)
+	}
+	_, err = text.WriteTo(w)
 	return err
 }
 
 // A verifier replays all of one certificate's proofs from one budget.
 type verifier struct {
-	*statement
+	*session
 	check.Budget
 }
 
-func (s *verifier) verify(file *certificate.File) error {
-	var reindexes []writtenStep
-	for _, w := range s.written {
-		if w.isReindex() {
-			reindexes = append(reindexes, w)
-		}
-	}
-	outputs := s.Graphs[0].Outputs
-	switch {
-	case s.isOpen() && file.Example == nil:
-		return errors.New("it was made for known sizes, and the program's sizes are open; give the same shapes")
-	case !s.isOpen() && file.Example != nil:
-		return errors.New("it was made for open sizes, and the program's sizes are all known")
-	case len(file.Ranges) != len(s.written) || len(file.Bijections) != len(reindexes) || len(file.Equalities) != len(s.equalities) ||
-		s.isOpen() && (len(file.Maps) != len(outputs) || len(file.Loops) > 0) || !s.isOpen() && (len(file.Loops) != len(outputs) || len(file.Maps) > 0):
-		return errors.New("it was made for a program with other claims")
-	}
-	if err := s.verifyRanges(file); err != nil {
+var errOtherClaims = errors.New("it was made for a program with other claims")
+
+func (v *verifier) verify(file *certificate.File) error {
+	if err := v.adoptIndexType(file); err != nil {
 		return err
 	}
-	for i, w := range reindexes {
-		if err := s.verifyBijection(w, file.Bijections[i]); err != nil {
-			return inLine(w.node.Pos, "the reindex", err)
+	maps, loops := len(v.statement.Graph().Outputs), 0
+	if !v.Scope.IsOpen() {
+		maps, loops = loops, maps
+	}
+	switch {
+	case v.Scope.IsOpen() && file.Example == nil:
+		return errors.New("it was made for known sizes, and the program's sizes are open; give the same shapes")
+	case !v.Scope.IsOpen() && file.Example != nil:
+		return errors.New("it was made for open sizes, and the program's sizes are all known")
+	case len(file.Maps) != maps || len(file.Loops) != loops:
+		return errOtherClaims
+	case file.Version == 1:
+		return v.verifyVersion1(file)
+	case len(file.Claims) != len(withProofs(v.statement.Claims)):
+		return errOtherClaims
+	case !v.Scope.Meets(file.Example):
+		return errors.New("its example sizes do not meet the conditions")
+	}
+	v.Example = file.Example
+
+	evidence := file.Claims
+	for _, claim := range v.statement.Claims {
+		if claim.Kind != goals.Data {
+			all, err := claim.Goals(evidence[0].Witness())
+			if err := cmp.Or(err, v.replay(all, evidence[0])); err != nil {
+				return notShown(claim, err)
+			}
+			evidence = evidence[1:]
+		}
+		v.accept(claim)
+	}
+	return v.verifyOutputs(file, v.Scope)
+}
+
+// adoptIndexType adds the claims that a certificate makes about overflow, unless the caller has asked for others.
+func (v *verifier) adoptIndexType(file *certificate.File) (err error) {
+	asked := v.statement.IndexType()
+	made, _ := ir.ScalarNamed(file.IndexType)
+	switch {
+	case file.IndexType != "" && !made.IsInteger():
+		return errors.New("it is damaged: its index type is no integer type")
+	case made == asked:
+		return nil
+	case asked != ir.Opaque:
+		return fmt.Errorf("it was not made with --index-type %v", asked)
+	}
+	v.statement, err = v.statement.WithIndexType(made)
+	return err
+}
+
+// withProofs leaves out the claims that a run checks.
+func withProofs(claims []*goals.Claim) []*goals.Claim {
+	return slices.DeleteFunc(slices.Clone(claims), func(c *goals.Claim) bool { return c.Kind == goals.Data })
+}
+
+func (v *verifier) replay(all []goals.Goal, evidence certificate.Evidence) error {
+	if len(evidence.Proofs) != len(all) {
+		return errors.New("it has proofs for other goals")
+	}
+	for k, goal := range all {
+		if err := cmp.Or(v.ctx.Err(), v.Replay(goal.Goal, evidence.Proofs[k])); err != nil {
+			return err
 		}
 	}
-	for i, e := range s.equalities {
-		shapes, elements := s.equalityGoals(e)
-		if err := cmp.Or(s.Replay(shapes, file.Equalities[i].Shapes), s.Replay(elements, file.Equalities[i].Elements)); err != nil {
-			return inLine(e.Pos, "the assert", err)
-		}
+	return nil
+}
+
+// accept records a claim whose proofs have been replayed, or that a run checks.
+func (v *verifier) accept(stated *goals.Claim) {
+	claim := claimOf(stated)
+	if stated.Kind == goals.Data {
+		claim.Verdict = Checked
 	}
-	for i, output := range outputs {
+	v.Claims = append(v.Claims, claim)
+}
+
+func notShown(claim *goals.Claim, err error) error {
+	return fmt.Errorf("it does not show that %s, in line %d: %w", claim.What, claim.Pos.Line, err)
+}
+
+// verifyOutputs replays each output's map, which was proved in a scope, or its loops.
+func (v *verifier) verifyOutputs(file *certificate.File, scope *goals.Scope) error {
+	for i, output := range v.statement.Graph().Outputs {
+		n := chain.AsStored(output.Node)
 		var err error
-		if !s.isOpen() {
-			err = s.verifyLoops(output.Node, file.Loops[i])
-		} else if fused := file.Maps[i]; fused.Value.Expr != nil {
-			err = s.Replay(s.mapGoal(output.Node, fused.Value.Expr), fused.Proof)
+		switch {
+		case !scope.IsOpen():
+			err = v.verifyLoops(n, file.Loops[i])
+		case file.Maps[i].Value.Expr != nil:
+			err = v.Replay(scope.MapGoal(n, file.Maps[i].Value.Expr), file.Maps[i].Proof)
 		}
 		if err != nil {
-			return inLine(output.Node.Pos, "output "+output.Name, err)
+			return fmt.Errorf("output %s in line %d: %w", output.Name, output.Node.Pos.Line, err)
 		}
+		v.concludeOutput(output)
 	}
 	return nil
 }
 
-func inLine(pos ir.Pos, what string, err error) error {
-	return fmt.Errorf("%s in line %d: %w", what, pos.Line, err)
-}
-
-func (s *verifier) verifyRanges(file *certificate.File) error {
-	size := 0
-	for _, w := range s.written {
-		evidence := file.Ranges[w.number]
-		if !s.isOpen() && (len(evidence.At) > 0 || evidence.Assumed) {
-			return inLine(w.node.Pos, "the "+w.verb(), errors.New("its range is assumed, not proved"))
-		}
-		for _, index := range evidence.At {
-			if len(index) != len(w.box) {
-				return inLine(w.node.Pos, "the "+w.verb(), errors.New("an index has another rank"))
-			}
-			condition := w.inRangeAt(index) // It may fold to nothing, after work on all of w.inRange.
-			if ir.Walk(func(*ir.Expr) { size++ }, condition, w.inRange); size > maxConditionNodes {
-				return errors.New("its requirements are too large")
-			}
-			s.given = append(s.given, condition)
-		}
-	}
-	if !s.meets(file.Example) {
-		return errors.New("its example sizes do not meet the requirements")
-	}
-	for _, w := range s.written {
-		goal := s.rangeGoal(w)
-		if file.Ranges[w.number].Assumed {
-			goal = s.exampleGoal(w, file.Example)
-		}
-		if err := s.Replay(goal, file.Ranges[w.number].Proof); err != nil {
-			return inLine(w.node.Pos, "the range of the "+w.verb(), err)
-		}
-	}
-	return nil
-}
-
-func (s *verifier) verifyBijection(w writtenStep, evidence certificate.Bijection) error {
-	if !w.fits(evidence.Inverse) {
-		return errors.New("its inverse is malformed")
-	}
-	return cmp.Or(s.Replay(s.countGoal(w.mapping()), evidence.Counts), s.Replay(s.undoneGoal(w, evidence.Inverse), evidence.Undone))
-}
-
-func (s *verifier) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
+func (v *verifier) verifyLoops(n *ir.Node, evidence certificate.Loops) error {
 	if evidence.Verbatim {
-		_, err := s.verbatim(n)
+		_, err := v.statement.Verbatim(n)
 		return err
 	}
-	loops := lower.Loops{Cuts: evidence.Cuts}
-	for _, region := range evidence.Regions {
-		loops.Regions = append(loops.Regions, region.Region())
-	}
-	return s.checkLoops(n, loops, func(i int, same, inRange check.Goal) error {
+	regions := regionsOf(evidence)
+	return goals.CheckLoops(n, evidence.Cuts, regions, func(i int, stated goals.RegionGoals) error {
 		// The regions share the chain, so only what each adds to it is charged for.
-		own := check.Goal{Given: []*ir.Expr{loops.Regions[i].Valid}, Claim: loops.Regions[i].Value}
-		return cmp.Or(s.Charge(own), s.Check(same, evidence.Regions[i].Proof), s.Replay(inRange, evidence.Regions[i].Reads))
+		own := check.Goal{Given: []*ir.Expr{regions[i].Valid}, Claim: regions[i].Value}
+		return cmp.Or(v.ctx.Err(), v.Charge(own), v.Check(stated.Same, evidence.Regions[i].Proof), v.Replay(stated.InRange, evidence.Regions[i].Reads))
 	})
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/search/prover"
 	"github.com/tlc/tlc/internal/testkit/randprog"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -22,7 +24,7 @@ func runner(t testing.TB, text string, shapes ...[]int64) *exec.Runner {
 	}
 	graph, err := program.Graph()
 	require.NoError(t, err)
-	result, err := certify.Certify(certify.Subject{Graphs: []*ir.Graph{graph}})
+	result, err := certify.Certify(t.Context(), prover.Search{}, goals.Of(graph))
 	require.NoError(t, err)
 	r, err := exec.New(result.Plan, exec.Options{})
 	require.NoError(t, err)

@@ -2,28 +2,49 @@ package ir
 
 // A Graph is a program whose ranks are known. Its sizes are constants, or expressions in Sizes.
 type Graph struct {
-	Source   *Source
-	Sizes    []string      // the open sizes, each 1 or more, in order of appearance
-	Bound    []BoundSize   // the size names that have a value or an expression instead
-	Requires []Requirement // what the steps need of the open sizes, in program order
-	Inputs   []Named       // with their declared axis order, however they are stored
-	Outputs  []Named
-	Asserts  []Assertion
-	Nodes    []*Node // every node, used or not, after its arguments
+	Source     *Source
+	Sizes      []string    // the open sizes, each 1 or more, in order of appearance
+	Bound      []BoundSize // the size names that have a value or an expression instead
+	Conditions []Condition // on the open sizes: what the user assumed, then what the steps require
+	Inputs     []Named     // with their declared axis order, however they are stored
+	Outputs    []Named
+	Asserts    []Assertion
+	Laws       []Law
+	Nodes      []*Node // every node, used or not, after its arguments
 }
 
-// A BoundSize is a size name that an input's shape determined.
+// A BoundSize is a size name that a shape or a setting determined.
 type BoundSize struct {
 	Name  string
 	Value *Expr
 }
 
-// A Requirement is a condition on sizes alone, without which a step means nothing. It may rely on
-// the requirements before it, for instance to have a positive divisor.
-type Requirement struct {
-	Holds *Expr
-	Pos   Pos
+// A Condition is on sizes alone. The program binds at just the sizes that meet all of its conditions.
+// Each may rely on those before it, for instance to have a positive divisor.
+type Condition struct {
+	Holds  *Expr
+	Ground Ground
+	Pos    Pos
 }
+
+// A Ground says where a Condition comes from.
+type Ground uint8
+
+// The grounds.
+const (
+	Declared Ground = iota // the shape of an input
+	Imposed                // an assumption from outside the program
+	Assumed                // an assume statement
+	Required               // a step, which would have no shape without it
+)
+
+// A Prefix says which of a graph's Conditions a tensor or a law has for its own: those that are not
+// Required, and those of the steps that it reads. It is their number, if they are the first ones.
+type Prefix int
+
+// Mixed is the Prefix of something that was resolved under the requirement of a step that it does not
+// read. It has to be resolved again, alone, to learn its own conditions.
+const Mixed Prefix = -1
 
 // A Named tensor is an input or an output.
 type Named struct {
@@ -34,7 +55,26 @@ type Named struct {
 // An Assertion claims that two tensors are equal. Their shapes, and even their ranks, may differ.
 type Assertion struct {
 	Left, Right *Node
-	Pos         Pos
+	Origin      *Statement
+}
+
+// A Law is an "assert all". It claims that Holds is valid and not 0 for all values of the Variables,
+// of which number k is Index k.
+type Law struct {
+	Variables []Variable
+	Holds     *Expr
+	Tables    []*Node   // what each Operand reads
+	Parts     []Subterm // of Holds
+	Own       Prefix
+	Origin    *Statement
+}
+
+// A Subterm is a part of an INDEX as the program writes it, with each def written out where it is used.
+// A list of them is in the order of evaluation, so the whole comes last.
+type Subterm struct {
+	Written *Expr // in the Program
+	Value   *Expr
+	When    *Expr // 0 where a lazy operator skips the part
 }
 
 // A Node is a tensor: one primitive step applied to Args. Every axis in it counts from 0.
@@ -44,8 +84,9 @@ type Node struct {
 	Shape []*Expr
 	Type  Type
 	Pos   Pos
-	// Origin is set on the last node that a source or step of the program became.
+	// Origin and Own are set on the last node that a source or step of the program became.
 	Origin *Call
+	Own    Prefix
 }
 
 // A Step is one of the primitives below. Where i is the index into the node and x its first
@@ -57,6 +98,10 @@ type (
 	Stored struct{ Buffer *Buffer }
 	// Full is Value everywhere.
 	Full struct{ Value *Expr }
+	// Arange is the row-major position of i, cast to the node's type.
+	Arange struct{}
+	// Bitcast reads the bits of x's last axis, lowest first, as elements of the node's type.
+	Bitcast struct{}
 	// Permute has x's axis Axes[k] as its axis k.
 	Permute struct{ Axes []int }
 	// Reshape is x's element at the same row-major position.
@@ -91,7 +136,8 @@ type (
 	Pull struct {
 		Coords    []*Expr
 		Flat      bool
-		Bijective bool // claimed, by reindex
+		Bijective bool      // claimed, by reindex
+		Parts     []Subterm // of Coords
 	}
 	// Concat joins Args along Axis.
 	Concat struct{ Axis int }
@@ -119,6 +165,8 @@ const (
 
 func (Stored) isStep()    {}
 func (Full) isStep()      {}
+func (Arange) isStep()    {}
+func (Bitcast) isStep()   {}
 func (Permute) isStep()   {}
 func (Reshape) isStep()   {}
 func (Broadcast) isStep() {}

@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -24,27 +23,30 @@ func TestShapesAsPeopleWriteThem(t *testing.T) {
 	assert.Equal(t, &tensor.Spec{Type: tensor.BF16, Shape: []int{2, 0}}, spec)
 
 	for text, message := range map[string]string{
-		"": "write sizes", "2,,3": "write sizes", "2,-1": "write sizes", "n,3": "write sizes", "[2,3)": "write sizes",
-		"float32[2]": "float32 is not an element type", "99999999999999999999": "too large",
+		"": "write sizes", "2,,3": "write sizes", "2,-1": "write sizes", "n,,3": "write sizes", "[2,3)": "write sizes",
+		"flaot32[2]": "element type", "99999999999999999999": "too large",
 	} {
-		_, err := parseSpec(text)
+		_, err := parseShape(text)
 		assert.ErrorContains(t, err, message, text)
 	}
+
+	open, err := parseShape("x=f32[h, 2*w]")
+	require.NoError(t, err)
+	assert.Equal(t, shape{flag: "x=f32[h, 2*w]", input: "x", text: "f32[h, 2*w]", sizes: []string{"h", "w"}}, open)
 }
 
 func TestShapesGoByNameAndThenByOrder(t *testing.T) {
-	program, err := tlc.Parse("p.tl", "input a input b input c output y = a")
+	inputs := []string{"a", "b", "c"}
+	matched, err := matchShapes([]shape{{text: "2"}, {input: "a", text: "1"}}, inputs)
 	require.NoError(t, err)
-	specs, err := shapeFlags{[]string{"2", "a=1"}}.specs(program)
-	require.NoError(t, err)
-	assert.Equal(t, []*tensor.Spec{{Shape: []int{1}}, {Shape: []int{2}}, nil}, specs)
+	assert.Equal(t, []*shape{{input: "a", text: "1"}, {text: "2"}, nil}, matched)
 
-	for message, shapes := range map[string][]string{
-		"no input d":          {"d=1"},
-		"has a shape already": {"a=1", "a=2"},
-		"more shapes than":    {"1", "2", "3", "4"},
+	for message, shapes := range map[string][]shape{
+		"no input d":          {{input: "d"}},
+		"has a shape already": {{input: "a"}, {input: "a"}},
+		"more shapes than":    make([]shape, 4),
 	} {
-		_, err := shapeFlags{shapes}.specs(program)
+		_, err := matchShapes(shapes, inputs)
 		assert.ErrorContains(t, err, message)
 	}
 }

@@ -30,7 +30,8 @@ func (s *source) colour(index []int64, sources int) colour {
 // oklch converts from Oklab's lightness, chroma and hue, in which equal steps look equal.
 func oklch(lightness, chroma, degrees float64) (c colour) {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
-	a, b := chroma*cos, chroma*sin
+	a := chroma * cos
+	b := chroma * sin
 	cube := func(x float64) float64 { return x * x * x }
 	l := cube(lightness + 0.3963377774*a + 0.2158037573*b)
 	m := cube(lightness - 0.1055613458*a - 0.0638541728*b)

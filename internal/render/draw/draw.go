@@ -1,4 +1,5 @@
-// Package draw shows where each element of a program goes, as one grid for each step.
+// Package draw shows where each element of a program goes, as one grid for each step, and where each
+// claim on integers holds.
 //
 // It picks sizes (sizes.go), the steps to show (panels.go) and the part of each that fits (grid.go).
 // The reference evaluator then traces each visible cell (cells.go), so no tensor is ever built.
@@ -7,10 +8,9 @@ package draw
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"unicode"
 
-	"github.com/tlc/tlc/certify"
+	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -22,23 +22,24 @@ type Picture struct {
 }
 
 // New draws a program with grids of at most about width characters.
-func New(program *ir.Program, subject certify.Subject, width int) (*Picture, error) {
-	choices, err := chooseSizes(subject)
+func New(program *ir.Program, subject *goals.Subject, width int) (*Picture, error) {
+	choices, err := chooseSizes(subject.Graph())
 	if err != nil {
 		return nil, err
 	}
-	// A requirement may be only that a pull stays in range, and a computed table needs a type. So
-	// the first picture without a fault wins.
+
+	// A pull may be in range at only some sizes, and a computed table needs a type. So the first
+	// picture without a fault wins.
 	var first *Picture
 	var refusal error
-	for _, standIn := range []ir.Type{{}, ir.I64.Type()} {
+	for _, types := range [][]ir.Type{nil, typesForTables(subject.Graph())} {
 		for _, sizes := range choices {
-			graphs, err := subject.At(sizes, standIn)
+			g, err := subject.At(goals.Instance{Sizes: sizes, Types: types})
 			if err != nil {
 				refusal = cmp.Or(refusal, err)
 				continue
 			}
-			picture := newPicture(program, graphs[0], sizes, width)
+			picture := newPicture(program, g, sizes, width)
 			if picture.fault == nil {
 				return picture, nil
 			}
@@ -51,39 +52,55 @@ func New(program *ir.Program, subject certify.Subject, width int) (*Picture, err
 	return first, nil
 }
 
-func newPicture(program *ir.Program, g *ir.Graph, sizes map[string]int64, width int) *Picture {
-	all := panelsOf(program, g)
-	t := newTracer(all, width)
-	p := &Picture{panels: abridged(all)}
-	p.fault = t.fill(p.panels)
+// typesForTables gives the type i64 to each input that has none.
+func typesForTables(g *ir.Graph) (types []ir.Type) {
+	for _, input := range g.Inputs {
+		types = append(types, cmp.Or(input.Node.Type, ir.I64.Type()))
+	}
+	return types
+}
 
-	note := func(applies bool, text string) {
-		if applies {
-			p.notes = append(p.notes, text)
-		}
+func newPicture(program *ir.Program, g *ir.Graph, sizes map[string]int64, width int) *Picture {
+	steps := panelsOf(program, g)
+	t := newTracer(steps, width)
+	p := &Picture{panels: abridged(steps)}
+	p.fault = t.fill(p.panels)
+	p.note(len(sizes) > 0, "Drawn for "+refute.SizesString(sizes)+". Choose others with --shape or --set.")
+	p.explainSteps(steps, len(t.sources))
+
+	laws := slices.DeleteFunc(slices.Clone(g.Laws), func(law ir.Law) bool { return len(law.Variables) > maxVariables })
+	laws = laws[:min(len(laws), maxPanels)]
+	for _, law := range laws {
+		p.panels = append(p.panels, t.lawPanel(law))
 	}
-	shows := func(match func(cell) bool) bool {
-		return slices.ContainsFunc(p.panels, func(p *panel) bool { return slices.ContainsFunc(p.cells, match) })
-	}
-	note(len(sizes) > 0, "Drawn for "+certify.SizesString(sizes)+". Choose others with --shape or --set.")
-	note(len(t.sources) == 1, "A cell shows its element's row-major position in the input.")
-	note(len(t.sources) > 1, "A cell shows its element's source as a letter, and its row-major position there.")
-	note(slices.ContainsFunc(all, (*panel).computes), "After an elementwise step, a cell shows the elements that it is computed from.")
-	note(shows(func(c cell) bool { return slices.Contains(c.colours, grey) }), "Some cells come from a part of their source that is cropped; in colour, they are grey.")
-	note(shows(func(c cell) bool { return c.label == constantLabel }), constantLabel+" is a constant, such as padding.")
-	note(slices.ContainsFunc(all, func(p *panel) bool { return p.isTable && p.isInput() }), "The indices in an input are examples.")
-	if p.fault != nil {
-		note(true, faultLabel+" has no element: "+printable(p.fault.Error())+".")
-	}
+	p.note(len(laws) > 0, "A claim that compares shows its left side. "+failsLabel+" marks where one fails. Only tlc compile proves it.")
+	p.note(len(laws) < len(g.Laws), "Some claims are left out.")
 	return p
 }
 
-// printable replaces what a terminal or an XML reader would not take as text.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
+func (p *Picture) note(applies bool, text string) {
+	if applies {
+		p.notes = append(p.notes, text)
+	}
+}
+
+// explainSteps adds the notes on how to read the panels of tensors.
+func (p *Picture) explainSteps(steps []*panel, sources int) {
+	shows := func(match func(cell) bool) bool {
+		return slices.ContainsFunc(p.panels, func(p *panel) bool { return slices.ContainsFunc(p.cells, match) })
+	}
+	isCropped := func(c cell) bool { return slices.Contains(c.colours, grey) }
+	isConstant := func(c cell) bool { return c.label == constantLabel }
+	isMadeUp := func(p *panel) bool { return p.isTable && p.isInput() }
+
+	p.note(sources == 1, "A cell shows its element's row-major position in the input.")
+	p.note(sources > 1, "A cell shows its element's source as a letter, and its row-major position there.")
+	p.note(slices.ContainsFunc(steps, (*panel).splits), "A bitcast to a narrower type is a new source, of the pieces in order from the lowest bits.")
+	p.note(slices.ContainsFunc(steps, (*panel).computes), "After an elementwise step, a cell shows the elements that it is computed from.")
+	p.note(shows(isCropped), "Some cells come from a part of their source that is cropped; in colour, they are grey.")
+	p.note(shows(isConstant), constantLabel+" is a constant, such as padding.")
+	p.note(slices.ContainsFunc(steps, isMadeUp), "The indices in an input are examples.")
+	if p.fault != nil {
+		p.note(true, faultLabel+" has no element: "+printable(p.fault.Error())+".")
+	}
 }

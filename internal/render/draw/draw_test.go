@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/internal/testkit/randprog"
+	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
@@ -29,20 +29,16 @@ import (
 
 const testWidth = 80
 
-func resolved(t *testing.T, text string, specs ...*tensor.Spec) (*ir.Program, certify.Subject) {
+func resolved(t *testing.T, text string, specs ...*tensor.Spec) (*ir.Program, *goals.Subject) {
 	syntax, err := parser.Parse("p.tl", text)
 	require.NoError(t, err)
 	inputs := make([]parser.Input, len(syntax.Names(ir.InputStatement)))
 	for k, spec := range specs {
 		inputs[k] = parser.Input{Type: spec.Type, Shape: ir.Ints(spec.Shape), Shaped: true}
 	}
-	g, err := parser.Graph(syntax, nil, inputs)
+	subject, err := goals.Resolve(goals.Program{Syntax: syntax, Setup: parser.Setup{Inputs: inputs}})
 	require.NoError(t, err, text)
-	at := func(sizes map[string]int64, standIn ir.Type) ([]*ir.Graph, error) {
-		fixed, err := parser.Graph(syntax, nil, parser.InputsAt(g, inputs, sizes, standIn))
-		return []*ir.Graph{fixed}, err
-	}
-	return syntax, certify.Subject{Graphs: []*ir.Graph{g}, At: at}
+	return syntax, subject
 }
 
 func drawn(t *testing.T, text string, specs ...*tensor.Spec) *Picture {
@@ -76,7 +72,7 @@ func TestCellsAgreeWithReference(t *testing.T) {
 			specs = append(specs, spec)
 		}
 		syntax, subject := resolved(t, p.Text, specs...)
-		g := subject.Graphs[0]
+		g := subject.Graph()
 		sources := newTracer(panelsOf(syntax, g), testWidth).sources
 		data, names := make([][]byte, len(specs)), map[uint64]string{}
 		for k, spec := range specs {
@@ -152,7 +148,7 @@ func TestProgramTextStaysText(t *testing.T) {
 	syntax, subject := resolved(t, "input 高: [n] output höhe = 高 |> pull(i: n -> (i < 1) & (i > 1)) |> rearrange(\"a\t-> a\")")
 	const hostile = "</text><script>&amp;]]>%d\x1b[2J\u202e\x00\uffff\n"
 	syntax.Statements[1].Tensor[2].Pattern.Text += hostile // No parser need let this through.
-	picture := newPicture(syntax, must(subject.At(map[string]int64{"n": 2}, ir.Type{}))[0], nil, testWidth)
+	picture := newPicture(syntax, must(subject.At(goals.Instance{Sizes: map[string]int64{"n": 2}})), nil, testWidth)
 	for _, text := range []string{svgText(t, picture.SVG()), picture.Text(NoColour)} {
 		for _, want := range []string{"input 高", "output höhe", "(i < 1) & (i > 1)", `"a -> a</text><script>&amp;]]>%d [2J    ")`} {
 			assert.Contains(t, text, want)
@@ -229,7 +225,7 @@ func TestLargeTensorsAreCropped(t *testing.T) {
 		assert.Contains(t, picture.Text(NoColour), "cropped to")
 		assert.LessOrEqual(t, len(output.lines()), maxRows)
 		for _, line := range output.lines() {
-			assert.LessOrEqual(t, utf8.RuneCountInString(line.text(output.labelLength()+1, NoColour)), testWidth+minColumns, "%v", shape)
+			assert.LessOrEqual(t, utf8.RuneCountInString(line.text(output.labelWidth()+1, NoColour)), testWidth+minColumns, "%v", shape)
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package draw
 
 import (
+	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -11,6 +13,7 @@ const (
 	croppedRows = 16
 	maxWraps    = 8 // lines that a tensor of one row may take
 	maxChannels = 4
+	minColumns  = 4
 )
 
 // A grid lays a tensor's axes down and across the page.
@@ -74,24 +77,35 @@ func wholeGrid(shape []int64) *grid {
 	return g
 }
 
+// gridFor fits a tensor with labels of some width into a page. An eighth of that is kept for gaps.
+func gridFor(shape []int64, labelWidth, pageWidth int) grid {
+	cellWidth := max(labelWidth, minLabelWidth) + 1
+	return newGrid(shape, int64(max(pageWidth*7/8/cellWidth, minColumns)))
+}
+
 // newGrid fits a shape into maxRows and some columns. An empty shape gets no rows.
 func newGrid(shape []int64, columns int64) grid {
 	g := *wholeGrid(shape)
-	if g.wrap = int(columns); slices.Contains(shape, 0) {
+	g.wrap = int(columns)
+	if slices.Contains(shape, 0) {
 		return g
 	}
 	g.orient(columns)
+
 	rows := int64(maxRows)
 	if g.count(g.down) > maxRows {
 		rows = croppedRows
 	}
-	if g.rows = g.fit(g.down, rows); len(g.rows) == 1 {
-		g.cols = g.fit(g.across, columns*maxWraps)
-		for g.wrap&(g.wrap-1) != 0 && len(g.cols) > g.wrap {
-			g.wrap-- // A power of two is easy to count in.
-		}
-	} else {
+	g.rows = g.fit(g.down, rows)
+	if len(g.rows) > 1 {
 		g.cols = g.fit(g.across, columns)
+		return g
+	}
+
+	// A single row may wrap, after a power of two, which is easy to count in.
+	g.cols = g.fit(g.across, columns*maxWraps)
+	if len(g.cols) > g.wrap {
+		g.wrap = 1 << (bits.Len(uint(g.wrap)) - 1)
 	}
 	return g
 }
@@ -100,29 +114,34 @@ func newGrid(shape []int64, columns int64) grid {
 // in turn, unless the other way has more room. A short last axis stays inside a pixel.
 // It reports whether everything fits.
 func (g *grid) orient(columns int64) bool {
-	var axes []int
-	for k, w := range g.axes {
+	var axes []int // that matter, from the last
+	for k, w := range slices.Backward(g.axes) {
 		if w.size > 1 || len(g.axes) <= 2 {
 			axes = append(axes, k)
 		}
 	}
-	slices.Reverse(axes)
 	size := func(i int) int64 { return g.axes[axes[i]].size }
-	inner := 1
+	inRow := 1 // how many of them make a row of the matrix
 	if len(axes) >= 3 && size(0) <= maxChannels && size(0) < min(size(1), size(2)) {
-		inner = 2
+		inRow = 2
 	}
-	wide, tall := 1/float64(columns), 1/float64(maxRows) // the shares of the room that are taken
+
+	// wide and tall are the shares of the room that are taken.
+	wide := 1 / float64(columns)
+	tall := 1 / float64(maxRows)
 	for i, k := range axes {
 		n := float64(size(i))
-		across := i < inner || (i-inner)%2 == 1
-		if i > inner && (across && wide*n > 1 || !across && tall*n > 1) {
+		across := i < inRow || (i-inRow)%2 == 1
+		overflows := across && wide*n > 1 || !across && tall*n > 1
+		if i > inRow && overflows {
 			across = wide <= tall
 		}
 		if across {
-			g.across, wide = slices.Insert(g.across, 0, k), wide*n
+			g.across = slices.Insert(g.across, 0, k)
+			wide *= n
 		} else {
-			g.down, tall = slices.Insert(g.down, 0, k), tall*n
+			g.down = slices.Insert(g.down, 0, k)
+			tall *= n
 		}
 	}
 	return wide <= 1 && tall <= 1
@@ -134,25 +153,34 @@ func (g *grid) fit(axes []int, room int64) []slot {
 		g.axes[k].shown = min(g.axes[k].size, room)
 	}
 	for g.count(axes) > room {
-		g.axes[slices.MaxFunc(axes, func(a, b int) int { return int(g.axes[a].shown - g.axes[b].shown) })].shown--
+		longest := slices.MaxFunc(axes, func(a, b int) int { return cmp.Compare(g.axes[a].shown, g.axes[b].shown) })
+		g.axes[longest].shown--
 	}
 	slots := make([]slot, g.count(axes))
-	for i := range slots {
-		s := slot{index: make([]int64, len(axes))}
-		rest, stepping := int64(i), i > 0
-		for j, k := range slices.Backward(axes) {
-			w := g.axes[k]
-			place := rest % w.shown
-			s.index[j], rest = w.index(place), rest/w.shown
-			if stepping && place > 0 {
-				s.cut, stepping = place == w.head() && w.shown < w.size, false
-			} else if stepping {
-				s.gap++
-			}
-		}
-		slots[i] = s
+	for number := range slots {
+		slots[number] = g.slot(axes, int64(number))
 	}
 	return slots
+}
+
+// slot returns a row or a column by its number, whose digits are its places along some axes.
+func (g *grid) slot(axes []int, number int64) slot {
+	s := slot{index: make([]int64, len(axes))}
+	carries := number > 0 // whether the step from the slot before reaches this digit
+	for j, k := range slices.Backward(axes) {
+		w := g.axes[k]
+		place := number % w.shown
+		number /= w.shown
+		s.index[j] = w.index(place)
+		switch {
+		case carries && place == 0:
+			s.gap++
+		case carries:
+			s.cut = place == w.head() && w.shown < w.size
+			carries = false
+		}
+	}
+	return s
 }
 
 func (g *grid) count(axes []int) int64 {
@@ -194,11 +222,8 @@ func (g *grid) captions() (lines []string) {
 		return []string{"no elements"}
 	}
 	var ways []string
-	for i, axes := range [][]int{g.down, g.across} {
-		if len(axes) > 0 && len(g.axes) > 2 {
-			list := strings.ReplaceAll(strings.Trim(fmt.Sprint(axes), "[]"), " ", ", ")
-			ways = append(ways, []string{"axis ", "axes "}[min(len(axes)-1, 1)]+list+[]string{" down", " across"}[i])
-		}
+	if len(g.axes) > 2 {
+		ways = slices.Concat(axesGoing("down", g.down), axesGoing("across", g.across))
 	}
 	if len(g.cols) > g.wrap {
 		ways = append(ways, fmt.Sprintf("one row, wrapped after %d", g.wrap))
@@ -214,6 +239,18 @@ func (g *grid) captions() (lines []string) {
 		lines = append(lines, shortened("cropped to ["+strings.Join(windows, ", ")+"]"))
 	}
 	return lines
+}
+
+// axesGoing says which axes run in a direction, if any do.
+func axesGoing(direction string, axes []int) []string {
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(axes), "[]"), " ", ", ")
+	switch len(axes) {
+	case 0:
+		return nil
+	case 1:
+		return []string{"axis " + list + " " + direction}
+	}
+	return []string{"axes " + list + " " + direction}
 }
 
 // A line is one row of a panel, or a part of one that wraps.

@@ -1,17 +1,16 @@
 package draw
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
 
 const (
-	maxPanels = 20
-	maxTitle  = 100 // characters
+	maxPanels     = 20
+	minLabelWidth = 2 // characters
 )
 
 // A role is a tensor, and whether it is read as indices or as data.
@@ -20,11 +19,21 @@ type role struct {
 	isTable bool
 }
 
-// A panel shows one source or step of the program.
+// isTableOf reports whether n reads one of its arguments as indices.
+func isTableOf(n *ir.Node, arg int) bool {
+	switch n.Step.(type) {
+	case ir.Take, ir.Pull:
+		return arg > 0
+	}
+	return false
+}
+
+// A panel shows one source or step of the program, or one law, which has no role.
 type panel struct {
 	role
 	name    string // such as "output y"; empty within a chain
 	step    string // empty for an input or a const
+	shape   string // with the type, if that is known
 	follows bool   // whether the step applies to the panel before
 	skipped int    // how many panels are left out before this one
 
@@ -44,15 +53,32 @@ func (p *panel) buffer() *ir.Buffer {
 	return n.Step.(ir.Stored).Buffer
 }
 
-func (p *panel) isInput() bool { return p.buffer() != nil && !p.buffer().IsLiteral() }
-
-func (p *panel) computes() bool {
-	_, isZip := p.node.Step.(ir.Zip)
-	return isZip && !p.isTable && p.buffer() == nil
+func (p *panel) extents() []int64 {
+	extents, _ := ir.Fixed(p.node.Shape)
+	return extents
 }
 
-// shape returns the type, if it is known, and the shape.
-func (p *panel) shape() string { return shortened(p.node.Type.String() + ir.ShapeString(p.node.Shape)) }
+func (p *panel) isInput() bool { return p.buffer() != nil && !p.buffer().IsLiteral() }
+
+func (p *panel) isSource() bool { return !p.isTable && (p.buffer() != nil || p.counts() || p.splits()) }
+
+// counts reports whether the panel is an arange.
+func (p *panel) counts() bool { return p.node.Origin.Verb == ir.CallArange }
+
+// splits reports whether the panel is a bitcast that cuts elements into pieces.
+func (p *panel) splits() bool {
+	_, isBitcast := p.node.Step.(ir.Bitcast)
+	return isBitcast && !p.isTable && p.node.Type.Bits() < p.node.Args[0].Type.Bits()
+}
+
+// computes reports whether the panel's elements are made from others, and are no copies.
+func (p *panel) computes() bool {
+	switch p.node.Step.(type) {
+	case ir.Zip, ir.Bitcast:
+		return !p.isTable && !p.isSource()
+	}
+	return false
+}
 
 // omission says how many panels are left out before p, if any.
 func (p *panel) omission() string {
@@ -60,6 +86,36 @@ func (p *panel) omission() string {
 		return ""
 	}
 	return "… " + diagnose.Count(p.skipped, "panel", "panels") + " left out"
+}
+
+// labelWidth returns the characters in the longest label.
+func (p *panel) labelWidth() int {
+	width := minLabelWidth
+	for _, c := range p.cells {
+		width = max(width, utf8.RuneCountInString(c.label))
+	}
+	return width
+}
+
+// fillGrid gives the panel a cell for each place in its grid.
+func (p *panel) fillGrid(cellAt func(index []int64) cell) {
+	p.cells = nil
+	for _, row := range p.rows {
+		for _, col := range p.cols {
+			p.cells = append(p.cells, cellAt(p.index(row, col)))
+		}
+	}
+}
+
+// fitGrid gives the panel a grid and its cells. It crops further until the labels that it shows fit.
+func (p *panel) fitGrid(extents []int64, width int, cellAt func(index []int64) cell) {
+	for room := minLabelWidth; ; room = p.labelWidth() {
+		p.grid = gridFor(extents, room, width)
+		p.fillGrid(cellAt)
+		if p.labelWidth() <= room {
+			return
+		}
+	}
 }
 
 // panelsOf returns a panel for each input, and for each step that an output or an assert uses.
@@ -73,16 +129,13 @@ func panelsOf(program *ir.Program, g *ir.Graph) []*panel {
 		}
 		seen[r] = true
 		for k, arg := range r.node.Args {
-			switch r.node.Step.(type) {
-			case ir.Take, ir.Pull:
-				visit(role{arg, r.isTable || k > 0})
-			default:
-				visit(role{arg, r.isTable})
-			}
+			visit(role{arg, r.isTable || isTableOf(r.node, k)})
 		}
-		if p := (&panel{role: r}); p.isInput() {
+		p := &panel{role: r}
+		switch {
+		case p.isInput():
 			inputs = append(inputs, p)
-		} else if r.node.Origin != nil {
+		case r.node.Origin != nil:
 			steps = append(steps, p)
 		}
 	}
@@ -93,79 +146,22 @@ func panelsOf(program *ir.Program, g *ir.Graph) []*panel {
 		visit(role{node: assert.Left})
 		visit(role{node: assert.Right})
 	}
+	for _, law := range g.Laws {
+		for _, table := range law.Tables {
+			visit(role{table, true})
+		}
+	}
+
+	// An input that nothing reads is shown as data.
 	for _, input := range g.Inputs {
-		visit(role{input.Node, seen[role{input.Node, true}]})
+		if !seen[role{input.Node, true}] {
+			visit(role{node: input.Node})
+		}
 	}
 	slices.SortStableFunc(inputs, func(a, b *panel) int { return a.buffer().Input - b.buffer().Input })
 	panels := slices.Concat(inputs, steps)
 	entitle(panels, program, g)
 	return panels
-}
-
-// entitle gives each panel the names and the step that the program has for it.
-func entitle(panels []*panel, program *ir.Program, g *ir.Graph) {
-	nodes, byName := map[*ir.Call]*ir.Node{}, map[string]*ir.Node{}
-	for _, n := range g.Nodes {
-		if nodes[n.Origin] = n; n.Origin != nil && n.Origin.Verb == ir.CallName {
-			byName[n.Origin.Names[0]] = n
-		}
-	}
-	nodeOf := func(call *ir.Call) *ir.Node {
-		if call.Verb == ir.CallName {
-			return byName[call.Names[0]]
-		}
-		return nodes[call]
-	}
-	names, before := map[*ir.Node][]string{}, map[*ir.Call]*ir.Call{}
-	var link func(chain ir.Chain) *ir.Node
-	link = func(chain ir.Chain) *ir.Node {
-		for i, call := range chain {
-			if i > 0 {
-				before[call] = chain[i-1]
-			}
-			for _, inner := range call.Tensors {
-				link(inner)
-			}
-		}
-		return nodeOf(chain[len(chain)-1])
-	}
-	name := func(n *ir.Node, text string) { names[n] = append(names[n], text) }
-	for _, s := range program.Statements {
-		switch s.Keyword {
-		case ir.LetStatement, ir.OutputStatement:
-			byName[s.Name] = link(s.Tensor)
-			fallthrough
-		case ir.InputStatement, ir.ConstStatement:
-			name(byName[s.Name], s.Keyword.String()+" "+s.Name)
-		case ir.AssertStatement:
-			name(link(s.Tensor), fmt.Sprintf("left of line %d", s.Pos.Line))
-			name(link(s.Other), fmt.Sprintf("right of line %d", s.Pos.Line))
-		}
-	}
-	for i, p := range panels {
-		p.name = shortened(strings.Join(names[p.node], ", "))
-		call := p.node.Origin
-		if call.Verb == ir.CallName {
-			continue
-		}
-		p.step = call.String()
-		if previous := before[call]; previous != nil {
-			p.follows = i > 0 && panels[i-1].node == nodeOf(previous)
-			if p.step = "|> " + p.step; previous.Verb == ir.CallName {
-				p.step = previous.Names[0] + " " + p.step
-			} else if !p.follows {
-				p.step = "… " + p.step
-			}
-		}
-		p.step = shortened(p.step)
-	}
-}
-
-func shortened(text string) string {
-	if runes := []rune(text); len(runes) > maxTitle {
-		text = string(runes[:maxTitle-1]) + "…"
-	}
-	return printable(text)
 }
 
 // abridged returns at most maxPanels. It keeps the named ones first, and then those near either end.
@@ -180,14 +176,17 @@ func abridged(panels []*panel) (shown []*panel) {
 			}
 		}
 	}
+
 	skipped := 0
 	for _, p := range panels {
 		if !kept[p] {
 			skipped++
 			continue
 		}
-		p.skipped, p.follows = skipped, p.follows && skipped == 0
-		shown, skipped = append(shown, p), 0
+		p.skipped = skipped
+		p.follows = p.follows && skipped == 0
+		shown = append(shown, p)
+		skipped = 0
 	}
 	return shown
 }

@@ -72,7 +72,8 @@ func (d *drawing) textLine(name, class, text string) {
 func textWidth(text string) int {
 	columns := 0
 	for _, r := range text {
-		if columns++; width.LookupRune(r).Kind() == width.EastAsianWide {
+		columns++
+		if width.LookupRune(r).Kind() == width.EastAsianWide {
 			columns++
 		}
 	}
@@ -81,8 +82,29 @@ func textWidth(text string) int {
 
 // SVG returns the picture as a file.
 func (p *Picture) SVG() string {
-	var page drawing
-	x, y, middleBefore := 0, 0, 0
+	page := p.shelves()
+	page.height += lineHeight / 2
+	for _, note := range p.notes {
+		for _, line := range wrapped(note, max(page.width, pageWidth/2)) {
+			page.textLine("", "quiet", line)
+		}
+	}
+
+	var file drawing
+	w := page.width + 2*margin
+	h := page.height + 2*margin - 6
+	file.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img" xml:space="preserve">`, w, h)
+	file.add("<title>Where each element goes</title>\n<style>%s</style>", style)
+	file.add(`<rect class="card" x="0.5" y="0.5" width="%d" height="%d" rx="10"/>`, w-1, h-1)
+	file.place(page, margin, margin)
+	file.add("</svg>")
+	return file.String()
+}
+
+// shelves sets the panels side by side, with an arrow from each to the step that follows it.
+func (p *Picture) shelves() *drawing {
+	page := &drawing{}
+	var x, y, middleBefore int
 	for _, panel := range p.panels {
 		part, middle := panel.svg()
 		if x > 0 && x+part.width > pageWidth {
@@ -92,23 +114,10 @@ func (p *Picture) SVG() string {
 			page.add(`<path class="arrow" d="M%d %dh20m-7 -7l7 7l-7 7"/>`, x-gutter/2-10, y+min(middle, middleBefore))
 		}
 		page.place(part, x, y)
-		x, middleBefore = x+part.width+gutter, middle
+		x += part.width + gutter
+		middleBefore = middle
 	}
-	page.height += lineHeight / 2
-	for _, note := range p.notes {
-		for _, line := range wrapped(note, max(page.width, pageWidth/2)) {
-			page.textLine("", "quiet", line)
-		}
-	}
-
-	var file drawing
-	w, h := page.width+2*margin, page.height+2*margin-6
-	file.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img" xml:space="preserve">`, w, h)
-	file.add("<title>Where each element goes</title>\n<style>%s</style>", style)
-	file.add(`<rect class="card" x="0.5" y="0.5" width="%d" height="%d" rx="10"/>`, w-1, h-1)
-	file.place(&page, margin, margin)
-	file.add("</svg>")
-	return file.String()
+	return page
 }
 
 // wrapped breaks text at spaces into lines of at most some pixels.
@@ -125,8 +134,9 @@ func wrapped(text string, pixels int) (lines []string) {
 
 // svg returns a panel, and the height of its grid's middle.
 func (p *panel) svg() (d *drawing, middle int) {
-	d, grid := &drawing{}, p.gridSVG()
-	d.textLine(p.name, "quiet", p.shape())
+	d = &drawing{}
+	grid := p.gridSVG()
+	d.textLine(p.name, "quiet", p.shape)
 	d.textLine("", "step", cmp.Or(p.step, " "))
 	middle = d.height + 4 + grid.height/2
 	d.place(grid, 0, d.height+4)
@@ -140,47 +150,66 @@ func (p *panel) svg() (d *drawing, middle int) {
 	return d, middle
 }
 
+// A gridDrawing keeps coloured cells apart from the rest, since their text is dark on any page.
+type gridDrawing struct {
+	drawing
+	coloured  drawing
+	cellWidth int
+}
+
 func (p *panel) gridSVG() *drawing {
-	var d, coloured drawing
-	cellWidth, between := max(cellHeight, 7*p.labelLength()+8)-2, 2
+	d := &gridDrawing{cellWidth: max(cellHeight, 7*p.labelWidth()+8) - 2}
+	between := 2
 	if slices.ContainsFunc(p.cells, func(c cell) bool { return len(c.colours) > 1 }) {
-		cellWidth, between = cellWidth+4, 6
-	}
-	mark := func(x, y int, class, text string) {
-		d.add(`<text class="mark %s" x="%d" y="%d">%s</text>`, class, x, y+4, html.EscapeString(text))
+		d.cellWidth += 4
+		between += 4
 	}
 	for _, line := range p.lines() {
 		x, y := 0, d.height+line.space()
 		for i, c := range line.cells {
-			if i > 0 || line.cols[i].cut {
-				x += line.cols[i].space()
+			col := line.cols[i]
+			if i > 0 || col.cut {
+				x += col.space()
 			}
-			if line.cols[i].cut {
-				mark(x-cutWidth/2-1, y+cellHeight/2-1, "quiet", "…")
+			if col.cut {
+				d.mark(x-cutWidth/2-1, y+cellHeight/2-1, "quiet", "…")
 			}
 			if line.cut {
-				mark(x+cellWidth/2, y-cutWidth/2-1, "quiet", "⋮")
+				d.mark(x+d.cellWidth/2, y-cutWidth/2-1, "quiet", "⋮")
 			}
-			const box = `<rect x="%d" y="%d" width="%d" height="%d" rx="3" %s/>`
-			if len(c.colours) == 0 {
-				d.add(box, x, y, cellWidth, cellHeight-2, `class="blank"`)
-				mark(x+cellWidth/2, y+cellHeight/2-1, "value", c.label)
-			}
-			// The origins share the cell in proportion to their labels.
-			left, used, length := x, 0, utf8.RuneCountInString(c.label)+1
-			for k, origin := range strings.SplitN(c.label, ",", len(c.colours)) {
-				used += utf8.RuneCountInString(origin) + 1
-				right := x + cellWidth*used/length
-				coloured.add(box+`<text x="%d" y="%d">%s</text>`, left, y, right-left, cellHeight-2,
-					fmt.Sprintf(`fill="#%x"`, c.colours[k]), (left+right)/2, y+cellHeight/2+3, html.EscapeString(origin))
-				left = right
-			}
-			d.cover(x+cellWidth, y+cellHeight)
-			x += cellWidth + between
+			d.cell(c, x, y)
+			x += d.cellWidth + between
 		}
 	}
-	d.add("<g class=\"cells\">\n%s</g>", coloured.String())
-	return &d
+	d.add("<g class=\"cells\">\n%s</g>", d.coloured.String())
+	return &d.drawing
+}
+
+// mark adds text that is centred on a point.
+func (d *gridDrawing) mark(x, y int, class, text string) {
+	d.add(`<text class="mark %s" x="%d" y="%d">%s</text>`, class, x, y+4, html.EscapeString(text))
+}
+
+func (d *gridDrawing) cell(c cell, x, y int) {
+	const box = `<rect x="%d" y="%d" width="%d" height="%d" rx="3" %s/>`
+	d.cover(x+d.cellWidth, y+cellHeight)
+	if len(c.colours) == 0 {
+		d.add(box, x, y, d.cellWidth, cellHeight-2, `class="blank"`)
+		d.mark(x+d.cellWidth/2, y+cellHeight/2-1, "value", c.label)
+		return
+	}
+
+	// The origins share the cell in proportion to their labels.
+	length := utf8.RuneCountInString(c.label) + 1
+	used := 0
+	left := x
+	for k, origin := range strings.SplitN(c.label, ",", len(c.colours)) {
+		used += utf8.RuneCountInString(origin) + 1
+		right := x + d.cellWidth*used/length
+		d.coloured.add(box+`<text x="%d" y="%d">%s</text>`, left, y, right-left, cellHeight-2,
+			fmt.Sprintf(`fill="#%x"`, c.colours[k]), (left+right)/2, y+cellHeight/2+3, html.EscapeString(origin))
+		left = right
+	}
 }
 
 // space returns the room before a row or a column.

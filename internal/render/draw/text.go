@@ -33,36 +33,52 @@ func (p Palette) blackOn(c colour) string {
 	return fmt.Sprintf("38;5;16;48;5;%d", 16+36*level(0)+6*level(1)+level(2))
 }
 
+// Attributes of text in a terminal.
+const (
+	bold  = "1"
+	faint = "2"
+)
+
 // Text returns the picture for a terminal.
 func (p *Picture) Text(palette Palette) string {
-	const bold, faint = "1", "2"
 	var lines []string
 	for _, panel := range p.panels {
-		if panel.skipped > 0 {
-			lines = append(lines, palette.styled(faint, panel.omission()), "")
-		}
-		title := palette.styled(bold, panel.name)
-		if panel.name != "" && panel.step != "" {
-			title += " = "
-		}
-		if panel.name != "" && strings.HasPrefix(panel.step, "|>") {
-			title += "… "
-		}
-		lines = append(lines, title+panel.step+": "+panel.shape())
-		for _, line := range panel.lines() {
-			if line.cut {
-				lines = append(lines, fmt.Sprintf(" %*s", max(panel.labelLength(), 2)+1, "⋮"))
-			} else if line.gap > 0 {
-				lines = append(lines, slices.Repeat([]string{""}, min(line.gap, 2))...)
-			}
-			lines = append(lines, line.text(max(panel.labelLength(), 2)+1, palette))
-		}
-		for _, caption := range panel.captions() {
-			lines = append(lines, "  "+palette.styled(faint, caption))
-		}
+		lines = append(lines, panel.text(palette)...)
 		lines = append(lines, "")
 	}
-	return strings.TrimRight(strings.Join(append(lines, p.notes...), "\n"), "\n") + "\n"
+	lines = append(lines, p.notes...)
+	return strings.TrimRight(strings.Join(lines, "\n"), "\n") + "\n"
+}
+
+func (p *panel) text(palette Palette) (lines []string) {
+	if p.skipped > 0 {
+		lines = append(lines, palette.styled(faint, p.omission()), "")
+	}
+	title := palette.styled(bold, p.name)
+	switch {
+	case p.name == "" || p.step == "":
+	case p.node == nil: // a law
+		title += ", "
+	case strings.HasPrefix(p.step, "|>"):
+		title += " = … "
+	default:
+		title += " = "
+	}
+	lines = append(lines, title+p.step+": "+p.shape)
+
+	cellWidth := p.labelWidth() + 1
+	for _, line := range p.lines() {
+		if line.cut {
+			lines = append(lines, fmt.Sprintf(" %*s", cellWidth, "⋮"))
+		} else {
+			lines = append(lines, slices.Repeat([]string{""}, min(line.gap, 2))...)
+		}
+		lines = append(lines, line.text(cellWidth, palette))
+	}
+	for _, caption := range p.captions() {
+		lines = append(lines, "  "+palette.styled(faint, caption))
+	}
+	return lines
 }
 
 func (l line) text(cellWidth int, palette Palette) string {

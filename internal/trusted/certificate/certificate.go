@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,7 +23,7 @@ const (
 	// stated. A proof follows its goal's subterms, so that includes which expressions resolve, chain
 	// and ir.New build, and what they share. The search and the lowering may change freely. Files of
 	// every earlier version must still verify; testdata/certificates has some of each.
-	version = 1
+	version = 2
 	// MaxBytes is the limit on a certificate's size.
 	MaxBytes = 64 << 20
 	// An object of two bytes can take two hundred in memory, so these have limits of their own.
@@ -37,38 +38,32 @@ func isTooLarge(text []byte) bool {
 	return len(text) > MaxBytes || bytes.Count(text, []byte("{")) > maxObjects || bytes.Count(text, []byte(",")) > maxEntries
 }
 
-// A File has evidence for each claim of a program, in program order.
+// A File has evidence for each claim of a program, in the order in which they are stated. Nothing in
+// it can add a condition.
 type File struct {
-	Format     string           `json:"format"`
-	Version    int              `json:"version"`
-	Example    map[string]int64 `json:"example,omitempty"` // sizes that meet the requirements
-	Ranges     []Range          `json:"ranges,omitempty"`
-	Bijections []Bijection      `json:"bijections,omitempty"`
-	Equalities []Equality       `json:"asserts,omitempty"`
-	Maps       []Map            `json:"maps,omitempty"`  // for open sizes
-	Loops      []Loops          `json:"loops,omitempty"` // for known sizes
+	Format    string           `json:"format"`
+	Version   int              `json:"version"`
+	Example   map[string]int64 `json:"example,omitempty"`    // sizes that meet the conditions
+	IndexType string           `json:"index_type,omitempty"` // that every INDEX is proved to fit
+	Claims    []Evidence       `json:"claims,omitempty"`
+	Maps      []Map            `json:"maps,omitempty"`  // for open sizes
+	Loops     []Loops          `json:"loops,omitempty"` // for known sizes
+	Version1
 }
 
-// A Range shows that a pull or take is in range, if it is at each index in At, where a negative
-// coordinate counts from the end. If Assumed, being in range is itself a requirement, and the proof
-// is for the example sizes.
-type Range struct {
-	At      [][]int64    `json:"at,omitempty"`
-	Assumed bool         `json:"assumed,omitempty"`
-	Proof   *check.Proof `json:"proof"`
+// Evidence has a proof for each goal of one claim.
+type Evidence struct {
+	Inverse []Expr         `json:"inverse,omitempty"` // of a reindex, if its proof uses one
+	Proofs  []*check.Proof `json:"proofs"`
 }
 
-// A Bijection shows that a reindex has as many elements as its source, and that Inverse undoes it.
-type Bijection struct {
-	Inverse []Expr       `json:"inverse"`
-	Counts  *check.Proof `json:"counts"`
-	Undone  *check.Proof `json:"undone"`
-}
-
-// An Equality proves an assert.
-type Equality struct {
-	Shapes   *check.Proof `json:"shapes"`
-	Elements *check.Proof `json:"elements"`
+// Witness returns the expressions of Inverse.
+func (e Evidence) Witness() []*ir.Expr {
+	var witness []*ir.Expr
+	for _, coordinate := range e.Inverse {
+		witness = append(witness, coordinate.Expr)
+	}
+	return witness
 }
 
 // A Map shows that Value is an output's element. Without a Value, the map is the chain itself.
@@ -98,7 +93,10 @@ type Region struct {
 
 // RegionOf pairs a region with its proof.
 func RegionOf(r ir.Region, proof *check.Proof) Region {
-	return Region{r.Extents, r.Target.Offset, r.Target.Strides, Expr{Expr: r.Value}, Expr{Expr: r.Valid}, proof, nil}
+	return Region{
+		Extents: r.Extents, Offset: r.Target.Offset, Strides: r.Target.Strides,
+		Value: Expr{Expr: r.Value}, Valid: Expr{Expr: r.Valid}, Proof: proof,
+	}
 }
 
 // Region returns the loops alone.
@@ -108,28 +106,25 @@ func (r Region) Region() ir.Region {
 
 // contents lists a file's expressions and proofs.
 func (f *File) contents() (exprs []*Expr, proofs []**check.Proof) {
-	for i := range f.Ranges {
-		proofs = append(proofs, &f.Ranges[i].Proof)
-	}
-	for i := range f.Bijections {
-		b := &f.Bijections[i]
-		proofs = append(proofs, &b.Counts, &b.Undone)
-		for k := range b.Inverse {
-			exprs = append(exprs, &b.Inverse[k])
+	for _, evidence := range slices.Concat(f.Claims, f.Version1.Claims()) {
+		for k := range evidence.Inverse {
+			exprs = append(exprs, &evidence.Inverse[k])
 		}
-	}
-	for i := range f.Equalities {
-		proofs = append(proofs, &f.Equalities[i].Shapes, &f.Equalities[i].Elements)
+		for k := range evidence.Proofs {
+			proofs = append(proofs, &evidence.Proofs[k])
+		}
 	}
 	for i := range f.Maps {
 		if m := &f.Maps[i]; m.Value.Expr != nil || m.Value.nodes != nil {
-			exprs, proofs = append(exprs, &m.Value), append(proofs, &m.Proof)
+			exprs = append(exprs, &m.Value)
+			proofs = append(proofs, &m.Proof)
 		}
 	}
 	for _, loops := range f.Loops {
 		for i := range loops.Regions {
 			r := &loops.Regions[i]
-			exprs, proofs = append(exprs, &r.Value, &r.Valid), append(proofs, &r.Proof, &r.Reads)
+			exprs = append(exprs, &r.Value, &r.Valid)
+			proofs = append(proofs, &r.Proof, &r.Reads)
 		}
 	}
 	return exprs, proofs
@@ -137,7 +132,8 @@ func (f *File) contents() (exprs []*Expr, proofs []**check.Proof) {
 
 // Write prunes f's proofs and writes it. buffers are those of the program.
 func Write(w io.Writer, f *File, buffers []*ir.Buffer) error {
-	f.Format, f.Version = format, version
+	f.Format = format
+	f.Version = version
 	exprs, proofs := f.contents()
 	for _, e := range exprs {
 		e.flatten(buffers)
@@ -148,7 +144,9 @@ func Write(w io.Writer, f *File, buffers []*ir.Buffer) error {
 	text, err := json.Marshal(f)
 	if err != nil {
 		return err
-	} else if text = append(text, '\n'); isTooLarge(text) {
+	}
+	text = append(text, '\n')
+	if isTooLarge(text) {
 		return ErrTooLarge
 	}
 	_, err = w.Write(text)
@@ -171,9 +169,12 @@ func Read(r io.Reader, buffers []*ir.Buffer) (*File, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
 	if err != nil {
 		return nil, &ReadError{err}
-	} else if isTooLarge(text) {
+	}
+	if isTooLarge(text) {
 		return nil, ErrTooLarge
 	}
+
+	// A later version may have other fields, so the version is read first, alone.
 	var head struct {
 		Format  string
 		Version int
@@ -183,19 +184,24 @@ func Read(r io.Reader, buffers []*ir.Buffer) (*File, error) {
 		return nil, fmt.Errorf("it is damaged or cut short: %w", err)
 	case head.Format != format:
 		return nil, errors.New("it is not a tlc certificate")
-	case head.Version != version:
-		return nil, fmt.Errorf("it has version %d, and this tlc reads version %d", head.Version, version)
+	case head.Version < 1 || head.Version > version:
+		return nil, fmt.Errorf("it has version %d, and this tlc reads versions 1 to %d", head.Version, version)
 	}
 	f := &File{}
 	if err := decodeStrictly(text, f); err != nil {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
+	if f.Version == 1 && (f.Claims != nil || f.IndexType != "") || f.Version > 1 && f.Version1.Claims() != nil {
+		return nil, fmt.Errorf("it is damaged: it has fields that version %d lacks", f.Version)
+	}
+
 	exprs, _ := f.contents()
 	library := newLibrary(buffers)
 	for _, e := range exprs {
 		if err := e.build(library); err != nil {
 			return nil, err
-		} else if len(library) > len(buffers)+maxTables {
+		}
+		if len(library) > len(buffers)+maxTables {
 			return nil, fmt.Errorf("it has more tables than the limit of %d", maxTables)
 		}
 	}

@@ -39,6 +39,7 @@ func (e Expr) MarshalJSON() ([]byte, error) { return json.Marshal(e.nodes) }
 // UnmarshalJSON reads the nodes, for build.
 func (e *Expr) UnmarshalJSON(text []byte) error { return decodeStrictly(text, &e.nodes) }
 
+// flatten makes the nodes from the expression.
 func (e *Expr) flatten(buffers []*ir.Buffer) {
 	e.nodes = nil
 	position := map[*ir.Expr]int{}
@@ -54,18 +55,22 @@ func (e *Expr) flatten(buffers []*ir.Buffer) {
 			n.Args = append(n.Args, position[arg])
 		}
 		if from.Op == ir.Read {
-			if n.Name = from.Buffer.Name; !slices.Contains(buffers, from.Buffer) {
+			n.Name = from.Buffer.Name
+			if !slices.Contains(buffers, from.Buffer) {
 				n.Table = from.Buffer.Values
 			}
 		}
-		position[from], e.nodes = len(e.nodes), append(e.nodes, n)
+		position[from] = len(e.nodes)
+		e.nodes = append(e.nodes, n)
 	}, e.Expr)
 }
 
 var errMalformed = errors.New("it is damaged: an expression is malformed")
 
+// build makes the expression from the nodes.
 func (e *Expr) build(buffers library) error {
-	built, depths := make([]*ir.Expr, len(e.nodes)), make([]int, len(e.nodes))
+	built := make([]*ir.Expr, len(e.nodes))
+	depths := make([]int, len(e.nodes))
 	for i, n := range e.nodes {
 		made := &ir.Expr{Op: n.Op, Int: n.Int, Name: n.Name, Func: n.Func}
 		made.From, _ = ir.ScalarNamed(n.From)
@@ -74,17 +79,21 @@ func (e *Expr) build(buffers library) error {
 			if arg < 0 || arg >= i || depths[arg] >= maxExprDepth {
 				return errMalformed
 			}
-			made.Args, depths[i] = append(made.Args, built[arg]), max(depths[i], depths[arg]+1)
+			made.Args = append(made.Args, built[arg])
+			depths[i] = max(depths[i], depths[arg]+1)
 		}
 		if len(n.Args) != arity(n) || n.From != "" && made.From == ir.Opaque || n.To != "" && made.To == ir.Opaque {
 			return errMalformed
 		}
 		if n.Op == ir.Read {
-			if made.Name, made.Buffer = "", buffers.buffer(n); made.Buffer == nil {
+			made.Name = ""
+			made.Buffer = buffers.buffer(n)
+			if made.Buffer == nil {
 				return fmt.Errorf("it was made for a program with a tensor called %q", n.Name)
 			}
 		}
-		built[i], e.Expr = made, made
+		built[i] = made
+		e.Expr = made
 	}
 	if e.Expr == nil {
 		return errMalformed
@@ -100,7 +109,7 @@ type tensorKey struct{ name, table string }
 
 func newLibrary(buffers []*ir.Buffer) library {
 	l := library{}
-	for _, b := range buffers {
+	for _, b := range slices.Backward(buffers) { // The first of a name is the whole program's.
 		l[tensorKey{name: b.Name}] = b
 	}
 	return l
@@ -120,24 +129,11 @@ func (l library) buffer(n node) *ir.Buffer {
 
 // arity returns the number of arguments that a node needs, or -1 if none would do.
 func arity(n node) int {
-	op := n.Op
 	switch {
-	case op == ir.Const || op == ir.Name || op == ir.Index || op == ir.Number:
-		return 0
-	case op == ir.Read, op == ir.Apply && (n.Func == ir.Cast || n.Func == ir.Sqrt):
-		return 1
-	case op == ir.Apply && n.Func == ir.Ratio:
-		return 2
-	case op == ir.Apply && (n.Func < ir.And || n.Func > ir.Not):
-		op = n.Func
-	}
-	switch {
-	case ir.Add <= op && op <= ir.Or:
-		return 2
-	case ir.Not <= op && op <= ir.Abs:
-		return 1
-	case op == ir.Where:
-		return 3
+	case n.Op == ir.Apply && n.Func.IsElementwise():
+		return n.Func.Arity()
+	case n.Op.IsArithmetic() || slices.Contains([]ir.Op{ir.Const, ir.Name, ir.Index, ir.Number, ir.Read}, n.Op):
+		return n.Op.Arity()
 	}
 	return -1
 }

@@ -73,7 +73,8 @@ func (r *resolver) shape(exprs []*ir.Expr) []*ir.Expr {
 
 // axis returns an axis, counted from 0, of a tensor that has extra axes more than x.
 func (r *resolver) axis(e *ir.Expr, x *ir.Node, extra int) int {
-	value, rank := r.size(e), int64(len(x.Shape)+extra)
+	value := r.size(e)
+	rank := int64(len(x.Shape) + extra)
 	switch {
 	case value.Op != ir.Const:
 		diagnose.Fail(e.Pos, "the axis %v depends on an open size; %w", e, ErrSizeNeeded)
@@ -93,7 +94,8 @@ func (r *resolver) axes(exprs []*ir.Expr, x *ir.Node) []int {
 	}
 	axes := make([]int, len(exprs))
 	for i, e := range exprs {
-		if axes[i] = r.axis(e, x, 0); slices.Contains(axes[:i], axes[i]) {
+		axes[i] = r.axis(e, x, 0)
+		if slices.Contains(axes[:i], axes[i]) {
 			diagnose.Fail(e.Pos, "%v names axis %d of %s twice", r.call.Verb, axes[i], ir.ShapeString(x.Shape))
 		}
 	}
@@ -106,67 +108,4 @@ func upTo(n int) []int {
 		all[k] = k
 	}
 	return all
-}
-
-// pull resolves pull, pull_flat and reindex.
-func (r *resolver) pull(call *ir.Call, x *ir.Node) *ir.Node {
-	step := ir.Pull{Flat: call.Verb == ir.CallPullFlat, Bijective: call.Verb == ir.CallReindex}
-	if !step.Flat && len(call.Body) != len(x.Shape) {
-		r.fail("%v gives %s, but needs one for each axis of %s",
-			call.Verb, diagnose.Count(len(call.Body), "index", "indices"), ir.ShapeString(x.Shape))
-	}
-	shape := r.shape(call.Args)
-	scope := indexScope{resolver: r, names: call.Names, indices: ir.Indices(len(call.Names)), args: []*ir.Node{x}}
-	step.Coords = scope.all(call.Body)
-	return r.add(step, shape, x.Type, scope.args...)
-}
-
-type indexScope struct {
-	*resolver
-	names   []string
-	indices []*ir.Expr
-	args    []*ir.Node // the source, then the tables
-}
-
-func (s *indexScope) all(exprs []*ir.Expr) []*ir.Expr {
-	resolved := make([]*ir.Expr, len(exprs))
-	for i, e := range exprs {
-		resolved[i] = s.index(e)
-	}
-	return resolved
-}
-
-func (s *indexScope) index(e *ir.Expr) *ir.Expr {
-	switch e.Op {
-	case ir.Name:
-		if k := slices.Index(s.names, e.Name); k >= 0 {
-			return s.indices[k]
-		}
-		fallthrough
-	case ir.Const, ir.Ratio:
-		return s.size(e)
-	case ir.Subscript:
-		return &ir.Expr{Op: ir.Operand, Int: s.table(e), Args: s.all(e.Args), Pos: e.Pos}
-	}
-	return ir.New(e.Op, s.all(e.Args)...)
-}
-
-// table returns the position among the pull's arguments of the table that e reads.
-func (s *indexScope) table(e *ir.Expr) int64 {
-	table := s.tensors[e.Name]
-	checkIndexType(table, e.Pos)
-	if len(e.Args) != len(table.Shape) {
-		diagnose.Fail(e.Pos, "%s has the shape %s, so it takes %s, not %d",
-			e.Name, ir.ShapeString(table.Shape), diagnose.Count(len(table.Shape), "subscript", "subscripts"), len(e.Args))
-	}
-	if !slices.Contains(s.args[1:], table) {
-		s.args = append(s.args, table)
-	}
-	return int64(1 + slices.Index(s.args[1:], table))
-}
-
-func checkIndexType(table *ir.Node, pos ir.Pos) {
-	if table.Type.Known() && !table.Type.Scalar.IsInteger() {
-		diagnose.Fail(pos, "indices are integers, but the table is %s; cast it first", describe(table))
-	}
 }

@@ -14,12 +14,13 @@ import (
 	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/parser/internal/resolve"
 )
 
 // meets reports whether sizes meet g's requirements, each of which must be valid when it is reached.
 func meets(t *testing.T, g *ir.Graph, sizes map[string]int64) bool {
-	for _, requirement := range g.Requires {
+	for _, requirement := range g.Conditions {
 		holds, err := requirement.Holds.Eval(ir.Env{Sizes: sizes})
 		require.NoError(t, err)
 		if holds.Sign() == 0 {
@@ -65,7 +66,7 @@ func fixSizes(n *ir.Node, fix func(*ir.Expr) *ir.Expr) *ir.Node {
 // checkOpenAgainstFixed checks the package's promise for one program at one choice of sizes, and
 // reports whether the program is valid there. open is nil if it evidently never is.
 func checkOpenAgainstFixed(t *testing.T, p *ir.Program, open *ir.Graph, inputs []resolve.Input, sizes map[string]int64, random *rand.Rand) bool {
-	fixed, err := resolve.Graph(p, sizes, inputs)
+	fixed, err := parser.Graph(p, sizes, inputs)
 	if holds := open != nil && meets(t, open, sizes); holds != (err == nil) {
 		require.Fail(t, "the requirements are not exact", "%v at %v: they hold: %v, but resolving gives %v", p, sizes, holds, err)
 	}
@@ -105,7 +106,7 @@ func TestRequirementsAreExactForRandomPrograms(t *testing.T) {
 		for _, in := range example.Inputs {
 			inputs = append(inputs, resolve.Input{Type: in.Type, ColumnMajor: in.ColumnMajor})
 		}
-		open, err := resolve.Graph(p, nil, inputs)
+		open, err := parser.Graph(p, nil, inputs)
 		require.NoError(t, err, "%v", p)
 		require.True(t, checkOpenAgainstFixed(t, p, open, inputs, example.Sizes, random))
 		for range 8 {
@@ -156,7 +157,7 @@ func TestRequirementsAreExactForWildSizes(t *testing.T) {
 			text = strings.Replace(text, "?", randomSize(random, random.IntN(4)), 1)
 		}
 		p := parse(t, text)
-		open, _ := resolve.Graph(p, nil, nil)
+		open, _ := parser.Graph(p, nil, nil)
 		for k := range int64(36) {
 			valid[checkOpenAgainstFixed(t, p, open, nil, map[string]int64{"a": 1 + k/6, "b": 1 + k%6}, random)]++
 		}
@@ -170,7 +171,7 @@ func summary(g *ir.Graph) string {
 	for _, bound := range g.Bound {
 		parts = append(parts, bound.Name+" = "+bound.Value.String())
 	}
-	for _, requirement := range g.Requires {
+	for _, requirement := range g.Conditions {
 		parts = append(parts, requirement.Holds.String())
 	}
 	return strings.Join(parts, "; ")
@@ -194,7 +195,7 @@ func TestOpenShapesAndRequirementsArePlain(t *testing.T) {
 		`cast(u8) |> map(v -> v + h)`:       "[h, w]; h <= 255",
 		`slice(1:) |> pad(0, 1, 0, "edge")`: "[h, w]; h >= 2",
 	} {
-		g, err := resolve.Graph(parse(t, "input x: [h, w] output y = x |> "+steps), nil, nil)
+		g, err := parser.Graph(parse(t, "input x: [h, w] output y = x |> "+steps), nil, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, summary(g), steps)
 	}
@@ -213,7 +214,7 @@ func TestShapesFromAnotherProgram(t *testing.T) {
 		{"input x: [a*m] output y = x |> reshape(m, a)", []*ir.Expr{ir.New(ir.Mul, a, b)}, "[b, a]; m = b"},
 		{"input x: [n] input z: [a] output y = concat(0, x, z)", []*ir.Expr{a}, "[a + a_2]; n = a; a = a_2"},
 	} {
-		g, err := resolve.Graph(parse(t, c.text), nil, []resolve.Input{{Shape: c.shape, Shaped: true}})
+		g, err := parser.Graph(parse(t, c.text), nil, []resolve.Input{{Shape: c.shape, Shaped: true}})
 		require.NoError(t, err)
 		assert.Equal(t, c.want, summary(g), c.text)
 	}

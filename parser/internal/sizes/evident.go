@@ -23,9 +23,12 @@ func lowerBound(p poly) (int64, bool) {
 	rising := func(p poly) bool {
 		return !slices.ContainsFunc(p.terms, func(t term) bool { return t.coef < 0 && len(t.factors) > 0 })
 	}
+
+	// With no negative coefficient or atom, p is least where its atoms are.
 	if rising(p) && p.newest(func(a *atom) bool { return a.low < 0 }) == nil {
 		return atLowerBounds(p)
 	}
+
 	if first := p.terms[0]; first.coef < 0 || len(first.factors) > maxShiftedDegree || len(p.terms) > maxShiftedTerms {
 		return 0, false
 	}
@@ -46,11 +49,13 @@ func atLowerBounds(p poly) (sum int64, ok bool) {
 	for _, t := range p.terms {
 		product := t.coef
 		for _, a := range t.factors {
-			if product, ok = ir.Fold(ir.Mul, product, a.low); !ok {
+			product, ok = ir.Fold(ir.Mul, product, a.low)
+			if !ok {
 				return 0, false
 			}
 		}
-		if sum, ok = ir.Fold(ir.Add, sum, product); !ok {
+		sum, ok = ir.Fold(ir.Add, sum, product)
+		if !ok {
 			return 0, false
 		}
 	}
@@ -96,15 +101,19 @@ func assume(p poly) {
 	p = reduced(p)
 	if a, low, ok := asLowerBound(p); ok {
 		if !a.bounded || a.low < low {
-			a.bounded, a.low = true, low
+			a.bounded = true
+			a.low = low
 		}
 		return
 	}
+
+	// Any other fact is kept with its newest atom, unless it says nothing new.
 	a := p.newest(func(*atom) bool { return true })
 	if a == nil || len(p.terms) > maxShiftedTerms || followsFromFact(p) {
 		return
 	}
-	if a.facts = append(a.facts, p); len(a.facts) > maxFactsPerAtom {
+	a.facts = append(a.facts, p)
+	if len(a.facts) > maxFactsPerAtom {
 		a.facts = a.facts[1:]
 	}
 }
@@ -116,6 +125,12 @@ func asLowerBound(p poly) (a *atom, low int64, ok bool) {
 		return nil, 0, false
 	}
 	return rest.terms[0].factors[0], -offset, true
+}
+
+// define records that scale*a = value, for a positive scale.
+func (a *atom) define(scale, value poly) {
+	a.scale = scale
+	a.value = value
 }
 
 func (a *atom) isDefined() bool { return len(a.scale.terms) > 0 }

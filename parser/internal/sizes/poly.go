@@ -85,7 +85,8 @@ func collect(terms []term) poly {
 		if !ok {
 			return poly{err: ErrOverflow}
 		}
-		if sum[last].coef = coef; coef == 0 {
+		sum[last].coef = coef
+		if coef == 0 {
 			sum = sum[:last]
 		}
 	}
@@ -149,7 +150,8 @@ func (p poly) times(q poly) poly {
 
 // over returns t/d, if that is a term.
 func (t term) over(d term) (term, bool) {
-	quotient, wanted := term{coef: t.coef / d.coef}, d.factors
+	quotient := term{coef: t.coef / d.coef}
+	wanted := d.factors
 	for _, factor := range t.factors {
 		if len(wanted) > 0 && wanted[0] == factor {
 			wanted = wanted[1:]
@@ -175,6 +177,8 @@ func (p poly) divided(d poly) (q, r poly) {
 		}
 		return q, r
 	}
+
+	// Long division: each round cancels the leading term of r.
 	for r = p; !r.isZero(); {
 		if r.err != nil || q.err != nil {
 			return poly{}, p
@@ -183,7 +187,8 @@ func (p poly) divided(d poly) (q, r poly) {
 		if !ok {
 			return poly{}, p
 		}
-		q, r = q.plus(quotient.poly()), r.minus(d.times(quotient.poly()))
+		q = q.plus(quotient.poly())
+		r = r.minus(d.times(quotient.poly()))
 	}
 	return q, r
 }
@@ -193,13 +198,15 @@ func content(least int64, terms []term) term {
 	common := term{factors: slices.Clone(terms[0].factors)}
 	common.factors = slices.DeleteFunc(common.factors, func(a *atom) bool { return !a.bounded || a.low < least })
 	for _, t := range terms {
-		for b := max(t.coef, -t.coef); b != 0; {
-			common.coef, b = b, common.coef%b
-		}
-		rest, kept := t.factors, common.factors[:0]
+		common.coef = ir.GCD(common.coef, t.coef)
+
+		// Keep the factors that t has too, each as often as both have it.
+		rest := t.factors
+		kept := common.factors[:0]
 		for _, factor := range common.factors {
 			if k := slices.Index(rest, factor); k >= 0 {
-				rest, kept = rest[k+1:], append(kept, factor)
+				rest = rest[k+1:]
+				kept = append(kept, factor)
 			}
 		}
 		common.factors = kept

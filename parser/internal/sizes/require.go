@@ -8,8 +8,8 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// A Condition compares two sizes.
-type Condition struct {
+// A Test compares two sizes.
+type Test struct {
 	verdict verdict
 	equal   bool // whether it says p == 0, or else p >= 0
 	p       poly
@@ -23,23 +23,23 @@ const (
 	fails
 )
 
-func decided(truth bool) Condition {
+func decided(truth bool) Test {
 	if truth {
-		return Condition{verdict: holds}
+		return Test{verdict: holds}
 	}
-	return Condition{verdict: fails}
+	return Test{verdict: fails}
 }
 
 // Holds reports whether c is evidently true, given the requirements so far.
-func (c Condition) Holds() bool { return c.verdict == holds }
+func (c Test) Holds() bool { return c.verdict == holds }
 
 // Fails reports whether c is evidently false, given the requirements so far.
-func (c Condition) Fails() bool { return c.verdict == fails }
+func (c Test) Fails() bool { return c.verdict == fails }
 
-func (c Condition) key() string { return strconv.FormatBool(c.equal) + c.p.key() }
+func (c Test) key() string { return strconv.FormatBool(c.equal) + c.p.key() }
 
-// AtLeast returns the condition x >= y.
-func (a *Algebra) AtLeast(x, y *ir.Expr) Condition {
+// AtLeast returns the test x >= y.
+func (a *Algebra) AtLeast(x, y *ir.Expr) Test {
 	if x.Op == ir.Const && y.Op == ir.Const {
 		return decided(x.Int >= y.Int)
 	}
@@ -51,27 +51,33 @@ func (a *Algebra) AtLeast(x, y *ir.Expr) Condition {
 	case isNegative(p):
 		return decided(false)
 	}
-	return Condition{p: p}
+	return Test{p: p}
 }
 
 func isNegative(p poly) bool { return nonNegative(constant(-1).minus(p)) }
 
-// Equal returns the condition x == y.
-func (a *Algebra) Equal(x, y *ir.Expr) Condition {
-	if same := Identical(x, y); same || x.Op == ir.Const && y.Op == ir.Const {
+// Equal returns the test x == y.
+func (a *Algebra) Equal(x, y *ir.Expr) Test {
+	same := Identical(x, y)
+	if same || x.Op == ir.Const && y.Op == ir.Const {
 		return decided(same)
 	}
 	a.work += comparisonWork
 	return isZero(a.checked(a.poly(x).minus(a.poly(y))))
 }
 
-func isZero(p poly) Condition {
+// isZero returns the test p == 0.
+func isZero(p poly) Test {
 	if n, ok := p.constant(); ok {
 		return decided(n == 0)
 	}
-	if p = p.over(content(1, p.terms)); p.terms[0].coef < 0 {
+
+	// Of all the multiples of p by something positive, and their negatives, keep the simplest.
+	p = p.over(content(1, p.terms))
+	if p.terms[0].coef < 0 {
 		p = p.negated()
 	}
+
 	rest, offset := p.split()
 	switch {
 	case len(rest.terms) == 0, offset%content(1, rest.terms).coef != 0, isNegative(p), isNegative(p.negated()):
@@ -79,13 +85,14 @@ func isZero(p poly) Condition {
 	case nonNegative(p) && nonNegative(p.negated()):
 		return decided(true)
 	}
-	return Condition{equal: true, p: p}
+	return Test{equal: true, p: p}
 }
 
 // written returns c as a plain comparison, with a constant side on the right.
-func (a *Algebra) written(c Condition) *ir.Expr {
+func (a *Algebra) written(c Test) *ir.Expr {
 	positive, negative := c.p.signs()
-	left, right := a.expr(positive), a.expr(negative)
+	left := a.expr(positive)
+	right := a.expr(negative)
 	switch {
 	case c.equal:
 		return ir.New(ir.Eq, left, right)
@@ -97,42 +104,44 @@ func (a *Algebra) written(c Condition) *ir.Expr {
 
 // Require makes it a requirement that one of the options holds. It reports false if all evidently
 // fail.
-func (a *Algebra) Require(options ...Condition) bool {
-	if slices.ContainsFunc(options, Condition.Holds) {
+func (a *Algebra) Require(options ...Test) bool {
+	a.Refused = false
+	if slices.ContainsFunc(options, Test.Holds) {
 		return true
 	}
+
+	// Keep each option that may hold, once.
+	var open []Test
 	var keys []string
-	var either *ir.Expr
-	var only Condition
-	for _, c := range options {
-		if c.Fails() || slices.Contains(keys, c.key()) {
-			continue
-		}
-		if keys, only = append(keys, c.key()), c; either == nil {
-			either = a.written(c)
-		} else {
-			either = ir.New(ir.Or, either, a.written(c))
+	for _, option := range options {
+		if !option.Fails() && !slices.Contains(keys, option.key()) {
+			open = append(open, option)
+			keys = append(keys, option.key())
 		}
 	}
-	if either == nil {
+	if len(open) == 0 {
+		a.Refused = true
 		return false
 	}
-	slices.Sort(keys)
-	key := strings.Join(keys, ",")
-	if len(keys) == 1 {
-		if assume(only.p); only.equal {
-			assume(only.p.negated())
-		} else if size, _, ok := asLowerBound(only.p); ok && size.expr.Op == ir.Name {
-			key = size.expr.Name // It was not evident, so it is stronger than any earlier bound, and replaces it.
+
+	either := a.written(open[0])
+	for _, option := range open[1:] {
+		either = ir.New(ir.Or, either, a.written(option))
+	}
+
+	// A requirement that leaves no choice is a fact from here on.
+	if len(open) == 1 {
+		assume(open[0].p)
+		if open[0].equal {
+			assume(open[0].p.negated())
 		}
 	}
-	k, seen := a.required[key]
-	switch {
-	case !seen:
-		a.required[key] = len(a.Requires)
-		a.Requires = append(a.Requires, ir.Requirement{Holds: either, Pos: a.Pos})
-	case len(keys) == 1 && !only.equal && key != keys[0]:
-		a.Requires[k] = ir.Requirement{Holds: either, Pos: a.Pos}
+
+	slices.Sort(keys)
+	key := strings.Join(keys, ",")
+	if !a.required[key] {
+		a.required[key] = true
+		a.Conditions = append(a.Conditions, ir.Condition{Holds: either, Ground: a.Ground, Pos: a.Pos})
 	}
 	return true
 }

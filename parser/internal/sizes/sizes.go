@@ -20,13 +20,15 @@ var ErrOverflow = errors.New("a size does not fit 64 bits")
 // An Algebra makes sizes. Its methods take constants and the sizes that it made, and report faults
 // with [diagnose.Fail]. The zero value is ready to use.
 type Algebra struct {
-	Pos      ir.Pos // for the next requirement or fault
-	Requires []ir.Requirement
+	Pos        ir.Pos    // of the next requirement or fault
+	Ground     ir.Ground // of the next requirement
+	Conditions []ir.Condition
+	Refused    bool // whether the last call of Require reported false
 
 	polys    map[*ir.Expr]poly
 	exprs    map[string]*ir.Expr // by the key of the polynomial
 	atoms    map[string]*atom    // by the operator and the keys of the arguments
-	required map[string]int      // positions in Requires
+	required map[string]bool     // by the keys of the options
 	work     int
 }
 
@@ -50,7 +52,10 @@ func (a *Algebra) Opaque(e *ir.Expr) *ir.Expr {
 
 func (a *Algebra) atom(key string, build func() *ir.Expr) *atom {
 	if a.atoms == nil {
-		a.polys, a.exprs, a.atoms, a.required = map[*ir.Expr]poly{}, map[string]*ir.Expr{}, map[string]*atom{}, map[string]int{}
+		a.polys = map[*ir.Expr]poly{}
+		a.exprs = map[string]*ir.Expr{}
+		a.atoms = map[string]*atom{}
+		a.required = map[string]bool{}
 	}
 	if a.atoms[key] == nil {
 		a.atoms[key] = &atom{id: len(a.atoms), expr: build()}
@@ -58,8 +63,12 @@ func (a *Algebra) atom(key string, build func() *ir.Expr) *atom {
 	return a.atoms[key]
 }
 
+// operation returns the atom x op y. Its expression is a new node, never folded: two atoms that shared
+// one would be taken for each other.
 func (a *Algebra) operation(op ir.Op, x, y poly) *atom {
-	return a.atom(op.String()+x.key()+","+y.key(), func() *ir.Expr { return ir.New(op, a.expr(x), a.expr(y)) })
+	return a.atom(op.String()+x.key()+","+y.key(), func() *ir.Expr {
+		return &ir.Expr{Op: op, Args: []*ir.Expr{a.expr(x), a.expr(y)}}
+	})
 }
 
 func (a *Algebra) poly(e *ir.Expr) poly {
@@ -73,8 +82,10 @@ func (a *Algebra) poly(e *ir.Expr) poly {
 	return p
 }
 
+// checked charges for p, and fails if it could not be computed.
 func (a *Algebra) checked(p poly) poly {
-	if a.work += p.weight(); a.work > ir.MaxSizeWork {
+	a.work += p.weight()
+	if a.work > ir.MaxSizeWork {
 		p.err = ir.ErrSizeWork
 	}
 	if p.err != nil {
@@ -91,7 +102,8 @@ func (a *Algebra) expr(p poly) *ir.Expr {
 	key := p.key()
 	if a.exprs[key] == nil {
 		e := p.expr()
-		a.exprs[key], a.polys[e] = e, p
+		a.exprs[key] = e
+		a.polys[e] = p
 	}
 	return a.exprs[key]
 }
@@ -110,16 +122,18 @@ func (a *Algebra) Product(shape []*ir.Expr) *ir.Expr {
 	if len(shape) == 1 {
 		return shape[0]
 	}
-	fixed, open := int64(1), []*ir.Expr(nil)
+	fixed := int64(1)
+	var open []*ir.Expr
 	for _, size := range shape {
 		if size.Op != ir.Const {
 			open = append(open, size)
 			continue
 		}
-		var ok bool
-		if fixed, ok = ir.Fold(ir.Mul, fixed, size.Int); !ok {
+		product, fits := ir.Fold(ir.Mul, fixed, size.Int)
+		if !fits {
 			diagnose.Fail(a.Pos, "the product of %s does not fit 64 bits", ir.ShapeString(shape))
 		}
+		fixed = product
 	}
 	product := ir.Int(fixed)
 	for _, size := range open {
@@ -175,8 +189,11 @@ func (a *Algebra) shift(op ir.Op, x, count *ir.Expr) *ir.Expr {
 	return a.expr(shifted)
 }
 
+// extreme returns min(x, y) or max(x, y).
 func (a *Algebra) extreme(op ir.Op, x, y poly) poly {
 	a.work += divisionWork
+
+	// If their order is evident, the result is one of them.
 	if nonNegative(x.minus(y)) {
 		x, y = y, x
 	}
@@ -186,6 +203,8 @@ func (a *Algebra) extreme(op ir.Op, x, y poly) poly {
 		}
 		return y
 	}
+
+	// Otherwise it is an atom, the same for either order of the arguments, and they bound it.
 	if cmp.Or(cmp.Compare(x.weight(), y.weight()), cmp.Compare(y.key(), x.key())) < 0 {
 		x, y = y, x
 	}
@@ -214,7 +233,7 @@ func assumeEither(p, x, y poly) {
 }
 
 // Where returns x if c holds, and else y.
-func (a *Algebra) Where(c Condition, x, y *ir.Expr) *ir.Expr {
+func (a *Algebra) Where(c Test, x, y *ir.Expr) *ir.Expr {
 	switch {
 	case c.verdict == holds || Identical(x, y):
 		return x

@@ -1,4 +1,4 @@
-package certify
+package goals
 
 import (
 	"math"
@@ -10,9 +10,9 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// verbatim returns the chain itself as one loop, which needs no proof of equality. Each step maps its
+// Verbatim returns the chain itself as one loop, which needs no proof of equality. Each step maps its
 // box into its source's, so its arithmetic need only fit over its own box.
-func (s *statement) verbatim(n *ir.Node) ([]ir.Region, error) {
+func (s *Statement) Verbatim(n *ir.Node) ([]ir.Region, error) {
 	if err := s.stepsFit(n); err != nil {
 		return nil, err
 	}
@@ -21,13 +21,14 @@ func (s *statement) verbatim(n *ir.Node) ([]ir.Region, error) {
 		return nil, nil
 	}
 	element := chain.AtFlat(n, region.Target.Expr())
-	region.Value, region.Valid = element.Value, element.Valid
+	region.Value = element.Value
+	region.Valid = element.Valid
 	return []ir.Region{region}, nil
 }
 
-func (s *statement) stepsFit(n *ir.Node) error {
+func (s *Statement) stepsFit(n *ir.Node) error {
 	if err := stepFits(n); err != nil && stepFits(withTableRanges(n)) != nil {
-		return s.Graphs[0].Source.Errorf(n.Pos, "%w for the shape %s", err, ir.ShapeString(n.Shape))
+		return s.Graph().Source.Errorf(n.Pos, "%w for the shape %s", err, ir.ShapeString(n.Shape))
 	}
 	for _, arg := range n.Args {
 		if err := s.stepsFit(arg); err != nil {
@@ -41,7 +42,8 @@ func stepFits(n *ir.Node) error {
 	box, exprs, inRange, written := chain.Written(n)
 	switch n.Step.(type) {
 	case ir.Slice, ir.Roll, ir.Window, ir.Pad:
-		box, exprs = n.Shape, chain.Source(n, ir.Indices(len(n.Shape)))
+		box = n.Shape
+		exprs = chain.Source(n, ir.Indices(len(n.Shape)))
 	}
 	if written {
 		exprs = append(exprs, inRange)
@@ -76,7 +78,7 @@ func elementRange(table *ir.Node) []int64 {
 	case ir.Permute, ir.Reshape, ir.Broadcast, ir.Flip, ir.Roll, ir.Window: // these keep the values, and may repeat them
 		return elementRange(table.Args[0])
 	}
-	if chain.ReadsInput(table) || ir.Product(table.Shape).Int > maxTableSteps/traceSteps(table) {
+	if chain.ReadsInput(table) || ir.Product(table.Shape).Int > maxTableSteps/TraceSteps(table) {
 		return nil
 	}
 	data, err := reference.Evaluate(table, nil)
@@ -85,8 +87,9 @@ func elementRange(table *ir.Node) []int64 {
 	}
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for element := range slices.Chunk(data, table.Type.Size) {
-		value := bitsOf(table.Type.Scalar, element)
-		low, high = min(low, value), max(high, value)
+		value := ElementValue(table.Type, element)
+		low = min(low, value)
+		high = max(high, value)
 	}
 	return []int64{low, high}
 }

@@ -1,4 +1,4 @@
-package certify
+package goals
 
 import (
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -13,6 +13,7 @@ import (
 // runsSafely checks that strided reads stay in their buffers, and that other index arithmetic fits
 // 64 bits. It returns what must still be proved for every read to be in range.
 func runsSafely(region ir.Region) (*ir.Expr, error) {
+	// Look through the elementwise operations, for the operands that are not strided.
 	var general []*ir.Expr
 	seen := map[*ir.Expr]bool{}
 	for pending := []*ir.Expr{region.Value, region.Valid}; len(pending) > 0; pending = pending[1:] {
@@ -20,17 +21,23 @@ func runsSafely(region ir.Region) (*ir.Expr, error) {
 		if seen[e] {
 			continue
 		}
-		if seen[e] = true; e.Op == ir.Apply {
+		seen[e] = true
+		if e.Op == ir.Apply {
 			pending = append(pending, e.Args...)
-		} else if strided, err := check.Strided(e, region.Extents); err != nil {
+			continue
+		}
+		strided, err := check.Strided(e, region.Extents)
+		if err != nil {
 			return nil, err
-		} else if !strided {
+		}
+		if !strided {
 			general = append(general, e)
 		}
 	}
 	if general == nil {
 		return always, nil
 	}
+
 	loose, err := check.Bound(region.Extents, general...)
 	if err != nil || loose == nil {
 		return always, err
@@ -58,21 +65,27 @@ type use struct {
 func (r reads) inRange(e *ir.Expr, asElement bool) *ir.Expr {
 	if len(e.Args) == 0 {
 		return always
-	} else if holds, ok := r.done[use{e, asElement}]; ok {
+	}
+	if holds, ok := r.done[use{e, asElement}]; ok {
 		return holds
 	}
+
+	// The arguments' reads count where those are evaluated.
 	holds := always
-	if e.Op == ir.Where || e.Op == ir.And || e.Op == ir.Or {
+	if e.Op.IsLazy() {
 		test, yes, no := check.Branches(e)
 		holds = r.inRange(test, false)
-		if a, b := r.inRange(yes, asElement && e.Op == ir.Where), r.inRange(no, asElement && e.Op == ir.Where); !a.Is(1) || !b.Is(1) {
-			holds = ir.New(ir.And, holds, ir.New(ir.Where, test, a, b))
+		ifYes := r.inRange(yes, asElement && e.Op == ir.Where)
+		ifNo := r.inRange(no, asElement && e.Op == ir.Where)
+		if !ifYes.Is(1) || !ifNo.Is(1) {
+			holds = ir.New(ir.And, holds, ir.New(ir.Where, test, ifYes, ifNo))
 		}
 	} else {
 		for _, arg := range e.Args {
 			holds = ir.New(ir.And, holds, r.inRange(arg, asElement && e.Op == ir.Apply))
 		}
 	}
+
 	if r.loose[e] && (!asElement || e.Buffer.IsLiteral()) {
 		holds = ir.New(ir.And, holds, ir.Within(e.Args[0], e.Buffer.Len))
 	}

@@ -1,0 +1,192 @@
+package hunt
+
+import (
+	"maps"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tlc/tlc/internal/search/simplify"
+	"github.com/tlc/tlc/internal/trusted/refute"
+	"github.com/tlc/tlc/ir"
+)
+
+// A claim about integers has no box: each variable has a range that may depend on those before it, or
+// none. So a place is given by its sizes and, for each variable, an offset from the start of its range.
+
+// Limits on the number of places that are evaluated.
+const (
+	smallPlaces    = 300  // the smallest, in order
+	randomPlaces   = 40   // for each sample of the sizes
+	shrinkAttempts = 3000 // to make a counterexample small
+)
+
+// A place is where a claim about integers is tested.
+type place struct {
+	sizes  map[string]int64
+	values []*big.Int
+}
+
+// weight orders places: it is the sum of the sizes and of the variables' magnitudes.
+func (p place) weight() *big.Int {
+	total := new(big.Int)
+	for _, size := range p.sizes {
+		total.Add(total, big.NewInt(size))
+	}
+	for _, value := range p.values {
+		total.Add(total, new(big.Int).Abs(value))
+	}
+	return total
+}
+
+// placeAt gives each variable the value in its range that is nearest to what wish returns for it.
+// wish sees the range, which may lack either end.
+func (h *Hunt) placeAt(sizes map[string]int64, wish func(k int, low, last *big.Int) *big.Int) (place, bool) {
+	in := h.instance(sizes)
+	if in == nil {
+		return place{}, false
+	}
+	p := place{sizes: sizes}
+	for k := range h.claim.Law.Variables {
+		low, last, _ := in.Bounds(p.values) // A bound that is not valid is a fault for any value.
+		if last != nil {
+			last = new(big.Int).Sub(last, big.NewInt(1))
+		}
+		value := wish(k, low, last)
+		if last != nil && value.Cmp(last) > 0 {
+			value = last
+		}
+		if low != nil && value.Cmp(low) < 0 {
+			value = low
+		}
+		p.values = append(p.values, value)
+	}
+	return p, true
+}
+
+// tryPlace tests one place, on the data that the hunt has.
+func (h *Hunt) tryPlace(p place) bool {
+	broke := h.try(p.sizes, func(in *refute.Instance) *refute.Fault { return in.Breaks(p.values, h.elements) })
+	if broke {
+		h.place = p
+	}
+	return broke
+}
+
+// tryIntegers tests the point that the prover has found.
+func (h *Hunt) tryIntegers(point simplify.Point) bool {
+	h.elements = func(input *ir.Buffer, at int64) int64 {
+		for _, element := range point.Elements {
+			if element.Buffer.Input == input.Input && element.At == at {
+				return element.Value
+			}
+		}
+		return 0
+	}
+	p, ok := h.placeAt(h.at(point), func(k int, _, _ *big.Int) *big.Int {
+		if wide := point.Wide[int64(k)]; wide != nil {
+			return wide
+		}
+		return big.NewInt(point.Index[int64(k)])
+	})
+	return ok && h.tryPlace(p)
+}
+
+// sampleIntegers tries the smallest places, and then the ends of the ranges and values at random.
+func (h *Hunt) sampleIntegers() bool {
+	if h.trySmallest(nil) {
+		return true
+	}
+	random := rand.New(rand.NewPCG(7, 8))
+	anywhere := func(_ int, low, last *big.Int) *big.Int {
+		offset := big.NewInt(random.Int64N(1 << random.IntN(40)))
+		if low != nil && last != nil && last.Cmp(low) >= 0 {
+			span := new(big.Int).Sub(last, low)
+			offset.Mod(offset, span.Add(span, big.NewInt(1)))
+		}
+		switch downwards := random.IntN(2) == 0; {
+		case last != nil && (downwards || low == nil):
+			return offset.Sub(last, offset)
+		case low != nil:
+			return offset.Add(low, offset)
+		case downwards:
+			return offset.Neg(offset)
+		}
+		return offset
+	}
+	for _, sizes := range h.Samples() {
+		for range randomPlaces {
+			if p, ok := h.placeAt(sizes, anywhere); ok && h.tryPlace(p) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// trySmallest goes through the first places in order, as far as they weigh less than limit, which may
+// be nil. A variable that can be negative takes the values 0, 1, -1, 2 and so on.
+func (h *Hunt) trySmallest(limit *big.Int) bool {
+	tried := 0
+	for offsets := range ascending(len(h.Sizes) + len(h.claim.Law.Variables)) {
+		tried++
+		if tried > smallPlaces {
+			break
+		}
+		sizes := h.each(func(k int) int64 { return 1 + offsets[k] })
+		p, ok := h.placeAt(sizes, func(k int, low, last *big.Int) *big.Int {
+			offset := offsets[len(h.Sizes)+k]
+			switch {
+			case low != nil && low.Sign() >= 0:
+				return new(big.Int).Add(low, big.NewInt(offset))
+			case last != nil && last.Sign() <= 0:
+				return new(big.Int).Sub(last, big.NewInt(offset))
+			case offset%2 == 0:
+				return big.NewInt(-offset / 2)
+			}
+			return big.NewInt((offset + 1) / 2)
+		})
+		if ok && (limit == nil || p.weight().Cmp(limit) < 0) && h.tryPlace(p) {
+			return true
+		}
+	}
+	return false
+}
+
+// shrinkIntegers moves each size towards 1 and each variable towards 0, while the claim still fails.
+func (h *Hunt) shrinkIntegers() {
+	if h.trySmallest(h.place.weight()) {
+		return
+	}
+	attempts := 0
+	move := func(sizes map[string]int64, values []*big.Int) bool {
+		attempts++
+		p, ok := h.placeAt(sizes, func(k int, _, _ *big.Int) *big.Int { return values[k] })
+		return ok && attempts <= shrinkAttempts && p.weight().Cmp(h.place.weight()) < 0 && h.tryPlace(p)
+	}
+	lowerSize := func(name string) bool {
+		return slices.ContainsFunc(lowerValues(1, h.place.sizes[name]), func(size int64) bool {
+			sizes := maps.Clone(h.place.sizes)
+			sizes[name] = size
+			return move(sizes, h.place.values)
+		})
+	}
+	lowerVariable := func(k int) bool {
+		// Steps towards 0 of the whole way, of half of it, and so on.
+		for step := h.place.values[k]; step.Sign() != 0; step = new(big.Int).Quo(step, big.NewInt(2)) {
+			values := slices.Clone(h.place.values)
+			values[k] = new(big.Int).Sub(values[k], step)
+			if move(h.place.sizes, values) {
+				return true
+			}
+		}
+		return false
+	}
+
+	for moved := true; moved && attempts < shrinkAttempts; {
+		moved = slices.ContainsFunc(h.Sizes, lowerSize)
+		for k := range h.place.values {
+			moved = lowerVariable(k) || moved
+		}
+	}
+}
