@@ -24,15 +24,21 @@ const maxTightening = 4
 func (s *simplifier) assumeAll(given []*ir.Expr) {
 	for i, e := range given {
 		s.assume(e)
-		if s.atomsAfter = append(s.atomsAfter, len(s.atoms)); s.proof.Absurd != 0 {
+		s.atomsAfter = append(s.atomsAfter, len(s.atoms))
+		if s.proof.Absurd != 0 {
 			s.proof.Assumed = i + 1
 			return
 		}
 	}
-	for round, epoch := 0, 0; s.related && round < propagationRounds && epoch != s.epoch; round++ {
-		epoch = s.epoch
+
+	// A later assumption may have narrowed an atom of an earlier one.
+	for round := 0; s.related && round < propagationRounds; round++ {
+		before := s.epoch
 		for _, known := range s.assumptions {
 			attempt(func() { s.propagate(s.reduced(known)) })
+		}
+		if s.epoch == before {
+			break
 		}
 	}
 	if s.proof.Absurd != 0 {
@@ -62,6 +68,7 @@ func (s *simplifier) assume(e *ir.Expr) {
 	}
 }
 
+// reduced rewrites an inequality by the assumed equations.
 func (s *simplifier) reduced(known inequality) inequality {
 	p, equation := s.rewrite(known.p, (*simplifier).ruleFor, (*simplifier).rejoin)
 	if equation == 0 {
@@ -77,6 +84,7 @@ func (s *simplifier) outdate() {
 	clear(s.divisions)
 }
 
+// learn takes in an inequality, and notices if it is absurd or is an equation.
 func (s *simplifier) learn(known inequality) {
 	known = s.reduced(known)
 	if s.proof.Absurd != 0 {
@@ -89,7 +97,8 @@ func (s *simplifier) learn(known inequality) {
 		return
 	}
 	s.assumptions = append(s.assumptions, known)
-	if s.propagate(known) {
+	exhausted := s.propagate(known)
+	if exhausted {
 		return
 	}
 	s.limit(known)
@@ -128,6 +137,8 @@ func (s *simplifier) propagate(known inequality) (exhausted bool) {
 		// The usual case: one end of a fixed axis.
 		return s.tighten(s.atoms[t.Atoms[0]], lower.times(t.Coef), bound{known.p[1:].scale(-t.Coef), known.why, true})
 	}
+
+	// Write it as coef*a + rest for each atom whose coefficient is a size. Sizes are not bounded by indices.
 	atoms := s.atomsOf(known.p)
 	for _, a := range atoms {
 		coef, rest := known.p.factor(a.id)
@@ -135,7 +146,8 @@ func (s *simplifier) propagate(known inequality) (exhausted bool) {
 			continue
 		}
 		sign, _ := s.sign(coef, s.search)
-		d, scale := lower.times(sign), coef.scale(sign)
+		d := lower.times(sign)
+		scale := coef.scale(sign)
 		positive, isPositive := s.search(scale.plus(-1))
 		most := s.bound(rest, upper)
 		if !isPositive || !most.ok {
@@ -162,6 +174,8 @@ func (s *simplifier) tighten(a *atom, d side, next bound) bool {
 	defer func() { a.tightening-- }()
 	a.assumed[d] = next
 	s.outdate()
+
+	// The two ends may now cross, or meet.
 	if low, high := s.end(a, lower), s.end(a, upper); low.ok && high.ok && !isLess(low.value, high.value) {
 		excess := low.value.sub(high.value)
 		if crossed, ok := s.search(excess.plus(-1)); ok {
@@ -170,8 +184,9 @@ func (s *simplifier) tighten(a *atom, d side, next bound) bool {
 			s.equate(a.poly.sub(low.value), s.pinch(low.why, s.total(high.why, met)))
 		}
 	}
+
+	// A bound on a quotient bounds the dividend.
 	if v := a.division; a.op == ir.Div && v != nil && a.varies {
-		// A bound on a quotient bounds the dividend.
 		why := parts{}.weighted(v.d, s.sum(1, parts{}.plus(v.positive)), next.why).scaled(d.sign(), v.equation)
 		if d == lower {
 			s.learn(inequality{v.x.sub(v.d.mul(next.value)), s.sum(0, why.plus(v.low))})
@@ -201,45 +216,55 @@ func (s *simplifier) equate(p poly, equation fact) {
 	earlier := s.assumptions
 	s.assumptions = append(s.assumptions, known, negated)
 	pivot, found := s.pivot(known.p)
-	if len(known.p) > 2 || !found || len(s.atomsOf(known.p)) > 1 {
+	fixesAnAtom := found && len(known.p) <= 2 && len(s.atomsOf(known.p)) == 1
+	if !fixesAnAtom {
 		s.limit(known)
 		s.limit(negated)
 	}
 	if !found {
 		return
 	}
+
+	// From now on the pivot is rewritten, so what is known of it must be learnt anew.
 	if pivot.Coef < 0 {
 		known = negated
 	}
 	pivot.Coef = 1
-	// What is known of the pivot must carry over to the terms that replace it.
-	var carried []inequality
-	for _, old := range earlier {
-		if slices.ContainsFunc(pivot.Atoms, old.p.has) {
-			carried = append(carried, old)
-		}
-	}
-	a := s.atoms[pivot.Atoms[0]]
-	if len(pivot.Atoms) > 1 {
-		if why, ok := s.search(poly{pivot}.plus(-1)); ok {
-			carried = append(carried, inequality{poly{pivot}.plus(-1), why})
-		}
-	} else if !a.isVariable() {
-		for _, d := range []side{lower, upper} {
-			if end := s.end(a, d); end.ok {
-				carried = append(carried, inequality{a.poly.sub(end.value).scale(d.sign()), end.why})
-			}
-		}
-	}
+	carried := s.knownOf(pivot, earlier)
 	s.rules = append(s.rules, rule{pivot, known.p, known.why})
 	s.outdate()
 	for _, old := range carried {
 		s.learn(old)
 	}
+
+	// A remainder is substituted in its own equation here, lest reduce rejoin it and leave nothing.
+	a := s.atoms[pivot.Atoms[0]]
 	if v := a.division; v != nil && a.op == ir.Mod && len(pivot.Atoms) == 1 {
-		// Substituted here, lest reduce rejoin the remainder and leave nothing.
 		s.equate(v.x.sub(v.d.mul(v.q)).sub(a.poly).add(known.p), s.total(v.equation, known.why))
 	}
+}
+
+// knownOf returns the assumptions that mention a product of atoms, and the bounds that it has by what it is.
+func (s *simplifier) knownOf(product term, assumptions []inequality) (known []inequality) {
+	for _, old := range assumptions {
+		if slices.ContainsFunc(product.Atoms, old.p.has) {
+			known = append(known, old)
+		}
+	}
+	switch a := s.atoms[product.Atoms[0]]; {
+	case len(product.Atoms) > 1:
+		positive := poly{product}.plus(-1)
+		if why, ok := s.search(positive); ok {
+			known = append(known, inequality{positive, why})
+		}
+	case !a.isVariable():
+		for _, d := range []side{lower, upper} {
+			if end := s.end(a, d); end.ok {
+				known = append(known, inequality{a.poly.sub(end.value).scale(d.sign()), end.why})
+			}
+		}
+	}
+	return known
 }
 
 // pivot picks the term of an equation to rewrite: one with a unit coefficient and atoms of its own,
@@ -248,8 +273,9 @@ func (s *simplifier) pivot(p poly) (pivot term, found bool) {
 	varies := s.varies(p)
 	for i, t := range p {
 		others := slices.Concat(p[:i], p[i+1:])
-		if len(t.Atoms) == 0 || t.Coef != 1 && t.Coef != -1 || slices.ContainsFunc(t.Atoms, others.has) ||
-			varies && (len(t.Atoms) > 1 || !s.termVaries(t)) {
+		isSolvable := len(t.Atoms) > 0 && (t.Coef == 1 || t.Coef == -1) && !slices.ContainsFunc(t.Atoms, others.has)
+		// An equation about indices must not rewrite a size, or a product.
+		if !isSolvable || varies && (len(t.Atoms) > 1 || !s.termVaries(t)) {
 			continue
 		}
 		if s.atoms[t.Atoms[0]].isVariable() {

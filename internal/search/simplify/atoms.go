@@ -23,21 +23,62 @@ type atom struct {
 	// twin is set on an element with expanded arguments: the first element that expanded to it.
 	twin *expansion
 
-	assumed [2]bound   // by side
-	limits  [2][]limit // by side
-	derived [2]struct {
-		epoch  int
-		bounds []bound
-		best   bound
-	}
+	// What is known of the atom, by side.
+	assumed [2]bound         // from the assumptions
+	limits  [2][]limit       // relative to earlier atoms
+	derived [2]derivedBounds // from what it is
 
 	tightening int // calls of tighten that are under way
+}
+
+// derivedBounds are current while the simplifier's epoch is theirs.
+type derivedBounds struct {
+	epoch  int
+	bounds []bound
+	best   bound // of those, and the assumed one
+}
+
+// quotientID returns the Div of a Div or a Mod, which is the atom before a Mod.
+func (a *atom) quotientID() atomID {
+	if a.op == ir.Mod {
+		return a.id - 1
+	}
+	return a.id
 }
 
 func (a *atom) isVariable() bool { return a.op == ir.Name || a.op == ir.Index }
 
 // intern returns the atom for op(args...). head is nil if op says it all.
 func (s *simplifier) intern(op ir.Op, head *ir.Expr, args ...poly) *atom {
+	// Look for it from its hash on, up to the first key that is free.
+	key := hashAtom(op, head, args)
+	for ; ; key++ {
+		id, taken := s.interned[key]
+		if !taken {
+			break
+		}
+		a := s.atoms[id]
+		if a.op == op && slices.EqualFunc(a.args, args, poly.equal) && (head == nil || check.SameHead(a.head, head)) {
+			return a
+		}
+	}
+
+	s.spend(4)
+	a := s.spareAtom()
+	*a = atom{id: atomID(len(s.atoms)), op: op, head: head, args: args}
+	a.poly = poly{{Coef: 1, Atoms: []atomID{a.id}}}
+	a.varies = op == ir.Index || op == ir.Read && !head.Buffer.IsLiteral() || slices.ContainsFunc(args, s.varies)
+	written := check.Atom{Op: op, Head: head}
+	for _, arg := range args {
+		written.Args = append(written.Args, check.Poly(arg))
+	}
+	s.interned[key] = a.id
+	s.atoms = append(s.atoms, a)
+	s.proof.Atoms = append(s.proof.Atoms, written)
+	return a
+}
+
+func hashAtom(op ir.Op, head *ir.Expr, args []poly) uint64 {
 	key := uint64(op)
 	if head != nil {
 		key += uint64(head.Int)<<8 + uint64(head.Func)<<32
@@ -48,26 +89,7 @@ func (s *simplifier) intern(op ir.Op, head *ir.Expr, args ...poly) *atom {
 	for _, arg := range args {
 		key = arg.hash(key)
 	}
-	for ; ; key++ {
-		id, taken := s.interned[key]
-		if !taken {
-			break
-		}
-		if a := s.atoms[id]; a.op == op && slices.EqualFunc(a.args, args, poly.equal) && (head == nil || check.SameHead(a.head, head)) {
-			return a
-		}
-	}
-	s.spend(4)
-	a := s.spareAtom()
-	*a = atom{id: atomID(len(s.atoms)), op: op, head: head, args: args}
-	a.poly = poly{{Coef: 1, Atoms: []atomID{a.id}}}
-	a.varies = op == ir.Index || op == ir.Read && !head.Buffer.IsLiteral() || slices.ContainsFunc(args, s.varies)
-	written := check.Atom{Op: op, Head: head}
-	for _, arg := range args {
-		written.Args = append(written.Args, check.Poly(arg))
-	}
-	s.interned[key], s.atoms, s.proof.Atoms = a.id, append(s.atoms, a), append(s.proof.Atoms, written)
-	return a
+	return key
 }
 
 // spareAtom returns an atom of an earlier pass, if one is left.
@@ -122,9 +144,13 @@ func (s *simplifier) top(p poly) (top *atom) {
 	return top
 }
 
+// varyingRank is above the rank of every size.
+const varyingRank = 1 << 30
+
+// rank orders atoms as atomsOf does, the highest first.
 func (a *atom) rank() int {
 	if a.varies {
-		return int(a.id) + 1<<30
+		return int(a.id) + varyingRank
 	}
 	return int(a.id)
 }

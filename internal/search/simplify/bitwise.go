@@ -32,9 +32,12 @@ func (s *simplifier) bitwise(op ir.Op, a, b poly, depth int) poly {
 	}
 	if b.is(0) {
 		return fromAnd(nil)
-	} else if b.is(-1) || b.equal(a) {
+	}
+	if b.is(-1) || b.equal(a) {
 		return fromAnd(a)
 	}
+
+	// An operand under a mask, or two single bits.
 	if mask, ok := b.value(); ok && mask > 0 && mask&(mask+1) == 0 {
 		if facts := s.within(b, a); facts != nil {
 			return s.decided(fromAnd(a), facts...)
@@ -49,6 +52,7 @@ func (s *simplifier) bitwise(op ir.Op, a, b poly, depth int) poly {
 			return fromAnd(s.quotientOrRemainder(ir.Div, a.add(b), constant(2)))
 		}
 	}
+
 	cut := s.cutFor(op, a, b)
 	if cut == 0 || depth == maxCuts {
 		return s.named(s.intern(op, nil, a, b))
@@ -65,7 +69,9 @@ func (s *simplifier) cutFor(op ir.Op, a, b poly) int {
 	usable := func(cut int) bool { return 0 < cut && cut <= check.MaxShift }
 	if n, ok := b.value(); ok {
 		// After the constant's lowest run of equal bits. Many runs are cheaper to run as they are.
-		runs, cut := bits.OnesCount64(uint64(n^n>>1)), bits.TrailingZeros64(uint64(n^n>>1))+1
+		changes := uint64(n ^ n>>1)
+		runs := bits.OnesCount64(changes)
+		cut := bits.TrailingZeros64(changes) + 1
 		if usable(cut) && (s.style == normalise || runs <= 2) {
 			return cut
 		}
@@ -74,7 +80,8 @@ func (s *simplifier) cutFor(op ir.Op, a, b poly) int {
 	// Below one operand's lowest bit, if the other comes apart there.
 	for _, pair := range [][2]poly{{a, b}, {b, a}} {
 		if cut := trailingZeros(pair[0]); usable(cut) {
-			if v, _, _ := s.divideExactly(pair[1], constant(1<<cut), s.sum(1<<cut-1, nil)); v != nil && (op != ir.BitXor || s.style == normalise || v.q.isConstant()) {
+			v, _, _ := s.divideExactly(pair[1], constant(1<<cut), s.sum(1<<cut-1, nil))
+			if v != nil && (op != ir.BitXor || s.style == normalise || v.q.isConstant()) {
 				return cut
 			}
 		}

@@ -34,6 +34,12 @@ type bound struct {
 	ok    bool
 }
 
+// number returns the bound, if there is one and it is a constant.
+func (b bound) number() (int64, bool) {
+	n, isConstant := b.value.value()
+	return n, b.ok && isConstant
+}
+
 // bound bounds p by putting, for each atom that varies, the end of its range that p's coefficient
 // asks for. That is exact for the digits of a number.
 func (s *simplifier) bound(p poly, d side) (result bound) {
@@ -55,7 +61,8 @@ func (s *simplifier) bound(p poly, d side) (result bound) {
 			if !end.ok {
 				return
 			}
-			why, p = why.weighted(coef.scale(sign), signed, end.why), rest.addProduct(coef, end.value)
+			why = why.weighted(coef.scale(sign), signed, end.why)
+			p = rest.addProduct(coef, end.value)
 		}
 		result = bound{p, s.sum(0, why), true}
 	})
@@ -70,10 +77,12 @@ func (s *simplifier) boundLinear(p poly, d side) bound {
 	for _, t := range p {
 		end := bound{value: one}
 		if s.termVaries(t) {
-			if end = s.end(s.atoms[t.Atoms[0]], d.times(t.Coef)); !end.ok {
+			end = s.end(s.atoms[t.Atoms[0]], d.times(t.Coef))
+			if !end.ok {
 				return bound{}
 			}
-			why, t.Atoms = why.scaled(exactly(ir.Abs, t.Coef, 0), end.why), nil
+			why = why.scaled(exactly(ir.Abs, t.Coef, 0), end.why)
+			t.Atoms = nil
 		}
 		if n, ok := end.value.value(); ok && len(t.Atoms) == 0 {
 			number = exactly(ir.Add, number, exactly(ir.Mul, t.Coef, n))
@@ -86,11 +95,10 @@ func (s *simplifier) boundLinear(p poly, d side) bound {
 
 // span returns constant bounds on p.
 func (s *simplifier) span(p poly) (low, high int64, ok bool) {
-	below, above := s.bound(p, lower), s.bound(p, upper)
-	low, lowIsConstant := below.value.value()
-	high, highIsConstant := above.value.value()
+	low, lowIsFixed := s.bound(p, lower).number()
+	high, highIsFixed := s.bound(p, upper).number()
 	_, fits := ir.Fold(ir.Sub, high, low)
-	return low, high, below.ok && above.ok && lowIsConstant && highIsConstant && fits
+	return low, high, lowIsFixed && highIsFixed && fits
 }
 
 // end returns the best known bound on an atom.
@@ -106,7 +114,7 @@ func (s *simplifier) end(a *atom, d side) bound {
 func (s *simplifier) derivedBounds(a *atom, d side) []bound {
 	derived := &a.derived[d]
 	if derived.epoch != s.epoch {
-		derived.epoch, derived.bounds, derived.best = s.epoch, nil, a.assumed[d]
+		*derived = derivedBounds{epoch: s.epoch, best: a.assumed[d]} // first, since deriving may come back here
 		attempt(func() { derived.bounds = s.deriveBounds(a, d) })
 		for _, b := range derived.bounds {
 			if s.improves(b, derived.best, d) {
@@ -134,12 +142,8 @@ func (s *simplifier) deriveBounds(a *atom, d side) []bound {
 	case ir.Ge, ir.Eq:
 		return between(0, 1)
 	case ir.Mod:
-		if a.division != nil && d == lower {
-			return []bound{{nil, a.division.low, true}}
-		} else if a.division != nil {
-			if most := s.bound(a.division.d.plus(-1), upper); most.ok {
-				return []bound{{most.value, s.total(a.division.high, most.why), true}}
-			}
+		if a.division != nil {
+			return s.boundRemainder(a.division, d)
 		}
 	case ir.Div:
 		if a.division != nil && a.varies && !s.varies(a.division.d) {
@@ -181,6 +185,17 @@ func (s *simplifier) within(most poly, polys ...poly) (facts []fact) {
 	return facts
 }
 
+func (s *simplifier) boundRemainder(v *division, d side) []bound {
+	if d == lower {
+		return []bound{{nil, v.low, true}}
+	}
+	most := s.bound(v.d.plus(-1), upper)
+	if !most.ok {
+		return nil
+	}
+	return []bound{{most.value, s.total(v.high, most.why), true}}
+}
+
 // boundQuotient divides the dividend's bound.
 func (s *simplifier) boundQuotient(v *division, d side) []bound {
 	end := s.bound(v.x, d)
@@ -202,36 +217,45 @@ func (s *simplifier) boundBranches(w *atom, d side) (bounds []bound) {
 	if weights == nil {
 		return nil
 	}
-	type candidate struct {
-		bound
-		guard fact // weight*g, if the bound is on the branch less its guard
-	}
-	var candidates [2][]candidate
-	for i, branch := range w.args[1:] {
-		candidates[i] = []candidate{{bound: s.bound(branch, d)}}
-		if id, ok := w.args[0].atom(); ok && s.atoms[id].op == ir.Ge {
-			guard := s.atoms[id].args[0]
-			if i == 1 {
-				guard = constant(-1).sub(guard)
-			}
-			guarded := s.bound(branch.sub(guard.scale(d.sign())), d)
-			candidates[i] = append(candidates[i], candidate{guarded, s.axiom(s.atoms[id], check.Definition+int64(i))})
-		}
-		candidates[i] = slices.DeleteFunc(candidates[i], func(c candidate) bool { return !c.ok })
-	}
-	for _, end := range slices.Concat(candidates[:]...) {
-		why, covered := parts{}, 0
-		for i := range candidates {
-			for _, c := range candidates[i] {
-				if slack, ok := s.search(c.value.sub(end.value).scale(d.sign())); ok {
-					why, covered = why.product(weights[i], s.total(c.why, slack)).plus(c.guard), covered+1
+	branches := [2][]branchBound{s.boundBranch(w, 0, d), s.boundBranch(w, 1, d)}
+	for _, end := range slices.Concat(branches[:]...) {
+		// Each branch needs a bound of its own that is at least as tight.
+		var why parts
+		covered := 0
+		for i, own := range branches {
+			for _, b := range own {
+				if slack, ok := s.search(b.value.sub(end.value).scale(d.sign())); ok {
+					why = why.product(weights[i], s.total(b.why, slack)).plus(b.guard)
+					covered++
 					break
 				}
 			}
 		}
-		if covered == 2 {
-			bounds = append(bounds, bound{end.value, s.sum(0, why.scaled(d.sign(), s.axiom(w, check.Definition, weights...))), true})
+		if covered == len(branches) {
+			why = why.scaled(d.sign(), s.axiom(w, check.Definition, weights...))
+			bounds = append(bounds, bound{end.value, s.sum(0, why), true})
 		}
 	}
 	return bounds
+}
+
+// A branchBound bounds a branch of a where.
+type branchBound struct {
+	bound
+	guard fact // weight*g, if the bound is on the branch less its guard
+}
+
+// boundBranch bounds the first branch of a where or the second, alone and with its guard.
+func (s *simplifier) boundBranch(w *atom, i int, d side) []branchBound {
+	branch := w.args[1+i]
+	bounds := []branchBound{{bound: s.bound(branch, d)}}
+	if id, ok := w.args[0].atom(); ok && s.atoms[id].op == ir.Ge {
+		guard := s.atoms[id].args[0]
+		if i == 1 {
+			guard = constant(-1).sub(guard)
+		}
+		guarded := s.bound(branch.sub(guard.scale(d.sign())), d)
+		bounds = append(bounds, branchBound{guarded, s.axiom(s.atoms[id], check.Definition+int64(i))})
+	}
+	return slices.DeleteFunc(bounds, func(b branchBound) bool { return !b.ok })
 }

@@ -2,6 +2,7 @@ package simplify
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tlc/tlc/ir"
@@ -48,7 +49,7 @@ func (p *pass) undecided(q poly) (open bool) {
 func (p *pass) sharpSplit() (on poly) {
 	atoms := p.open()
 	// Sizes first: they decide the ranges of the indices.
-	slices.SortStableFunc(atoms, func(a, b *atom) int { return a.rank()>>30 - b.rank()>>30 })
+	slices.SortStableFunc(atoms, func(a, b *atom) int { return a.rank()/varyingRank - b.rank()/varyingRank })
 	for _, a := range atoms {
 		var candidates []poly
 		attempt(func() {
@@ -88,10 +89,16 @@ func (p *pass) slivers(v *division) (conditions []poly) {
 	if wraps, ok := last.sub(first).value(); !ok || wraps < 1 || wraps > maxWraps {
 		return nil
 	}
+	// An end is a sliver if it is one value: for an open divisor, of a sum of several digits; and for a
+	// constant one, of very many values, and only if it carries.
 	isSliver := func(width poly) bool {
-		n, fixed := width.value()
-		divisor, fixedDivisor := v.d.value()
-		return fixed && (n == 0 && p.soleVarying(v.x) == nil && !fixedDivisor || fixedDivisor && n == 0 && divisor > sliverShare && p.isCarry(v))
+		if !width.is(0) {
+			return false
+		}
+		if divisor, fixed := v.d.value(); fixed {
+			return divisor > sliverShare && p.isCarry(v)
+		}
+		return p.soleVarying(v.x) == nil
 	}
 	if top := v.d.mul(last); isSliver(most.value.sub(top)) {
 		conditions = append(conditions, v.x.sub(top))
@@ -142,14 +149,15 @@ func (p *pass) variablesIn(polys ...poly) []*atom {
 	return variables
 }
 
-// values counts the values that a variable can have, or returns infinity.
+// values counts the values that a variable can have, or returns math.MaxInt64.
 func (a *atom) values() int64 {
-	low, lowIsFixed := a.assumed[lower].value.value()
-	high, highIsFixed := a.assumed[upper].value.value()
-	if width, fits := ir.Fold(ir.Sub, high, low); a.assumed[lower].ok && a.assumed[upper].ok && lowIsFixed && highIsFixed && fits && width < infinity {
-		return width + 1
+	low, lowIsFixed := a.assumed[lower].number()
+	high, highIsFixed := a.assumed[upper].number()
+	width, fits := ir.Fold(ir.Sub, high, low)
+	if !lowIsFixed || !highIsFixed || !fits {
+		return math.MaxInt64
 	}
-	return infinity
+	return min(width, math.MaxInt64-1) + 1
 }
 
 // bluntSplit returns a polynomial whose sign narrows a division: by a size being large beside a
@@ -157,44 +165,59 @@ func (a *atom) values() int64 {
 func (p *pass) bluntSplit() poly {
 	var bySize, byWrap, byHalf []poly
 	for _, a := range p.open() {
-		v := a.division
-		if v == nil {
-			continue
+		if a.division != nil {
+			attempt(func() {
+				sizes, wraps := p.rangeSplits(a.division)
+				bySize = append(bySize, sizes...)
+				byWrap = append(byWrap, wraps...)
+				byHalf = append(byHalf, p.remainderSplits(a)...)
+			})
 		}
-		attempt(func() {
-			least, most := p.bound(v.x, lower), p.bound(v.x, upper)
-			if least.ok && most.ok && !p.varies(v.d) {
-				for _, end := range []poly{least.value, most.value} {
-					_, excess := end.quoRem(v.d)
-					if n, ok := excess.value(); ok && !v.d.isConstant() {
-						bySize = append(bySize, v.d.plus(-max(n+1, -n)))
-					}
-				}
-				first := p.floor(least.value, v.d)
-				if wraps, ok := p.floor(most.value, v.d).sub(first).value(); ok && wraps <= maxWraps {
-					for n := range wraps + 1 {
-						byWrap = append(byWrap, v.x.sub(v.d.mul(first.plus(n))))
-					}
-				}
-			}
-			if divisor, fixed := v.d.value(); fixed && !a.varies && divisor <= maxWraps+1 {
-				for n := range divisor {
-					byHalf = append(byHalf, v.x.sub(v.d.mul(v.q)).plus(-n))
-				}
-			}
-			low, high := p.end(a, lower), p.end(a, upper)
-			from, lowIsFixed := low.value.value()
-			to, highIsFixed := high.value.value()
-			if a.op == ir.Mod && low.ok && high.ok && lowIsFixed && highIsFixed && to-from < sliverShare {
-				byHalf = append(byHalf, a.poly.plus(-(from+to+1)/2))
-			}
-		})
 	}
 	candidates := slices.Concat(bySize, byWrap, byHalf)
 	if i := slices.IndexFunc(candidates, p.undecided); i >= 0 {
 		return candidates[i]
 	}
 	return nil
+}
+
+// rangeSplits looks at the two ends of a dividend. An end that is a constant away from a multiple of an
+// open divisor has a known quotient once the divisor exceeds that constant. And if the quotient
+// takes few values, each is a case.
+func (p *pass) rangeSplits(v *division) (bySize, byWrap []poly) {
+	least, most := p.bound(v.x, lower), p.bound(v.x, upper)
+	if !least.ok || !most.ok || p.varies(v.d) {
+		return nil, nil
+	}
+	for _, end := range []poly{least.value, most.value} {
+		_, excess := end.quoRem(v.d)
+		if n, ok := excess.value(); ok && !v.d.isConstant() {
+			bySize = append(bySize, v.d.plus(-max(n+1, -n)))
+		}
+	}
+	first := p.floor(least.value, v.d)
+	if wraps, ok := p.floor(most.value, v.d).sub(first).value(); ok && wraps <= maxWraps {
+		for n := range wraps + 1 {
+			byWrap = append(byWrap, v.x.sub(v.d.mul(first.plus(n))))
+		}
+	}
+	return bySize, byWrap
+}
+
+// remainderSplits tells apart the remainders of a size by a small constant, and halves the range of a Mod.
+func (p *pass) remainderSplits(a *atom) (splits []poly) {
+	v := a.division
+	if divisor, fixed := v.d.value(); fixed && !a.varies && divisor <= maxWraps+1 {
+		for n := range divisor {
+			splits = append(splits, v.x.sub(v.d.mul(v.q)).plus(-n))
+		}
+	}
+	low, lowIsFixed := p.end(a, lower).number()
+	high, highIsFixed := p.end(a, upper).number()
+	if a.op == ir.Mod && lowIsFixed && highIsFixed && high-low < sliverShare {
+		splits = append(splits, a.poly.plus(-(low+high+1)/2))
+	}
+	return splits
 }
 
 // edges returns polynomials that are 0 on either side of where the innermost tests change.
@@ -220,7 +243,8 @@ func (p *pass) gap() (gap poly) {
 	if !ok || p.atoms[id].op != ir.Eq {
 		return nil
 	}
-	if sides := p.atomsOf(p.atoms[id].args[0]); len(sides) == 2 && sides[0].op == ir.Read && sides[1].op == ir.Read && sides[0].head.Buffer == sides[1].head.Buffer {
+	sides := p.atomsOf(p.atoms[id].args[0])
+	if len(sides) == 2 && sides[0].op == ir.Read && sides[1].op == ir.Read && sides[0].head.Buffer == sides[1].head.Buffer {
 		attempt(func() { gap, _ = p.expand(sides[0].args[0].sub(sides[1].args[0])) })
 	}
 	return gap
@@ -235,7 +259,8 @@ func (p *pass) gapSplit() poly {
 	for _, on := range []poly{gap.plus(-1), gap.scale(-1).plus(-1)} {
 		if _, parted := p.nonNegative(on); parted {
 			return nil
-		} else if p.undecided(on) {
+		}
+		if p.undecided(on) {
 			return on
 		}
 	}

@@ -16,6 +16,7 @@ type division struct {
 	equation   fact // x - d*q - r = 0
 }
 
+// zero returns the polynomial of the equation.
 func (v *division) zero() poly { return v.x.sub(v.r).sub(v.d.mul(v.q)) }
 
 // raised returns the division of x + d*n.
@@ -24,7 +25,8 @@ func (v *division) raised(n poly) *division {
 		return v
 	}
 	raised := *v
-	raised.x, raised.q = v.x.addProduct(v.d, n), v.q.add(n)
+	raised.x = v.x.addProduct(v.d, n)
+	raised.q = v.q.add(n)
 	return &raised
 }
 
@@ -39,10 +41,12 @@ func (s *simplifier) divide(x, d poly, positive fact) *division {
 	}
 	v, whole, rest := s.divideExactly(x, d, positive)
 	if v == nil {
-		if v = s.rewriteDivision(rest, d, positive); v == nil {
+		v = s.rewriteDivision(rest, d, positive)
+		if v == nil {
 			v = s.opaque(rest, d, positive)
 		}
-		if v = v.raised(whole); !s.varies(x) && !s.varies(d) {
+		v = v.raised(whole)
+		if !s.varies(x) && !s.varies(d) {
 			v = s.withoutRemainder(v)
 		}
 	}
@@ -67,18 +71,17 @@ func (s *simplifier) divideExactly(x, d poly, positive fact) (v *division, whole
 	if least := s.bound(rest, lower); least.ok {
 		attempt(func() {
 			shift := s.floor(least.value, d)
-			whole, rest = whole.add(shift), rest.sub(d.mul(shift))
+			whole, rest = whole.add(shift), rest.sub(d.mul(shift)) // both or neither
 		})
 	}
 	prove := s.byRanges
 	if s.related || s.style == normalise {
 		prove = s.nonNegative
 	}
-	if v = s.withQuotient(rest, d, nil, positive, prove); v == nil && s.related {
-		// Assumptions may keep rest well above the least that its atoms' ranges allow.
-		for n := int64(1); n <= 2 && v == nil; n++ {
-			v = s.withQuotient(rest, d, constant(n), positive, prove)
-		}
+	v = s.withQuotient(rest, d, nil, positive, prove)
+	// Assumptions may keep rest well above the least that its atoms' ranges allow.
+	for n := int64(1); v == nil && s.related && n <= 2; n++ {
+		v = s.withQuotient(rest, d, constant(n), positive, prove)
 	}
 	if v != nil {
 		v = v.raised(whole)
@@ -165,7 +168,8 @@ func (s *simplifier) sameQuotient(a, b *division) fact {
 //
 //	x = k*(f*q + r2) + r1 = k*f*q + (k*r2 + r1)
 func (s *simplifier) compose(inner, outer *division) *division {
-	k, scale := inner.d, s.sum(1, parts{}.plus(inner.positive))
+	k := inner.d
+	scale := s.sum(1, parts{}.plus(inner.positive))
 	combined := func(ofOuter, ofInner fact) fact { return s.sum(0, parts{}.weighted(k, scale, ofOuter).plus(ofInner)) }
 	return &division{
 		x: inner.x, d: k.mul(outer.d), q: outer.q, r: inner.r.addProduct(k, outer.r),

@@ -17,7 +17,8 @@ func (s *simplifier) rewritten(p poly) poly {
 func (s *simplifier) operand(e *ir.Expr) poly { return s.rewritten(s.value(e)) }
 
 func (s *simplifier) value(e *ir.Expr) poly {
-	if e = s.let.Resolve(e); e.Op == ir.Const {
+	e = s.let.Resolve(e)
+	if e.Op == ir.Const {
 		return constant(e.Int)
 	}
 	p, ok := s.values[e]
@@ -56,6 +57,10 @@ func (s *simplifier) evaluate(e *ir.Expr) poly {
 	case ir.Where, ir.And, ir.Or, ir.Min, ir.Max, ir.Abs:
 		return s.choose(check.Branches(e))
 	}
+	return s.element(e)
+}
+
+func (s *simplifier) element(e *ir.Expr) poly {
 	var args []poly
 	var constants []int64
 	for _, arg := range e.Args {
@@ -68,7 +73,7 @@ func (s *simplifier) evaluate(e *ir.Expr) poly {
 		return constant(n)
 	}
 	if s.style == normalise && len(args) > 0 {
-		return s.element(e, args)
+		return s.canonicalElement(e, args)
 	}
 	return s.named(s.intern(e.Op, e, args...))
 }
@@ -84,9 +89,10 @@ type expansion struct {
 	equations []fact
 }
 
-// element returns one atom for all reads or operations whose arguments expand alike.
-func (s *simplifier) element(e *ir.Expr, args []poly) poly {
-	expanded, equations := make([]poly, len(args)), make([]fact, len(args))
+// canonicalElement returns one atom for all reads or operations whose arguments expand alike.
+func (s *simplifier) canonicalElement(e *ir.Expr, args []poly) poly {
+	expanded := make([]poly, len(args))
+	equations := make([]fact, len(args))
 	for i, arg := range args {
 		expanded[i], equations[i] = s.expand(arg)
 	}
@@ -175,21 +181,26 @@ func (s *simplifier) isNonNegative(p poly) poly {
 
 // isZero also leaves the rewrite of p, so that it can rewrite p to 0.
 func (s *simplifier) isZero(p poly) poly {
+	// Rewrite p, to a constant if expanding its remainders or pinching it gives one.
 	p, equation := s.reduce(p)
 	if s.style == normalise {
 		if expanded, why := s.expand(p); expanded.isConstant() {
-			p, equation = expanded, s.total(equation, why)
+			p = expanded
+			equation = s.total(equation, why)
 		}
 	}
 	above, isAbove := s.nonNegative(p)
 	below, isBelow := s.nonNegative(p.scale(-1))
 	if isAbove && isBelow && len(p) > 0 {
-		p, equation = nil, s.total(equation, s.pinch(above, below))
+		p = nil
+		equation = s.total(equation, s.pinch(above, below))
 	}
 	s.proof.Rewrites = append(s.proof.Rewrites, equation)
 	if folded, ok := fold(ir.Eq, p, nil); ok {
 		return folded
 	}
+
+	// Bounds may keep p from 0, or make it a single bit.
 	if isAbove || isBelow {
 		magnitude := p
 		if isBelow {

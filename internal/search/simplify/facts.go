@@ -22,8 +22,10 @@ func (s *simplifier) sum(n int64, summands parts) fact {
 	if n == 0 && len(summands) == 0 {
 		return 0
 	}
-	if first := summands; n == 0 && len(first) == 1 && first[0].Coef == 1 && first[0].Times == 0 && len(first[0].Atoms) == 0 {
-		return first[0].Fact
+	if n == 0 && len(summands) == 1 {
+		if only := summands[0]; only.Coef == 1 && only.Times == 0 && len(only.Atoms) == 0 {
+			return only.Fact
+		}
 	}
 	return s.record(check.Fact{Rule: check.Sum, N: n, Parts: summands})
 }

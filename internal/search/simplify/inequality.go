@@ -41,10 +41,13 @@ func (s *simplifier) nonNegative(p poly) (fact, bool) {
 	return s.search(p)
 }
 
+// signOf returns -1 for a negative n, and otherwise 1.
+func signOf(n int64) int64 { return n>>63 | 1 }
+
 // sign returns 1 or -1, with sign*p unless p is a constant, or 0 if prove shows neither.
 func (s *simplifier) sign(p poly, prove func(poly) (fact, bool)) (int64, fact) {
 	if n, ok := p.value(); ok {
-		return n>>63 | 1, 0
+		return signOf(n), 0
 	}
 	if why, ok := prove(p); ok {
 		return 1, why
@@ -78,17 +81,21 @@ func (s *simplifier) eliminate(p poly) (fact, bool) {
 	if known, ok := s.searched[key]; ok && known.p.equal(p) {
 		return known.why, known.ok
 	}
-	if s.fuel--; s.fuel < 0 {
+	s.fuel--
+	if s.fuel < 0 {
 		return 0, false
 	}
 	s.spend(2 * p.cost())
 	result := searchResult{p: p}
 	s.searched[key] = result // so that a search that comes back here stops
+
+	// Try each limit on the top atom, and then each assumption that limits none.
 	top := s.top(p)
 	coef, rest := p.factor(top.id)
 	if sign, signed := s.sign(coef, s.eliminate); sign != 0 {
 		for _, l := range s.limitsOn(top, lower.times(sign)) {
-			if result.why, result.ok = s.eliminateBy(l, p, coef, rest, sign, signed); result.ok {
+			result.why, result.ok = s.eliminateBy(l, p, coef, rest, sign, signed)
+			if result.ok {
 				break
 			}
 		}
@@ -96,7 +103,9 @@ func (s *simplifier) eliminate(p poly) (fact, bool) {
 	for i := 0; !result.ok && i < len(s.unfiled); i++ {
 		result.why, result.ok = s.subtract(s.unfiled[i], p)
 	}
-	if s.searched[key] = result; !result.ok && s.fuel < 0 {
+
+	s.searched[key] = result
+	if !result.ok && s.fuel < 0 { // with more fuel it might succeed
 		delete(s.searched, key)
 	}
 	return result.why, result.ok

@@ -7,6 +7,7 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
+// The simplifier computes with the terms that its proofs are written in.
 type (
 	atomID = check.AtomID
 	term   = check.Term
@@ -24,6 +25,7 @@ const maxTerms = 4096
 
 var one = constant(1)
 
+// exactly is ir.Fold for a result that must fit.
 func exactly(op ir.Op, a, b int64) int64 {
 	n, ok := ir.Fold(op, a, b)
 	if !ok {
@@ -147,7 +149,8 @@ func commonFactor(a, b term) term {
 	common := term{Coef: ir.GCD(a.Coef, b.Coef)}
 	for _, id := range a.Atoms {
 		if i := slices.Index(b.Atoms, id); i >= 0 {
-			common.Atoms, b.Atoms = append(common.Atoms, id), without(b.Atoms, i)
+			common.Atoms = append(common.Atoms, id)
+			b.Atoms = without(b.Atoms, i)
 		}
 	}
 	return common
@@ -167,10 +170,12 @@ func (p poly) addTimes(factor term, q poly) poly {
 	for _, t := range q {
 		t = multiplyTerms(factor, t)
 		for len(p) > 0 && slices.Compare(p[0].Atoms, t.Atoms) > 0 {
-			sum, p = append(sum, p[0]), p[1:]
+			sum = append(sum, p[0])
+			p = p[1:]
 		}
 		if len(p) > 0 && slices.Equal(p[0].Atoms, t.Atoms) {
-			t.Coef, p = exactly(ir.Add, t.Coef, p[0].Coef), p[1:]
+			t.Coef = exactly(ir.Add, t.Coef, p[0].Coef)
+			p = p[1:]
 		}
 		if t.Coef != 0 {
 			sum = append(sum, t)
@@ -217,7 +222,8 @@ func (p poly) quoRem(d poly) (q, r poly) {
 			q = append(q, t)
 			p = p[1:].addTimes(term{Coef: exactly(ir.Neg, t.Coef, 0), Atoms: t.Atoms}, d[1:])
 		} else {
-			r, p = append(r, p[0]), p[1:]
+			r = append(r, p[0])
+			p = p[1:]
 		}
 		if len(q) > maxTerms {
 			panic(tooLarge{})

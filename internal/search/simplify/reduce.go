@@ -29,21 +29,32 @@ type finder func(s *simplifier, p poly) (factor, zero poly, equation fact)
 func (s *simplifier) rewrite(p poly, finders ...finder) (poly, fact) {
 	var why parts
 	landmark := p // moves on at each power of two, so that any cycle comes back to it
-	for next, rewrites := 0, 0; next < len(finders) && rewrites < maxRewrites; {
-		factor, zero, equation := finders[next](s, p)
-		if next++; factor != nil {
-			s.spend(p.cost())
-			p, why = p.addProduct(factor.scale(-1), zero), why.multiple(factor, equation)
-			if next, rewrites = 0, rewrites+1; p.equal(landmark) {
-				break
-			} else if rewrites&(rewrites-1) == 0 {
-				landmark = p
-			}
+	for rewrites := 1; rewrites <= maxRewrites; rewrites++ {
+		factor, zero, equation := s.firstFinding(p, finders)
+		if factor == nil {
+			break
+		}
+		s.spend(p.cost())
+		p = p.addProduct(factor.scale(-1), zero)
+		why = why.multiple(factor, equation)
+		if p.equal(landmark) {
+			break
+		}
+		if rewrites&(rewrites-1) == 0 {
+			landmark = p
 		}
 	}
 	return p, s.sum(0, why)
 }
 
+func (s *simplifier) firstFinding(p poly, finders []finder) (factor, zero poly, equation fact) {
+	for i := 0; i < len(finders) && factor == nil; i++ {
+		factor, zero, equation = finders[i](s, p)
+	}
+	return factor, zero, equation
+}
+
+// ruleFor finds a term that an assumed equation rewrites.
 func (s *simplifier) ruleFor(p poly) (factor, zero poly, equation fact) {
 	s.spend(len(s.rules) * len(p) / 16)
 	for _, r := range s.rules {
@@ -88,7 +99,8 @@ func (s *simplifier) refold(p poly) (factor, zero poly, equation fact) {
 			}
 			coef, _ := p.factor(id)
 			c, ok := coef.scale(-1).over(v.d)
-			if left := p.sub(c.mul(v.x)); ok && !slices.ContainsFunc(s.atomsOf(v.x), func(a *atom) bool { return a.varies && left.has(a.id) }) {
+			left := p.sub(c.mul(v.x))
+			if ok && !slices.ContainsFunc(s.atomsOf(v.x), func(a *atom) bool { return a.varies && left.has(a.id) }) {
 				return c, v.zero(), v.equation
 			}
 		}
@@ -104,6 +116,7 @@ func (s *simplifier) expand(p poly) (result poly, equation fact) {
 	return result, equation
 }
 
+// unfold finds any remainder.
 func (s *simplifier) unfold(p poly) (factor, zero poly, equation fact) {
 	for _, a := range s.atomsOf(p) {
 		if a.op == ir.Mod && a.division != nil {

@@ -28,7 +28,8 @@ func (s *simplifier) rewriteDivision(x, d poly, positive fact) (v *division) {
 		rewrites = []rewrite{s.splitDigits, s.mergeRolls, s.divideQuotient}
 	}
 	for _, rewrite := range rewrites {
-		if attempt(func() { v = rewrite(x, d, positive) }); v != nil {
+		attempt(func() { v = rewrite(x, d, positive) })
+		if v != nil {
 			break
 		}
 	}
@@ -37,7 +38,8 @@ func (s *simplifier) rewriteDivision(x, d poly, positive fact) (v *division) {
 
 // cofactor returns d / k, if that is exact and positive, with d/k - 1.
 func (s *simplifier) cofactor(d, k poly) (f poly, positive fact, ok bool) {
-	if f, ok = d.over(k); ok {
+	f, ok = d.over(k)
+	if ok {
 		positive, ok = s.search(f.plus(-1))
 	}
 	return f, positive, ok
@@ -45,10 +47,11 @@ func (s *simplifier) cofactor(d, k poly) (f poly, positive fact, ok bool) {
 
 // splitDigits: (k*a + b) // (k*f) = a // f, if 0 <= b < k.
 func (s *simplifier) splitDigits(x, d poly, _ fact) *division {
+	// k may be the whole coefficient of a digit, or what a term has in common with d.
 	var candidates []poly
 	for _, a := range s.atomsOf(x) {
 		if coef, _ := x.factor(a.id); a.varies && len(coef) > 1 && !s.varies(coef) {
-			candidates = append(candidates, coef.scale(coef[0].Coef>>63|1))
+			candidates = append(candidates, coef.scale(signOf(coef[0].Coef)))
 		}
 	}
 	content := d[0]
@@ -60,6 +63,7 @@ func (s *simplifier) splitDigits(x, d poly, _ fact) *division {
 			candidates = append(candidates, poly{commonFactor(t, content)})
 		}
 	}
+
 	for i, k := range candidates {
 		if k.is(1) || k.equal(d) || slices.ContainsFunc(candidates[:i], k.equal) {
 			continue
@@ -179,7 +183,8 @@ func (s *simplifier) unwrap(a *atom, x, d poly, divide func(poly) *division) *di
 		return nil
 	}
 	result := *v
-	result.x, result.q = x, v.q.sub(wraps.mul(inner.q))
+	result.x = x
+	result.q = v.q.sub(wraps.mul(inner.q))
 	result.equation = s.sum(0, parts{}.plus(v.equation).multiple(coef.scale(-1), inner.equation))
 	return &result
 }
@@ -201,7 +206,8 @@ func (s *simplifier) castOut(x, d poly, positive fact) *division {
 		return nil
 	}
 	result := *s.divide(rest.add(digits.q).addProduct(c, digits.r), d, positive)
-	result.x, result.q = x, result.q.add(digits.q)
+	result.x = x
+	result.q = result.q.add(digits.q)
 	result.equation = s.sum(0, parts{}.plus(result.equation).multiple(c, digits.equation))
 	return &result
 }
@@ -214,7 +220,8 @@ func (s *simplifier) shrinkCoefficients(x, d poly, positive fact) *division {
 	}
 	var whole poly
 	for _, t := range x {
-		if k := exactly(ir.Div, exactly(ir.Add, t.Coef, (divisor-1)/2), divisor); k != 0 && len(t.Atoms) > 0 && s.termVaries(t) == s.varies(x) {
+		k := exactly(ir.Div, exactly(ir.Add, t.Coef, (divisor-1)/2), divisor)
+		if k != 0 && len(t.Atoms) > 0 && s.termVaries(t) == s.varies(x) {
 			whole = append(whole, term{Coef: k, Atoms: t.Atoms})
 		}
 	}
@@ -238,10 +245,13 @@ func (s *simplifier) divideQuotient(x, d poly, positive fact) *division {
 	if inner == nil {
 		return nil
 	}
+
+	// The remainder stays an atom, and takes the merged quotient as its own.
 	result := *s.opaque(x, d, positive)
 	nested := s.compose(inner, &result)
 	merged := s.divide(nested.x, nested.d, nested.positive)
-	result.q, result.equation = merged.q, s.sum(0, parts{}.plus(result.equation).multiple(d, s.sameQuotient(nested, merged)))
+	result.q = merged.q
+	result.equation = s.sum(0, parts{}.plus(result.equation).multiple(d, s.sameQuotient(nested, merged)))
 	if id, _ := result.r.atom(); !merged.q.has(id) {
 		s.atoms[id].division = &result
 	}

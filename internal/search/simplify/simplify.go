@@ -4,7 +4,7 @@
 // An expression becomes a polynomial in atoms: variables, quotients, remainders, tests and reads.
 // Sizes are coefficients like any other, so a fixed size is only a special case. All that the
 // package does with division follows from separating a dividend into a multiple of the divisor and
-// a rest, and bounding the rest.
+// a rest, and bounding the rest. What that leaves open, [Prove] gives to package solve.
 package simplify
 
 import (
@@ -42,6 +42,7 @@ type simplifier struct {
 	atoms      []*atom
 	values     map[*ir.Expr]poly
 
+	// Tables by hash. The last two hold only until the next assumption.
 	interned  map[uint64]atomID
 	divisions map[uint64]*division
 	searched  map[uint64]searchResult
@@ -49,7 +50,7 @@ type simplifier struct {
 	fuel      int // what is left for the search for one inequality
 
 	cited       int64 // how many assumptions the checker has numbered
-	atomsAfter  []int // each given, how many atoms there were
+	atomsAfter  []int // by given: how many atoms there were after it
 	assumptions []inequality
 	unfiled     []inequality // those that limit no one atom, such as (h - 1)*(w - h) >= 0
 	rules       []rule
@@ -67,7 +68,10 @@ var spare = sync.Pool{New: func() any {
 
 func newSimplifier(style style, budget *Budget) *simplifier {
 	s, _ := spare.Get().(*simplifier)
-	s.style, s.budget, s.epoch, s.proof.Facts = style, budget, 1, append(s.proof.Facts, check.Fact{})
+	s.style = style
+	s.budget = budget
+	s.epoch = 1
+	s.proof.Facts = append(s.proof.Facts, check.Fact{}) // fact 0
 	s.spend(20)
 	return s
 }
@@ -91,7 +95,10 @@ func (s *simplifier) release() {
 
 func (s *simplifier) copyProof() *check.Proof {
 	proof := s.proof
-	proof.Atoms, proof.Facts, proof.Hints, proof.Rewrites = slices.Clone(proof.Atoms), slices.Clone(proof.Facts), slices.Clone(proof.Hints), slices.Clone(proof.Rewrites)
+	proof.Atoms = slices.Clone(proof.Atoms)
+	proof.Facts = slices.Clone(proof.Facts)
+	proof.Hints = slices.Clone(proof.Hints)
+	proof.Rewrites = slices.Clone(proof.Rewrites)
 	return &proof
 }
 
@@ -110,10 +117,13 @@ func Cancel(given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bo
 // CancelWith is Cancel for expressions that have a Let's leaf. The results do not.
 func CancelWith(let check.Let, given []*ir.Expr, budget *Budget, exprs ...*ir.Expr) ([]*ir.Expr, bool) {
 	simpler, ok := rewrite(cancel, let, given, budget, exprs)
-	if left := divisionsIn(simpler); !ok || left > fewDivisions {
-		if nested, nestedOK := rewrite(nest, let, given, budget, exprs); nestedOK && (!ok || divisionsIn(nested) < left) {
-			return nested, true
-		}
+	left := divisionsIn(simpler)
+	if ok && left <= fewDivisions {
+		return simpler, true
+	}
+	nested, nestedOK := rewrite(nest, let, given, budget, exprs)
+	if nestedOK && (!ok || divisionsIn(nested) < left) {
+		return nested, true
 	}
 	return simpler, ok
 }
@@ -125,11 +135,13 @@ func CancelAndProve(let check.Let, given []*ir.Expr, budget *Budget, e *ir.Expr,
 		s.let = let
 		value, _ := s.reduce(s.value(e))
 		result := s.writer().poly(value)
-		if ok = len(s.atoms) <= fewDivisions || divisionsIn([]*ir.Expr{result}) <= fewDivisions; ok && wanted(result) {
-			if s.operand(ir.New(ir.Eq, e, result)).is(1) {
-				s.proof.Rest = check.Poly(one)
-				proof = s.copyProof()
-			}
+		ok = len(s.atoms) <= fewDivisions || divisionsIn([]*ir.Expr{result}) <= fewDivisions
+		if !ok || !wanted(result) {
+			return
+		}
+		if same := s.operand(ir.New(ir.Eq, e, result)); same.is(1) {
+			s.proof.Rest = check.Poly(one)
+			proof = s.copyProof()
 		}
 	})
 	return proof, ok && finished
@@ -139,9 +151,10 @@ func CancelAndProve(let check.Let, given []*ir.Expr, budget *Budget, e *ir.Expr,
 // its branches.
 func FirstOpenTest(let check.Let, given []*ir.Expr, budget *Budget, e *ir.Expr) (open *ir.Expr) {
 	assuming(cancel, given, budget, func(s *simplifier) {
-		s.let, s.onOpenTest = let, func(test poly) {
+		s.let = let
+		s.onOpenTest = func(test poly) {
 			open = s.writer().poly(test)
-			panic(tooLarge{})
+			panic(tooLarge{}) // to stop the walk
 		}
 		attempt(func() { s.value(e) })
 	})

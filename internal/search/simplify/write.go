@@ -36,11 +36,14 @@ func (w *writer) poly(p poly) *ir.Expr {
 			digits[i].coef = digits[i].coef.add(poly{sizes})
 		}
 	}
+
+	// Sizes alone come last. Before them, the coefficient with the most sizes, and then the greatest, is first.
 	magnitude := func(d digit) uint64 { return uint64(max(d.coef[0].Coef, -d.coef[0].Coef)) }
 	slices.Reverse(digits)
 	slices.SortStableFunc(digits, func(a, b digit) int {
 		return cmp.Or(min(len(b.atoms), 1)-min(len(a.atoms), 1), len(b.coef[0].Atoms)-len(a.coef[0].Atoms), cmp.Compare(magnitude(b), magnitude(a)))
 	})
+
 	// Start with a positive term, if there is one: n - i, not -i + n.
 	if i := slices.IndexFunc(digits, func(d digit) bool { return d.coef[0].Coef > 0 }); i > 0 {
 		digits = slices.Concat(digits[i:i+1], digits[:i], digits[i+1:])
@@ -49,7 +52,8 @@ func (w *writer) poly(p poly) *ir.Expr {
 	for i, d := range digits {
 		op := ir.Add
 		if lead := d.coef[0].Coef; lead < 0 && lead != math.MinInt64 && i > 0 {
-			op, d.coef = ir.Sub, d.coef.scale(-1)
+			op = ir.Sub
+			d.coef = d.coef.scale(-1)
 		}
 		sum = ir.New(op, sum, w.product(w.coefficient(d.coef), d.atoms))
 	}
@@ -80,7 +84,7 @@ func (w *writer) product(e *ir.Expr, atoms []atomID) *ir.Expr {
 func (w *writer) atom(a *atom) *ir.Expr {
 	switch a.op {
 	case ir.Div, ir.Mod:
-		quotient := a.id - atomID(a.op-ir.Div)
+		quotient := a.quotientID()
 		if w.dividends[quotient] == nil {
 			w.dividends[quotient] = w.poly(a.args[0])
 		}
@@ -122,6 +126,7 @@ func (w *writer) comparison(op ir.Op, p poly) *ir.Expr {
 	return ir.New(op, w.poly(left), w.poly(right))
 }
 
+// where writes a choice as the min, max, and or or that it is, if it is one.
 func (w *writer) where(test, yes, no poly) *ir.Expr {
 	a, b := w.poly(yes), w.poly(no)
 	if id, ok := test.atom(); ok && w.atoms[id].op == ir.Ge {
@@ -139,7 +144,8 @@ func (w *writer) where(test, yes, no poly) *ir.Expr {
 	}
 	condition := w.poly(test)
 	if id, ok := one.sub(test).atom(); ok {
-		if condition = ir.New(ir.Not, w.poly(w.atoms[id].poly)); w.atoms[id].op == ir.Eq {
+		condition = ir.New(ir.Not, w.poly(w.atoms[id].poly))
+		if w.atoms[id].op == ir.Eq {
 			condition = ir.New(ir.Ne, condition.Args[0].Args...)
 		}
 	}

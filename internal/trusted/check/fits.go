@@ -27,7 +27,8 @@ func Fits(extents []int64, exprs ...*ir.Expr) error {
 
 // Bound is [Fits], and also lists the reads that bounds alone do not keep in their buffers.
 func Bound(extents []int64, exprs ...*ir.Expr) (loose []*ir.Expr, failure error) {
-	ranges, elements := map[*ir.Expr]interval{}, map[*ir.Buffer]interval{}
+	ranges := map[*ir.Expr]interval{}
+	elements := map[*ir.Buffer]interval{}
 	ir.Walk(func(e *ir.Expr) {
 		args := make([]interval, len(e.Args))
 		fromData := e.Op == ir.Read && !e.Buffer.IsLiteral()
@@ -46,7 +47,8 @@ func Bound(extents []int64, exprs ...*ir.Expr) (loose []*ir.Expr, failure error)
 			}
 		}
 		if !r.low.IsInt64() || !r.high.IsInt64() {
-			if r = span(math.MinInt64, math.MaxInt64); !fromData {
+			r = span(math.MinInt64, math.MaxInt64)
+			if !fromData {
 				failure = ErrOverflow
 			}
 		}
@@ -75,7 +77,8 @@ func rangeOf(e *ir.Expr, args []interval, extents []int64) interval {
 		return span(math.MinInt64, math.MaxInt64)
 	}
 	a, b := args[0], args[len(args)-1]
-	aLow, aHigh, bLow, bHigh := a.low.Int64(), a.high.Int64(), b.low.Int64(), b.high.Int64()
+	aLow, aHigh := a.low.Int64(), a.high.Int64()
+	bLow, bHigh := b.low.Int64(), b.high.Int64()
 	switch e.Op {
 	case ir.Add:
 		return corners(a, b, (*big.Int).Add)

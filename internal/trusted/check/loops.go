@@ -29,7 +29,8 @@ func (cut Cut) Apply(nests []ir.Region) []ir.Region {
 	}
 	rest := ir.Region{Extents: slices.Clone(nest.Extents)}
 	rest.Target = ir.Affine{Offset: nest.Target.Offset + stride*cut.At, Strides: slices.Clone(nest.Target.Strides)}
-	nest.Extents[cut.Axis], rest.Extents[cut.Axis] = cut.At, extent-cut.At
+	nest.Extents[cut.Axis] = cut.At
+	rest.Extents[cut.Axis] = extent - cut.At
 	return append(nests, rest)
 }
 
@@ -48,7 +49,8 @@ func Covers(count int64, cuts []Cut, regions []ir.Region) error {
 		if cut.At <= 0 || cut.At >= extent || cut.Tile && (extent%cut.At != 0 || cut.At == 1) {
 			return errors.New("a cut does not divide its loop")
 		}
-		if nests = cut.Apply(nests); len(nests) > len(regions) {
+		nests = cut.Apply(nests)
+		if len(nests) > len(regions) {
 			break
 		}
 	}
@@ -63,7 +65,8 @@ func sameLoops(nest, region ir.Region) bool {
 	var extents, strides []int64
 	for k, extent := range nest.Extents {
 		if extent > 1 {
-			extents, strides = append(extents, extent), append(strides, nest.Target.Strides[k])
+			extents = append(extents, extent)
+			strides = append(strides, nest.Target.Strides[k])
 		}
 	}
 	return nest.Target.Offset == region.Target.Offset && slices.Equal(extents, region.Extents) && slices.Equal(strides, region.Target.Strides)
