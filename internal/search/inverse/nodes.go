@@ -70,7 +70,7 @@ func (t *nodeTable) div(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Div, a, b) }
 func (t *nodeTable) mod(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mod, a, b) }
 
 func (t *nodeTable) withArgs(e *ir.Expr, args []*ir.Expr) *ir.Expr {
-	if ir.Add <= e.Op && e.Op <= ir.Where {
+	if e.Op.IsArithmetic() {
 		return t.apply(e.Op, args...)
 	}
 	if values, fixed := ir.Fixed(args); fixed {

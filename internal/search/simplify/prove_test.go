@@ -14,7 +14,7 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-func budget() *simplify.Budget { return &simplify.Budget{Steps: 300_000} }
+func budget() *simplify.Budget { return &simplify.Budget{Steps: 100_000} }
 
 func TestRewritingKeepsEveryValue(t *testing.T) {
 	for seed := range uint64(randexpr.Trials(300)) {

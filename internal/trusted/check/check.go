@@ -231,7 +231,7 @@ func (c *checker) express(p Poly) *ir.Expr {
 	return Express(p, func(id AtomID) Atom {
 		a := c.atom(id)
 		measure(c.proof.Atoms[id].Args...)
-		require(a.head != nil || ir.Add <= a.op && a.op <= ir.Where, "an atom stands for nothing")
+		require(a.head != nil || a.op.IsArithmetic(), "an atom stands for nothing")
 		return Atom{Op: a.op, Args: c.proof.Atoms[id].Args, Head: a.head}
 	})
 }

@@ -197,7 +197,7 @@ func isMask(p poly) bool {
 // ElementRange bounds the elements of a buffer.
 func ElementRange(b *ir.Buffer) (low, high int64) {
 	scalar := b.Type.Scalar
-	switch width := 8 * scalar.Size(); {
+	switch width := scalar.Bits(); {
 	case len(b.Values) > 0:
 		return slices.Min(b.Values), slices.Max(b.Values)
 	case scalar.IsSigned():

@@ -73,7 +73,7 @@ func rangeOf(e *ir.Expr, args []interval, extents []int64) interval {
 		return elementwiseRange(e, args)
 	case e.IsBoolean():
 		return span(0, 1)
-	case e.Op < ir.Add || e.Op > ir.Where:
+	case !e.Op.IsArithmetic():
 		return span(math.MinInt64, math.MaxInt64)
 	}
 	a, b := args[0], args[len(args)-1]
