@@ -10,7 +10,16 @@ import (
 
 func (w words) applyToFloats(f *loop.Formula) x86.Value {
 	last := f.Args[len(f.Args)-1]
-	a, b := w.value(f.Args[0]), w.value(last)
+	switch f.Func {
+	case ir.Min:
+		return w.extremeFloat(x86.FloatMin[w.size], f.From, w.value(f.Args[0]), last)
+	case ir.Max:
+		return w.extremeFloat(x86.FloatMax[w.size], f.From, w.value(f.Args[0]), last)
+	}
+	a, b := w.number(f.Args[0]), x86.Value(0)
+	if len(f.Args) > 1 {
+		b = w.number(last)
+	}
 	switch f.Func {
 	case ir.Add:
 		return w.Do(x86.FloatAdd[w.size], a, b)
@@ -28,10 +37,6 @@ func (w words) applyToFloats(f *loop.Formula) x86.Value {
 		return w.round(a, x86.Upwards)
 	case ir.Round:
 		return w.round(a, x86.ToNearest)
-	case ir.Min:
-		return w.extremeFloat(x86.FloatMin[w.size], f.From, a, last)
-	case ir.Max:
-		return w.extremeFloat(x86.FloatMax[w.size], f.From, a, last)
 	}
 	return w.fail()
 }

@@ -30,12 +30,12 @@ func (g *generator) castSmallFloat(v x86.Value, from, to ir.Scalar) x86.Value {
 	case from == ir.F16 && to == ir.F64:
 		return g.f16ToF64(v)
 	case from == ir.BF16 && to == ir.F32:
-		wide := singles.left(g.resize(v, ir.U16, 4), 16)
+		wide := g.extendBF16(v)
 		return g.or(wide, g.and(singles.isNaN(wide), singles.splat(1<<(f32Fraction-1))))
 	case from.IsNarrow() && to == ir.BF16:
 		return g.narrowToBF16(v, from)
 	case from.IsNarrow() && to == ir.F32:
-		return singles.left(g.resize(g.narrowToBF16(v, from), ir.U16, 4), 16)
+		return g.extendBF16(g.narrowToBF16(v, from))
 
 	case to.Float().Specials == ir.PowersOfTwo && from == ir.F32:
 		return g.f32ToPower(v)
@@ -52,6 +52,11 @@ func (g *generator) castSmallFloat(v x86.Value, from, to ir.Scalar) x86.Value {
 		return g.f32ToNarrow(v, to)
 	}
 	return g.fail()
+}
+
+// extendBF16 makes bf16s the high halves of f32s.
+func (g *generator) extendBF16(v x86.Value) x86.Value {
+	return g.words(4).left(g.resize(v, ir.U16, 4), 16)
 }
 
 // roundRight adds a constant, then drops some low bits, rounding to nearest and ties to even.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/exec/internal/loop"
+	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/x86"
 	"github.com/tlc/tlc/ir"
 )
@@ -35,8 +36,8 @@ type Program struct {
 type generator struct {
 	*loop.Loop
 	*x86.Body
-	streams bool
-	failed  bool // an operation has no code, so the bodies mean nothing
+	mode   loop.Mode
+	failed bool // an operation has no code, so the bodies mean nothing
 
 	order   []*loop.Formula // arguments first
 	size    int             // of a lane of the result. A loop that only moves has lanes of one byte.
@@ -55,10 +56,10 @@ type generator struct {
 
 // Generate returns the code of a loop, or false if AVX2 lacks an operation or the registers for it.
 //
-// Code that streams prefetches its loads, and its stores bypass the cache. Its target must be a multiple
-// of [x86.VectorSize], and its count of periods a multiple of the Factor.
-func Generate(l *loop.Loop, streams bool) (Program, bool) {
-	g := &generator{Loop: l, streams: streams, size: 1, most: x86.VectorSize}
+// The target of code that streams must be a multiple of [x86.VectorSize], and its count of periods a
+// multiple of the Factor.
+func Generate(l *loop.Loop, mode loop.Mode) (Program, bool) {
+	g := &generator{Loop: l, mode: mode, size: 1, most: x86.VectorSize}
 	l.Formula.Walk(func(f *loop.Formula) { g.order = append(g.order, f) })
 	if !l.Formula.IsOperand() {
 		g.size = l.Formula.Size
@@ -73,15 +74,13 @@ func Generate(l *loop.Loop, streams bool) (Program, bool) {
 	}
 
 	factor := g.unrolling()
-	if streams && (g.most*g.size != x86.VectorSize || factor*l.Bytes()%x86.VectorSize != 0) {
+	if mode == loop.Streaming && factor*l.Bytes()%x86.VectorSize != 0 {
 		return Program{}, false
-	}
-	if streams {
-		g.prefetched = map[loop.Source]bool{}
 	}
 	pool := new(x86.Pool)
 	assembly := x86.Loop{Unrolled: g.body(pool, factor), Factor: factor, TargetStep: l.Bytes(), SourceSteps: l.Steps}
-	if factor > 1 && !streams {
+	if factor > 1 && mode != loop.Streaming {
+		g.mode = loop.InCache
 		assembly.Single = g.body(pool, 1)
 	}
 	if g.failed {
@@ -99,11 +98,15 @@ func (g *generator) unrolling() int {
 		}
 	}
 	period := g.Bytes() / g.size
-	whole := g.most / int(ir.GCD(int64(period), int64(g.most)))
-	if whole*period > maxUnrolled*g.most {
-		return ceilDiv(maxUnrolled/2*g.most, period)
+	lanes, most := g.most, maxUnrolled*g.most
+	if g.mode == loop.Streaming {
+		lanes, most = x86.VectorSize/g.size, machine.Tuning.Period/g.size
 	}
-	return whole * ceilDiv(minUnrolled*g.most, whole*period)
+	whole := lanes / int(ir.GCD(int64(period), int64(lanes)))
+	if whole*period > most {
+		return ceilDiv(maxUnrolled/2*lanes, period)
+	}
+	return whole * ceilDiv(minUnrolled*lanes, whole*period)
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
@@ -113,23 +116,43 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 func (g *generator) body(pool *x86.Pool, periods int) *x86.Body {
 	g.Body = &x86.Body{Pool: pool}
 	g.reaches = g.Reaches(periods)
+	g.prefetched = nil
 	g.ahead = periods * ceilDiv(lookahead, periods*g.Bytes())
 	total := periods * g.Bytes() / g.size
 	g.lanes = min(g.most, 1<<(bits.Len(uint(total))-1))
-	for lane := 0; lane < total && !g.failed; lane += g.lanes {
-		g.first = min(lane, total-g.lanes)
-		to := x86.Address{Pointer: x86.Target, Offset: int32(g.first * g.size)}
-		if g.streams {
-			g.Stream(to, g.result())
+	stored := g.lanes
+	if g.mode == loop.Streaming {
+		stored = x86.VectorSize / g.size
+	}
+	for lane := 0; lane < total && !g.failed; lane += stored {
+		first := min(lane, total-stored)
+		to := x86.Address{Pointer: x86.Target, Offset: int32(first * g.size)}
+		if g.mode == loop.Streaming {
+			g.Stream(to, g.joined(first, stored))
 		} else {
-			g.Store(to, g.lanes*g.size, g.result())
+			g.Store(to, stored*g.size, g.result(first))
 		}
 	}
 	return g.Body
 }
 
-// result returns the current register of the result.
-func (g *generator) result() x86.Value {
+// joined returns a register with some lanes of the result, which may be those of several registers.
+func (g *generator) joined(first, lanes int) x86.Value {
+	if lanes == g.lanes {
+		return g.result(first)
+	}
+	half := lanes / 2
+	low := g.joined(first, half)
+	high := g.joined(first+half, half)
+	if half*g.size == loop.WindowSize {
+		return g.With(x86.VINSERTI128, 1, low, high)
+	}
+	return g.Do(x86.InterleaveLow[half*g.size], low, high)
+}
+
+// result returns the register of the result that starts at a lane.
+func (g *generator) result(first int) x86.Value {
+	g.first = first
 	if f := g.Formula; f.IsOperand() {
 		return g.operand(f, g.first, g.lanes)
 	}
@@ -147,6 +170,14 @@ func (g *generator) value(f *loop.Formula) x86.Value {
 	return v
 }
 
+// number is value, for a use to which it makes no difference whether a NaN is quiet.
+func (g *generator) number(f *loop.Formula) x86.Value {
+	if f.Kind == loop.KindCast && f.From == ir.BF16 && f.To == ir.F32 {
+		return g.extendBF16(g.value(f.Args[0]))
+	}
+	return g.value(f)
+}
+
 func (g *generator) compute(f *loop.Formula) x86.Value {
 	w := g.words(f.Size)
 	switch f.Kind {
@@ -160,7 +191,7 @@ func (g *generator) compute(f *loop.Formula) x86.Value {
 	case loop.KindCompare:
 		return g.and(g.mask(f), w.splat(1))
 	case loop.KindCast:
-		return g.cast(g.value(f.Args[0]), f.From, f.To)
+		return g.castOf(f)
 	case loop.KindSelect:
 		return g.choose(f)
 	case loop.KindSwap:
@@ -171,6 +202,13 @@ func (g *generator) compute(f *loop.Formula) x86.Value {
 		return w.applyToFloats(f)
 	}
 	return w.applyToIntegers(f)
+}
+
+func (g *generator) castOf(f *loop.Formula) x86.Value {
+	if f.From == ir.F32 {
+		return g.cast(g.number(f.Args[0]), f.From, f.To)
+	}
+	return g.cast(g.value(f.Args[0]), f.From, f.To)
 }
 
 // mask returns all ones in the lanes where a comparison holds, and zeros in the others.

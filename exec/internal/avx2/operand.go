@@ -59,7 +59,7 @@ func (g *generator) operand(f *loop.Formula, first, n int) x86.Value {
 }
 
 func (g *generator) load(from loop.Source, bytes int) x86.Value {
-	if g.streams {
+	if g.mode != loop.InCache {
 		g.prefetch(from)
 	}
 	return g.Load(x86.Address{Pointer: from.Stream, Offset: from.Offset}, bytes)
@@ -69,6 +69,9 @@ func (g *generator) load(from loop.Source, bytes int) x86.Value {
 func (g *generator) prefetch(from loop.Source) {
 	line := loop.Source{Stream: from.Stream, Offset: from.Offset &^ (machine.Line - 1)}
 	if step := g.Steps[from.Stream]; step != 0 && !g.prefetched[line] {
+		if g.prefetched == nil {
+			g.prefetched = map[loop.Source]bool{}
+		}
 		g.prefetched[line] = true
 		g.Prefetch(x86.Address{Pointer: line.Stream, Offset: line.Offset + int32(g.ahead*step)})
 	}

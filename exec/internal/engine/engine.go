@@ -32,7 +32,7 @@ type Output struct {
 	weave  *weave.Weave // or nil
 	copies []stridedCopy
 	sweeps []*tiled.Sweep
-	checks []*tiled.Sweep
+	checks []*tiled.Check
 }
 
 type stridedCopy struct {
@@ -54,7 +54,9 @@ func Compile(target ir.Type, regions []ir.Region, o Options) (*Output, error) {
 		if err := refuseUnbound(r); err != nil {
 			return nil, err
 		}
-		out.checks = append(out.checks, job.Checks(r)...)
+		if check := job.Check(r); check != nil {
+			out.checks = append(out.checks, check)
+		}
 	}
 	if target.Size == 0 {
 		return out, nil
@@ -147,8 +149,8 @@ func (o *Output) Run(ctx context.Context, dst []byte, inputs [][]byte) error {
 // makes an index invalid, if there is one.
 func (o *Output) Check(ctx context.Context, inputs [][]byte) error {
 	var first *InvalidIndex
-	for _, s := range o.checks {
-		found, err := s.Run(ctx, nil, inputs)
+	for _, check := range o.checks {
+		found, err := check.Run(ctx, inputs)
 		if err != nil {
 			return err
 		}
@@ -163,8 +165,8 @@ func (o *Output) Check(ctx context.Context, inputs [][]byte) error {
 // String describes the schedules, one on each line.
 func (o *Output) String() string {
 	var lines []string
-	for _, s := range o.checks {
-		lines = append(lines, "check indices in "+s.String())
+	for _, check := range o.checks {
+		lines = append(lines, check.Describe()...)
 	}
 	if o.weave != nil {
 		lines = append(lines, o.weave.String())

@@ -10,6 +10,9 @@ func drainAVX2(m *Mover, b *Block)
 
 func copyAVX2(m *Mover, b *Block)
 
+//go:noescape
+func gatherAVX2(dst *byte, src *byte, offsets *int64, count int, base int64, size int, bytes int)
+
 func fenceAVX2()
 
 func transpose1AVX2(m *Mover, b *Block)
@@ -66,6 +69,7 @@ var memoryAVX2 = memoryKernels{
 	stream: streamAVX2,
 	drain:  drainAVX2,
 	copy:   copyAVX2,
+	gather: gatherAVX2,
 	fence:  fenceAVX2,
 }
 

@@ -500,6 +500,52 @@ exhausted8:
 	XORQ BX, BX
 	JMP  fetched5
 
+// func gatherAVX512(dst *byte, src *byte, offsets *int64, count int, base int64, size int, bytes int)
+// Requires: AVX, MMX+
+TEXT ·gatherAVX512(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ count+24(FP), BX
+	MOVQ base+32(FP), SI
+	MOVQ size+40(FP), DI
+	MOVQ bytes+48(FP), R8
+	SUBQ $0x20, R8
+
+run10:
+	MOVQ (DX), R9
+	MOVQ R9, R10
+	CMPQ BX, $0x10
+	JLE  found11
+	MOVQ 128(DX), R10
+
+found11:
+	ADDQ       SI, R9
+	IMULQ      DI, R9
+	ADDQ       CX, R9
+	ADDQ       SI, R10
+	IMULQ      DI, R10
+	ADDQ       CX, R10
+	PREFETCHT0 (R10)
+	XORL       R11, R11
+
+half12:
+	PREFETCHT0 31(R10)(R11*1)
+	VMOVUPS    (R9)(R11*1), Y0
+	VMOVUPS    Y0, (AX)(R11*1)
+	ADDQ       $0x20, R11
+	CMPQ       R11, R8
+	JLT        half12
+	PREFETCHT0 31(R10)(R8*1)
+	VMOVUPS    (R9)(R8*1), Y0
+	VMOVUPS    Y0, (AX)(R8*1)
+	LEAQ       32(AX)(R8*1), AX
+	ADDQ       $0x08, DX
+	DECQ       BX
+	JNZ        run10
+	VZEROUPPER
+	RET
+
 // func fenceAVX512()
 // Requires: MMX+
 TEXT ·fenceAVX512(SB), NOSPLIT, $0

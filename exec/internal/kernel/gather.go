@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// minRun is the least element that the kernels for runs take.
-const minRun = Line / 2
+// MinRun is the least element that the kernels for runs take.
+const MinRun = Line / 2
 
 // Gather returns the mover that copies one element at a time. It accepts any block.
 func (s Set) Gather(size, pitch int) *Mover {
@@ -17,7 +17,7 @@ func (s Set) Gather(size, pitch int) *Mover {
 		perElement = 1.6 // Unlike its rivals, it does not prefetch short elements.
 	}
 	m.Cycles = max(2, perElement*Line/float64(size))
-	if v == nil || size < minRun {
+	if v == nil || size < MinRun {
 		return m
 	}
 	m.cached, m.Prefetches = elementsAsRuns(v.copy), true

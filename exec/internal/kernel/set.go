@@ -37,14 +37,15 @@ type table struct {
 	// tileCycles estimates what a transposition of elements of a size spends on a line.
 	tileCycles func(size int) float64
 	memory     *memoryKernels
-	generate   func(l *loop.Loop, streaming bool) (code Code, factor int)
+	generate   func(l *loop.Loop, mode loop.Mode) (code Code, factor int)
 	shuffle    Shuffle
 	casts      map[[2]ir.Scalar]Cast
 }
 
-// memoryKernels prefetch, and all but copy store past the cache.
+// memoryKernels prefetch, and stream and drain store past the cache.
 type memoryKernels struct {
 	stream, drain, copy blockLoop
+	gather              LongRuns
 	fence               func()
 }
 
@@ -85,19 +86,31 @@ func Best() (Set, error) {
 // Streams reports whether the set has stores that bypass the cache, and prefetches.
 func (s Set) Streams() bool { return tables[s].memory != nil }
 
+// LongRuns copies count runs of at least MinRun bytes to dst. Run i starts at element base+offsets[i]
+// of src, whose elements have a size. The count is 1 or more.
+type LongRuns func(dst, src *byte, offsets *int64, count int, base int64, size, bytes int)
+
+// LongRuns returns the set's gather, or nil.
+func (s Set) LongRuns() LongRuns {
+	if !s.Streams() {
+		return nil
+	}
+	return tables[s].memory.gather
+}
+
 // Code runs a [loop.Loop] for one or more periods.
 type Code func(dst unsafe.Pointer, streams []unsafe.Pointer, periods int)
 
 // Generates reports whether the set turns loops into machine code.
 func (s Set) Generates() bool { return tables[s].generate != nil }
 
-// Generate returns a loop as machine code, or nil if the set or the system cannot. If streaming, its
-// stores bypass the cache, dst must start a line, and the periods must be a multiple of the factor.
-func (s Set) Generate(l *loop.Loop, streaming bool) (code Code, factor int) {
+// Generate returns a loop as machine code, or nil if the set or the system cannot. For
+// [loop.Streaming], dst must start a line, and the periods must be a multiple of the factor.
+func (s Set) Generate(l *loop.Loop, mode loop.Mode) (code Code, factor int) {
 	if !s.Generates() {
 		return nil, 0
 	}
-	return tables[s].generate(l, streaming)
+	return tables[s].generate(l, mode)
 }
 
 // A Shuffle writes 16 bytes at each of some repeats: fill, ORed with what each window supplies.

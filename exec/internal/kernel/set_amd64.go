@@ -22,8 +22,8 @@ func nativeTables() map[Set]*table {
 	return native
 }
 
-func generateAVX2(l *loop.Loop, streaming bool) (Code, int) {
-	program, ok := avx2.Generate(l, streaming)
+func generateAVX2(l *loop.Loop, mode loop.Mode) (Code, int) {
+	program, ok := avx2.Generate(l, mode)
 	if !ok {
 		return nil, 0
 	}

@@ -36,7 +36,7 @@ func (s Set) ShortRuns() *Mover {
 	}
 	m := *s.Runs()
 	m.cached = func(m *Mover, b *Block) {
-		if b.Width < minRun {
+		if b.Width < MinRun {
 			copyRuns(m, b)
 			return
 		}

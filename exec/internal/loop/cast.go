@@ -31,6 +31,8 @@ func Cast(f *Formula, from, to ir.Scalar) *Formula {
 func spellCast(f *Formula, from, to ir.Scalar) *Formula {
 	small := func(n int64) *Formula { return Const(n, 1) }
 	switch {
+	case from.IsInteger() && !from.IsSigned() && to.IsInteger():
+		return widenAgain(f, to.Size())
 	case from == ir.Bool:
 		return Cast(Select(f, Const(1, 1), Const(0, 1)), ir.U8, to)
 	case isNarrowInteger(from):

@@ -192,8 +192,8 @@ func bareCondition(f *Formula) *Formula {
 	case f.Kind == KindSelect && f.Args[1].IsConstant() && !f.Args[1].is(0) && f.Args[2].is(0):
 		return bareCondition(f.Args[0])
 	case f.Kind == KindCast && f.From.IsInteger() && f.To.IsInteger():
-		if inner := bareCondition(f.Args[0]); inner.Kind == KindCompare && inner == f.Args[0] || f.Size > f.Args[0].Size {
-			return inner
+		if f.Args[0].Kind == KindCompare || !f.narrows() {
+			return bareCondition(f.Args[0])
 		}
 	}
 	return f
@@ -238,6 +238,10 @@ func Apply(fn ir.Op, s ir.Scalar, args ...*Formula) *Formula {
 		return Select(compare(fn, s, a, b), Const(one, size), Const(0, size))
 	case (fn == ir.Div || fn == ir.Mod) && b.IsConstant() && s.Wrap(b.Bits) > 0:
 		return divideByConstant(fn, s, a, b)
+	case len(args) == 2 && b.IsConstant():
+		if cheaper := withConstant(fn, s, a, b.Bits); cheaper != nil {
+			return cheaper
+		}
 	}
 	return &Formula{Kind: KindApply, Func: fn, From: s, To: s, Size: size, Args: args}
 }

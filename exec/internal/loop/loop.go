@@ -46,3 +46,14 @@ func (l *Loop) Bytes() int { return l.Period * l.Formula.Size }
 
 // Next returns the source of the byte that is some bytes further on.
 func (s Source) Next(bytes int) Source { return Source{s.Stream, s.Offset + int32(bytes)} }
+
+// A Mode says how a loop's code treats memory.
+type Mode uint8
+
+// The modes.
+const (
+	InCache     Mode = iota // plain loads and stores
+	Prefetching             // it requests each line some time before it loads it
+	Streaming               // it does so too, and its stores bypass the cache
+	ModeCount   = iota
+)

@@ -49,12 +49,12 @@ func sizesFor(l2, l3 int, vendor cpuid.Vendor) Sizes {
 	l2 = min(max(l2, 512*kiB), 1*miB)
 	l3 = min(max(l3, 8*miB), 32*miB)
 	s := Sizes{
-		Cached: l2, Stream: l3 / 4, Thread: 512 * kiB, Task: 4 * miB, Tile: 16 * kiB, Batch: 4 * kiB,
+		Cached: l2, Stream: l3 / 4, Thread: 1 * miB, Task: 4 * miB, Tile: 16 * kiB, Batch: 4 * kiB,
 
 		Band: 64 * kiB, SmallBlock: 16 * kiB, DstRun: 512, SrcRun: 8 * kiB, Strip: 512, Sweep: 4 * kiB,
 		Row: 8 * kiB, Piece: 2 * kiB, Pack: 8 * kiB, Bank: 1 * kiB, Crowd: 32, Blocks: 128,
 
-		Period: 8 * kiB, Periods: 64 * kiB, Call: 1 * kiB, Canvas: 4 * kiB,
+		Period: 8 * kiB, Periods: 64 * kiB, Call: 1 * kiB, Canvas: 2 * kiB,
 
 		MaxTile: 128 * kiB, MinStaged: 64 * kiB, Stage: 1 * miB, ShuffleRows: 512,
 	}

@@ -119,7 +119,11 @@ func chooseShuffle(b box, set kernel.Set, sizes *machine.Sizes) (choice, bool) {
 	if k == nil {
 		return choice{}, false
 	}
-	m := kernel.Shuffler(b.size, len(pattern), stride, k.Cycles(), k.Run)
+	code := k.Run
+	if b.bytes() >= sizes.Cached {
+		code = k.Fetch
+	}
+	m := kernel.Shuffler(b.size, len(pattern), stride, k.Cycles(), code)
 	l.fill(m, sizes, sizes.Row/b.size, false)
 	return choice{l, m}, true
 }

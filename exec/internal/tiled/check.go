@@ -16,19 +16,19 @@ const (
 	overflowed
 )
 
-// Checks returns the sweeps that look for an invalid element of r. They skip the axes that have no say.
-func (j *Job) Checks(r ir.Region) []*Sweep {
-	r = withinMaxRank(r)
-	known := newFacts(r.Extents)
+// verdictOf returns the verdict on an element of r, and whether it can be an overflow.
+func verdictOf(r ir.Region, known *facts) (verdict *ir.Expr, mayOverflow bool) {
 	o := overflows{known, map[*ir.Expr]*ir.Expr{}}
-	verdict := ir.New(ir.Not, r.Valid)
-	if wraps := o.of(r.Value); !wraps.Is(0) {
-		verdict = ir.New(ir.Where, r.Valid, ir.New(ir.Mul, wraps, ir.Int(overflowed)), ir.Int(outOfRange))
+	inValue, inValid := o.of(r.Value), o.of(r.Valid)
+	verdict = ir.New(ir.Not, r.Valid)
+	if !inValue.Is(0) {
+		verdict = ir.New(ir.Where, r.Valid, ir.New(ir.Mul, inValue, ir.Int(overflowed)), ir.Int(outOfRange))
 	}
-	verdict = ir.New(ir.Where, o.of(r.Valid), ir.Int(overflowed), verdict)
-	if verdict.Is(valid) {
-		return nil
-	}
+	return ir.New(ir.Where, inValid, ir.Int(overflowed), verdict), !inValue.Is(0) || !inValid.Is(0)
+}
+
+// scans returns the sweeps that look for an invalid element of r. They skip the axes that have no say.
+func (j *Job) scans(r ir.Region, verdict *ir.Expr, known *facts) []*Sweep {
 	extents := slices.Clone(r.Extents)
 	for k, slope := range known.about(verdict).slopes {
 		if slope == 0 {

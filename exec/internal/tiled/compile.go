@@ -24,6 +24,7 @@ type compiler struct {
 	shared   map[recipe]*node
 	elements map[typed]value
 	indices  map[*ir.Expr]sum
+	entries  map[*node]entry // the indices that are entries of tables
 }
 
 type typed struct {
@@ -51,7 +52,7 @@ type value struct {
 }
 
 func (j *Job) newCompiler(g grid) *compiler {
-	c := &compiler{Job: j, grid: g, shared: map[recipe]*node{}, elements: map[typed]value{}, indices: map[*ir.Expr]sum{}}
+	c := &compiler{Job: j, grid: g, shared: map[recipe]*node{}, elements: map[typed]value{}, indices: map[*ir.Expr]sum{}, entries: map[*node]entry{}}
 	for k := range g.tile {
 		if g.tile[k] > 1 {
 			c.lanes |= axis(k)

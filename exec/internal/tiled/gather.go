@@ -8,6 +8,7 @@ import (
 
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/vector"
+	"github.com/tlc/tlc/internal/interval"
 )
 
 // minRunBytes is the shortest run worth gathering whole if the tile must then be transposed.
@@ -52,19 +53,38 @@ func (c *compiler) gather(r read, affine axisSet) value {
 	var within sum
 	within, g.base, g.rows = c.starts(r, rows, columns|run)
 	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
-	g.columns = c.dense(c.total(within), columns)
+	order = append(order, columns, rows)
+	slices.Reverse(order)
+	result := value{size: r.size, axes: all, strides: c.layout(order...)}
 
-	n := g.node(g.count * g.runBytes)
-	// Columns that lie close together are prefetched as one piece, and others one by one.
-	span, touched := within.bounds(), c.count(columns)*(g.runBytes+machine.Line)
-	if reach := uint64(span.High - span.Low); reach < uint64(touched/r.size) {
-		n.demand = c.demand(r, g.base, g.rows, pieces{[]int{int(span.Low) * r.size}, int(reach)*r.size + g.runBytes})
-	} else if g.rows.node == c.integer(0).node {
-		n.demand = c.demand(r, g.base, g.columns, pieces{[]int{0}, g.runBytes})
+	n := c.lookUp(g, within)
+	if n == nil {
+		g.columns = c.dense(c.total(within), columns)
+		n = c.byOffsets(g)
+		n.demand = c.gatherDemand(g, within.bounds())
 	}
+	result.node = c.add(n)
+	return result
+}
 
-	copyRuns := vector.Runs(r.size, c.count(run), r.inRange)
-	repeats := c.Kernels.Generates() && r.inRange && g.columns.loops == 0 && product(c.counts)*c.count(rows) >= machine.Tuning.ShuffleRows
+// gatherDemand returns what to prefetch for a gather whose columns have offsets in a span. Columns that
+// lie close together are one piece. Others go one by one, but only from beyond the caches.
+func (c *compiler) gatherDemand(g *gather, span interval.Range) *demand {
+	reach, touched := uint64(span.High-span.Low), c.count(g.columns.axes)*(g.runBytes+machine.Line)
+	switch {
+	case reach < uint64(touched/g.size):
+		return c.demand(g.read, g.base, g.rows, pieces{[]int{int(span.Low) * g.size}, int(reach)*g.size + g.runBytes})
+	case g.rows.node == c.integer(0).node && g.elements*g.size >= machine.Tuning.Stream:
+		return c.demand(g.read, g.base, g.columns, pieces{[]int{0}, g.runBytes})
+	}
+	return nil
+}
+
+// byOffsets returns the step that gathers by g's tables of offsets.
+func (c *compiler) byOffsets(g *gather) *node {
+	r, n := g.read, g.node(g.count*g.runBytes)
+	copyRuns := vector.Runs(c.Kernels, r.size, g.runBytes/r.size, r.inRange)
+	repeats := c.Kernels.Generates() && r.inRange && g.columns.loops == 0 && product(c.counts)*c.count(g.rows.axes) >= machine.Tuning.ShuffleRows
 	n.gather = g
 	n.fill = func(f *frame, dst []byte) {
 		src, first, offsets := r.data(f), g.base.at(f), f.integers(g.columns)
@@ -81,9 +101,7 @@ func (c *compiler) gather(r read, affine axisSet) value {
 			}
 		}
 	}
-	order = append(order, columns, rows)
-	slices.Reverse(order)
-	return value{node: c.add(n), size: r.size, axes: all, strides: c.layout(order...)}
+	return n
 }
 
 func (g *gather) node(bytes int) *node {

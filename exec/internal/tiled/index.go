@@ -16,6 +16,9 @@ func (c *compiler) index(e *ir.Expr) sum {
 		if tiles, affine := s.split(term.isTile); len(tiles.terms) > maxTerms {
 			s = affine.plus(1, c.termOf(c.total(tiles), tiles.bounds()))
 		}
+		if found, isEntry := asEntry(e); isEntry && len(s.terms) == 1 && s.terms[0].isTile() {
+			c.entries[s.terms[0].node] = found
+		}
 		c.indices[e] = s
 	}
 	return s

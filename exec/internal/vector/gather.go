@@ -1,6 +1,10 @@
 package vector
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/tlc/tlc/exec/internal/kernel"
+)
 
 // A Gather fills dst with one run of consecutive elements for each offset, the run that starts at
 // element base+offset of src. Any offset is safe: where an element lies outside src, dst keeps its bytes.
@@ -8,9 +12,9 @@ type Gather func(dst, src []byte, base int64, offsets []int64)
 
 // Runs returns the gather of runs of length elements of size bytes. Both are 1 or more. If inRange,
 // the caller vouches that every run lies inside src.
-func Runs(size, length int, inRange bool) Gather {
+func Runs(set kernel.Set, size, length int, inRange bool) Gather {
 	bytes := size * length
-	pick := picker(bytes)
+	pick := picker(set, bytes)
 	if inRange {
 		return func(dst, src []byte, base int64, offsets []int64) {
 			pick(picking{dst[:len(offsets)*bytes], unsafe.Pointer(&src[0]), base, offsets, size, bytes})
@@ -48,8 +52,15 @@ type picking struct {
 }
 
 // picker moves short runs as single values. That is as fast as the processors' gather instructions.
-func picker(bytes int) func(picking) {
+func picker(set kernel.Set, bytes int) func(picking) {
+	long := set.LongRuns()
 	switch {
+	case bytes >= kernel.MinRun && long != nil:
+		return func(p picking) {
+			if len(p.offsets) > 0 {
+				long(&p.dst[0], (*byte)(p.src), &p.offsets[0], len(p.offsets), p.base, p.size, p.bytes)
+			}
+		}
 	case bytes == 1:
 		return pickUnits[[1]byte]
 	case bytes == 2:

@@ -75,7 +75,7 @@ func (b *batcher) newPass(set kernel.Set, f *loop.Formula) pass {
 	}
 	alone := *b.Loop
 	alone.Formula = f
-	if code, _ := set.Generate(&alone, false); code != nil {
+	if code, _ := set.Generate(&alone, loop.InCache); code != nil {
 		return pass{arrange: code}
 	}
 	return pass{arrange: arranger(set.ByteShuffle(), b.Loop, f)}
@@ -89,11 +89,25 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-func (b *batcher) run(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
+// takeScratch returns a scratch with so much memory, and empty lists.
+func takeScratch(bytes int) *scratch {
 	s := scratches.Get().(*scratch)
-	if len(s.memory) < b.memory {
-		s.memory = pages.Alloc(b.memory)
+	if len(s.memory) < bytes {
+		s.memory = pages.Alloc(bytes)
 	}
+	return s
+}
+
+// release returns s to the pool, which must not keep the caller's buffers alive.
+func (s *scratch) release() {
+	clear(s.values)
+	clear(s.streams)
+	s.values, s.streams = s.values[:0], s.streams[:0]
+	scratches.Put(s)
+}
+
+func (b *batcher) run(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
+	s := takeScratch(b.memory)
 	s.values = append(s.values, make([]unsafe.Pointer, len(b.passes))...)
 	s.streams = append(s.streams, streams...)
 	for done := 0; done < periods; done += b.periods {
@@ -102,12 +116,7 @@ func (b *batcher) run(dst unsafe.Pointer, streams []unsafe.Pointer, periods int)
 		}
 		b.runBatch(s, unsafe.Add(dst, done*b.Bytes()), min(b.periods, periods-done))
 	}
-
-	// The pool must not keep the caller's buffers alive.
-	clear(s.values)
-	clear(s.streams)
-	s.values, s.streams = s.values[:0], s.streams[:0]
-	scratches.Put(s)
+	s.release()
 }
 
 // runBatch does every pass. The last writes to dst.
@@ -168,7 +177,7 @@ func generatedOperation(set kernel.Set, f *loop.Formula) operation {
 		}
 	}
 	l := loop.Elementwise(&alone, []int{0, 1, 2}[:len(steps)], steps)
-	code, _ := set.Generate(&l, false)
+	code, _ := set.Generate(&l, loop.InCache)
 	if code == nil {
 		return nil
 	}

@@ -6,7 +6,7 @@ package vector
 import (
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
@@ -20,13 +20,13 @@ type Kernel struct {
 	loop.Loop
 	set kernel.Set
 
-	prepared  sync.Once
-	run       kernel.Code
-	generated bool
+	codes [loop.ModeCount]atomic.Pointer[code]
+}
 
-	preparedStreaming sync.Once
-	stream            kernel.Code // or nil
-	factor            int         // stream takes multiples of this many periods
+type code struct {
+	run       kernel.Code // nil only for streaming
+	generated bool
+	factor    int // streaming takes multiples of this many periods
 }
 
 // Compile returns the kernel of a loop.
@@ -62,26 +62,41 @@ func (k *Kernel) Cycles() float64 {
 	return perLine + perWindow*float64(windows)
 }
 
-func (k *Kernel) prepare() {
-	k.run, _ = k.set.Generate(&k.Loop, false)
-	k.generated = k.run != nil
-	if !k.generated {
-		k.run = inPasses(k.set, &k.Loop)
+func (k *Kernel) code(mode loop.Mode) *code {
+	if c := k.codes[mode].Load(); c != nil {
+		return c
 	}
+	return k.prepare(mode)
+}
+
+// prepare may run on several goroutines at once, which then make the same code.
+func (k *Kernel) prepare(mode loop.Mode) *code {
+	c := new(code)
+	c.run, c.factor = k.set.Generate(&k.Loop, mode)
+	c.generated = c.run != nil
+	if !c.generated && mode != loop.Streaming {
+		c.run = inPasses(k.set, &k.Loop)
+	}
+	k.codes[mode].Store(c)
+	return c
 }
 
 // Run writes one or more periods to dst, which must not overlap what the streams read. It touches
 // nothing beyond the first and the last byte that each stream supplies, and checks nothing.
 func (k *Kernel) Run(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
-	k.prepared.Do(k.prepare)
-	k.run(dst, streams, periods)
+	k.code(loop.InCache).run(dst, streams, periods)
 }
 
-// Stream is Run with stores that bypass the cache, but for a few at each end. It may change streams.
+// Fetch is Run for streams that are not in the cache.
+func (k *Kernel) Fetch(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
+	k.code(loop.Prefetching).run(dst, streams, periods)
+}
+
+// Stream is Fetch with stores that bypass the cache, but for a few at each end. It may change streams.
 // It does nothing and reports false if it has no such code, or no period starts on a cache line.
 func (k *Kernel) Stream(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) bool {
-	k.preparedStreaming.Do(func() { k.stream, k.factor = k.set.Generate(&k.Loop, true) })
-	if k.stream == nil {
+	streaming := k.code(loop.Streaming)
+	if streaming.run == nil {
 		return false
 	}
 	head := 0
@@ -91,19 +106,19 @@ func (k *Kernel) Stream(dst unsafe.Pointer, streams []unsafe.Pointer, periods in
 			return false
 		}
 	}
-	body := (periods - head) / k.factor * k.factor
+	body := (periods - head) / streaming.factor * streaming.factor
 	if body <= 0 {
 		return false
 	}
 
 	if head > 0 {
-		k.Run(dst, streams, head)
+		k.Fetch(dst, streams, head)
 		k.Skip(streams, head)
 	}
-	k.stream(unsafe.Add(dst, head*k.Bytes()), streams, body)
+	streaming.run(unsafe.Add(dst, head*k.Bytes()), streams, body)
 	if tail := periods - head - body; tail > 0 {
 		k.Skip(streams, body)
-		k.Run(unsafe.Add(dst, (head+body)*k.Bytes()), streams, tail)
+		k.Fetch(unsafe.Add(dst, (head+body)*k.Bytes()), streams, tail)
 	}
 	return true
 }
@@ -118,8 +133,7 @@ func (k *Kernel) Skip(streams []unsafe.Pointer, periods int) {
 
 // Method says how the kernel runs: as "generated" code, or "in passes".
 func (k *Kernel) Method() string {
-	k.prepared.Do(k.prepare)
-	if k.generated {
+	if k.code(loop.InCache).generated {
 		return "generated"
 	}
 	return "in passes"

@@ -82,6 +82,11 @@ func ways(l loop.Loop) map[string]kernel.Code {
 	for _, set := range kernel.Available() {
 		all[set.String()] = Compile(set, l).Run
 		if set.Generates() {
+			all[set.String()+" streaming"] = func(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
+				if k := Compile(set, l); !k.Stream(dst, slices.Clone(streams), periods) {
+					k.Fetch(dst, streams, periods)
+				}
+			}
 			all[set.String()+" in passes"] = inPasses(set, &l)
 		}
 	}
@@ -300,6 +305,7 @@ func TestArrangements(t *testing.T) {
 
 		all := ways(l)
 		all["shuffles in Go"] = arranger(shuffleInGo, &l, l.Formula)
+		all["prefetching"] = Compile(slices.Max(kernel.Available()), l).Fetch
 		all["streaming"] = func(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
 			if k := Compile(slices.Max(kernel.Available()), l); k.Stream(dst, streams, periods) {
 				streamed++
@@ -356,9 +362,52 @@ func TestGathers(t *testing.T) {
 				}
 			}
 		}
-		got := b.arenas[0].Tail(len(want))
-		clear(got)
-		Runs(size, length, inRange)(got, src, base, offsets)
-		require.Equal(t, want, got)
+		for _, set := range kernel.Available() {
+			got := b.arenas[0].Tail(len(want))
+			clear(got)
+			Runs(set, size, length, inRange)(got, src, base, offsets)
+			require.Equal(t, want, got)
+		}
+	}
+}
+
+func TestLookups(t *testing.T) {
+	b := newTestbed(t)
+	for _, s := range slices.DeleteFunc(ir.Scalars(), func(s ir.Scalar) bool { return !s.IsInteger() }) {
+		for bytes := 1; bytes <= 32; bytes++ {
+			table := Table{Scalar: s, Last: b.Int64N(70), Pitch: bytes + b.IntN(2)*b.IntN(3), Bytes: bytes}
+			lookup := table.Lookup()
+			if lookup == nil {
+				continue
+			}
+			const n = 43
+			src, entries := b.elements(1, ir.U8, int(table.Last)*table.Pitch+bytes), b.elements(2, s, n)
+			var want []byte
+			for i := range n {
+				row := min(max(s.Wrap(words(unsafe.Pointer(&entries[0]), i, s.Size())[0]), 0), table.Last)
+				want = append(want, src[int(row)*table.Pitch:][:bytes]...)
+			}
+			got := b.arenas[0].Tail(len(want))
+			lookup(got, unsafe.Pointer(&src[0]), entries)
+			require.Equal(t, want, got, "%+v", table)
+		}
+	}
+}
+
+func TestRangeTestsFindOneStrayInteger(t *testing.T) {
+	b := newTestbed(t)
+	for _, set := range kernel.Available() {
+		for range 200 {
+			size, n, last := 1<<b.IntN(4), 1+b.IntN(1<<b.IntN(14)), b.Int64N(127)
+			values := make([]int64, n)
+			for i := range values {
+				values[i] = b.Int64N(last + 1)
+			}
+			test, data := NewRangeTest(set, size, last), b.arenas[0].Tail(n*size)
+			copy(data, loop.Encode(ir.Type{Size: size}, values...))
+			require.True(t, test.Holds(data))
+			copy(data[b.IntN(n)*size:], loop.Encode(ir.Type{Size: size}, []int64{-1, last + 1, 1 << (8*size - 1)}[b.IntN(3)]))
+			require.False(t, test.Holds(data))
+		}
 	}
 }

@@ -121,11 +121,19 @@ func (k *walker) call(s *step, at, periods int) {
 
 	dst, streams := unsafe.Pointer(&k.dst[at]), k.pointers[:len(s.streams)]
 	switch {
-	case !k.stream:
+	case k.inCache:
 		s.kernel.Run(dst, streams, periods)
-	case periods*s.period < machine.Tuning.Canvas || !s.kernel.Stream(dst, streams, periods):
+	case !k.stream:
+		s.kernel.Fetch(dst, streams, periods)
+	case !isWorthStreaming(dst, periods*s.period) || !s.kernel.Stream(dst, streams, periods):
 		k.paint(s, at, periods, streams)
 	}
+}
+
+// isWorthStreaming reports whether a stretch has no partial lines at its ends, or so many whole ones
+// that those do not matter.
+func isWorthStreaming(dst unsafe.Pointer, bytes int) bool {
+	return (uintptr(dst)|uintptr(bytes))%machine.Line == 0 || bytes >= machine.Tuning.Period
 }
 
 // paint writes periods that cannot be streamed directly. They collect in the canvas, which leaves in
@@ -142,7 +150,7 @@ func (k *walker) paint(s *step, at, periods int, streams []unsafe.Pointer) {
 		filled := len(k.canvas)
 		count := min(periods, ceilDiv(machine.Tuning.Canvas, s.period))
 		k.canvas = k.canvas[:filled+count*s.period]
-		s.kernel.Run(unsafe.Pointer(&k.canvas[filled]), streams, count)
+		s.kernel.Fetch(unsafe.Pointer(&k.canvas[filled]), streams, count)
 		if len(k.canvas) >= machine.Tuning.Canvas {
 			end := uintptr(unsafe.Pointer(&k.dst[k.canvasAt])) + uintptr(len(k.canvas))
 			k.flush(max(len(k.canvas)-int(end%machine.Line), 0))

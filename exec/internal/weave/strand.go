@@ -152,6 +152,20 @@ func (s *strand) scatters(k, from int) bool {
 	return places*s.run(k, s.types[k].Size) >= minTransposed
 }
 
+// places returns in how many places that lie apart read k reads while it writes one long period.
+func (s *strand) places(k, size int) int {
+	places, reach := 1, s.types[k].Size
+	for _, a := range slices.SortedFunc(slices.Values(s.axes), func(a, b axis) int { return abs(a.src[k]) - abs(b.src[k]) }) {
+		turns := min(a.extent, ceilDiv(machine.Tuning.Period, a.dst*size))
+		if abs(a.src[k]) > reach+machine.Line {
+			places *= turns
+		} else {
+			reach += abs(a.src[k]) * (turns - 1)
+		}
+	}
+	return places
+}
+
 // returns reports whether a move comes back for more of a line after the line has left the first-level cache.
 func (s *strand) returns(size int) bool {
 	return slices.ContainsFunc(s.axes, func(a axis) bool {

@@ -23,8 +23,8 @@ type branch struct {
 // sequence returns the branches of strands that lie under some loops, which turn repeats times in
 // all. It reports false if the strands leave holes in a period, or follow no common loops.
 func (b *builder) sequence(strands []strand, depth, repeats int) (branches []branch, ok bool) {
-	stretchOf := func(s *strand) Stretch { return Stretch{s.dst, s.dst + s.reach(depth) + 1} }
-	for _, group := range Interleaved(strands, stretchOf) {
+	stretchOf := func(s strand) stretch { return stretch{s.dst, s.dst + s.reach(depth) + 1} }
+	for _, group := range interleaved(strands, stretchOf) {
 		pitch := 0
 		for _, s := range group {
 			if len(s.axes) > depth {
@@ -48,16 +48,17 @@ func (b *builder) sequence(strands []strand, depth, repeats int) (branches []bra
 // byRows sees the target of some interleaved strands as rows of a pitch, which is their longest
 // stride. Between the rows at which a strand starts or ends, all rows are alike, and make a branch.
 func (b *builder) byRows(strands []strand, depth, pitch, repeats int) (branches []branch, ok bool) {
-	origin := strands[0].dst
-	firstRow := func(s *strand) int { return (s.dst - origin) / pitch }
-	edges := make([]int, 0, 2*len(strands))
 	rowed := make([]strand, len(strands))
 	for k, s := range strands {
-		s = s.inRows(depth, pitch)
-		if (s.dst-origin)%pitch+s.reach(depth+1) >= pitch {
-			return nil, false
-		}
-		rowed[k] = s
+		rowed[k] = s.inRows(depth, pitch)
+	}
+	origin, ok := rowOrigin(rowed, depth, pitch)
+	if !ok {
+		return nil, false
+	}
+	firstRow := func(s *strand) int { return (s.dst - origin) / pitch }
+	edges := make([]int, 0, 2*len(strands))
+	for _, s := range rowed {
 		edges = append(edges, firstRow(&s), firstRow(&s)+s.axes[depth].extent)
 	}
 	slices.Sort(edges)
@@ -76,16 +77,34 @@ func (b *builder) byRows(strands []strand, depth, pitch, repeats int) (branches 
 			br.strands[j] = s.moved(s.axes[depth], first-firstRow(&s))
 			filled += s.elements(depth + 1)
 		}
-		if filled != pitch {
-			return nil, false
+		var more []branch
+		switch {
+		case filled == pitch:
+			more, ok = b.grow(br, depth, repeats)
+		case br.count == 1: // The rest of the row belongs to other strands.
+			more, ok = b.dissolve(br, depth, repeats)
+		default:
+			ok = false
 		}
-		more, ok := b.grow(br, depth, repeats)
 		if !ok {
 			return nil, false
 		}
 		branches = append(branches, more...)
 	}
 	return branches, true
+}
+
+// rowOrigin returns a start for rows of a pitch, at which no strand's row is cut in two. Most often
+// that is where the first strand starts, or else a multiple of the pitch.
+func rowOrigin(strands []strand, depth, pitch int) (origin int, ok bool) {
+	first := strands[0].dst
+	for _, origin := range [...]int{first, first - first%pitch} {
+		isCut := func(s strand) bool { return (s.dst-origin)%pitch+s.reach(depth+1) >= pitch }
+		if !slices.ContainsFunc(strands, isCut) {
+			return origin, true
+		}
+	}
+	return 0, false
 }
 
 // inRows returns s with an axis at depth that moves by rows of a pitch. That is its own, or the outer
@@ -126,10 +145,7 @@ func (b *builder) grow(br branch, depth, repeats int) ([]branch, bool) {
 	}
 
 	if br.count == 1 {
-		for k, s := range br.strands {
-			br.strands[k] = s.withAxes(depth, 1)
-		}
-		return b.sequence(br.strands, depth, repeats)
+		return b.dissolve(br, depth, repeats)
 	}
 	flattenedBefore := b.flattened
 	body, ok := b.sequence(br.strands, depth+1, repeats)
@@ -137,12 +153,20 @@ func (b *builder) grow(br branch, depth, repeats int) ([]branch, bool) {
 	for _, part := range body {
 		calls += part.calls
 	}
-	if mayFlatten && (!ok || bytes < calls*machine.Tuning.Call) {
+	if mayFlatten && (!ok || bytes < calls*machine.Tuning.Call || b.stream) {
 		b.flattened = flattenedBefore
 		return b.flatten(br), true
 	}
 	br.body, br.calls = body, br.count*calls
 	return []branch{br}, ok
+}
+
+// dissolve returns the body of a branch of one turn.
+func (b *builder) dissolve(br branch, depth, repeats int) ([]branch, bool) {
+	for k, s := range br.strands {
+		br.strands[k] = s.withAxes(depth, 1)
+	}
+	return b.sequence(br.strands, depth, repeats)
 }
 
 // flatten counts br's period against the limit for all.

@@ -28,14 +28,14 @@ import (
 
 // A Weave is the schedule of some regions. Several goroutines may use it at once.
 type Weave struct {
-	steps          []step
-	sources        []source.Source
-	kernels        []*vector.Kernel
-	set            kernel.Set
-	stream         bool
-	low, high      int // the bytes of the target
-	calls          int // of kernels, in one run
-	threads, tasks int
+	steps           []step
+	sources         []source.Source
+	kernels         []*vector.Kernel
+	set             kernel.Set
+	inCache, stream bool
+	low, high       int // the bytes of the target
+	calls           int // of kernels, in one run
+	threads, tasks  int
 }
 
 // A builder holds what the regions of one output share while they are scheduled.
@@ -59,13 +59,13 @@ func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel
 	if target.Size > machine.Tuning.Period {
 		return nil, regions
 	}
-	w = &Weave{set: o.Kernels, stream: o.Streams()}
+	w = &Weave{set: o.Kernels, inCache: o.Footprint < machine.Tuning.Cached, stream: o.Streams()}
 	b := &builder{Options: o, Weave: w, target: target, table: table}
 	b.move = b.moveShape()
 
 	// Regions that interleave are woven all together or not at all, since a period has no holes.
 	bytes := 0
-	for _, group := range Interleaved(regions, targetOf) {
+	for _, group := range interleaved(regions, targetOf) {
 		if woven := b.weave(group); woven > 0 {
 			bytes += woven
 		} else {
@@ -80,24 +80,24 @@ func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel
 	return w, others
 }
 
-// A Stretch is the positions [First, End) of a target.
-type Stretch struct{ First, End int }
+// A stretch is the positions [first, end) of a target.
+type stretch struct{ first, end int }
 
-func targetOf(r *ir.Region) Stretch {
+func targetOf(r ir.Region) stretch {
 	first, last, _ := r.Target.Span(r.Extents)
-	return Stretch{int(first), int(last) + 1}
+	return stretch{int(first), int(last) + 1}
 }
 
-// Interleaved groups things whose stretches overlap, in the order of the target.
-func Interleaved[T any](things []T, stretchOf func(*T) Stretch) (groups [][]T) {
-	byStart := func(a, b T) int { return cmp.Compare(stretchOf(&a).First, stretchOf(&b).First) }
-	if len(things) > 1 {
+// interleaved groups things whose stretches overlap, in the order of the target.
+func interleaved[T any](things []T, stretchOf func(T) stretch) (groups [][]T) {
+	byStart := func(a, b T) int { return cmp.Compare(stretchOf(a).first, stretchOf(b).first) }
+	if !slices.IsSortedFunc(things, byStart) {
 		things = slices.SortedFunc(slices.Values(things), byStart)
 	}
 	for len(things) > 0 {
-		count, end := 1, stretchOf(&things[0]).End
-		for count < len(things) && stretchOf(&things[count]).First < end {
-			end = max(end, stretchOf(&things[count]).End)
+		count, end := 1, stretchOf(things[0]).end
+		for count < len(things) && stretchOf(things[count]).first < end {
+			end = max(end, stretchOf(things[count]).end)
 			count++
 		}
 		groups = append(groups, things[:count])
@@ -144,6 +144,9 @@ const (
 	fewCalls     = 64
 )
 
+// fewPlaces is how many places in memory the processor follows by itself.
+const fewPlaces = 16
+
 // prefersBlocks reports whether the target's order would use the source's cache lines so badly that
 // blocks, which follow both sides, are faster.
 func (b *builder) prefersBlocks(strands []strand) bool {
@@ -158,9 +161,14 @@ func (b *builder) prefersBlocks(strands []strand) bool {
 	if transposed > all/4 {
 		return true
 	}
-	alone := &strands[0]
-	isLargeCopy := len(strands) == 1 && alone.shape == b.move && b.Footprint >= machine.Tuning.Cached
-	return isLargeCopy && (alone.returns(b.target.Size) || b.Footprint >= machine.Tuning.Stream && alone.run(0, b.target.Size) >= machine.Line)
+
+	// For one copy that does not fit the cache, they also come back to a line before it is evicted, and
+	// prefetch many runs of the source.
+	alone, size := &strands[0], b.target.Size
+	if len(strands) > 1 || alone.shape != b.move || b.Footprint < machine.Tuning.Cached {
+		return false
+	}
+	return alone.returns(size) || b.Footprint >= machine.Tuning.Stream && (alone.run(0, size) >= machine.Line || alone.places(0, size) > fewPlaces)
 }
 
 // String describes the schedule.

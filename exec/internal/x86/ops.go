@@ -143,12 +143,14 @@ const (
 
 // Operations that move bytes within and between registers.
 var (
-	VPSHUFB      = packed38(0x00)
-	VPBLENDD     = op(twoOperands, p66, t0F3A, 0x02)
-	VPBLENDVB    = op(blend, p66, t0F3A, 0x4c)
-	VPERMQ       = withW(op(oneOperand, p66, t0F3A, 0x00))
-	VPERMD       = packed38(0x36)
-	VEXTRACTI128 = op(extract, p66, t0F3A, 0x39)
+	VPSHUFB     = packed38(0x00)
+	VPBLENDD    = op(twoOperands, p66, t0F3A, 0x02)
+	VPBLENDVB   = op(blend, p66, t0F3A, 0x4c)
+	VPERMQ      = withW(op(oneOperand, p66, t0F3A, 0x00))
+	VINSERTI128 = op(twoOperands, p66, t0F3A, 0x38)
+	// InterleaveLow takes lanes by turns from the low ends of its operands, within each half.
+	InterleaveLow = Family{1: packed(0x60), 2: packed(0x61), 4: packed(0x62), 8: packed(0x6c)}
+	VEXTRACTI128  = op(extract, p66, t0F3A, 0x39)
 )
 
 // Loads and stores, by their size in bytes.
