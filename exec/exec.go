@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/tlc/tlc/certify"
@@ -24,7 +25,8 @@ type Options struct {
 type Runner struct {
 	plan    *ir.Plan
 	options engine.Options
-	outputs []*engine.Output
+	// schedule is called when the plan first runs in memory. One that runs by blocks schedules those instead.
+	schedule func() ([]*engine.Output, error)
 }
 
 // An IndexError reports an element for which the data of an input gives an index that is out of
@@ -41,7 +43,7 @@ func (e *IndexError) Error() string {
 
 var errNoPlan = errors.New("exec: the runner has no plan; make one with New")
 
-// New schedules a plan for the best kernels that the processor runs and TLC_KERNELS allows.
+// New returns the runner of a plan, for the best kernels that the processor runs and TLC_KERNELS allows.
 func New(plan *certify.Plan, o Options) (*Runner, error) {
 	loops, err := plan.Loops()
 	if err != nil {
@@ -55,14 +57,19 @@ func New(plan *certify.Plan, o Options) (*Runner, error) {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
 	r := &Runner{plan: loops, options: engine.Options{Kernels: kernels, Threads: o.Threads}}
-	for _, out := range loops.Outputs {
+	r.schedule = sync.OnceValues(r.compile)
+	return r, nil
+}
+
+func (r *Runner) compile() (outputs []*engine.Output, err error) {
+	for _, out := range r.plan.Outputs {
 		compiled, err := engine.Compile(out.Type, out.Regions, r.options)
 		if err != nil {
 			return nil, fmt.Errorf("output %s: %w", out.Name, err)
 		}
-		r.outputs = append(r.outputs, compiled)
+		outputs = append(outputs, compiled)
 	}
-	return r, nil
+	return outputs, nil
 }
 
 // Run computes the outputs from the inputs. Each buffer holds exactly its tensor's bytes, and no
@@ -72,12 +79,16 @@ func (r *Runner) Run(ctx context.Context, outputs, inputs [][]byte) error {
 	if err := r.accept(outputs, inputs); err != nil {
 		return err
 	}
-	for i, out := range r.outputs {
+	scheduled, err := r.schedule()
+	if err != nil {
+		return err
+	}
+	for i, out := range scheduled {
 		if err := out.Check(ctx, inputs); err != nil {
 			return indexError(i, err)
 		}
 	}
-	for i, out := range r.outputs {
+	for i, out := range scheduled {
 		if outputs[i] == nil {
 			continue
 		}
@@ -153,8 +164,12 @@ func overlap(a, b []byte) bool {
 
 // Schedule describes how an output is computed, a line for each part of the work.
 func (r *Runner) Schedule(output int) []string {
-	if output < 0 || output >= len(r.outputs) {
+	if r.plan == nil {
 		return nil
 	}
-	return strings.FieldsFunc(r.outputs[output].String(), func(c rune) bool { return c == '\n' })
+	scheduled, _ := r.schedule() // A run reports the error.
+	if output < 0 || output >= len(scheduled) {
+		return nil
+	}
+	return strings.FieldsFunc(scheduled[output].String(), func(c rune) bool { return c == '\n' })
 }

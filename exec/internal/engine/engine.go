@@ -29,6 +29,10 @@ type InvalidIndex = tiled.InvalidIndex
 
 // An Output is a set of scheduled regions with one target. Several goroutines may use it at once.
 type Output struct {
+	target  ir.Type
+	regions []ir.Region
+	options Options
+
 	weave  *weave.Weave // or nil
 	copies []stridedCopy
 	sweeps []*tiled.Sweep
@@ -46,7 +50,7 @@ func Compile(target ir.Type, regions []ir.Region, o Options) (*Output, error) {
 		o.Footprint = elements(regions) * target.Size
 	}
 	job := &tiled.Job{Options: o, Target: target, Sources: new(source.Table)}
-	out := &Output{}
+	out := &Output{target: target, regions: regions, options: o}
 	for _, r := range regions {
 		if _, isCopy := nestOf(r, target); isCopy && r.Valid.Is(1) {
 			continue

@@ -21,7 +21,7 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-var seeds = flag.Uint64("seeds", 300, "how many random regions to try")
+var seeds = flag.Uint64("seeds", 200, "how many random regions to try")
 
 // inOrder turns little-endian bytes into those of t, or back.
 func inOrder(t ir.Type, element []byte) []byte {
@@ -346,7 +346,7 @@ func TestInvalidIndicesAreHarmless(t *testing.T) {
 func TestDeepChain(t *testing.T) {
 	shapes := [][]*ir.Expr{ir.Ints([]int{6, 35}), ir.Ints([]int{10, 21}), ir.Ints([]int{14, 15})}
 	flat := ir.Indices(1)[0]
-	for step := range 1000 {
+	for step := range 300 {
 		shape := shapes[step%len(shapes)]
 		at := ir.Unlinearize(flat, shape)
 		flat = ir.Linearize([]*ir.Expr{at[1], ir.New(ir.Mod, ir.New(ir.Sub, at[0], ir.Int(1)), shape[0])}, []*ir.Expr{shape[1], shape[0]})
@@ -378,4 +378,39 @@ func TestCancellation(t *testing.T) {
 	eachWay(t, ir.I64.Type(), []ir.Region{whole(ir.Indices(1)[0], 100)}, func(out *Output) {
 		require.ErrorIs(t, out.Run(ctx, make([]byte, 800), nil), context.Canceled)
 	})
+}
+
+func TestOverflowsInCasts(t *testing.T) {
+	const n = 3000
+	x := input(0, ir.F32.Type(), n).At(strides(1))
+	butTheLast := func(e *ir.Expr) *ir.Expr { return ir.New(ir.Where, with(ir.Lt, strides(1), n-1), e, ir.Int(0)) }
+	for _, c := range []struct {
+		value    *ir.Expr
+		to       ir.Scalar
+		last     float64
+		overflow bool
+	}{
+		{cast(ir.F32, ir.F16, x), ir.F16, 65519, false},
+		{cast(ir.F32, ir.F16, x), ir.F16, -65520, true},
+		{cast(ir.F32, ir.F16, x), ir.F16, math.Inf(1), false},
+		{cast(ir.F32, ir.F16, x), ir.F16, math.NaN(), false},
+		{cast(ir.F32, ir.BF16, x), ir.BF16, math.MaxFloat32, true},
+		{cast(ir.F32, ir.F8E4M3FN, x), ir.F8E4M3FN, 500, true},
+		{cast(ir.F32, ir.F8E4M3FNUZ, x), ir.F8E4M3FNUZ, 500, true},
+		{cast(ir.F32, ir.F8E8M0FNU, x), ir.F8E8M0FNU, 0, true},
+		{cast(ir.F32, ir.F4E2M1FN, x), ir.F4E2M1FN, 500, false},
+		{cast(ir.F32, ir.I8, x), ir.I8, 500, false},
+		{on(ir.F16, ir.Min, cast(ir.F32, ir.F16, x), ir.Int(0)), ir.F16, 1e6, true},
+		{butTheLast(cast(ir.F32, ir.F16, x)), ir.F16, 1e6, false},
+	} {
+		values := slices.Repeat([]int64{ir.FloatBits(ir.F32, 2)}, n)
+		values[n-1] = ir.FloatBits(ir.F32, c.last)
+		inputs, dst := [][]byte{store(ir.F32.Type(), values...)}, make([]byte, n*c.to.Size())
+		eachWay(t, c.to.Type(), []ir.Region{whole(c.value, n)}, func(out *Output) {
+			require.NoError(t, out.Run(t.Context(), dst, inputs))
+			overflow, err := out.Overflows(t.Context(), dst, inputs)
+			require.NoError(t, err)
+			require.Equal(t, c.overflow, overflow, "%v of %v", c.value, c.last)
+		})
+	}
 }

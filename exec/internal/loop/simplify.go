@@ -13,7 +13,7 @@ import (
 func withConstant(fn ir.Op, s ir.Scalar, a *Formula, constant int64) *Formula {
 	literal := func(n int64) *Formula { return Const(n, a.Size) }
 	switch {
-	case (fn == ir.Shl || fn == ir.Shr) && constant == 0:
+	case (fn == ir.Shl || fn == ir.Shr) && constant == 0, fn == ir.BitAnd && literal(-1).is(constant):
 		return a
 
 	// x / 2^k = x * 2^-k, if that is a number of the type.

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/tlc/tlc/exec/internal/source"
 	"github.com/tlc/tlc/exec/internal/vector"
 	"github.com/tlc/tlc/ir"
 )
@@ -18,13 +20,26 @@ const (
 
 // verdictOf returns the verdict on an element of r, and whether it can be an overflow.
 func verdictOf(r ir.Region, known *facts) (verdict *ir.Expr, mayOverflow bool) {
-	o := overflows{known, map[*ir.Expr]*ir.Expr{}}
-	inValue, inValid := o.of(r.Value), o.of(r.Valid)
+	// Kernels wrap round. Only arithmetic on the data of an input can: the rest was proved to fit.
+	overflows := newPaths(func(e *ir.Expr) *ir.Expr {
+		if known.about(e).fromInput && known.mayWrap(e) {
+			return wrapped(e)
+		}
+		return never
+	})
+	inValue, inValid := overflows.anywhere(r.Value), overflows.anywhere(r.Valid)
 	verdict = ir.New(ir.Not, r.Valid)
 	if !inValue.Is(0) {
 		verdict = ir.New(ir.Where, r.Valid, ir.New(ir.Mul, inValue, ir.Int(overflowed)), ir.Int(outOfRange))
 	}
 	return ir.New(ir.Where, inValid, ir.Int(overflowed), verdict), !inValue.Is(0) || !inValid.Is(0)
+}
+
+// later returns the function that makes the scans when they are first needed. That may be on any
+// goroutine, so they share no table of sources.
+func (j *Job) later(r ir.Region, verdict *ir.Expr, known *facts) func() []*Sweep {
+	own := &Job{Options: j.Options, Target: j.Target, Sources: new(source.Table)}
+	return sync.OnceValue(func() []*Sweep { return own.scans(r, verdict, known) })
 }
 
 // scans returns the sweeps that look for an invalid element of r. They skip the axes that have no say.
@@ -68,41 +83,41 @@ func (c *compiler) scan(verdicts value, target ir.Affine) *Sweep {
 	}})
 }
 
-// overflows builds conditions, for kernels that wrap round, that hold where arithmetic on the data
-// of an input overflows. Other arithmetic was proved to fit.
-type overflows struct {
-	known *facts
-	built map[*ir.Expr]*ir.Expr
+// paths joins a condition on each operator into one on a whole expression.
+type paths struct {
+	atRoot func(*ir.Expr) *ir.Expr
+	built  map[*ir.Expr]*ir.Expr
 }
+
+func newPaths(atRoot func(*ir.Expr) *ir.Expr) paths { return paths{atRoot, map[*ir.Expr]*ir.Expr{}} }
 
 var never = ir.Int(0)
 
-// of returns 1 where e overflows on the path that its lazy operators choose, and 0 elsewhere.
-func (o overflows) of(e *ir.Expr) *ir.Expr {
-	if !o.known.about(e).fromInput {
+// anywhere returns 1 where the condition holds of an operator on the path that e's lazy operators
+// choose, and 0 elsewhere.
+func (p paths) anywhere(e *ir.Expr) *ir.Expr {
+	if len(e.Args) == 0 {
 		return never
 	}
-	if built := o.built[e]; built != nil {
+	if built := p.built[e]; built != nil {
 		return built
 	}
-	wraps := o.of(e.Args[0])
+	holds := p.anywhere(e.Args[0])
 	switch e.Op {
 	case ir.Where:
-		wraps = either(wraps, choice(e.Args[0], o.of(e.Args[1]), o.of(e.Args[2])))
+		holds = either(holds, choice(e.Args[0], p.anywhere(e.Args[1]), p.anywhere(e.Args[2])))
 	case ir.And:
-		wraps = either(wraps, choice(e.Args[0], o.of(e.Args[1]), never))
+		holds = either(holds, choice(e.Args[0], p.anywhere(e.Args[1]), never))
 	case ir.Or:
-		wraps = either(wraps, choice(e.Args[0], never, o.of(e.Args[1])))
+		holds = either(holds, choice(e.Args[0], never, p.anywhere(e.Args[1])))
 	default:
 		for _, arg := range e.Args[1:] {
-			wraps = either(wraps, o.of(arg))
+			holds = either(holds, p.anywhere(arg))
 		}
-		if o.known.mayWrap(e) {
-			wraps = either(wraps, wrapped(e))
-		}
+		holds = either(holds, p.atRoot(e))
 	}
-	o.built[e] = wraps
-	return wraps
+	p.built[e] = holds
+	return holds
 }
 
 func either(a, b *ir.Expr) *ir.Expr {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
@@ -97,9 +96,7 @@ func (j *Job) Check(r ir.Region) *Check {
 	if verdict.Is(valid) {
 		return nil
 	}
-	// The sweeps are seldom needed. They are made later, on any goroutine, so they share no table.
-	later := &Job{Options: j.Options, Target: j.Target, Sources: new(source.Table)}
-	c := &Check{sweeps: sync.OnceValue(func() []*Sweep { return later.scans(r, verdict, known) })}
+	c := &Check{sweeps: j.later(r, verdict, known)}
 	if !overflows {
 		c.screens = j.screens(r)
 	}

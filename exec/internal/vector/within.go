@@ -13,6 +13,7 @@ import (
 // clear. That holds of x just if the top bit of x | (last - x) is clear, so the test is one long OR.
 type RangeTest struct {
 	size int
+	mask int64 // the bits of an integer that count
 	last int64
 	fold *Kernel // makes one line of each foldedLines, or is nil
 }
@@ -25,7 +26,16 @@ const (
 
 // NewRangeTest returns the test for integers of a size in bytes.
 func NewRangeTest(set kernel.Set, size int, last int64) *RangeTest {
-	t := &RangeTest{size: size, last: min(last, 1<<(8*size-1)-1)}
+	return newRangeTest(set, size, -1, last)
+}
+
+// NewMagnitudeTest is NewRangeTest for what follows a sign bit, as in a float.
+func NewMagnitudeTest(set kernel.Set, size int, last int64) *RangeTest {
+	return newRangeTest(set, size, 1<<(8*size-1)-1, last)
+}
+
+func newRangeTest(set kernel.Set, size int, mask, last int64) *RangeTest {
+	t := &RangeTest{size: size, mask: mask, last: min(last, 1<<(8*size-1)-1)}
 	if !set.Generates() {
 		return t
 	}
@@ -37,12 +47,12 @@ func NewRangeTest(set kernel.Set, size int, last int64) *RangeTest {
 			lanes[lane].Offset = int32(line*machine.Line + lane*size)
 		}
 		l.Operands[line] = loop.Operand{Lanes: lanes}
-		x := loop.Read(line, size)
-		term := loop.Apply(ir.BitOr, s, x, loop.Apply(ir.Sub, s, loop.Const(t.last, size), x))
+		x := loop.Apply(ir.BitAnd, s, loop.Read(line, size), loop.Const(mask, size))
+		stray := loop.Apply(ir.BitOr, s, x, loop.Apply(ir.Sub, s, loop.Const(t.last, size), x))
 		if line > 0 {
-			term = loop.Apply(ir.BitOr, s, l.Formula, term)
+			stray = loop.Apply(ir.BitOr, s, l.Formula, stray)
 		}
-		l.Formula = term
+		l.Formula = stray
 	}
 	t.fold = Compile(set, l)
 	return t
@@ -68,27 +78,28 @@ func (t *RangeTest) Holds(data []byte) bool {
 	}
 	switch t.size {
 	case 1:
-		return topBitsClear[uint8](union, data, t.last)
+		return topBitsClear[uint8](union, data, t)
 	case 2:
-		return topBitsClear[uint16](union, data, t.last)
+		return topBitsClear[uint16](union, data, t)
 	case 4:
-		return topBitsClear[uint32](union, data, t.last)
+		return topBitsClear[uint32](union, data, t)
 	}
-	return topBitsClear[uint64](union, data, t.last)
+	return topBitsClear[uint64](union, data, t)
 }
 
 // topBitsClear finishes the test for the integers in a word that is their union so far, and for some more.
-func topBitsClear[U unsigned](union uint64, data []byte, last int64) bool {
+func topBitsClear[U unsigned](union uint64, data []byte, t *RangeTest) bool {
 	var all U
 	for shift := uintptr(0); shift < 64; shift += 8 * unsafe.Sizeof(all) {
 		all |= U(union >> shift)
 	}
-	x := Elements[U](data)
+	x, mask, last := Elements[U](data), U(t.mask), U(t.last)
+	stray := func(element U) U { return element&mask | (last - element&mask) }
 	for ; len(x) >= 4; x = x[4:] {
-		all |= (x[0] | (U(last) - x[0])) | (x[1] | (U(last) - x[1])) | ((x[2] | (U(last) - x[2])) | (x[3] | (U(last) - x[3])))
+		all |= stray(x[0]) | stray(x[1]) | (stray(x[2]) | stray(x[3]))
 	}
 	for _, element := range x {
-		all |= element | (U(last) - element)
+		all |= stray(element)
 	}
 	return all>>(8*unsafe.Sizeof(all)-1) == 0
 }
