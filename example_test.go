@@ -11,6 +11,16 @@ import (
 	"github.com/tlc/tlc/tensor"
 )
 
+func ExampleProgram_Run_view() {
+	storage := []byte{0, 1, 2, 3, 4, 5, 6, 7, 8}
+	// Every other column of a 3 x 3 matrix, from the last row up.
+	view, _ := tensor.FromView(tensor.Spec{Type: tensor.U8, Shape: []int{3, 2}, Strides: []int{-3, 2}}, storage, 6)
+	program, _ := tlc.ParseSteps("permute()")
+	outputs, _ := program.Run(context.Background(), view)
+	fmt.Println(tensor.Nested[[][]byte](outputs[0]))
+	// Output: [[6 3 0] [8 5 2]] <nil>
+}
+
 func Example() {
 	ctx := context.Background()
 	program, err := tlc.ParseSteps("permute(1, 0) |> flip(1)")

@@ -55,7 +55,7 @@ NUMPY_MOVES = """
     np.hstack([x, x]) ; np.vstack([x[0, 0, 0], x[0, 1]]) ; np.dstack([x[0, 0], x[1, 1]]) ; np.column_stack([x[0, 0, :, 0], x[0, 0]])
     np.block([[x[0, 0], x[0, 1]], [x[1, 0], x[1, 1]]]) ; np.append(x, [1, 2]) ; np.concatenate([x[0, 0, 0], np.ones(2, "u1")])
     np.split(x, 2, 2) ; np.split(x, [1, 9], -1) ; np.array_split(x, 3, 3) ; np.hsplit(x, 3) ; np.unstack(x, axis=1)
-    np.take(x, [[1, -1]], 2) ; x.take([5, 100]) ; np.take_along_axis(x, np.array([[[[4, -1]]]]), 3) ; x[x.shape[0] - 1, np.int8(1)]
+    np.take(x, [[1, -1]], 2) ; x.take([5, 100]) ; x.take(1, 1) ; x.take(-1) ; np.take_along_axis(x, np.array([[[[4, -1]]]]), 3) ; x[x.shape[0] - 1, np.int8(1)]
     np.tril(x) ; np.triu(x, 2) ; np.triu(x[0, 0, 0], -1) ; np.diag(x[0, 0, 0], -2) ; np.diag(x[0, 0], 1) ; x[np.ix_([1, 0], [2])]
     np.zeros_like(x) ; np.full_like(x, 3.7, shape=(2,)) ; np.ones_like(x, "u1") ; np.ascontiguousarray(x.T) ; np.array([x, x])
     np.asarray(x, np.float64) ; x.reshape(x.size) ; x if isinstance(x, np.ndarray) else x.T ; x[:, np.array([[1, 0, 0, 1]] * 3, bool)]
@@ -143,7 +143,7 @@ TORCH_COMPUTES = """
     x.isinf() ; x.isfinite() ; x.logical_and(y) ; x.logical_not() ; torch.where(x > 0, x, y) ; x.where(y > 0, 0.1) ; torch.where(x > 0, 1, 0)
     x.clamp(min=y) ; x.clamp(max=0.1) ; x.relu() ; F.relu6(x) ; F.leaky_relu(x, 0.1) ; F.hardtanh(x) ; x.nan_to_num() ; x.masked_fill(y > 0, 2.7)
     x * torch.tensor(0.1) ; torch.tensor(0.1) * x ; torch.tensor([0.1]) / x ; torch.mul(0.1, x) ; x.to(y.dtype) ; x.clone().mul_(y) ; x.type_as(y)
-    x.clone().div_(255) ; torch.div(x, y | 1, rounding_mode="trunc") ; x.sub(y) ; x * torch.tensor([1001]) ; F.relu(x * 2, inplace=True)
+    x.clone().div_(255) ; torch.div(x, y | 1, rounding_mode="trunc") ; x.sub(y) ; torch.arange(64).type_as(x) ; x * torch.tensor([1001]) ; F.relu(x * 2, inplace=True)
 """
 
 # What the libraries compute, but not with operations that a program has.
@@ -321,6 +321,11 @@ def flip(x):
 def test_jitted_functions_pickle():
     for function in (flip, tlc.jit(np.flipud)):
         assert pickle.loads(pickle.dumps(function))(np.arange(2)).tolist() == [1, 0]
+
+
+def test_a_matrix_is_not_taken_for_an_array():
+    with pytest.raises(TypeError, match="matrix"):
+        tlc.jit(lambda x: x * x)(np.matrix(np.ones((2, 2))))
 
 
 def test_jax_arrays_are_only_moved():

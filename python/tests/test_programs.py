@@ -123,6 +123,12 @@ def test_draw():
     assert xml.etree.ElementTree.fromstring(picture._repr_svg_()).tag.endswith("svg")
 
 
+def test_convert_to_a_store(tmp_path):
+    np.savez(tmp_path / "in.npz", x=np.arange(24).reshape(4, 6))
+    tlc.convert(tmp_path / "in.npz", tmp_path / "out.zarr", chunks=(2, -1), zarr_format=2)
+    assert json.loads((tmp_path / "out.zarr/x/.zarray").read_text())["chunks"] == [2, 6]
+
+
 def test_convert(tmp_path):
     weight = np.arange(6, dtype=np.float32).reshape(2, 3)
     (tmp_path / "model").mkdir()

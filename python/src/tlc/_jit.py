@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from ._arrays import KINDS, Layout, Traceable
+from ._arrays import FOREIGN, KINDS, Layout, Traceable
 from ._plans import Task, call
 
 Parameters = ParamSpec("Parameters")
@@ -67,6 +67,8 @@ def _form_of(value: Any, arrays: list[Any]) -> _Form:
     """Return the form of an argument, and append the arrays in it."""
     cls = type(value)
     if KINDS[cls] is not None and not issubclass(cls, np.generic) or issubclass(cls, Traceable):
+        if KINDS[cls] is FOREIGN and cls is not np.memmap:
+            raise TypeError(f"jit does not know what operations on a {cls.__name__} mean; pass np.asarray() of it")
         arrays.append(value)
         return _ARRAY
     if cls is dict:

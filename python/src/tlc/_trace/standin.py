@@ -18,7 +18,7 @@ import numpy as np
 
 from .._arrays import Traceable
 from .._errors import TraceError
-from . import indexing, numpy_movement, torch_layers, torch_movement
+from . import elements, indexing, numpy_movement, torch_layers, torch_movement
 from .dialect import BINARY_OPERATORS, JAX, NUMPY, OTHER_OPERATORS, TORCH, Dialect, Operation, Sharing
 from .graph import Node, Trace, Unsupported, current
 from .sizes import listed
@@ -26,7 +26,7 @@ from .sizes import listed
 __all__ = ["numpy_movement", "torch_layers", "torch_movement"]  # importing them fills the dialects
 
 # What an operation raises where the library would refuse the call too.
-_INVALID = (TypeError, ValueError, LookupError, ArithmeticError)
+_INVALID = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 
 
 @dataclass(eq=False)
@@ -57,9 +57,10 @@ class StandIn(Traceable):
         if name.startswith("_"):
             raise AttributeError(name)
         dialects = current().dialects
-        if any(name in dialect.methods for dialect in dialects):
+        real = [_real_attribute(dialect, name) for dialect in dialects]
+        if any(name in dialect.methods for dialect in dialects) or any(map(callable, real)):
             return functools.partial(call_method, name, self)
-        if not any(name in dialect.properties or _library_has(dialect, name) for dialect in dialects):
+        if not any(name in dialect.properties for dialect in dialects) and not any(real):
             raise AttributeError(f"an array of {' or '.join(d.name for d in dialects)} has no attribute {name!r}")
         return _dispatch(name, {dialect: dialect.properties.get(name) for dialect in dialects}, (self,), {})
 
@@ -137,7 +138,8 @@ class StandIn(Traceable):
     def __torch_function__(cls, function: Any, _: object, args: Sequence[object] = (), kwargs: Any = None) -> Any:
         name = function.__name__
         if getattr(function, "__qualname__", "").startswith(("Tensor.", "TensorBase.")):
-            return _dispatch(name, {TORCH: TORCH.methods.get(name)}, args, kwargs or {})
+            receiver = args[0] if isinstance(args[0], StandIn) or name.endswith("_") else _captured(args[0])
+            return _dispatch(name, {TORCH: TORCH.methods.get(name)}, (receiver, *args[1:]), kwargs or {})
         return call_function(TORCH, name, args, kwargs or {})
 
 
@@ -177,12 +179,10 @@ def _torch_stand_in() -> type[StandIn]:
     return TorchStandIn
 
 
-def _library_has(dialect: Dialect, attribute: str) -> bool:
-    """Tell whether real arrays have an attribute, for all that is known without importing their library."""
-    if dialect is NUMPY:
-        return hasattr(np.ndarray, attribute)
-    torch = sys.modules.get("torch")
-    return dialect is JAX or torch is None or hasattr(torch.Tensor, attribute)
+def _real_attribute(dialect: Dialect, name: str) -> object:
+    """Return an attribute of a library's class of arrays, or None if it has none or is not imported."""
+    module, cls = {NUMPY: ("numpy", "ndarray"), TORCH: ("torch", "Tensor"), JAX: ("jax", "Array")}[dialect]
+    return getattr(getattr(sys.modules.get(module), cls, None), name, None)
 
 
 def stand_in(node: Node, storage: Storage, *, overlaps_itself: bool = False) -> StandIn:
@@ -196,6 +196,11 @@ def stand_in(node: Node, storage: Storage, *, overlaps_itself: bool = False) -> 
     made = cls()
     made.__dict__["_state"] = _State(trace, node, storage, storage.writes, overlaps_itself)
     return made
+
+
+def _captured(array: object) -> StandIn:
+    """Return a stand-in for a real array."""
+    return call_shared("a constant", elements.constant, Sharing.VIEW, array)  # type: ignore[no-any-return]
 
 
 def node_of(x: StandIn) -> Node:
@@ -256,7 +261,9 @@ def _dispatch(name: str, meanings: dict[Dialect, Operation | None], args: Sequen
     refusals = []
     for dialect, operation in meanings.items():
         if operation is None:
-            if len(meanings) == 1 or name.startswith("__") or _library_has(dialect, name):
+            # The library lacks it, or has it in the other form, as NumPy has .size and PyTorch .size().
+            is_lacking = not _real_attribute(dialect, name) or name in dialect.properties
+            if not is_lacking or not any(meanings.values()):
                 trace.fail(f"cannot trace {label}: it is not among the operations that tlc follows in {dialect.name}")
             continue
         if operation.sharing is Sharing.IN_PLACE and not isinstance(args[0], StandIn):

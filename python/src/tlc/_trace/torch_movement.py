@@ -11,7 +11,7 @@ from typing import Any
 from . import elements, indexing, movement, sizes
 from .dialect import TORCH, Sharing
 from .elements import number_type
-from .graph import Node, Unsupported
+from .graph import Node, Unsupported, current
 from .movement import axis_of
 from .sizes import Dim, Size, dims, product, same, spread
 from .torch_elements import as_node, check_device, convert, node, promote, scalar_type, type_of, value_of
@@ -57,12 +57,14 @@ def size(x: Node, dim: Any = None) -> Any:
 def dtype_of(x: Node) -> Any:
     if x.type is None:
         raise Unsupported("the element type is not known; give dtypes=")
+    if len(current().dialects) > 1:
+        raise Unsupported("NumPy and PyTorch differ in it; give like=np or like=torch")
     return getattr(_torch(), x.type)
 
 
 define(".ndim .dim() .ndimension()")(lambda x: x.rank)
 define("numel .numel() .nelement()")(lambda x: product(x.shape))
-define(".device")(lambda x: _torch().device("cpu"))
+define(".device")(lambda x: _torch().device("cpu") if len(current().dialects) == 1 else "cpu")
 define(".is_cuda .requires_grad")(lambda x: False)
 define(".itemsize .element_size()")(lambda x: dtype_of(x).itemsize)
 define(_both("is_floating_point"))(lambda x: dtype_of(x).is_floating_point)
