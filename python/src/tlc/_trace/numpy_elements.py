@@ -143,9 +143,9 @@ def _reflected(name: str, x: Node, other: Any) -> Node:
 
 
 def _in_place(name: str, x: Node, other: Any) -> Node:
-    if x.rank == 0:
-        raise Unsupported("at rank 0 it changes an array, but not one of NumPy's scalars; write it out")
     result = _operator(name, x, other)
+    if x.rank == 0 and (result.rank > 0 or result.type != x.type):
+        raise Unsupported("at rank 0, its result depends on whether NumPy has an array or a scalar; write it out")
     if x.type is not None and not np.can_cast(numpy_type(number_type(result)), numpy_type(x.type), "same_kind"):
         raise TypeError(f"a result of {result.type} cannot be written to {x.type}")
     return movement.broadcast(result if x.type is None else convert(result, x.type), x.shape)

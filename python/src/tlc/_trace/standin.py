@@ -7,11 +7,11 @@ Their stand-ins become stale, and to use one is an error.
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
@@ -29,7 +29,7 @@ __all__ = ["numpy_movement", "torch_layers", "torch_movement"]  # importing them
 _INVALID = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 
 
-@dataclass(eq=False)
+@dataclasses.dataclass(eq=False)
 class Storage:
     """The memory that some stand-ins would share."""
 
@@ -37,7 +37,7 @@ class Storage:
     writes: int = 0
 
 
-@dataclass
+@dataclasses.dataclass
 class _State:
     trace: Trace
     node: Node
@@ -288,7 +288,11 @@ def _dispatch(name: str, meanings: dict[Dialect, Operation | None], args: Sequen
     sharing = sharings.pop() if len(sharings) == 1 else Sharing.VIEW
     if not options.get("copy", True):
         sharing = Sharing.VIEW_IF_UNCHANGED
-    return _write(args[0], first) if sharing is Sharing.IN_PLACE else _wrap(first, sharing, args)
+    if sharing is not Sharing.IN_PLACE:
+        return _wrap(first, sharing, args)
+    # NumPy's scalars never change: `s += 1` makes another. Whether s was one or an array, it is stale now.
+    may_be_scalar = NUMPY in results and first.rank == 0 and name.startswith("__i")
+    return _write(_twin(args[0]) if may_be_scalar else args[0], first)
 
 
 def _spelled_for(dialect: Dialect, options: dict[str, Any]) -> dict[str, Any]:
@@ -318,6 +322,12 @@ def _wrap(result: Any, sharing: Sharing, args: Sequence[object]) -> Any:
     if sharing is Sharing.VIEW_IF_UNCHANGED and result is not owner.node and owner.node.type is not None:
         return stand_in(result, Storage())
     return stand_in(result, owner.storage, overlaps_itself=owner.overlaps_itself or sharing is Sharing.OVERLAPPING_VIEW)
+
+
+def _twin(x: StandIn) -> StandIn:
+    twin = type(x)()
+    twin.__dict__["_state"] = dataclasses.replace(x._state)
+    return twin
 
 
 def _write(x: StandIn, node: Node) -> StandIn:
