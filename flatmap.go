@@ -8,13 +8,15 @@ import (
 
 	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/tensor"
 )
 
 // A FlatMap is an output's fused map, from its flat index to the flat index of a source.
 type FlatMap struct {
-	name  string
-	count int64
-	value *ir.Expr // in Index 0
+	name   string
+	count  int64
+	value  *ir.Expr // in Index 0
+	inputs []tensor.Spec
 }
 
 // Map returns the fused map of an output, proved equal to its chain.
@@ -25,7 +27,7 @@ func (p *Plan) Map(output int) (*FlatMap, error) {
 	}
 	count := ir.Product(whole.Node.Shape)
 	flat := &ir.Node{Step: ir.Reshape{}, Args: []*ir.Node{whole.Node}, Shape: []*ir.Expr{count}, Type: whole.Node.Type}
-	return &FlatMap{whole.Name, count.Int, certify.Map(context.Background(), search, flat)}, nil
+	return &FlatMap{name: whole.Name, count: count.Int, value: certify.Map(context.Background(), search, flat), inputs: p.inputs}, nil
 }
 
 // String writes the map as an equation, such as "y[i0] = x[3*(i0 % 2) + i0 // 2]".
@@ -63,6 +65,9 @@ func (m *FlatMap) Source(flat int) (input, position int, err error) {
 
 	if value.Op != ir.Read || value.Buffer.IsLiteral() || value.Args[0].ReadsInput() {
 		return 0, 0, fmt.Errorf("%s[%d] is not moved from a fixed place in an input", m.name, flat)
+	}
+	if value.Buffer.Type.Size != m.inputs[value.Buffer.Input].Type.Size {
+		return 0, 0, fmt.Errorf("%s[%d] is not moved from a whole element of an input", m.name, flat)
 	}
 	at, err := value.Args[0].Eval(env)
 	if err != nil {

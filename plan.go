@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tlc/tlc/certify"
@@ -88,9 +87,7 @@ func newPlan(ctx context.Context, subject *goals.Subject, inputs []tensor.Spec, 
 		return nil, err
 	}
 	for i, output := range plan.graph.Outputs {
-		if err := plan.addOutput(output, loops.Outputs[i]); err != nil {
-			return nil, err
-		}
+		plan.addOutput(output.Node, loops.Outputs[i])
 	}
 	plan.runner, err = exec.New(result.Plan, exec.Options{Threads: threads})
 	if err != nil {
@@ -100,12 +97,9 @@ func newPlan(ctx context.Context, subject *goals.Subject, inputs []tensor.Spec, 
 }
 
 // addOutput takes an output's spec from the graph, since the loops may write the same bytes as words.
-func (p *Plan) addOutput(output ir.Named, loops ir.OutputPlan) error {
-	spec := tensor.Spec{Type: output.Node.Type, Shape: make([]int, len(output.Node.Shape))}
-	for axis, size := range output.Node.Shape {
-		if size.Int > math.MaxInt {
-			return fmt.Errorf("output %s has an axis of %d, which is too long for this processor", output.Name, size.Int)
-		}
+func (p *Plan) addOutput(output *ir.Node, loops ir.OutputPlan) {
+	spec := tensor.Spec{Type: output.Type, Shape: make([]int, len(output.Shape))}
+	for axis, size := range output.Shape {
 		spec.Shape[axis] = int(size.Int)
 	}
 	source, unmoved := loops.Unmoved()
@@ -114,7 +108,6 @@ func (p *Plan) addOutput(output ir.Named, loops ir.OutputPlan) error {
 	}
 	p.outputs = append(p.outputs, spec)
 	p.unmoved = append(p.unmoved, source)
-	return nil
 }
 
 // WithThreads returns the plan scheduled for at most n goroutines; 0 means GOMAXPROCS.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -136,6 +137,30 @@ func TestABadTableEntryIsNamed(t *testing.T) {
 	assert.ErrorContains(t, err, "7")
 	_, err = parse(t, "input x\ninput rows\noutput y = x |> take(0, rows) |> slice(::2)").Run(t.Context(), counting(t, 3, 2), rows)
 	assert.NoError(t, err, "an entry that is not read is not checked")
+}
+
+func TestBindingCanBeCancelled(t *testing.T) {
+	// Neither a proof nor a counterexample is found, so the search would use its whole budget.
+	program := parse(t, "input x: [n] assert all(a: 1.., b: 1.., c: 1.. -> a*a*a + b*b*b != c*c*c) output y = x")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	_, err := program.BindContext(ctx, counting(t, 3).Spec())
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+func TestABoxAndAMapOfABitcast(t *testing.T) {
+	x := counting(t, 3)
+	plan := bindSteps(t, "bitcast(u8) |> flip()", x.Spec())
+	box, err := plan.Box(0, []int{3}, []int{5})
+	require.NoError(t, err)
+	outputs, err := box.Run(t.Context(), x)
+	require.NoError(t, err)
+	assert.Equal(t, []byte{2, 0, 0, 0, 1}, outputs[0].Bytes())
+
+	fused, err := plan.Map(0)
+	require.NoError(t, err)
+	_, _, err = fused.Source(0)
+	assert.ErrorContains(t, err, "not moved")
 }
 
 const fiveSteps = "reshape(b, h, 4, w) |> permute(0, 2, 1, 3) |> reshape(4*b, h, w) |> flip(1) |> permute(2, 0, 1)"

@@ -18,6 +18,18 @@ func (p *Program) Run(ctx context.Context, inputs ...*tensor.Tensor) ([]*tensor.
 	if err := p.check(); err != nil {
 		return nil, err
 	}
+	plan := p.plans.find(inputs)
+	if plan == nil {
+		var err error
+		plan, err = p.bindAndKeep(ctx, inputs)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return plan.Run(ctx, inputs...)
+}
+
+func (p *Program) bindAndKeep(ctx context.Context, inputs []*tensor.Tensor) (*Plan, error) {
 	specs := make([]tensor.Spec, len(inputs))
 	for i, input := range inputs {
 		if !input.Type().Known() {
@@ -29,7 +41,8 @@ func (p *Program) Run(ctx context.Context, inputs ...*tensor.Tensor) ([]*tensor.
 	if err != nil {
 		return nil, err
 	}
-	return plan.Run(ctx, inputs...)
+	p.plans.add(inputs, plan)
+	return plan, nil
 }
 
 // Run returns new outputs. An output that moves nothing shares its input's buffer.

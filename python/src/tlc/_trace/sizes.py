@@ -115,7 +115,6 @@ class Size:
         return bool(self != 0)
 
     def __index__(self) -> NoReturn:  # noqa: PLE0305
-        _trace().met_real_array = True
         self.refuse("where Python needs an integer")
 
     def __float__(self) -> NoReturn:
@@ -123,7 +122,9 @@ class Size:
 
     def refuse(self, use: str) -> NoReturn:
         """Raise the error for a use that needs the size's value."""
-        _trace().fail(f"cannot use the open size {self} {use}")
+        trace = _trace()
+        trace.met_real_array = True  # it may be np.arange or the like that asks
+        trace.fail(f"cannot use the open size {self} {use}")
 
 
 Dim: TypeAlias = int | Size
