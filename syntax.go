@@ -2,6 +2,7 @@ package tlc
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/tlc/tlc/ir"
 )
@@ -11,9 +12,14 @@ import (
 func FromSyntax(syntax *ir.Program) *Program { return &Program{syntax: syntax} }
 
 // Syntax returns the program's statements, which the caller must not change, and the values given to Set.
+// What was given to Assume is among the statements, with its names unchecked.
 func (p *Program) Syntax() (*ir.Program, map[string]int64) {
-	if p == nil || p.syntax == nil {
+	if p.check() != nil {
 		return &ir.Program{}, nil
 	}
-	return p.syntax, maps.Clone(p.params)
+	syntax := &ir.Program{Source: p.syntax.Source, Statements: slices.Clip(p.syntax.Statements)}
+	for _, assumption := range p.assumed {
+		syntax.Statements = append(syntax.Statements, ir.Statement{Keyword: ir.AssumeStatement, Condition: assumption.Holds})
+	}
+	return syntax, maps.Clone(p.params)
 }

@@ -52,6 +52,7 @@ func (p *planner) applyRule(ctx context.Context, s *step, matches []match) ([]ch
 			return nil, p.recipe.errorf(s.clause.Pos, "%w", errTensors)
 		}
 		s.applications = append(s.applications, application)
+		s.subjects = append(s.subjects, m.subject())
 		changes = append(changes, change{places: m.places(), added: added})
 	}
 	return changes, nil
@@ -70,13 +71,21 @@ func (p *planner) accept(r *rule, matches []match) (accepted []*ruleMatch, err e
 		case holds:
 			accepted = append(accepted, m)
 		case p.recipe.leftAlone != "":
-			rejected = append(rejected, p.tensors[m.places()[0]].name)
+			rejected = append(rejected, m.subject())
 		}
 	}
 	if len(rejected) > 0 {
 		p.warn(p.recipe.leftAlone + listNames(rejected))
 	}
 	return accepted, nil
+}
+
+// subject returns the name of the match's first tensor.
+func (m *ruleMatch) subject() string {
+	if len(m.groups) == 0 {
+		return "no tensor"
+	}
+	return m.tensors[m.places()[0]].name
 }
 
 // answer gives a size of the inputs, or the answer to a query about one, before the rule is bound.

@@ -79,7 +79,7 @@ func (r *Report) add(entry RuleReport) {
 	}
 	r.Status = max(r.Status, entry.Report.Status)
 	r.Counterexample = cmp.Or(r.Counterexample, entry.Report.Counterexample)
-	for _, condition := range entry.Report.Requirements {
+	for _, condition := range entry.Report.Conditions {
 		r.Conditions = append(r.Conditions, fmt.Sprintf("line %d: %s", entry.Line, condition))
 	}
 }
@@ -106,7 +106,7 @@ func (r *Report) String() string {
 	default:
 		fmt.Fprintf(&text, "proved: %d of %d rules", decided, len(r.Rules))
 		if len(r.Conditions) > 0 {
-			text.WriteString(", given " + strings.Join(r.Conditions, "; "))
+			text.WriteString(" where " + strings.Join(r.Conditions, "; "))
 		}
 	}
 	return text.String()
@@ -135,10 +135,7 @@ func (p *planner) compileRule(ctx context.Context, written *ir.Clause, assumptio
 	if err != nil {
 		return entry, err
 	}
-	if err := ctx.Err(); err != nil {
-		return entry, err
-	}
-	entry.Report, err = tlc.FromSyntax(program).Compile()
+	entry.Report, err = tlc.FromSyntax(program).CompileContext(ctx)
 	if errors.Is(err, parser.ErrRankUnknown) {
 		entry.Skipped = "an input's rank is not declared, so the rule is certified only when it meets its tensors"
 		return entry, nil

@@ -3,7 +3,6 @@ package recipe
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -13,59 +12,7 @@ import (
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/filejob"
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/tensor"
 )
-
-// A value becomes one program by writing out all that it is made from. A stored tensor is an input,
-// a stack is stack(0, …), a piece is slice(…), and an application is its rule's statements, with
-// their names made unique, their params and sizes as numbers, and their inputs and outputs as lets:
-//
-//	input source 1
-//	input source 2
-//	let value 3 = stack(0, source 1, source 2)
-//	param n = 24
-//	let w = value 3
-//	let "{p}" = w |> permute(0, 2, 1)
-//	output result = "{p}" |> slice(1)
-//
-// The program is fused and certified like any other. Values that are made alike, from tensors of the
-// same specs, have the same outline, and share a plan.
-
-// An outline lists what a value is made from, each part after its own parts.
-type outline struct {
-	parts  []*value
-	places map[*value]int
-	stored []*value // the inputs of the program
-}
-
-func outlineOf(roots ...*value) *outline {
-	o := &outline{places: map[*value]int{}}
-	for _, root := range roots {
-		o.add(root)
-	}
-	return o
-}
-
-func (o *outline) add(v *value) {
-	if _, seen := o.places[v]; seen {
-		return
-	}
-	args := v.args
-	if v.kind == copiesValue {
-		args = args[:1]
-	}
-	for _, arg := range args {
-		o.add(arg)
-	}
-	o.places[v] = len(o.parts)
-	o.parts = append(o.parts, v)
-	if v.kind == storedValue {
-		o.stored = append(o.stored, v)
-	}
-}
-
-// place returns the number of the part that computes v.
-func (o *outline) place(v *value) int { return o.places[v.firstCopy()] }
 
 // A composer makes the passes for values.
 type composer struct {
@@ -76,8 +23,10 @@ type composer struct {
 }
 
 type sharedPlan struct {
-	plan   *tlc.Plan
-	unread []bool // for each input
+	plan *tlc.Plan
+	// These are nil if the plan may read anything.
+	reads  [][]tlc.ByteRange // of each input
+	unread []bool
 }
 
 func newComposer(r *Recipe) *composer {
@@ -91,7 +40,7 @@ func (c *composer) id(of any) int {
 	return c.ids[of]
 }
 
-// specID numbers the specs of stored values. One of a stack may be met again for each piece of it.
+// specID numbers the specs of inputs. One may be met again for each piece of an output.
 func (c *composer) specID(v *value) int {
 	if _, seen := c.specs[v]; !seen {
 		var text strings.Builder
@@ -104,205 +53,125 @@ func (c *composer) specID(v *value) int {
 // key returns a text that two outlines share only if they give the same program on the same specs.
 func (c *composer) key(o *outline) string {
 	var key []byte
-	write := func(n int) { key = append(strconv.AppendInt(key, int64(n), 36), ' ') }
-	for _, v := range o.parts {
-		write(int(v.kind))
-		switch v.kind {
-		case copiesValue:
-			continue
-		case storedValue:
-			write(c.specID(v))
-		case applicationValue:
-			write(c.id(v.rule))
-		}
-		write(len(v.index))
-		for _, n := range v.index {
-			write(n)
-		}
-		for _, arg := range v.args {
-			write(o.place(arg))
+	write := func(numbers ...int) {
+		for _, n := range numbers {
+			key = append(strconv.AppendInt(key, int64(n), 36), ' ')
 		}
 		key = append(key, ';')
+	}
+	for _, v := range o.parts {
+		write(int(v.kind))
+		switch {
+		case v.kind == copiesValue:
+			continue
+		case o.isInput(v):
+			write(c.specID(v))
+		case v.kind == applicationValue:
+			write(c.id(v.rule))
+		}
+		write(o.window(v).start)
+		write(v.index...)
+		write(each(o.args(v), o.place)...)
 	}
 	return string(key)
 }
 
-// product returns what makes a final tensor: a plain copy, or a pass with a certified plan.
-func (c *composer) product(ctx context.Context, t item) (filejob.Product, error) {
-	v := t.value.firstCopy()
-	if v.kind == storedValue {
-		return filejob.Copy(t.name, v.stored.Pass.Inputs[0]), nil
+// product returns what makes a final tensor, which is a plain copy or a pass with a certified plan;
+// and the outline whose inputs are the pass's.
+func (c *composer) product(ctx context.Context, t item) (filejob.Product, *outline, error) {
+	if v := t.value.firstCopy(); v.kind == storedValue {
+		return filejob.Copy(t.name, v.stored.Pass.Inputs[0]), outlineOf(allMembers, t.value), nil
 	}
-	o := outlineOf(v)
-	pass, err := c.pass(ctx, o, ir.Statement{Keyword: ir.OutputStatement, Name: "result tensor", Tensor: named(o.name(v))})
+	o, err := c.narrowOutline(ctx, t.value)
+	var pass *filejob.Pass
+	if err == nil {
+		pass, err = c.pass(ctx, o)
+	}
 	if err != nil {
-		return filejob.Product{}, fmt.Errorf("%w\nfor the tensor %v", err, t)
+		return filejob.Product{}, nil, fmt.Errorf("%w\nfor the tensor %v", err, t)
 	}
-	return filejob.Product{Name: t.name, Spec: pass.Plan.Outputs()[0], Pass: pass}, nil
+	return filejob.Product{Name: t.name, Spec: pass.Plan.Outputs()[0], Pass: pass}, o, nil
 }
 
-// pass binds an outline's program, with some last statements that its root decides, to its stored tensors.
-func (c *composer) pass(ctx context.Context, o *outline, last ...ir.Statement) (*filejob.Pass, error) {
-	key := c.key(o)
-	if c.plans[key] == nil {
-		program, err := c.program(o, last...)
-		if err != nil {
-			return nil, err
-		}
-		plan, err := program.BindContext(ctx, o.specs()...)
-		if err != nil {
-			return nil, err
-		}
-		c.plans[key] = &sharedPlan{plan: plan, unread: unreadInputs(plan, o.specs())}
+// narrowOutline returns the outline of a value, with only those members of each tall stack that it needs.
+// Otherwise k pieces of a stack of k would have k inputs each. A plan that takes the stacks as inputs
+// says which of their bytes are read.
+func (c *composer) narrowOutline(ctx context.Context, v *value) (*outline, error) {
+	open := outlineOf(leftOpen, v)
+	if !slices.ContainsFunc(open.inputs, func(input *value) bool { return input.kind == stackValue }) {
+		return open, nil
 	}
-	shared := c.plans[key]
-	inputs := each(o.stored, func(v *value) *catalog.Tensor { return v.stored.Pass.Inputs[0] })
+	probe, err := c.plan(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+
+	windows := map[*value]window{}
+	for n, stack := range open.inputs {
+		if stack.kind == stackValue {
+			windows[stack] = probe.windowOf(n, stack)
+		}
+	}
+	return outlineOf(func(stack *value) window {
+		if w, found := windows[stack]; found {
+			return w
+		}
+		return allMembers(stack) // it lies inside a member of another
+	}, v), nil
+}
+
+// windowOf returns the members of a stack, which is input n, that the plan reads; or if none, the first.
+func (p *sharedPlan) windowOf(n int, stack *value) window {
+	memberBytes := int64(stack.spec.Len() / len(stack.args) * stack.spec.Type.Size)
+	switch {
+	case p.reads == nil || memberBytes == 0:
+		return allMembers(stack)
+	case len(p.reads[n]) == 0:
+		return window{0, 1}
+	}
+	first, last := p.reads[n][0], p.reads[n][len(p.reads[n])-1]
+	return window{int(first.Offset / memberBytes), int((last.Offset+last.Length-1)/memberBytes) + 1}
+}
+
+// pass returns the pass that runs an outline's program on its stored tensors.
+func (c *composer) pass(ctx context.Context, o *outline) (*filejob.Pass, error) {
+	shared, err := c.plan(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	inputs := each(o.inputs, func(v *value) *catalog.Tensor { return v.stored.Pass.Inputs[0] })
 	return &filejob.Pass{Plan: shared.plan, Inputs: inputs, Unread: shared.unread}, nil
 }
 
-func (o *outline) specs() []tensor.Spec {
-	return each(o.stored, func(v *value) tensor.Spec { return v.spec })
-}
+// plan binds an outline's program. Its output is the outline's root, unless that is an application.
+func (c *composer) plan(ctx context.Context, o *outline) (*sharedPlan, error) {
+	key := c.key(o)
+	if known := c.plans[key]; known != nil {
+		return known, nil
+	}
+	var outputs []ir.Statement
+	if root := o.parts[len(o.parts)-1]; root.kind != applicationValue {
+		outputs = append(outputs, ir.Statement{Keyword: ir.OutputStatement, Name: "result tensor", Tensor: named(o.name(root))})
+	}
+	program, err := o.program(c.source, outputs...)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := program.BindContext(ctx, o.specs()...)
+	if err != nil {
+		return nil, err
+	}
 
-// unreadInputs finds the inputs that give a plan nothing, as the other experts do for one piece of their stack.
-func unreadInputs(plan *tlc.Plan, specs []tensor.Spec) []bool {
-	unread := make([]bool, len(specs))
-	if len(specs) > 1 && len(plan.Notes()) == 0 { // settling a claim may read anything
-		for n, ranges := range plan.Reads(math.MaxInt64 / 4) {
-			unread[n] = len(ranges) == 0 && specs[n].Len() > 0
+	shared := &sharedPlan{plan: plan}
+	if len(plan.Notes()) == 0 && len(outputs) > 0 { // settling a claim may read anything
+		shared.reads = plan.Reads(anyGap)
+		for n, input := range o.inputs {
+			shared.unread = append(shared.unread, len(shared.reads[n]) == 0 && input.spec.Len() > 0)
 		}
 	}
-	return unread
+	c.plans[key] = shared
+	return shared, nil
 }
 
-// program writes an outline out. If its root is an application, that keeps its outputs and asserts.
-func (c *composer) program(o *outline, last ...ir.Statement) (*tlc.Program, error) {
-	declared := o.declaredTypes()
-	var statements []ir.Statement
-	for place, v := range o.parts {
-		let := ir.Statement{Keyword: ir.LetStatement, Name: o.name(v)}
-		switch v.kind {
-		case storedValue:
-			statements = append(statements, ir.Statement{Keyword: ir.InputStatement, Name: let.Name, Scalar: declared[v], Shape: []*ir.Expr{nil}})
-		case stackValue:
-			let.Tensor = o.stackChain(v)
-			statements = append(statements, let)
-		case pieceValue:
-			selectors := each(ir.Ints(v.index), func(n *ir.Expr) ir.Selector { return ir.Selector{Single: true, Start: n} })
-			let.Tensor = named(o.name(v.args[0]), &ir.Call{Verb: ir.CallSlice, Selectors: selectors})
-			statements = append(statements, let)
-		case applicationValue:
-			statements = append(statements, o.writeOut(v, place == len(o.parts)-1)...)
-		}
-	}
-	statements = append(statements, last...)
-	if stepsIn(statements) > ir.MaxSteps {
-		return nil, fmt.Errorf("the rules that make one tensor are fused, and %w", ir.ErrSteps)
-	}
-	return tlc.FromSyntax(&ir.Program{Source: c.source, Statements: statements}), nil
-}
-
-// name returns what the program calls a value. No name that a user can write has a space.
-func (o *outline) name(v *value) string {
-	v = v.firstCopy()
-	switch v.kind {
-	case storedValue:
-		return "source " + strconv.Itoa(o.place(v)+1)
-	case resultValue:
-		application := v.args[0]
-		return o.local(application, application.rule.outputs[v.index[0]].Name)
-	}
-	return "value " + strconv.Itoa(o.place(v)+1)
-}
-
-// local returns what the program calls one of the names in an application's rule.
-func (o *outline) local(application *value, name string) string {
-	return fmt.Sprintf("%s (%d)", name, o.place(application)+1)
-}
-
-func (o *outline) stackChain(v *value) ir.Chain {
-	members := each(v.args, func(member *value) ir.Chain { return named(o.name(member)) })
-	chain := ir.Chain{{Verb: ir.CallStack, Args: []*ir.Expr{ir.Int(0)}, Tensors: members}}
-	if len(v.index) > 1 {
-		chain = append(chain, &ir.Call{Verb: ir.CallReshape, Args: ir.Ints(v.spec.Shape)})
-	}
-	return chain
-}
-
-// writeOut returns an application's statements. Binding the rule has checked its assumptions and
-// decided what it could of its claims, so those are left out, unless the application is the root.
-func (o *outline) writeOut(application *value, isRoot bool) (statements []ir.Statement) {
-	bound := application.rule
-	local := func(name string) string { return o.local(application, name) }
-	for _, name := range slices.Sorted(maps.Keys(bound.numbers)) {
-		statements = append(statements, param(local(name), bound.numbers[name]))
-	}
-
-	inputs := application.args
-	for _, s := range renameAll(local).statements(bound.statements) {
-		switch s.Keyword {
-		case ir.InputStatement:
-			s = ir.Statement{Keyword: ir.LetStatement, Pos: s.Pos, Name: s.Name, Tensor: named(o.name(inputs[0]))}
-			inputs = inputs[1:]
-		case ir.OutputStatement:
-			if !isRoot {
-				s.Keyword = ir.LetStatement
-			}
-		case ir.AssertStatement, ir.AssertAllStatement:
-			if !isRoot {
-				continue
-			}
-		case ir.SizeStatement, ir.AssumeStatement:
-			continue
-		}
-		statements = append(statements, s)
-	}
-	return statements
-}
-
-// declaredTypes returns the types that rules declare for stored tensors that have none, as NumPy's V2 for bf16.
-func (o *outline) declaredTypes() map[*value]ir.Scalar {
-	declared := map[*value]ir.Scalar{}
-	for _, v := range o.parts {
-		if v.kind != applicationValue {
-			continue
-		}
-		for n, arg := range v.args {
-			scalar := v.rule.given[n].Type.Scalar
-			if scalar == arg.spec.Type.Scalar {
-				continue
-			}
-			for _, stored := range outlineOf(arg).stored {
-				if stored.spec.Type == arg.spec.Type {
-					declared[stored] = scalar
-				}
-			}
-		}
-	}
-	return declared
-}
-
-// stepsIn counts the steps of the largest tensor in a program, with each let written out, as the
-// parser does. It stops counting soon after the limit.
-func stepsIn(statements []ir.Statement) (most int) {
-	steps := map[string]int{}
-	var count func(chain ir.Chain) int
-	count = func(chain ir.Chain) (total int) {
-		for _, call := range chain {
-			if call.Verb == ir.CallName {
-				total += steps[call.Names[0]]
-				continue
-			}
-			total++
-			for _, argument := range call.Tensors {
-				total += count(argument)
-			}
-		}
-		return min(total, ir.MaxSteps+1)
-	}
-	for _, s := range statements {
-		steps[s.Name] = count(s.Tensor)
-		most = max(most, steps[s.Name])
-	}
-	return most
-}
+// anyGap joins all that is read of an input into one range.
+const anyGap = math.MaxInt64 / 4

@@ -83,6 +83,7 @@ type conversion struct {
 	opened   *filejob.Source
 	composer *composer
 	products []filejob.Product // for each final tensor
+	sources  [][]string        // of each product, by their names in the source
 }
 
 // withConversion opens a checkpoint and plans a recipe, for the length of a call to use.
@@ -147,12 +148,14 @@ func (c *conversion) checkAllMatched() error {
 	return nil
 }
 
-func (c *conversion) makeProducts(ctx context.Context) (err error) {
-	c.products = make([]filejob.Product, len(c.tensors))
-	for n, t := range c.tensors {
-		if c.products[n], err = c.composer.product(ctx, t); err != nil {
+func (c *conversion) makeProducts(ctx context.Context) error {
+	for _, t := range c.tensors {
+		product, o, err := c.composer.product(ctx, t)
+		if err != nil {
 			return err
 		}
+		c.products = append(c.products, product)
+		c.sources = append(c.sources, sourcesOf(o, product.Pass))
 	}
 	return nil
 }
@@ -174,7 +177,7 @@ func (c *conversion) runChecks(ctx context.Context) error {
 				c.session.Note(note)
 			}
 		}
-		pass, err := c.composer.pass(ctx, outlineOf(check.application))
+		pass, err := c.composer.pass(ctx, outlineOf(allMembers, check.application))
 		if err != nil {
 			return err
 		}
@@ -189,7 +192,7 @@ func (c *conversion) compareCopies(ctx context.Context, check check) error {
 	products := make([]filejob.Product, len(check.copies))
 	for n, t := range check.copies {
 		var err error
-		if products[n], err = c.composer.product(ctx, t); err != nil {
+		if products[n], _, err = c.composer.product(ctx, t); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,12 @@ func Each(program *tlc.Program, globs ...string) (*Recipe, error) {
 	syntax, settings := program.Syntax()
 	r := &Recipe{syntax: &ir.Recipe{Source: syntax.Source}, settings: settings, origin: fmt.Sprint(syntax, globs)}
 
+	for _, assumption := range withKeyword(syntax.Statements, ir.AssumeStatement) {
+		if name := firstUndefined(assumption, syntax.Statements); name != "" && assumption.Pos == (ir.Pos{}) {
+			return nil, fmt.Errorf("--assume %v: the program has no param or size %s", assumption.Condition, name)
+		}
+	}
+
 	var condition *ir.Expr
 	if castsInputToFloat(syntax.Statements) {
 		query := &ir.Query{Kind: ir.FloatQuery, Subject: input}

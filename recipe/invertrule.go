@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
@@ -29,7 +30,7 @@ const (
 // ruleCandidates yields texts that may undo a rule, the most general first.
 func (v *inverter) ruleCandidates(ctx context.Context, s *step, o *opposite, yield func(string, error) bool) {
 	for level := openParams; level <= fixedSizes && s.matches > 0 && ctx.Err() == nil; level++ {
-		inverses, err := v.invertKinds(s, o, level)
+		inverses, err := v.invertKinds(ctx, s, o, level)
 		if err != nil {
 			if !yield("", err) {
 				return
@@ -52,9 +53,9 @@ func (v *inverter) ruleCandidates(ctx context.Context, s *step, o *opposite, yie
 }
 
 // invertKinds sorts a rule's applications into kinds that one inverse can serve, and inverts each.
-func (v *inverter) invertKinds(s *step, o *opposite, level generality) (inverses []*ruleInverse, err error) {
+func (v *inverter) invertKinds(ctx context.Context, s *step, o *opposite, level generality) (inverses []*ruleInverse, err error) {
 	byKind := map[string]*ruleInverse{}
-	for _, application := range s.applications {
+	for n, application := range s.applications {
 		bound := application.rule
 		kind := ""
 		for _, spec := range bound.given {
@@ -70,7 +71,7 @@ func (v *inverter) invertKinds(s *step, o *opposite, level generality) (inverses
 			kind = ""
 		}
 		if byKind[kind] == nil {
-			byKind[kind] = &ruleInverse{inverter: v, opposite: o, forward: bound.rule, level: level}
+			byKind[kind] = &ruleInverse{inverter: v, opposite: o, forward: bound.rule, level: level, subject: s.subjects[n]}
 			inverses = append(inverses, byKind[kind])
 		}
 		if !slices.Contains(byKind[kind].uses, bound) {
@@ -78,8 +79,8 @@ func (v *inverter) invertKinds(s *step, o *opposite, level generality) (inverses
 		}
 	}
 	for _, inverse := range inverses {
-		if err := inverse.find(); err != nil {
-			return nil, err
+		if err := inverse.find(ctx); err != nil {
+			return nil, fmt.Errorf("for %s, %w", catalog.Printable(inverse.subject), err)
 		}
 	}
 	return inverses, nil
@@ -113,6 +114,7 @@ type ruleInverse struct {
 	forward *rule
 	uses    []*boundRule
 	level   generality
+	subject string // one of the tensors, for messages
 
 	taken       map[string]bool  // names
 	values      map[string]int64 // of the sizes and params, in the first use
@@ -121,7 +123,7 @@ type ruleInverse struct {
 }
 
 // find fills in the statements.
-func (r *ruleInverse) find() error {
+func (r *ruleInverse) find(ctx context.Context) error {
 	r.taken = freeNames(slices.Concat(r.definitions, r.forward.clause.Statements)...)
 	for _, pattern := range r.forward.clause.From {
 		for _, field := range fieldNames(pattern, ir.NumberField) {
@@ -135,12 +137,14 @@ func (r *ruleInverse) find() error {
 	}
 
 	program, specs := r.forwardProgram()
-	inverse, report, err := tlc.FromSyntax(program).Invert(specs...)
+	inverse, report, err := tlc.FromSyntax(program).InvertContext(ctx, specs...)
 	switch {
 	case err != nil:
 		return errors.New(withoutPlace(err))
+	case report.Counterexample != nil:
+		return fmt.Errorf("the rule is no bijection: %v", report.Counterexample)
 	case inverse == nil:
-		return fmt.Errorf("its program is not shown to be a bijection, for %v:\n%v", r.uses[0].given, report)
+		return errors.New("no inverse of the rule could be proved")
 	}
 	syntax, _ := inverse.Syntax()
 	r.adopt(syntax.Statements)

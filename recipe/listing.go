@@ -26,7 +26,7 @@ func (c *conversion) list() *Listing {
 	listing := &Listing{Tensors: []Entry{}, Dropped: []string{}}
 	used := map[string]bool{}
 	for n, p := range c.products {
-		entry := Entry{Name: p.Name, Type: typeName(p.Spec), Shape: append([]int{}, p.Spec.Shape...), Sources: sourcesOf(c.tensors[n].value, p.Pass)}
+		entry := Entry{Name: p.Name, Type: typeName(p.Spec), Shape: append([]int{}, p.Spec.Shape...), Sources: c.sources[n]}
 		for _, name := range entry.Sources {
 			used[name] = true
 		}
@@ -50,22 +50,21 @@ func typeName(spec tensor.Spec) string {
 	return spec.Type.Scalar.String()
 }
 
-// sourcesOf returns the names of the tensors that the pass for a value reads, and of their copies.
-func sourcesOf(v *value, pass *filejob.Pass) []string {
-	o := outlineOf(v)
+// sourcesOf returns the names of the tensors that the pass for an outline reads, and of their copies.
+func sourcesOf(o *outline, pass *filejob.Pass) []string {
 	names := []string{}
 	listed := map[*value]bool{}
-	for n, stored := range o.stored {
+	for n, stored := range o.inputs {
 		if pass.Reads(n) {
 			names = append(names, stored.stored.Name)
 			listed[stored] = true
 		}
 	}
 	for _, part := range o.parts {
-		if part.kind != copiesValue || !slices.ContainsFunc(outlineOf(part).stored, func(v *value) bool { return listed[v] }) {
+		if part.kind != copiesValue || !slices.ContainsFunc(outlineOf(allMembers, part).inputs, func(v *value) bool { return listed[v] }) {
 			continue
 		}
-		for _, stored := range outlineOf(part.args...).stored {
+		for _, stored := range outlineOf(allMembers, part.args...).inputs {
 			if !listed[stored] {
 				names = append(names, stored.stored.Name)
 				listed[stored] = true

@@ -53,6 +53,7 @@ type step struct {
 	before, after []item
 	matches       int
 	applications  []*value         // of a rule
+	subjects      []string         // for each application, the name of one of its tensors
 	counts        map[string]int64 // of a rule's {#e} and {=r}: the most that any match has
 }
 

@@ -99,7 +99,56 @@ func (r *Recipe) Set(name string, value int64) (*Recipe, error) {
 	return &changed, nil
 }
 
-// String returns the recipe's text. Values given to Set are not in it.
+// Assume returns the recipe with one more condition, such as "n % 8 == 0". It holds in each rule that
+// has all its names as params or sizes.
+func (r *Recipe) Assume(condition string) (*Recipe, error) {
+	holds, err := parser.ParseCondition("--assume", condition)
+	if err != nil {
+		return nil, err
+	}
+	assumption := ir.Statement{Keyword: ir.AssumeStatement, Condition: holds}
+	changed := *r.orEmpty()
+	syntax := *changed.syntax
+	syntax.Clauses = slices.Clone(syntax.Clauses)
+	changed.syntax = &syntax
+
+	var definitions []ir.Statement
+	taken := false
+	for n, clause := range syntax.Clauses {
+		if clause.Action == ir.DefineAction {
+			definitions = append(definitions, clause.Statements...)
+		}
+		if clause.Action == ir.RuleAction && firstUndefined(assumption, slices.Concat(definitions, clause.Statements)) == "" {
+			narrowed := *clause
+			narrowed.Statements = append(slices.Clip(clause.Statements), assumption)
+			syntax.Clauses[n] = &narrowed
+			taken = true
+		}
+	}
+	if taken {
+		return &changed, nil
+	}
+	if name := firstUndefined(assumption, definitions); name != "" {
+		return nil, fmt.Errorf("--assume %s: no rule has all of its names, and %s is no param", condition, name)
+	}
+	syntax.Clauses = append(syntax.Clauses, &ir.Clause{Action: ir.DefineAction, Statements: []ir.Statement{assumption}})
+	return &changed, nil
+}
+
+// firstUndefined returns a name in an assumption that is no param or size of some statements, or "".
+func firstUndefined(assumption ir.Statement, statements []ir.Statement) string {
+	for _, name := range slices.Sorted(maps.Keys(freeNames(assumption))) {
+		defines := func(s ir.Statement) bool {
+			return s.Keyword == ir.ParamStatement && s.Name == name || slices.Contains(s.Sizes, name)
+		}
+		if !slices.ContainsFunc(statements, defines) {
+			return name
+		}
+	}
+	return ""
+}
+
+// String returns the recipe's text. What Set and Assume have added is not in it.
 func (r *Recipe) String() string {
 	if source := r.orEmpty().syntax.Source; source != nil {
 		return source.Text

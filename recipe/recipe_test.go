@@ -207,6 +207,29 @@ func TestFusedRulesGiveWhatOneAfterAnotherGives(t *testing.T) {
 	}
 }
 
+func TestPiecesOfATallStackReadOnlyTheMembersTheyNeed(t *testing.T) {
+	const members = 12
+	var words []string
+	for n := range members {
+		words = append(words, fmt.Sprintf("%d.%d=u16[3]", n/4, n%4))
+	}
+	for _, steps := range []string{
+		"flip()", "roll(0, 5)", "pad(0, 1, 1) |> window(0, 2) |> slice(1:)", "permute() |> reshape(12, 3)",
+		"take(0, t)", "bitcast(u8) |> flatten() |> roll(0, 1) |> reshape(12, 6)", "bitcast(uint4) |> flip() |> bitcast(u16)",
+	} {
+		source := modelOf(t, strings.Join(words, " "))
+		rule := `const t = [7, 7, 0, 11] rule { input x = "{#a}.{#b}" output "%s" = x |> reshape(12, 3) |> ` + steps + ` }`
+		unsplit := newFixture(t, source)
+		_, err := unsplit.convert(fmt.Sprintf(rule, "all"))
+		require.NoError(t, err)
+		want, err := unsplit.convert(`rule { input x = "all" output "{#k}" = x }`)
+		require.NoError(t, err)
+		got, err := newFixture(t, source).convert(fmt.Sprintf(rule, "{#k}"))
+		require.NoError(t, err)
+		assert.Equal(t, show(want), show(got), steps)
+	}
+}
+
 func TestRulesThatDoubleTheirWorkAreRefused(t *testing.T) {
 	_, err := newFixture(t, modelOf(t, "a=u8[2]")).convert(strings.Repeat(`rule { input x = "a" output "a" = concat(0, x, x) |> slice(1:3) }`, 40))
 	assert.ErrorContains(t, err, "limit")

@@ -60,16 +60,16 @@ func (t roundTrip) undoes(ctx context.Context, forward, back *boundRule) bool {
 	inputs := each(forward.given, func(spec tensor.Spec) *value { return &value{kind: storedValue, spec: spec} })
 	restored := back.apply(forward.apply(inputs).outputs).outputs
 
-	o := outlineOf(slices.Concat(restored, inputs)...)
+	o := outlineOf(allMembers, slices.Concat(restored, inputs)...)
 	var claims []ir.Statement
 	for k, input := range inputs {
 		claims = append(claims, ir.Statement{Keyword: ir.AssertStatement, Tensor: named(o.name(restored[k])), Other: named(o.name(input))})
 	}
-	program, err := newComposer(t.recipe).program(o, claims...)
+	program, err := o.program(t.recipe.syntax.Source, claims...)
 	if err != nil || ctx.Err() != nil {
 		return false
 	}
-	report, err := program.Compile(each(o.specs(), func(spec tensor.Spec) *tensor.Spec { return &spec })...)
+	report, err := program.CompileContext(ctx, each(o.specs(), func(spec tensor.Spec) *tensor.Spec { return &spec })...)
 	t.proved[pair] = err == nil && report.Status == tlc.Proved
 	return t.proved[pair]
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -20,6 +19,7 @@ type convertCommand struct {
 	Args   []string `arg:"" name:"[recipe] source" help:"A recipe, if there is one; then a file, an index or a model's folder."`
 	Output string   `short:"o" placeholder:"TARGET" help:"A file, a store, or a folder (one that exists, or a path that ends in /)."`
 	Set    []string `sep:"none" placeholder:"NAME=N" help:"Give a param a value."`
+	Assume []string `sep:"none" placeholder:"CONDITION" help:"A condition on params and sizes, which is checked in each rule that has them."`
 	configFlag
 	ShardSize fileSize `placeholder:"SIZE" help:"For a folder, the most that a shard holds. The default is 5GB."`
 	Strict    bool     `help:"Refuse a tensor that no statement matches."`
@@ -61,12 +61,12 @@ func (c convertCommand) operands() (*recipe.Recipe, string, error) {
 	case len(c.Args) > 2:
 		return nil, "", fmt.Errorf("unexpected argument %s; convert takes one source, and reads shards through their index or folder, and ranks through {}", c.Args[2])
 	case len(c.Args) == 2:
-		r, err := loadRecipe(first, c.Set)
+		r, err := loadRecipe(first, c.Set, c.Assume)
 		return r, c.Args[1], err
 	case strings.HasSuffix(first, ".tl"):
 		return nil, "", errors.New("the source is missing: name a file, an index or a model's folder after the recipe")
-	case len(c.Set) > 0:
-		return nil, "", errors.New("--set needs a recipe")
+	case len(c.Set) > 0 || len(c.Assume) > 0:
+		return nil, "", errors.New("--set and --assume need a recipe")
 	}
 	return nil, first, nil
 }
@@ -113,26 +113,4 @@ func printListing(listing *recipe.Listing) error {
 		fmt.Fprintln(table, "dropped:", catalog.Printable(name))
 	}
 	return table.Flush()
-}
-
-// loadRecipe parses a recipe, and gives it the values of --set.
-func loadRecipe(path string, settings []string) (*recipe.Recipe, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() || catalog.IsWeights(path) {
-		return nil, fmt.Errorf("%s holds tensors, but the recipe comes first, and the target after -o", path)
-	}
-	r, err := recipe.ParseFile(path)
-	if err != nil {
-		return nil, err
-	}
-	for _, setting := range settings {
-		name, number, _ := strings.Cut(setting, "=")
-		value, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
-		if err != nil {
-			return nil, fmt.Errorf("--set %s: write NAME=N, with a whole number that fits 64 bits", setting)
-		}
-		if r, err = r.Set(strings.TrimSpace(name), value); err != nil {
-			return nil, fmt.Errorf("--set %s: %w", setting, err)
-		}
-	}
-	return r, nil
 }
