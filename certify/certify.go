@@ -185,6 +185,7 @@ func (s *session) decide(stated *goals.Claim) {
 	switch found := answer.Fault.Against(stated); {
 	case found != nil:
 		found.Assume = answer.Assume
+		claim.Pos = answer.Fault.Pos()
 		claim.Verdict = Refuted
 		claim.Counterexample = found
 	case stated.Kind == goals.Data:

@@ -56,6 +56,7 @@ func mapOf(n *ir.Node, evidence certificate.Map) *ir.Expr {
 // Map returns a tensor's element at Index, proved equal to the chain. Its sizes must be known.
 func Map(ctx context.Context, prover Prover, n *ir.Node) *ir.Expr {
 	s := session{Result: &Result{Scope: goals.NewScope(nil, nil)}, ctx: ctx, prover: prover}
+	n = chain.Merged(n)
 	return mapOf(n, s.provedMap("", n))
 }
 
@@ -69,7 +70,7 @@ func (s *session) plan() error {
 		}
 	}
 	for _, output := range g.Outputs {
-		n := chain.AsStored(output.Node)
+		n := chain.AsStored(chain.Merged(output.Node))
 		regions, err := s.planOutput(output.Name, n)
 		if err != nil {
 			return err

@@ -167,7 +167,12 @@ func notShown(claim *goals.Claim, err error) error {
 // verifyOutputs replays each output's map, which was proved in a scope, or its loops.
 func (v *verifier) verifyOutputs(file *certificate.File, scope *goals.Scope) error {
 	for i, output := range v.statement.Graph().Outputs {
-		n := chain.AsStored(output.Node)
+		n := output.Node
+		if !scope.IsOpen() && file.Version > 1 {
+			n = chain.Merged(n)
+		}
+		n = chain.AsStored(n)
+
 		var err error
 		switch {
 		case !scope.IsOpen():

@@ -22,6 +22,7 @@ type Fault struct {
 	claim *goals.Claim
 	sizes map[string]int64 // in the claim's scope
 	found Counterexample
+	pos   ir.Pos
 	vague bool
 }
 
@@ -30,8 +31,13 @@ func (f *Fault) Against(claim *goals.Claim) *Counterexample {
 	if f == nil || f.claim != claim {
 		return nil
 	}
-	return new(f.found)
+	found := f.found
+	found.Line = int(f.pos.Line)
+	return &found
 }
+
+// Pos returns the place in the program that is at fault: the claim's, or that of what refuses some sizes.
+func (f *Fault) Pos() ir.Pos { return f.pos }
 
 // Sizes returns the values of the claim's open sizes.
 func (f *Fault) Sizes() map[string]int64 { return maps.Clone(f.sizes) }
@@ -74,11 +80,10 @@ func At(claim *goals.Claim, at goals.Instance) (*Instance, error) {
 }
 
 func (in *Instance) fault(found Counterexample) *Fault {
-	found.Line = int(in.claim.Pos.Line)
 	if found.Sizes == nil {
 		found.Sizes = maps.Clone(in.sizes)
 	}
-	return &Fault{claim: in.claim, sizes: in.sizes, found: found}
+	return &Fault{claim: in.claim, sizes: in.sizes, found: found, pos: in.claim.Pos}
 }
 
 // Shape returns the shape of the step's output, or of the left side.
@@ -120,17 +125,9 @@ func flatten(index, shape []int64) (flat int64) {
 func (in *Instance) Mismatch() *Fault {
 	switch c := in.fixed; {
 	case c.Kind == goals.Domain && c.Refusal != nil:
-		why := c.Refusal.Error()
-		found := Counterexample{Kind: "domain", Sizes: c.Renamed}
-		place, placed := errors.AsType[*ir.Error](c.Refusal)
-		if placed {
-			why = place.Message
-		}
-		found.Detail = "it refuses " + describeInputs(c.Inputs) + ": " + why
-		fault := in.fault(found)
-		if placed {
-			fault.found.Line = int(place.Pos.Line)
-		}
+		refusal, _ := errors.AsType[*ir.Error](c.Refusal)
+		fault := in.fault(Counterexample{Kind: "domain", Sizes: c.Renamed, Detail: "it refuses " + describeInputs(c.Inputs) + ": " + refusal.Message})
+		fault.pos = refusal.Pos
 		return fault
 	case c.Kind == goals.Equality && !slices.Equal(shapeOf(c.Node), shapeOf(c.Other)):
 		detail := fmt.Sprintf("the left side has shape %s, and the right side %s", ir.ShapeString(c.Node.Shape), ir.ShapeString(c.Other.Shape))
