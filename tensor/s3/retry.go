@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"crypto/tls"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -82,7 +83,9 @@ func mayPass(err error) bool {
 	}
 	_, ofRequest := errors.AsType[*url.Error](err)
 	_, ofConnection := errors.AsType[*net.OpError](err)
-	return ofRequest || ofConnection || errors.Is(err, errStalled) || errors.Is(err, errBrokenOff)
+	_, garbled := errors.AsType[*xml.SyntaxError](err)
+	brokenOff := errors.Is(err, errBrokenOff) || errors.Is(err, io.ErrUnexpectedEOF)
+	return ofRequest || ofConnection || garbled || brokenOff || errors.Is(err, errStalled)
 }
 
 var errBrokenOff = errors.New("the answer broke off")
@@ -106,7 +109,7 @@ func explain(path string, err error) error {
 	default:
 		err = fmt.Errorf("the server answered %d (%s): %w", response.StatusCode, response.Code, err)
 	}
-	return &fs.PathError{Op: "s3", Path: path, Err: err}
+	return &fs.PathError{Op: "request", Path: path, Err: err}
 }
 
 var errChanged = errors.New("the object changed while it was read")

@@ -169,7 +169,7 @@ func ReadNode(ctx context.Context, s format.Storage, folder string) (*Node, erro
 
 // readDocument adds a file to some documents, if it is there.
 func readDocument(ctx context.Context, s format.Storage, folder, name string, documents object) error {
-	blob, err := s.Open(ctx, format.Child(folder, name))
+	blob, err := format.Open(ctx, s, format.Child(folder, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -48,6 +48,9 @@ func (a *Array) Reader(ctx context.Context, memory int64) *format.Blob {
 
 // ReadBox reads the elements from start, in a shape of size. It fetches only the chunks that hold them.
 func (a *Array) ReadBox(ctx context.Context, start, size []int) (*tensor.Tensor, error) {
+	if a == nil || a.store == nil || ctx == nil {
+		return nil, errors.New("the context is nil, or the array was not opened")
+	}
 	box := grid.Box{Start: grid.Convert[int64](start), Size: grid.Convert[int64](size)}
 	inside := len(start) == len(a.Shape) && len(size) == len(a.Shape)
 	for k := 0; inside && k < len(size); k++ {
@@ -91,8 +94,8 @@ type Options struct {
 // Write stores a tensor as a new array. It refuses a path that holds any file, and writes the
 // metadata last, so that a failed call leaves nothing that passes for an array.
 func Write(ctx context.Context, s format.Storage, path string, t *tensor.Tensor, o Options) error {
-	if t == nil {
-		return errors.New("the tensor is nil")
+	if ctx == nil || s == nil || t == nil {
+		return errors.New("the context, the storage and the tensor cannot be nil")
 	}
 	store := storage.Of(s)
 	node, err := o.describe(t.Spec())
@@ -162,7 +165,7 @@ func (Format) Describe() format.Description {
 // Holds implements [format.Folder].
 func (Format) Holds(ctx context.Context, s format.Storage, path string) (bool, error) {
 	for _, name := range []string{nodeFile, arrayFile, groupFile, consolidatedFile} {
-		blob, err := s.Open(ctx, format.Child(path, name))
+		blob, err := format.Open(ctx, storage.Of(s), format.Child(path, name))
 		if err == nil {
 			return true, blob.Close()
 		}
@@ -182,14 +185,16 @@ type Member struct {
 
 // List implements [format.Format]. The metadata is the attributes of a group, as JSON unless they are strings.
 func (Format) List(ctx context.Context, s format.Storage, path string) (*format.Listing, error) {
-	nodes, err := ReadTree(ctx, s, path)
+	// A storage may watch the files that it opens for changes. Most of a group's are no concern of a
+	// job, which may itself add an array to the group.
+	nodes, err := ReadTree(ctx, storage.Of(s), path)
 	if err != nil {
 		return nil, err
 	}
 	listing := &format.Listing{Native: nodes}
 	for _, node := range nodes {
 		if node.IsArray {
-			listing.Tensors = append(listing.Tensors, listed(node, storage.Of(s), Join(path, node.Name)))
+			listing.Tensors = append(listing.Tensors, listed(node, s, Join(path, node.Name)))
 		}
 	}
 	if nodes[0].IsArray {
@@ -206,8 +211,8 @@ func (Format) List(ctx context.Context, s format.Storage, path string) (*format.
 	return listing, err
 }
 
-func listed(node *Node, store storage.Store, folder string) *format.Tensor {
-	array, err := node.Array(store, folder)
+func listed(node *Node, s format.Storage, folder string) *format.Tensor {
+	array, err := node.Array(storage.Of(s), folder)
 	if err != nil {
 		if node.Name != "" {
 			err = fmt.Errorf("array %q: %w", node.Name, err)
@@ -219,7 +224,15 @@ func listed(node *Node, store storage.Store, folder string) *format.Tensor {
 		Spec:   array.Spec(),
 		Size:   array.Source().Bytes(),
 		Chunks: grid.Convert[int](list(array.Chunks)),
-		Open:   func(ctx context.Context, room int64) (*format.Blob, error) { return array.Reader(ctx, room), nil },
 		Native: &Member{node, folder, array},
+		Open: func(ctx context.Context, room int64) (*format.Blob, error) {
+			// The metadata of an array that is read is watched: without it, chunks that were removed would pass for absent.
+			if _, isRemote := s.(storage.Store); !isRemote {
+				if _, err := ReadNode(ctx, s, folder); err != nil && !errors.Is(err, ErrNoStore) {
+					return nil, err
+				}
+			}
+			return array.Reader(ctx, room), nil
+		},
 	}
 }

@@ -39,6 +39,7 @@ type Job struct {
 	plan        *ir.Plan
 	options     Options
 	sources     []source
+	held        [][]byte // the data of each source, or nil
 	done, total int64
 
 	blockLimit, tileLimit int64
@@ -66,6 +67,9 @@ func Start(plan *ir.Plan, inputs []io.ReaderAt, wanted []bool, options Options) 
 		}
 	}
 	free := j.holdInputs(inputs, inputsUnder(exprs))
+	for _, s := range j.sources {
+		j.held = append(j.held, s.data)
+	}
 
 	// A strided tile gains little from being large. A gather's tile may have to scan its input.
 	scratch := min(free/4, int64(options.Threads)*4*goodTile)

@@ -67,7 +67,17 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 		return nil, nil, err
 	}
 	free := arena(memory)
-	buffers := j.heldBuffers()
+
+	// Parts that are not staged all read the job's buffers, so they can be run together. A staged one
+	// has a buffer for each access, since the job may have thousands of inputs.
+	var buffers [][]byte
+	if !p.staged {
+		buffers = j.held
+	}
+	bufferFor := func(a access, data []byte, elements int64) *ir.Buffer {
+		buffers = append(buffers, data)
+		return &ir.Buffer{Name: a.buffer.Name, Input: len(buffers) - 1, Type: a.buffer.Type, Len: ir.Int(elements)}
+	}
 
 	// reads[n] is what access n becomes. The index of an access uses only earlier ones.
 	index := shifted(tile)
@@ -84,7 +94,11 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 
 	for n, a := range p.accesses {
 		if a.source.held {
-			reads[n] = a.buffer.At(localize(a.index))
+			buffer := a.buffer
+			if p.staged {
+				buffer = bufferFor(a, a.source.data, a.buffer.Len.Int)
+			}
+			reads[n] = buffer.At(localize(a.index))
 			continue
 		}
 		// Copy the access's runs into scratch memory, and have it read the copy.
@@ -99,9 +113,7 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 		if err != nil {
 			return nil, nil, err
 		}
-		copied := &ir.Buffer{Name: a.buffer.Name, Input: len(buffers), Type: a.buffer.Type, Len: ir.Int(r.count * pitch)}
-		reads[n] = copied.At(ir.New(ir.Add, r.packed(pitch).Expr(), localize(a.jitter)))
-		buffers = append(buffers, data)
+		reads[n] = bufferFor(a, data, r.count*pitch).At(ir.New(ir.Add, r.packed(pitch).Expr(), localize(a.jitter)))
 	}
 
 	local := make([]*ir.Expr, len(p.exprs))
@@ -109,14 +121,6 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 		local[n] = localize(e)
 	}
 	return local, buffers, nil
-}
-
-func (j *Job) heldBuffers() [][]byte {
-	buffers := make([][]byte, len(j.sources))
-	for n, source := range j.sources {
-		buffers[n] = source.data
-	}
-	return buffers
 }
 
 // readRuns copies the runs of a strided access into data.

@@ -89,9 +89,10 @@ func inMemory(data *io.SectionReader) (*bytes.Reader, bool) {
 	return new(*whole), true
 }
 
-// Of returns the store behind a storage. Every remote storage is one, and the others are views of the disk.
+// Of returns the store behind a storage. Every remote storage is one, and the others are views of the
+// disk. A nil storage gives nil.
 func Of(s format.Storage) Store {
-	if store, ok := s.(Store); ok {
+	if store, ok := s.(Store); ok || s == nil {
 		return store
 	}
 	return &Disk{}

@@ -1,0 +1,126 @@
+"""Stores and files in a real S3 server, with requests that fail and processes that are killed."""
+
+import collections
+import subprocess
+import threading
+import urllib.request
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from helpers import command, read_by_tlc, same, sample, stages, tlc
+
+X = sample((48, 96, 128))  # 2.4 MB, which does not fit in --memory 1MiB
+
+
+@pytest.fixture
+def source(s3):
+    np.save("x.npy", X)
+    tlc(f"convert x.npy -o {s3.url}/x.zarr --chunks 1,-1,-1")
+    s3.log.clear()
+    return f"{s3.url}/x.zarr"
+
+
+def leftovers(s3):
+    """The names of the job's own files that are still in the bucket."""
+    with urllib.request.urlopen(f"{s3.endpoint}/data?list-type=2&prefix={s3.prefix}/") as listing:
+        keys = [key.text for key in ElementTree.parse(listing).iterfind(".//{*}Key")]
+    assert keys
+    return [key.partition("/")[2] for key in keys if ".tlc-" in key]
+
+
+def test_files_and_groups(s3, monkeypatch):
+    big = sample((9_000_000,))  # which is sent in parts
+    np.savez("m.npz", big=big, small=X[0])
+    tlc(f"convert m.npz -o {s3.url}/m.safetensors")
+    s3.log.clear()
+    tlc(f"run -e 'slice(-9:)' {s3.url}/m.safetensors:big -o end.npy")
+    same(np.load("end.npy"), big[-9:])
+    assert len(s3.log) < 8
+    tlc(f"convert {s3.url}/m.safetensors -o {s3.url}/m.zarr")
+    tlc(f"convert m.npz -o {s3.url}/m.zarr", fails="--overwrite")
+    tlc(f"convert m.npz -o {s3.url}/m.zarr --overwrite --zarr-format 2")
+    tlc(f"diff m.npz {s3.url}/m.zarr")
+
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    tlc(f"info {s3.url}/m.zarr", fails="403")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    tlc(f"info {s3.url}/m.zarr", fails="--anonymous")
+    read_by_tlc(f"{s3.url}/m.zarr/small", X[0], "--anonymous")
+
+
+@pytest.mark.parametrize(("memory", "passes"), [("1MiB", 2), ("1GiB", 1)])
+def test_each_chunk_is_read_once_and_written_once(s3, source, memory, passes):
+    line = f"run -e 'flip(1) |> roll(2, 50)' {source} -o {s3.url}/y.zarr --chunks -1,32,16 --memory {memory}"
+    assert len(stages(line)) == passes
+    tlc(line)
+    assert collections.Counter(collections.Counter(s3.requests("GET", "x.zarr/c/")).values()) == {1: 48}
+    assert collections.Counter(collections.Counter(s3.requests("PUT", "y.zarr/c/")).values()) == {1: 24}
+    assert s3.requests("PUT", "")[-1].endswith("y.zarr/zarr.json")
+    assert leftovers(s3) == []
+    read_by_tlc(f"{s3.url}/y.zarr", np.roll(X[:, ::-1], 50, 2))
+
+
+def test_a_slice_reads_only_its_chunks(s3, source):
+    for target in ("y.npy", "y.zarr"):
+        s3.log.clear()
+        tlc(f"run -e 'slice(5::12, 3)' {source} -o {target}")
+        assert len(s3.requests("GET", "x.zarr/c/")) == 4
+        read_by_tlc(target, X[5::12, 3])
+
+
+def test_failed_requests_are_tried_again(s3, source):
+    tries = collections.Counter()
+
+    def fault(method, path):
+        tries[method, path] += 1
+        return {1: 503, 2: "cut" if method == "GET" else 500}.get(tries[method, path])
+
+    s3.fault = fault
+    tlc(f"convert {source} -o {s3.url}/y.zarr --chunks 8,48,-1 --shards 24,-1,-1")
+    read_by_tlc(f"{s3.url}/y.zarr", X)
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_refusal_is_not_an_absent_chunk(s3, source, status):
+    s3.fault = lambda method, path: status if path.endswith("x.zarr/c/40/0/0") else None
+    tlc(f"convert {source} -o y.npy", fails="c/40/0/0")
+    tlc(f"convert {source} -o {s3.url}/y.zarr", fails="c/40/0/0")
+    tlc(f"info {s3.url}/y.zarr", fails="no Zarr metadata")
+
+
+def test_a_killed_part_resumes(s3, source):
+    line = f"convert {source} -o {s3.url}/y.zarr --chunks 1,48,-1"
+    reached, killed = threading.Event(), threading.Event()
+
+    def hold(method, path):
+        if method == "PUT" and "y.zarr/c/41/" in path and not killed.is_set():
+            reached.set()
+            killed.wait()
+            return 500
+        return None
+
+    s3.fault = hold
+    with subprocess.Popen(command(f"{line} --part 1/2")) as part:
+        assert reached.wait(100)
+        part.kill()
+    killed.set()
+    tlc(f"{line} --part 0/2")
+    tlc(f"info {s3.url}/y.zarr", fails="no Zarr metadata")
+    tlc(f"{line} --compressor gzip --part 1/2", fails="unfinished work of another")
+
+    s3.log.clear()
+    tlc(f"{line} --part 1/2")
+    assert 0 < len(s3.requests("GET", "x.zarr/c/")) < 12
+    tlc(f"{line} --part 0/2")
+    read_by_tlc(f"{s3.url}/y.zarr", X)
+    assert leftovers(s3) == ["y.zarr/.tlc-done"]
+
+
+def test_parts_of_two_stages_run_side_by_side(s3, source):
+    line = f"convert {source} -o {s3.url}/y.zarr --chunks -1,16,16 --memory 1MiB"
+    for stage in (1, 2):
+        parts = [subprocess.Popen(command(f"{line} --stage {stage} --part {i}/3")) for i in range(3)]
+        assert [part.wait() for part in parts] == [0, 0, 0]
+    assert len(s3.requests("PUT", "y.zarr/c/")) == 48
+    read_by_tlc(f"{s3.url}/y.zarr", X)
