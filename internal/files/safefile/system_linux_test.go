@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
 	"testing"
 
 	"github.com/pkg/xattr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
 func mode(t *testing.T, path string) fs.FileMode {
@@ -151,4 +153,45 @@ func TestAReplacedFileKeepsItsAttributesAndGainsNone(t *testing.T) {
 		require.NoError(t, writeText(name, "new"))
 		assert.Equal(t, before, attributes(t, name))
 	}
+}
+
+func TestAMountPointIsOverwritten(t *testing.T) {
+	folderWith(t, map[string]string{"host": "a long text", "mounted": ""})
+	require.NoError(t, os.Mkdir("locked", 0o777))
+	require.NoError(t, os.WriteFile("locked/mounted", nil, 0o666))
+
+	// The mounts belong to one thread, which ends with its goroutine.
+	result := make(chan error)
+	var noMounts error
+	go func() {
+		runtime.LockOSThread()
+		noMounts = mountPrivately()
+		if noMounts != nil {
+			result <- nil
+			return
+		}
+		result <- errors.Join(writeText("mounted", "first"), writeText("locked/mounted", "second"))
+	}()
+	require.NoError(t, <-result)
+	if noMounts != nil {
+		t.Skip("mounting needs a privilege: ", noMounts)
+	}
+	require.NoError(t, os.RemoveAll("locked"))
+	assert.Equal(t, map[string]string{"host": "second", "mounted": ""}, contents(t))
+}
+
+// mountPrivately shows the file host under two other names, one of them in a read-only folder.
+func mountPrivately() error {
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return err
+	}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	return errors.Join(
+		unix.Mount("host", "mounted", "", unix.MS_BIND, ""),
+		unix.Mount("locked", "locked", "", unix.MS_BIND, ""),
+		unix.Mount("", "locked", "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, ""),
+		unix.Mount("host", "locked/mounted", "", unix.MS_BIND, ""),
+	)
 }
