@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -57,18 +58,32 @@ func Files(ctx context.Context, a, b string, options Options) (*Report, error) {
 		inB = []*catalog.Tensor{typedLike(inB[0], inA[0])}
 	}
 
-	sideA, errA := storedItems(files, inA)
-	sideB, errB := storedItems(files, inB)
-	if err := cmp.Or(errA, errB); err != nil {
-		return nil, err
+	// A tensor that cannot be read is left out, with its namesake, so that the rest is still compared.
+	unreadable := slices.DeleteFunc(slices.Concat(inA, inB), isReadable)
+	if c.single && len(unreadable) > 0 {
+		return nil, unreadable[0].Usable()
 	}
-	report, err := c.run(ctx, sideA, sideB)
+	report, err := c.run(ctx, storedItems(files, inA, unreadable), storedItems(files, inB, unreadable))
 	// A file that changed is the cause of any error, and spoils a result that seems good.
 	if err := cmp.Or(files.Unchanged(), err); err != nil {
 		return nil, err
 	}
+	if len(unreadable) == 0 {
+		return report, nil
+	}
+
+	// Without them, the sides can be shown to differ, but not to be the same.
+	omission := fmt.Errorf("not all tensors can be compared: %w", unreadable[0].Usable())
+	if report.Same() {
+		return nil, fmt.Errorf("%w (the %d that can are alike)", omission, report.Alike)
+	}
+	if options.Warn != nil {
+		options.Warn(omission.Error())
+	}
 	return report, nil
 }
+
+func isReadable(t *catalog.Tensor) bool { return t.Open != nil || t.Stream != nil }
 
 // Tensors compares two sets of tensors in memory.
 func Tensors(ctx context.Context, a, b map[string]*tensor.Tensor, options Options) (*Report, error) {

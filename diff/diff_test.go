@@ -233,6 +233,23 @@ func TestHowATensorIsStoredDoesNotCount(t *testing.T) {
 	}
 }
 
+func TestATensorThatCannotBeReadIsNeverTakenForTheSame(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, errors.Join(
+		safetensors.WriteFile("1.safetensors", &safetensors.Model{Tensors: set{"x": from(1)}}),
+		os.WriteFile("m.index.json", []byte(`{"weight_map": {"x": "1.safetensors", "y": "2.safetensors"}}`), 0o666),
+		npz.WriteFile("other.npz", set{"x": from(2), "y": from(3)}),
+	))
+	_, err := diff.Files(t.Context(), "m.index.json", "m.index.json", diff.Options{})
+	assert.ErrorContains(t, err, "2.safetensors")
+
+	var warning string
+	report, err := diff.Files(t.Context(), "m.index.json", "other.npz", diff.Options{Warn: func(message string) { warning = message }})
+	require.NoError(t, err)
+	assert.Len(t, report.Differences, 1)
+	assert.Contains(t, warning, `tensor "y"`)
+}
+
 func TestBadArguments(t *testing.T) {
 	x := set{"x": from(1)}
 	_, err := diff.Tensors(t.Context(), x, set{"x": nil}, diff.Options{})

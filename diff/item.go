@@ -48,11 +48,15 @@ func itemInMemory(name string, t *tensor.Tensor) (*item, error) {
 	return &item{name: name, label: name, spec: plain(t.Spec()), stored: t.Spec(), open: open}, nil
 }
 
-func storedItems(files *catalog.Catalog, tensors []*catalog.Tensor) ([]*item, error) {
-	items := make([]*item, len(tensors))
-	for n, t := range tensors {
-		if t.Open == nil && t.Stream == nil {
-			return nil, t.Usable()
+// storedItems describes the tensors of one side, but for those that have the name of an omitted one.
+func storedItems(files *catalog.Catalog, tensors, omitted []*catalog.Tensor) (items []*item) {
+	isOmitted := map[string]bool{}
+	for _, t := range omitted {
+		isOmitted[t.Name] = true
+	}
+	for _, t := range tensors {
+		if isOmitted[t.Name] {
+			continue
 		}
 		it := &item{name: t.Name, label: t.Label, stored: t.Spec, verbatim: t.Err != nil}
 		if it.verbatim {
@@ -65,9 +69,9 @@ func storedItems(files *catalog.Catalog, tensors []*catalog.Tensor) ([]*item, er
 		it.open = func(ctx context.Context, use func(io.ReaderAt) error) error {
 			return files.With(ctx, []*catalog.Tensor{t}, func(data []io.ReaderAt) error { return use(data[0]) })
 		}
-		items[n] = it
+		items = append(items, it)
 	}
-	return items, nil
+	return items
 }
 
 // size returns the bytes of the item's elements.

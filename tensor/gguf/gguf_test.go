@@ -155,17 +155,25 @@ func FuzzList(f *testing.F) {
 	for contents := range faults {
 		f.Add(contents)
 	}
-	f.Fuzz(func(t *testing.T, contents string) {
-		listing, err := list(contents)
-		// A vast alignment is legal, and the copy would have that much padding.
-		if err != nil || contents[4] == 0 || len(listing.Metadata["general.alignment"]) > 4 {
-			return
-		}
-		copied, err := formattest.Copy(gguf.Format{}, listing)
-		require.NoError(t, err)
-		again, err := list(copied)
-		require.NoError(t, err)
-		require.Equal(t, listing.Metadata, again.Metadata)
-		require.Equal(t, formattest.Summary(t, listing), formattest.Summary(t, again))
-	})
+	f.Fuzz(checkCopy)
+}
+
+func TestDamageGivesAnErrorOrAFileThatCanBeCopied(t *testing.T) {
+	for contents := range formattest.Damaged(sample(t)) {
+		checkCopy(t, contents)
+	}
+}
+
+func checkCopy(t *testing.T, contents string) {
+	listing, err := list(contents)
+	// A vast alignment is legal, and the copy would have that much padding.
+	if err != nil || contents[4] == 0 || len(listing.Metadata["general.alignment"]) > 4 {
+		return
+	}
+	copied, err := formattest.Copy(gguf.Format{}, listing)
+	require.NoError(t, err)
+	again, err := list(copied)
+	require.NoError(t, err)
+	require.Equal(t, listing.Metadata, again.Metadata)
+	require.Equal(t, formattest.Summary(t, listing), formattest.Summary(t, again))
 }

@@ -1,7 +1,6 @@
 package pytorch
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -110,23 +109,27 @@ const (
 // little-endian on every machine.
 func (c *checkpoint) readStream(file *io.SectionReader, head []byte) error {
 	// The magic number is looked for in the head alone, so that another kind of file is refused at once.
-	magic, err := pickle.NewReader(bytes.NewReader(head), c.resolve).Next()
+	start := &io.LimitedReader{R: file, N: sniff.Length}
+	pickles := pickle.NewReader(start, c.resolve)
+	magic, err := pickles.Next()
 	if err != nil || magic != streamMagic {
 		return sniff.Mismatch(head, wanted, "it is neither a zip archive nor a stream of pickles")
 	}
-	pickles := pickle.NewReader(file, c.resolve)
-	var values [5]any
+	start.N = file.Size()
+
+	var values [4]any
 	for n := range values {
 		values[n], err = pickles.Next()
 		if err != nil {
 			return err
 		}
 	}
-	keys, isList := values[4].(*pickle.Sequence)
-	if values[1] != streamVersion || !isList {
+	version, root := values[0], values[2]
+	keys, isList := values[3].(*pickle.Sequence)
+	if version != streamVersion || !isList {
 		return errors.New("the stream of pickles is of an unknown version, or damaged")
 	}
-	c.root = values[3]
+	c.root = root
 	return c.placeStorages(file, pickles.Offset(), keys.Items)
 }
 

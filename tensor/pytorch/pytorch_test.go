@@ -199,7 +199,7 @@ func TestHostilePicklesCostLittle(t *testing.T) {
 		"Nr\xff\xff\xff\xff":                   "limit",
 		strings.Repeat("(", 1<<20+1):           "limit",
 		"N" + strings.Repeat(nested, 100_000):  "limit",
-		"N" + strings.Repeat(doubled, 80):      "limit",
+		"N" + strings.Repeat(doubled, 30):      "limit",
 		dict(text(strings.Repeat("k", 60_000)), abcd) + strings.Repeat(doubled, 80): "limit",
 	} {
 		contents := saved(value)
@@ -225,6 +225,14 @@ func checkListing(t *testing.T, listing *format.Listing) {
 		}
 		_, err = tensor.FromBytes(listed.Spec, data)
 		require.NoError(t, err)
+	}
+}
+
+func TestDamageGivesAnErrorOrTensorsThatCanBeRead(t *testing.T) {
+	for contents := range formattest.Damaged(sample(t, "stream.pt")) {
+		if listing, err := list(contents); err == nil {
+			checkListing(t, listing)
+		}
 	}
 }
 

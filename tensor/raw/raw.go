@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/sniff"
 	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/format"
@@ -56,7 +58,17 @@ func (Format) List(ctx context.Context, storage format.Storage, path string) (*f
 	defer file.Close()
 	size := file.Size()
 	spec := tensor.Spec{Type: tensor.U8, Shape: []int{int(size)}}
-	return &format.Listing{Tensors: []*format.Tensor{{Spec: spec, Size: size, Open: format.Section(storage, path, 0, size)}}}, nil
+	listing := &format.Listing{Tensors: []*format.Tensor{{Spec: spec, Size: size, Open: format.Section(storage, path, 0, size)}}}
+
+	// Any bytes are a valid file, so only this can show that they are not what the user thinks.
+	head, err := tensorio.ReadUpTo(file, sniff.Length)
+	if err != nil {
+		return nil, err
+	}
+	if what := sniff.Evident(head); what != "" {
+		listing.Warnings = []string{"it is read as bare elements, although it starts like " + what}
+	}
+	return listing, nil
 }
 
 // LayOut implements [format.Writer].
@@ -69,7 +81,7 @@ func (Format) LayOut(contents format.Contents) (*format.Layout, error) {
 	switch {
 	case !entry.Spec.IsRowMajor():
 		return nil, errors.New("a .raw file holds only row-major data")
-	case element.Label != "" && element.Label[0] == '>':
+	case strings.HasPrefix(element.Label, ">"):
 		return nil, fmt.Errorf("a .raw file holds only little-endian data, not %v", element)
 	}
 	return &format.Layout{

@@ -1,6 +1,7 @@
 package shards
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -72,9 +73,21 @@ func readJSON(ctx context.Context, storage format.Storage, path, wanted string, 
 	case errors.Is(err, format.ErrTooMany):
 		return format.ErrTooMany
 	case err != nil:
-		return sniff.Mismatch(text[:min(len(text), sniff.Length)], wanted, fmt.Sprintf("%.300s", err))
+		return sniff.Mismatch(text[:min(len(text), sniff.Length)], wanted, symptom(text, err))
 	}
 	return nil
+}
+
+// symptom words an error of the decoder for someone who will open the file in an editor.
+func symptom(text []byte, err error) string {
+	lineOf := func(offset int64) int { return 1 + bytes.Count(text[:min(offset, int64(len(text)))], []byte("\n")) }
+	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Sprintf("line %d is not valid JSON: %v", lineOf(fault.ByteOffset), fault.Err)
+	}
+	if fault, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Sprintf("line %d has a value of the wrong kind, at %.200q", lineOf(fault.ByteOffset), fault.JSONPointer)
+	}
+	return err.Error()
 }
 
 // An object is a JSON object, or null, whose members are counted as they are read.

@@ -73,6 +73,8 @@ func TestFaultsOfAnIndex(t *testing.T) {
 		`{"WEIGHT_MAP": {}}`:                      "no weight_map",
 		`{"weight_map": {"a": "1", "a": "2"}}`:    "duplicate",
 		`{"weight_map": {"a": "1", "c": "2"}}`:    `"b" is in several shards`,
+		"{\n\"weight_map\": {},\n}":               "line 2 is not valid JSON",
+		`{"weight_map": {"a": 1}}`:                `wrong kind, at "/weight_map/a"`,
 		`{"weight_map": {"a": "/1"}}`:             "outside",
 		`{"weight_map": {"a": "i.index.json"}}`:   "itself an index",
 		`<!DOCTYPE html><title>Not found</title>`: "a web page",

@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Length is how many bytes of a file describe needs.
+// Length is how many bytes of a file are needed to say what it is.
 const Length = 64
 
 var signatures = []struct{ prefix, what string }{
@@ -46,6 +46,19 @@ func describe(head []byte) string {
 	text := bytes.ToLower(bytes.TrimSpace(head))
 	if bytes.HasPrefix(text, []byte("<!doctype html")) || bytes.HasPrefix(text, []byte("<html")) {
 		return "a web page (the download may have failed)"
+	}
+	return ""
+}
+
+// unmistakable is the length of a signature that arbitrary data does not have by chance.
+const unmistakable = 6
+
+// Evident names the kind of file that starts with head if there can be no doubt, and else returns "".
+func Evident(head []byte) string {
+	for _, signature := range signatures {
+		if len(signature.prefix) >= unmistakable && bytes.HasPrefix(head, []byte(signature.prefix)) {
+			return signature.what
+		}
 	}
 	return ""
 }

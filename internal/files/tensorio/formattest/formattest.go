@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -110,6 +111,19 @@ func Copy(w format.Writer, listing *format.Listing) (string, error) {
 		buffers = append(buffers, buffer)
 	}
 	return Write(w, contents, buffers...)
+}
+
+// Damaged yields contents with each byte in turn changed in a few ways.
+func Damaged(contents string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range len(contents) {
+			for _, value := range []byte{0, 0xff, contents[i] + 1, contents[i] ^ 0x80} {
+				if !yield(contents[:i] + string([]byte{value}) + contents[i+1:]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // A Buffer is a format.File of a fixed length. A write past its end panics.
