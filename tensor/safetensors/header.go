@@ -186,7 +186,7 @@ func explain(err error) error {
 		return fmt.Errorf("unexpected value at %.60q", mismatch.JSONPointer)
 	}
 	if _, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("the header is not valid JSON: %.200s", err)
+		return fmt.Errorf("the header is not valid JSON: %w", err)
 	}
 	return err
 }

@@ -22,7 +22,8 @@ type destination struct {
 	name       string
 	folderInfo fs.FileInfo
 	old        fs.FileInfo // nil if nothing is replaced
-	direct     bool        // written in place
+	direct     bool        // a pipe, a device or an open descriptor, which is written as it is
+	isLink     bool        // the name is a symbolic link that will be replaced; old is what it leads to
 }
 
 var errFolder = errors.New("it is a directory")
@@ -51,6 +52,22 @@ func locate(path string) (destination, error) {
 	}
 	d, err := entryAt(path)
 	d.old = old
+	return d, err
+}
+
+// locateLink is like locate, but stops at a symbolic link to a file or to nothing.
+func locateLink(path string) (destination, error) {
+	entry, err := os.Lstat(path)
+	if err != nil || entry.Mode()&fs.ModeSymlink == 0 {
+		return locate(path)
+	}
+	old, err := os.Stat(path)
+	if err == nil && !old.Mode().IsRegular() {
+		return locate(path)
+	}
+	d, err := entryAt(path)
+	d.old = old
+	d.isLink = true
 	return d, err
 }
 

@@ -52,7 +52,7 @@ func (f *File) createTemporary() error {
 
 	// The file is private until it has the rights of the old one.
 	err := f.openIn(f.target.folder, privateMode)
-	if err != nil && isMountPoint(f.target) {
+	if err != nil && !f.target.isLink && isMountPoint(f.target) {
 		// A container is often given one file in a folder that it cannot write to.
 		f.inPlace = true
 		return f.openIn(os.TempDir()+string(os.PathSeparator), privateMode)
@@ -61,11 +61,14 @@ func (f *File) createTemporary() error {
 		return err
 	}
 
-	// A new file that cannot have the old one's owner, group or attributes would change who may use it.
-	f.inPlace = !copyRights(f.File, f.target.path(), old)
-	if f.inPlace {
-		_ = f.Chmod(privateMode) // it fails only where modes mean nothing
+	if copyRights(f.File, f.target.path(), old) {
+		return nil
 	}
+
+	// A new file without the old one's owner, group or attributes would change who may use it. So the
+	// old one is overwritten, unless it lies behind a link that is to go: then the new one stays private.
+	f.inPlace = !f.target.isLink
+	_ = f.Chmod(privateMode) // it fails only where modes mean nothing
 	return nil
 }
 

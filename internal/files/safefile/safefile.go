@@ -84,15 +84,22 @@ func (g *Group) checkChange(old fs.FileInfo) error {
 // Create starts an output. Unless size is negative, the file has that length and its blocks are
 // reserved, so that a full disk is met now and not in the middle of a write to mapped memory.
 func (g *Group) Create(path string, size int64) (*File, error) {
-	file, err := g.create(path, size)
-	if err != nil {
-		return nil, writeError(path, err)
-	}
-	return file, nil
+	return g.create(path, size, locate)
 }
 
-func (g *Group) create(path string, size int64) (*File, error) {
-	target, err := locate(path)
+// CreateOverLink is like Create, but a symbolic link is itself replaced. What it leads to stays as
+// it is, since others may share that, as in a download cache.
+func (g *Group) CreateOverLink(path string, size int64) (*File, error) {
+	return g.create(path, size, locateLink)
+}
+
+func (g *Group) create(path string, size int64, find func(string) (destination, error)) (_ *File, err error) {
+	defer func() {
+		if err != nil {
+			err = writeError(path, err)
+		}
+	}()
+	target, err := find(path)
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,22 @@ func TestSymbolicLinks(t *testing.T) {
 	assert.ErrorIs(t, writeText("loop", "x"), syscall.ELOOP)
 }
 
+func TestALinkCanBeReplaced(t *testing.T) {
+	folderWith(t, map[string]string{"blob": "shared"})
+	require.NoError(t, errors.Join(os.Chmod("blob", 0o440), os.Symlink("blob", "link"), os.Symlink("absent", "dangling")))
+	var group Group
+	for _, name := range []string{"link", "dangling"} {
+		require.NoError(t, group.Remove(name))
+		file, err := group.CreateOverLink(name, -1)
+		require.NoError(t, err)
+		_, err = file.WriteString("new")
+		require.NoError(t, err)
+	}
+	require.NoError(t, group.Commit())
+	assert.Equal(t, map[string]string{"blob": "shared", "link": "new", "dangling": "new"}, contents(t))
+	assert.Equal(t, fs.FileMode(0o440), mode(t, "link"))
+}
+
 func TestPipeIsNotReplaced(t *testing.T) {
 	folderWith(t, nil)
 	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
