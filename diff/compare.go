@@ -11,9 +11,9 @@ import (
 // A comparison is one call of Files or Tensors.
 type comparison struct {
 	threads int
-	room    int64 // the memory for any one thing that a thread holds
-	single  bool  // each side is one tensor, whose name does not count
-	plans   sync.Map
+	room    int64    // the memory for any one thing that a thread holds
+	single  bool     // each side is one tensor, whose name does not count
+	plans   sync.Map // of *tlc.Plan, by steps and spec
 }
 
 // A pair is an item of each side, and what has been found out about them.

@@ -250,12 +250,33 @@ func TestATensorThatCannotBeReadIsNeverTakenForTheSame(t *testing.T) {
 	assert.Contains(t, warning, `tensor "y"`)
 }
 
+func BenchmarkTensors(b *testing.B) {
+	weights := func(seed uint64) *tensor.Tensor {
+		random := rand.New(rand.NewPCG(seed, 0))
+		bits := filled(func(int) uint16 { return uint16(math.Float32bits(float32(random.NormFloat64())) >> 16) }, 4096, 4096)
+		return must(tensor.FromBytes(tensor.Spec{Type: tensor.BF16, Shape: bits.Shape()}, bits.Bytes()))
+	}
+	x := weights(1)
+	others := set{"same": x.Clone(), "transposed": apply("permute()", x), "different": weights(2)}
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(x.Bytes())))
+			for b.Loop() {
+				must(diff.Tensors(b.Context(), set{"x": x}, set{"x": others[name]}, diff.Options{}))
+			}
+		})
+	}
+}
+
 func TestBadArguments(t *testing.T) {
 	x := set{"x": from(1)}
 	_, err := diff.Tensors(t.Context(), x, set{"x": nil}, diff.Options{})
 	assert.ErrorContains(t, err, `"x" is nil`)
 	_, err = diff.Files(t.Context(), "absent.npy", "absent.npy", diff.Options{})
 	assert.ErrorIs(t, err, os.ErrNotExist)
+	vast := must(tensor.FromView(tensor.Spec{Type: tensor.U8, Shape: []int{1 << 60}, Strides: []int{0}}, []byte{7}, 0))
+	_, err = diff.Tensors(t.Context(), set{"x": vast}, set{"x": vast}, diff.Options{})
+	assert.ErrorContains(t, err, "no room")
 	canceled, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = diff.Tensors(canceled, x, x, diff.Options{})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/tlc/tlc/internal/files/catalog"
@@ -126,7 +127,8 @@ func (d Difference) symptoms() []string {
 	case e.Count == 0:
 		return append(clauses, "the values are equal")
 	}
-	clauses = append(clauses, fmt.Sprintf("%d of %s, the first at %s", e.Count, english.Plural(d.A.Spec.Len(), "element", ""), indexText(e.First)))
+	all := english.Plural(d.A.Spec.Len(), "element", "")
+	clauses = append(clauses, fmt.Sprintf("%s of %s, the first at %s", humanize.Comma(int64(e.Count)), all, indexText(e.First)))
 	if gap := e.Largest; gap != nil {
 		clauses = append(clauses, fmt.Sprintf("the largest difference is %.6g, at %s: %s against %s", gap.Size, indexText(gap.Index), gap.A, gap.B))
 	}

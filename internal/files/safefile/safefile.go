@@ -139,7 +139,7 @@ func (g *Group) admit(file *File, size int64) error {
 	if size <= 0 {
 		return nil
 	}
-	return reserve(file.File, size)
+	return Reserve(file.File, size)
 }
 
 // Remove has Commit remove a file, unless an output takes its name. A symbolic link is not followed.
