@@ -13,7 +13,7 @@ import (
 )
 
 // A recipe is undone one clause at a time, from the last. For each, some candidates are written as
-// text (opposite.go, invertrule.go). Nothing about them is trusted: each is parsed and applied to what
+// text (opposite.go, invertrule.go, invertprogram.go). Nothing about them is trusted: each is parsed and applied to what
 // the clause left, and is taken only if that gives back what the clause found (roundtrip.go).
 
 // ErrIrreversible is wrapped by the error for a recipe that no recipe was found to undo.

@@ -20,7 +20,7 @@ func TestTheInverseRestoresTheSource(t *testing.T) {
 		{experts, `rule { input x = "{l}.e{#e}.g" input y = "{l}.e{#e}.u" output "{l}.{#e}" = x |> flip() output "{l}.y" = y }`, `flip`},
 		{"q=u8[8,2] k=u8[4,2]", `param head = config("head") rule { input w = "{p:q|k}": [h*head, d] output "{p}" = w |> rearrange("(h p t) d -> (h t p) d", h=h, t=2) }`, `config("head", 4)`},
 		{"a.weight=u8[6,2] a.bias=u8[6]", `rule { input x = "a.{p}" let t = x |> rearrange("(c three) ... -> three c ...", three=3)
-			output "q.{p}" = t |> slice(0) output "k.{p}" = t |> slice(1) output "v.{p}" = t |> slice(2) }`, `rank(q) == 1`},
+			output "q.{p}" = t |> slice(0) output "k.{p}" = t |> slice(1) output "v.{p}" = t |> slice(2) }`, "rank(v) == 1 {\n  input q"},
 		{"q=u8[4,2] k=u8[2,2]", `rule { input q = "q" input k = "k" output "qk" = concat(0, q, k) }`, `slice`},
 		{"0/n=u8[2] 1/n=u8[2]! 0/w=u8[1,2] 1/w=u8[1,2]", `rule { input n = "{=r}/n" output "n" = n } rule { input w = "{#r}/w" output "w" = w |> permute() }`, `{=r:2}`},
 		{"n=u8[2] w=u8[4]", `param ranks = 2 rule { input n = "n" output "{=r:ranks}/n" = n } rule { input w = "w" output "{#r}/w" = w |> reshape(ranks, -1) }`, `{=r:ranks}`},

@@ -59,11 +59,11 @@ func (c runCommand) runEach(ctx context.Context, program *tlc.Program, inputs []
 		return err
 	}
 	from := wholeFile(program.Inputs()[0], inputs)
-	if from == "" || strings.HasSuffix(from, ".npy") || from == catalog.Standard {
+	if from == "" {
 		return errors.New("--each reads one whole archive, index or model folder")
 	}
 	to := wholeFile(program.Outputs()[0], c.Output)
-	if to == "" || strings.HasSuffix(to, ".npy") || to == catalog.Standard && c.Format == "" {
+	if to == "" {
 		return errors.New("--each writes one whole archive or model folder: give -o FILE.safetensors, -o FILE.npz or -o FOLDER/")
 	}
 	return job(ctx, from, to, options)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/tensor/format"
+	"github.com/tlc/tlc/tensor/shards"
 )
 
 // A Source is a checkpoint that is open: one file, index or folder, or one for each rank.
@@ -60,7 +61,7 @@ func (s *Session) OpenSource(ctx context.Context, location string) (*Source, err
 
 	first := source.Files[0]
 	source.Folder, _ = format.Split(first.Path)
-	if len(first.Parts) > 0 && strings.HasPrefix(first.Parts[0], format.Child(first.Path, "")) {
+	if _, isFolder := first.Format.(shards.Folder); isFolder {
 		source.Folder = first.Path
 		source.IsFolder = true
 	}

@@ -118,6 +118,7 @@ func (s *Session) layOutFolder(ctx context.Context, target Target, shardSize int
 		if err != nil {
 			return nil, err
 		}
+		shard.overLink = true
 		f.shards = append(f.shards, shard)
 	}
 	if len(shares) == 1 {
@@ -176,7 +177,7 @@ func (s *Session) survey(ctx context.Context, f *folder, target Target, shards [
 	oldShards := s.shardsInIndex(ctx, f)
 	var touched []string
 	for _, name := range f.old {
-		if !ownWeights.MatchString(name) && !oldShards[name] {
+		if !ownWeights.MatchString(name) && !oldShards[name] && !strings.HasPrefix(name, markerPrefix) {
 			continue
 		}
 		path := format.Child(f.path, name)
@@ -240,7 +241,7 @@ func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, e
 	for _, name := range names {
 		path := format.Child(c.Source.Folder, name)
 		switch {
-		case c.Edited[name] != nil || slices.Contains(c.Source.Files[0].Parts, path):
+		case c.Edited[name] != nil || slices.Contains(c.Source.Files[0].Parts, path) || strings.HasPrefix(name, ownPrefix):
 		case strings.HasSuffix(name, "/") || catalog.IsWeights(name):
 			left = append(left, catalog.Printable(name))
 		default:
@@ -286,7 +287,7 @@ func (s *Session) put(ctx context.Context, group *safefile.Group, path string, c
 	if catalog.IsRemote(path) {
 		return s.upload(ctx, path, contents, size)
 	}
-	file, err := group.Create(path, size)
+	file, err := group.CreateOverLink(path, size)
 	if err != nil {
 		return err
 	}

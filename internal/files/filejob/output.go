@@ -22,6 +22,8 @@ type output struct {
 	path     string
 	products []Product
 	layout   *format.Layout
+	// overLink says that a symbolic link at path is replaced. In a model's folder it may lead into a shared cache.
+	overLink bool
 
 	file    *safefile.File
 	stream  *stream
@@ -57,7 +59,11 @@ func (o *output) openLocal(group *safefile.Group) (err error) {
 	if err != nil || o.stream != nil {
 		return err
 	}
-	file, err := group.Create(o.path, o.layout.Size)
+	create := group.Create
+	if o.overLink {
+		create = group.CreateOverLink
+	}
+	file, err := create(o.path, o.layout.Size)
 	if err != nil {
 		return err
 	}

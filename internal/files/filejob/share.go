@@ -24,7 +24,10 @@ import (
 //
 // So shards beside this job's marker are this job's. A folder without a marker is a finished model,
 // and a process that comes late compares its shards with that model's to tell whose it is.
-const markerPrefix = ".tlc-job-"
+const markerPrefix = ownPrefix + "job-"
+
+// ownPrefix starts the names of markers, and of the temporary files of any job.
+const ownPrefix = ".tlc-"
 
 // writeShare does this process's share of the folders.
 func (s *Session) writeShare(ctx context.Context, folders []*folder, extras []extra) error {
@@ -55,7 +58,7 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, ex
 	if err := checkMarkers(f, marker); err != nil {
 		return err
 	}
-	f.old = slices.DeleteFunc(f.old, func(name string) bool { return strings.HasPrefix(name, ".tlc-") && name != marker })
+	f.old = slices.DeleteFunc(f.old, func(name string) bool { return strings.HasPrefix(name, ownPrefix) && name != marker })
 	if len(f.old) > 0 && !slices.Contains(f.old, marker) {
 		return s.checkFinished(ctx, f, mine)
 	}
