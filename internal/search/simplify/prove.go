@@ -22,26 +22,28 @@ type Point = solve.Point
 type method uint8
 
 const (
-	byRewriting method = iota // alone
-	bySplitting               // rewriting, in as many cases as it takes
-	bySolving                 // package solve
-	byBoxes                   // package solve's search for counterexamples
+	byRewriting   method = iota // alone
+	bySplitting                 // rewriting, in as many cases as it takes
+	byEnumerating               // every point, if there are few enough
+	byGuessing                  // that it fails at the least sizes and indices
+	bySolving                   // package solve
+	byBoxes                     // package solve's search for counterexamples
 )
 
-// A turn gives a method one part in share of the steps that are left.
+// A turn gives a method a percentage of the steps that are left.
 type turn struct {
-	method method
-	share  int
+	method  method
+	percent int
 }
 
 // Rewriting scales to long chains of steps, and the solver to hard arithmetic. Neither can tell early
 // that it will fail, so on a claim about integers they take turns of growing length.
 var (
 	turnsOnIntegers = []turn{
-		{byRewriting, 1}, {bySolving, 128}, {bySplitting, 64}, {byBoxes, 64}, {bySolving, 16},
-		{bySplitting, 2}, {byBoxes, 8}, {bySolving, 1},
+		{byRewriting, 1}, {byGuessing, 100}, {bySolving, 2}, {bySplitting, 2}, {byBoxes, 2}, {bySolving, 10},
+		{byEnumerating, 100}, {bySplitting, 15}, {bySolving, 55}, {byBoxes, 15}, {bySplitting, 100},
 	}
-	turnsOnTensors = []turn{{bySplitting, 1}, {bySolving, 4}}
+	turnsOnTensors = []turn{{bySplitting, 100}, {bySolving, 25}}
 )
 
 // Prove searches for a proof. It shows refutes, if not nil, each point at which the goal seems to
@@ -62,7 +64,7 @@ func Prove(goal check.Goal, budget *Budget, refutes func(Point) bool) (*check.Pr
 		}
 		var proof *check.Proof
 		var err error
-		budget.Lend(budget.Steps/turn.share, func(loan *Budget) {
+		budget.Lend(int(int64(budget.Steps)*int64(turn.percent)/100), func(loan *Budget) {
 			proof, err = (&prover{budget: loan, refutes: refutes}).try(turn.method, goal)
 		})
 		switch {
@@ -107,6 +109,10 @@ func (p *prover) try(method method, goal check.Goal) (proof *check.Proof, err er
 		proof, proved = p.run(goal)
 	case bySplitting:
 		proof, proved = p.runInCases(goal)
+	case byEnumerating:
+		proof, proved = p.runPointByPoint(goal)
+	case byGuessing:
+		p.consider(new(solve.NewPoint()))
 	case bySolving:
 		proof = p.solve(goal, p.budget)
 		proved = proof != nil
@@ -139,6 +145,17 @@ func (p *prover) runInCases(goal check.Goal) (*check.Proof, bool) {
 	if proved || p.refuted || p.spared == 0 {
 		return proof, proved
 	}
+	p.enumerates = true
+	return p.run(goal)
+}
+
+// runPointByPoint enumerates, if that is within the budget.
+func (p *prover) runPointByPoint(goal check.Goal) (*check.Proof, bool) {
+	first := p.cancel(goal)
+	if first == nil || first.enumerationCost() > p.budget.Steps {
+		return nil, false
+	}
+	p.splits = true
 	p.enumerates = true
 	return p.run(goal)
 }

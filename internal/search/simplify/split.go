@@ -1,6 +1,7 @@
 package simplify
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tlc/tlc/internal/search/solve"
@@ -32,7 +33,7 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 			return p.enumerate(first, variable, depth)
 		}
 	} else if depth == 0 && p.splits {
-		p.spare(first, first.variablesIn(first.rest))
+		p.spare(first.enumerationCost())
 	}
 
 	// Split before normalising, so that each case can still cancel. Only the whole goal is worth a try first.
@@ -58,19 +59,24 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	return first.then(proof), proved
 }
 
-// spare sets steps aside for enumerating the variables, if that is within the budget.
-func (p *prover) spare(s *pass, variables []*atom) {
-	const leastForSplits = 50_000
-	cost := int64(len(s.values))
-	for _, variable := range variables {
-		cost *= min(variable.values(), maxEnumeration+1)
-		if variable.values() > maxEnumeration || cost > int64(p.budget.Steps) {
-			return
+// enumerationCost estimates the steps that going through every point takes. It is math.MaxInt if they are too many.
+func (p *pass) enumerationCost() int {
+	cost := int64(len(p.values))
+	for _, variable := range p.variablesIn(p.rest) {
+		if variable.values() > maxEnumeration || cost*variable.values() > math.MaxInt32 {
+			return math.MaxInt
 		}
+		cost *= variable.values()
 	}
-	if spared := p.budget.Steps - leastForSplits - int(cost); spared > 2*int(cost) {
-		p.spared = spared
-		p.budget.Steps -= spared
+	return int(cost)
+}
+
+// spare sets steps aside for an enumeration, if the budget has plenty for it.
+func (p *prover) spare(cost int) {
+	const leastForSplits = 50_000
+	if available := p.budget.Steps - leastForSplits; cost < available/3 {
+		p.spared = available - cost
+		p.budget.Steps -= p.spared
 	}
 }
 

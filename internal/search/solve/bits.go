@@ -1,13 +1,10 @@
 package solve
 
 import (
-	"cmp"
-	"errors"
 	"math/bits"
 	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/check"
-	"github.com/tlc/tlc/ir"
 )
 
 // The checker has two rules that work bit by bit, and need no search but for what to apply them to.
@@ -15,22 +12,54 @@ import (
 const (
 	workPerStep = 4        // of the checker's
 	maxBitWork  = 28 << 20 // in one proof, which the checker limits
-	maxWordBits = 128      // of an atom
-	// narrowWord is the most bits of an atom that is likely to select among others, as a shift count does.
-	narrowWord = 6
 )
 
-// advanceBits is advance for bit operations that the model gets wrong. If it makes no progress, it leaves a model.
-func (s *solver) advanceBits() (progress bool) {
-	if !slices.ContainsFunc(s.miscomputed(), (*atom).isBitwise) {
-		return false
+// advanceBits is advance for bit operations that the model gets wrong. If it gives neither a split nor
+// progress, it leaves a model.
+func (s *solver) advanceBits() (split sum, progress bool) {
+	wrong := slices.DeleteFunc(s.miscomputed(), func(a *atom) bool { return !a.isBitwise() })
+	if len(wrong) == 0 {
+		return nil, false
 	}
 	mayTry := func() bool { return s.wasted < s.budget.Steps/4 }
 	own := slices.DeleteFunc(s.operations(), func(a *atom) bool { return !a.isBitwise() || a.auxiliary })
-	if mayTry() && s.tryCarries(own, s.budget.Steps/8) || s.identifyTwins() {
-		return true
+	if slices.ContainsFunc(wrong, s.cutAtMask) {
+		return nil, true
 	}
-	return mayTry() && s.tryWords(s.budget.Steps/8) || !s.propagate() || s.cutOperations()
+	if split, progress := s.fixShiftCount(); split != nil || progress {
+		return split, progress
+	}
+	if mayTry() && s.tryCarries(own, s.budget.Steps/8) || s.identifyTwins() {
+		return nil, true
+	}
+	var solution *witness
+	if mayTry() {
+		solution = s.tryWords(s.budget.Steps / 8)
+	}
+	if s.found != nil || !s.propagate() {
+		return nil, true
+	}
+	if split := s.disagreement(solution); split != nil {
+		return split, false
+	}
+	return nil, s.matchOperations() || s.cutOperations()
+}
+
+// fixShiftCount makes a case of each value of a shift count that has few. Then the shift is a constant one.
+func (s *solver) fixShiftCount() (split sum, progress bool) {
+	for _, a := range s.relevant {
+		if !a.isShift() || a.args[1].isConstant() || s.knownWidth(a.args[1]) > fewBits {
+			continue
+		}
+		_, form, _ := a.args[1].direction()
+		if u := s.lookUp(form); !u.isFixed() {
+			return s.narrowing(u), false
+		}
+		if s.addLemma(check.Congruence, a, a.args[0], constant(s.model.floor(a.args[1]))) {
+			return nil, true
+		}
+	}
+	return nil, false
 }
 
 // tryRule returns the absurdity that a rule derives from facts. Otherwise the error says why it does not.
@@ -48,110 +77,6 @@ func (s *solver) tryRule(step check.Fact, facts []*fact, steps int) (*fact, erro
 	}
 	s.spend(work / workPerStep)
 	return absurd, err
-}
-
-// A word is an atom that gets unknown bits of its own.
-type word struct {
-	atom   *atom
-	width  int
-	bounds [2]*fact
-}
-
-// tryWords applies the rule Words to the facts that bounded atoms decide. It reports whether that
-// ended the branch, by a conflict or a counterexample.
-func (s *solver) tryWords(steps int) bool {
-	var words []word
-	var facts []*fact
-	computable := map[*atom]bool{}
-	var isComputable func(p sum) bool
-	isComputable = func(p sum) bool {
-		all := true
-		s.atomsIn(p, func(a *atom) {
-			if _, done := computable[a]; !done {
-				hasBits := len(a.args) > 0 && a.op != ir.Apply && (a.op != ir.Read || a.isTable())
-				computable[a] = hasBits && !slices.ContainsFunc(a.args, func(arg sum) bool { return !isComputable(arg) })
-				if !computable[a] && a.truth[lower] == nil {
-					w, bounded := s.wordFor(a)
-					if bounded {
-						words = append(words, w)
-					}
-					computable[a] = bounded
-				}
-			}
-			all = all && computable[a]
-		})
-		return all
-	}
-	for _, f := range slices.Concat(s.assumed, s.decided) {
-		if isComputable(f.p) {
-			facts = append(facts, f)
-		}
-	}
-	if s.conflict != nil || len(words) == 0 {
-		return s.conflict != nil
-	}
-	for _, w := range words {
-		facts = append(facts, w.bounds[:]...)
-	}
-
-	for _, order := range bitOrders(words) {
-		absurd, err := s.tryRule(check.Fact{Rule: check.Words, Bits: order}, facts, steps*2/3)
-		steps /= 2
-		if absurd != nil {
-			s.conflict = absurd
-			return true
-		}
-		if solution, isSatisfied := errors.AsType[check.Satisfied](err); isSatisfied {
-			return s.isCounterexample(func(a *atom) integer {
-				if value, has := solution.Values[a.id]; has {
-					return fromBig(value)
-				}
-				return s.model.floor(a.sum)
-			})
-		}
-	}
-	return false
-}
-
-// wordFor finds bounds on an atom, and the bits that they need.
-func (s *solver) wordFor(a *atom) (word, bool) {
-	w := word{atom: a, width: 1}
-	u := s.unknowns[a.sum[0].column]
-	for _, d := range sides {
-		s.findBound(a.sum.scale(whole(int64(-d.sign()))), s.isFeasible)
-		if u.bounds[d].why == nil {
-			return w, false
-		}
-		w.bounds[d] = u.bounds[d].why
-	}
-	low, high := u.bounds[lower].value, u.bounds[upper].value
-	w.width = max(high.bitLen(), 1)
-	if low.sign() < 0 {
-		w.width = 1 + max(w.width, low.add(whole(1)).bitLen())
-	}
-	return w, w.width <= maxWordBits
-}
-
-// bitOrders returns ways to order the bits of words: the narrow words first and the others interleaved,
-// which suits sums and comparisons; and word after word, which suits fields that are put side by side.
-func bitOrders(words []word) [][]check.AtomID {
-	slices.SortStableFunc(words, func(a, b word) int { return cmp.Compare(a.width, b.width) })
-	var interleaved, serial []check.AtomID
-	for _, w := range words {
-		serial = append(serial, slices.Repeat([]check.AtomID{w.atom.id}, w.width)...)
-		if w.width <= narrowWord && words[len(words)-1].width > narrowWord {
-			interleaved = slices.Clone(serial)
-		}
-	}
-	first := slices.Clone(interleaved)
-	for position := range maxWordBits {
-		for _, w := range words {
-			if position < w.width && !slices.Contains(first, w.atom.id) {
-				interleaved = append(interleaved, w.atom.id)
-			}
-		}
-	}
-	return slices.CompactFunc([][]check.AtomID{interleaved, serial}, slices.Equal)
 }
 
 // tryCarries applies the rule Carries to the linear facts that are connected to some atoms, but

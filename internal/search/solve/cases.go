@@ -138,18 +138,27 @@ func (s *solver) settle(a *atom) bool {
 		s.assert(s.total(once(s.blend(a)), multiple(yes.sub(no), decided)))
 		return true
 	case ir.Mod:
-		x, d := a.args[0], a.args[1]
-		if !s.isKnown(d.plus(-1)) {
+		if !s.isKnown(a.args[1].plus(-1)) {
 			return false
 		}
-		positive := s.known(d.plus(-1))
-		quotient := s.atoms[a.id-1]
-		s.assert(s.axiom(a, check.AtLeast, a.sum, positive))
-		s.assert(s.axiom(a, check.AtMost, positive.p.sub(a.sum), positive))
-		s.assert(s.axiom(a, check.Definition, x.sub(s.mul(d, quotient.sum)).sub(a.sum), positive))
+		for _, f := range s.remainderFacts(a) {
+			s.assert(f)
+		}
 		return true
 	}
 	return false
+}
+
+// remainderFacts derives r, d - 1 - r and x - d*q - r = 0 for a remainder whose divisor is known to be positive.
+func (s *solver) remainderFacts(r *atom) []*fact {
+	x, d := r.args[0], r.args[1]
+	quotient := s.atoms[r.id-1]
+	positive := s.known(d.plus(-1))
+	return []*fact{
+		s.axiom(r, check.AtLeast, r.sum, positive),
+		s.axiom(r, check.AtMost, positive.p.sub(r.sum), positive),
+		s.axiom(r, check.Definition, x.sub(s.mul(d, quotient.sum)).sub(r.sum), positive),
+	}
 }
 
 // settleComparison takes a comparison t of x with 0, whose value is known.

@@ -10,13 +10,12 @@ import (
 // A bit operation is cut into fields, until in each of them an operand is all zeros or all ones, or both
 // are bounded. Then it is arithmetic, or the rule Words can take it.
 
-// cutOperations takes apart the bit operations that the model gets wrong. It reports whether it learnt anything.
-func (s *solver) cutOperations() (progress bool) {
-	for _, t := range s.miscomputed() {
-		if t.isBitwise() && s.conflict == nil && s.cut(t) {
-			progress = true
-		}
-	}
+// cutOperations takes apart the innermost bit operation that it can, since that may bound the operand of
+// another. It reports whether it learnt anything.
+func (s *solver) cutOperations() bool {
+	operations := s.operations()
+	slices.SortFunc(operations, func(a, b *atom) int { return int(a.id - b.id) })
+	progress := slices.ContainsFunc(operations, func(t *atom) bool { return t.isBitwise() && s.conflict == nil && s.cut(t) })
 	return !s.propagate() || progress
 }
 
@@ -38,6 +37,10 @@ func (s *solver) cut(t *atom) bool {
 		return s.addLemma(check.Congruence, t, a, nil)
 	case max(widthA, widthB) < maxBits && s.boundByMask(t, max(widthA, widthB)):
 		return true
+	case widthA == widthB && widthA < maxBits:
+		return false
+	case min(widthA, widthB) < maxBits:
+		return s.addLemma(check.Fields, t, bitCount(min(widthA, widthB)))
 	}
 
 	// Below an operand's lowest bit.
@@ -46,24 +49,38 @@ func (s *solver) cut(t *atom) bool {
 			return true
 		}
 	}
-	if widthA != widthB && s.addLemma(check.Fields, t, bitCount(min(widthA, widthB))) {
-		return true
-	}
 
 	// At a power of two that the goal has.
-	for _, power := range s.atoms {
-		if power.isPower() && power.generation == 0 {
-			isMask := s.model.isZero(b.plus(1).sub(power.sum)) || s.model.isZero(b.add(power.sum))
-			if isMask && s.addLemma(check.Mask, t, power.args[1]) {
-				return true
-			}
-		}
-	}
 	cutsAt := func(other *atom) bool {
 		count := other.exponent()
 		return count != nil && !other.auxiliary && s.addLemma(check.Fields, t, count)
 	}
 	return s.addLemma(check.Meaning, t) || s.addLemma(check.Extent, t) || t.generation == 0 && slices.ContainsFunc(s.atoms, cutsAt)
+}
+
+// cutAtMask turns a & b into a remainder, if b is u - 1 or -u for what the goal shows to be a power of two.
+func (s *solver) cutAtMask(t *atom) bool {
+	isMaskOf := func(unit sum) bool {
+		return s.model.isZero(t.args[1].plus(1).sub(unit)) || s.model.isZero(t.args[1].add(unit))
+	}
+	return t.op == ir.BitAnd && slices.ContainsFunc(s.atoms, func(other *atom) bool {
+		switch {
+		case other.auxiliary || other == t:
+			return false
+		case other.isPower():
+			return isMaskOf(other.sum) && s.addLemma(check.Mask, t, other.args[1])
+		case other.op != ir.BitAnd:
+			return false
+		}
+		return slices.ContainsFunc(other.args, func(unit sum) bool {
+			isTested := slices.ContainsFunc(other.args, unit.plus(-1).equal) && !s.isPowerOfShift(unit)
+			return isTested && isMaskOf(unit) && s.addLemma(check.Modulus, t, unit)
+		})
+	})
+}
+
+func (s *solver) isPowerOfShift(p sum) bool {
+	return slices.ContainsFunc(s.atoms, func(a *atom) bool { return a.isPower() && a.sum.equal(p) })
 }
 
 // cutAtRun cuts a & mask after the mask's lowest run of equal bits.

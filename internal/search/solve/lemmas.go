@@ -79,7 +79,7 @@ func (s *solver) defineOperations() (added bool) {
 		case s.addLemma(check.Meaning, a):
 			added = true
 		case a.isPower():
-			added = s.relatePowers(a) || added
+			added = s.relatePowers(a, s.isSurelyNatural) || added
 		}
 	}
 	return added
@@ -91,7 +91,7 @@ func (s *solver) describePowers() (added bool) {
 		return false
 	}
 	for _, a := range s.relevant {
-		if a.isPower() && !a.auxiliary && s.addLemma(check.Single, a) {
+		if a.isPower() && !a.auxiliary && s.knownWidth(a.args[1]) > fewBits && s.addLemma(check.Single, a) {
 			added = true
 		}
 	}
@@ -100,12 +100,21 @@ func (s *solver) describePowers() (added bool) {
 
 func (a *atom) isPower() bool { return a.op == ir.Shl && a.args[0].is(1) }
 
-// relatePowers writes a power of two as a multiple of one that is no greater in the model, if it is not.
-func (s *solver) relatePowers(a *atom) bool {
-	return slices.ContainsFunc(s.atoms, func(b *atom) bool {
-		return b != a && b.isPower() && b.generation == 0 && a.generation == 0 &&
-			s.model.holds(a.args[1].sub(b.args[1])) && s.addLemma(check.Stages, a, b.args[1])
+// relatePowers writes a power of two as a multiple of another, if isNatural accepts the difference of their exponents.
+func (s *solver) relatePowers(a *atom, isNatural func(sum) bool) bool {
+	return a.isPower() && a.generation == 0 && slices.ContainsFunc(s.atoms, func(b *atom) bool {
+		return b != a && b.isPower() && b.generation == 0 && isNatural(a.args[1].sub(b.args[1])) && s.addLemma(check.Stages, a, b.args[1])
 	})
+}
+
+// isSurelyNatural reports whether the linear program shows that p >= 0.
+func (s *solver) isSurelyNatural(p sum) bool {
+	return s.isKnown(p) || s.conflict == nil && s.model.holds(p) && s.isFresh(p.opposite()) && s.probe(p.opposite(), s.isFeasible)
+}
+
+// orderPowers relates powers whose order only the model gives.
+func (s *solver) orderPowers() bool {
+	return slices.ContainsFunc(s.relevant, func(a *atom) bool { return s.relatePowers(a, s.model.holds) })
 }
 
 // matchOperations adds the lemma that two operations with equal arguments are equal, if the model breaks it.

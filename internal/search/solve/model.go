@@ -60,6 +60,8 @@ func (m *model) isZero(p sum) bool     { return m.numerator(p).is(0) }
 func (m *model) floor(p sum) integer   { return m.numerator(p).div(m.denominator) }
 func (m *model) isFraction(p sum) bool { return !m.numerator(p).mod(m.denominator).is(0) }
 
+func (s *solver) modelValue(a *atom) integer { return s.model.floor(a.sum) }
+
 // splitAt returns one of form <= n and form > n: the one nearer to 0, which is tried first so that
 // counterexamples are small.
 func splitAt(form sum, n integer) sum {

@@ -18,16 +18,15 @@ func (s *solver) advanceProducts() (split sum, progress bool) {
 	if s.probeAll(s.signProbes()) || s.identifyTwins() || s.boundFactors() || s.spreadEquations(isIdentity, maxGenerations) {
 		return nil, true
 	}
-	if s.isEager && s.spreadEquations(isAny, 1) {
-		return nil, true
-	}
-
 	if s.isEager {
 		if s.isOpenToIntegers() {
 			split = s.cofactorSplit()
 		}
-		if split != nil || s.conflict != nil {
-			return split, s.conflict != nil
+		if split != nil && s.conflict == nil {
+			return split, false
+		}
+		if !s.propagate() || s.spreadEquations(isAny, 1) {
+			return nil, true
 		}
 	}
 
@@ -132,6 +131,9 @@ func (s *solver) areTwins(a, b *atom) bool {
 		return false
 	}
 	s.spend(2)
+	if a.auxiliary != b.auxiliary {
+		return false
+	}
 	return slices.EqualFunc(a.args, b.args, func(p, q sum) bool {
 		return slices.EqualFunc(p, q, func(x, y entry) bool { return x.coef.cmp(y.coef) == 0 })
 	})

@@ -43,14 +43,14 @@ func (s *solver) orderSplits() (splits []orderSplit) {
 				seen[key] = found != nil
 			}
 		}
-		singles, plain, rewritten := s.cofactors(factor)
-		for _, a := range rewritten {
+		found := s.cofactorsOf(factor)
+		for _, a := range found.rewritten {
 			consider(a, 0)
 		}
-		for _, a := range slices.Concat(plain, singles) {
+		for _, a := range slices.Concat(found.halfway, found.plain, found.singles) {
 			consider(a, 2)
 		}
-		for _, group := range [][]sum{plain, singles} {
+		for _, group := range [][]sum{found.plain, found.singles} {
 			for i, a := range group[:min(len(group), maxPairedCofactors)] {
 				for _, b := range group[:i] {
 					s.spend(16)
@@ -87,15 +87,21 @@ func (s *solver) wrongFactors() (factors []column) {
 	return slices.Compact(factors)
 }
 
-// cofactors returns what a factor is multiplied by in each single product, and in each whole fact. It
-// also takes the facts as the equations rewrite them: with x = d*q + r and x = d*p + s, the fact that
-// r exceeds s is about d*(p - q).
-func (s *solver) cofactors(factor column) (singles, plain, rewritten []sum) {
+// A factor's cofactors are what it is multiplied by.
+type cofactors struct {
+	singles []sum // in each product
+	plain   []sum // in each fact
+	// rewritten has those in each fact as the equations rewrite it, and halfway those on the way there. With
+	// x = d*q + r and x = d*p + s, the fact that r exceeds s is about d*(p - q).
+	halfway, rewritten []sum
+}
+
+func (s *solver) cofactorsOf(factor column) (found cofactors) {
 	cofactorOf := map[column]column{}
 	for _, c := range s.model.products {
 		if rest, divides := s.quotient(c, factor); divides && rest != 0 {
 			cofactorOf[c] = rest
-			singles = append(singles, rest.sum())
+			found.singles = append(found.singles, rest.sum())
 		}
 	}
 	collect := func(form sum, into *[]sum) {
@@ -119,16 +125,19 @@ func (s *solver) cofactors(factor column) (singles, plain, rewritten []sum) {
 	rewrite := func(u *unknown) sum {
 		form := u.form
 		if !u.isMultiplied() {
-			collect(form, &plain)
+			collect(form, &found.plain)
 		}
 		for _, d := range definitions {
 			if coef := form.coefOf(d.pivot.column); !coef.is(0) {
 				s.spend(4 + len(form))
 				form = combine(d.pivot.coef, form, coef.neg(), d.form)
 				if !u.isMultiplied() {
-					collect(form, &rewritten)
+					collect(form, &found.halfway)
 				}
 			}
+		}
+		if !u.isMultiplied() && !form.equal(u.form) {
+			collect(form, &found.rewritten)
 		}
 		return form
 	}
@@ -151,7 +160,7 @@ func (s *solver) cofactors(factor column) (singles, plain, rewritten []sum) {
 			rewrite(u)
 		}
 	}
-	return singles, plain, rewritten
+	return found
 }
 
 // splitAgainst returns the split on a form, if there is one, that is nearest to 0 among those whose
@@ -222,8 +231,7 @@ func (s *solver) cofactorSplit() sum {
 	var forms []sum
 	for _, factor := range s.wrongFactors() {
 		if s.factorCost(factor) == 0 {
-			_, _, rewritten := s.cofactors(factor)
-			forms = append(forms, rewritten...)
+			forms = append(forms, s.cofactorsOf(factor).rewritten...)
 		}
 	}
 	slices.SortStableFunc(forms, func(p, q sum) int { return len(q) - len(p) })

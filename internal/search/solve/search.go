@@ -138,7 +138,7 @@ func push[T any](s *solver, list *[]T, item T) {
 // counterexample, or nothing more to try.
 func (s *solver) refute() *fact {
 	for s.propagate() {
-		if s.isCounterexample(func(a *atom) integer { return s.model.floor(a.sum) }) {
+		if s.isCounterexample(s.modelValue) {
 			return nil
 		}
 		s.findRelevant()
@@ -190,7 +190,16 @@ func (s *solver) advance() (split sum, progress bool) {
 	if split := s.caseSplit(); split != nil {
 		return split, s.validateDivisor(split)
 	}
-	if s.describePowers() || s.defineOperations() || s.matchOperations() || s.advanceBits() || s.evaluateOperations(fewBits) {
+	if s.describePowers() || s.defineOperations() {
+		return nil, true
+	}
+	if split, progress := s.advanceBits(); split != nil || progress {
+		return split, progress
+	}
+	if s.matchOperations() || s.evaluateOperations(fewBits) {
+		return nil, true
+	}
+	if s.conflict != nil || !s.isEager && s.orderPowers() {
 		return nil, true
 	}
 	if len(s.wrongProducts()) > 0 {
@@ -200,7 +209,7 @@ func (s *solver) advance() (split sum, progress bool) {
 		s.wholeSplits++
 		return split, false
 	}
-	return nil, s.evaluateOperations(maxBits)
+	return nil, s.orderPowers() || s.evaluateOperations(maxBits)
 }
 
 // propagate draws the conclusions that need no split. It reports whether the branch is still open,

@@ -72,13 +72,35 @@ func attempt(search func()) {
 	search()
 }
 
-// run starts by going through all values at once, if there are bit operations and all is bounded.
+// run starts by going through all values at once. That suits bit operations, and is worth a try on
+// products too if the variables are short.
 func (s *solver) run() *fact {
-	hasBits := slices.ContainsFunc(s.atoms, func(a *atom) bool { return a.isBitwise() || a.isShift() || a.isTable() })
-	if hasBits && s.propagate() && s.tryWords(s.budget.Steps*3/4) {
+	if !s.propagate() || s.isCounterexample(s.modelValue) {
 		return s.conflict
 	}
+	switch {
+	case slices.ContainsFunc(s.atoms, func(a *atom) bool { return a.isBitwise() || a.isShift() || a.isTable() }):
+		s.tryWords(s.budget.Steps * 3 / 4)
+	case s.isEager && s.hasShortVariables() && !s.isLinearGoal():
+		s.tryWords(s.budget.Steps / 2)
+	}
+	if s.found != nil {
+		return nil
+	}
 	return s.refute()
+}
+
+func (s *solver) hasShortVariables() bool {
+	const mostBits = 24 // in all
+	bits := 0
+	for _, a := range s.variables() {
+		width, bounded := s.unknowns[a.sum[0].column].width()
+		if !bounded {
+			return false
+		}
+		bits += width.bitLen()
+	}
+	return bits <= mostBits
 }
 
 // Counterexample looks for a point at which a goal fails, in ever larger boxes around 0. A search for a

@@ -7,8 +7,8 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// The functions in this file walk an expression in the checker's order. They rewrite nothing, and
-// name an atom wherever the checker's function of the same name takes a hint.
+// The functions in this file walk an expression in the checker's order. They rewrite next to nothing, and
+// leave a hint wherever the checker's function of the same name takes one.
 
 // An atom is an operation that the linear program takes for an unknown.
 type atom struct {
@@ -190,9 +190,8 @@ func (s *solver) divide(op ir.Op, x, d sum) sum {
 	if folded, ok := fold(op, x, d); ok {
 		return folded
 	}
-	dividend, isConstant := x.number()
-	if divisor, fixed := d.number(); isConstant && fixed && divisor.sign() > 0 {
-		return s.divideWide(op, dividend, divisor)
+	if divisor, isConstant := d.number(); isConstant && divisor.sign() > 0 {
+		return s.divideByConstant(op, x, divisor)
 	}
 	quotient, remainder := s.division(x, d)
 	if op == ir.Div {
@@ -201,11 +200,23 @@ func (s *solver) divide(op ir.Op, x, d sum) sum {
 	return s.named(remainder)
 }
 
-// divideWide divides constants that are too wide for the checker to fold unaided.
-func (s *solver) divideWide(op ir.Op, x, d integer) sum {
-	q, r := constant(x.div(d)), constant(x.mod(d))
-	room := constant(d).sub(r).plus(-1)
-	s.hint(check.Hint{Quotient: s.write(q), Facts: []check.FactID{s.known(r).id, s.known(room).id, 0}})
+// divideByConstant takes the terms that are multiples of d out of x, and divides the rest. So dividends
+// that differ by such terms share their atoms, and a bounded rest has a bounded quotient.
+func (s *solver) divideByConstant(op ir.Op, x sum, d integer) sum {
+	offset, terms := x.parts()
+	rest := slices.DeleteFunc(slices.Clone(terms), func(e entry) bool { return e.coef.mod(d).is(0) }).add(constant(offset.mod(d)))
+	q, r := x.sub(rest).over(d), rest
+	var facts []check.FactID
+	if rest.isConstant() {
+		facts = []check.FactID{s.known(r).id, s.known(constant(d).sub(r).plus(-1)).id, 0}
+	} else {
+		quotient, remainder := s.division(rest, constant(d))
+		q, r = q.add(quotient.sum), remainder.sum
+		for _, f := range s.remainderFacts(remainder) {
+			facts = append(facts, f.id)
+		}
+	}
+	s.hint(check.Hint{Quotient: s.write(q), Facts: facts})
 	if op == ir.Div {
 		return q
 	}

@@ -12,8 +12,9 @@ type witness struct {
 	*solver
 	guess  func(*atom) integer // the value of a variable, or of an operation that cannot be computed
 	values map[*atom]integer
-	opaque []call // those operations
-	tooFar bool   // some value is too large to compute
+	opaque []call  // those operations
+	given  []*atom // atoms that were given values, and not computed
+	tooFar bool    // some value is too large to compute
 }
 
 type call struct {

@@ -24,6 +24,8 @@ const (
 	Fields Law = "fields"
 	// Mask: a & (2^k - 1) is a % 2^k, and a & -2^k is the rest of a.
 	Mask Law = "mask"
+	// Modulus: Mask, for any k that is positive and has one bit set, in place of 2^k.
+	Modulus Law = "modulus"
 	// Single: 1 << b has one bit set.
 	Single Law = "single"
 	// Stages: a << b is a shift by k, and then by the rest.
@@ -77,9 +79,11 @@ func (law Law) About(t *ir.Expr, others ...*ir.Expr) *ir.Expr {
 	case law == Fields && isBitwise(t.Op) && len(others) == 1:
 		return fields(t, others[0])
 	case law == Mask && t.Op == ir.BitAnd && len(others) == 1:
-		return mask(t, others[0])
+		return implies(natural(others[0]), mask(t, twoToThe(others[0])))
+	case law == Modulus && t.Op == ir.BitAnd && len(others) == 1:
+		return implies(ir.All(ir.New(ir.Gt, others[0], ir.Int(0)), hasOneBit(others[0])), mask(t, others[0]))
 	case law == Single && t.Op == ir.Shl:
-		return single(t.Args[1])
+		return implies(natural(t.Args[1]), hasOneBit(twoToThe(t.Args[1])))
 	case law == Stages && t.Op == ir.Shl && len(others) == 1:
 		return stages(t, others[0])
 	}
@@ -146,18 +150,18 @@ func fields(t, k *ir.Expr) *ir.Expr {
 	return implies(natural(k), ir.New(ir.Eq, t, ir.New(ir.Add, ir.New(ir.Mul, unit, high), low)))
 }
 
-func mask(t, k *ir.Expr) *ir.Expr {
+// mask holds if unit is a power of two.
+func mask(t, unit *ir.Expr) *ir.Expr {
 	a, b := t.Args[0], t.Args[1]
-	unit := twoToThe(k)
 	low := ir.New(ir.Mod, a, unit)
 	keepsLow := implies(ir.New(ir.Eq, b, ir.New(ir.Sub, unit, ir.Int(1))), ir.New(ir.Eq, t, low))
 	keepsHigh := implies(ir.New(ir.Eq, b, ir.New(ir.Neg, unit)), ir.New(ir.Eq, t, ir.New(ir.Sub, a, low)))
-	return implies(natural(k), ir.All(keepsLow, keepsHigh))
+	return ir.All(keepsLow, keepsHigh)
 }
 
-func single(k *ir.Expr) *ir.Expr {
-	power := twoToThe(k)
-	return implies(natural(k), ir.New(ir.Not, ir.New(ir.BitAnd, power, ir.New(ir.Sub, power, ir.Int(1)))))
+// hasOneBit: subtracting 1 from a positive n clears its lowest bit, and leaves those above it.
+func hasOneBit(n *ir.Expr) *ir.Expr {
+	return ir.New(ir.Not, ir.New(ir.BitAnd, n, ir.New(ir.Sub, n, ir.Int(1))))
 }
 
 func stages(t, k *ir.Expr) *ir.Expr {

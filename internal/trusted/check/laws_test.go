@@ -16,7 +16,7 @@ func lawStatements() map[string]*ir.Expr {
 	x, y, z, w := variables[0], variables[1], variables[2], variables[3]
 	statements := map[string]*ir.Expr{}
 	for _, op := range []ir.Op{ir.Div, ir.Mod, ir.BitAnd, ir.BitOr, ir.BitXor, ir.Shl, ir.Shr} {
-		for _, law := range []check.Law{check.Congruence, check.Meaning, check.Extent, check.Fields, check.Mask, check.Single, check.Stages} {
+		for _, law := range []check.Law{check.Congruence, check.Meaning, check.Extent, check.Fields, check.Mask, check.Modulus, check.Single, check.Stages} {
 			others := []*ir.Expr{z}
 			if law == check.Congruence {
 				others = append(others, w)
@@ -31,7 +31,7 @@ func lawStatements() map[string]*ir.Expr {
 
 func TestEveryLawHoldsOnSmallIntegers(t *testing.T) {
 	statements := lawStatements()
-	require.Len(t, statements, 18)
+	require.Len(t, statements, 19)
 	for name, statement := range statements {
 		met, counterexample := enumerate(check.Goal{Claim: statement})
 		require.Nil(t, counterexample, "%s: %v", name, statement)
