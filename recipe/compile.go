@@ -51,7 +51,8 @@ func (r *Recipe) Compile(ctx context.Context, configPath string) (*Report, error
 	for _, clause := range r.syntax.Clauses {
 		switch clause.Action {
 		case ir.DefineAction:
-			if err := p.define(clause.Statements); needsValue(err) {
+			err := p.define(clause.Statements)
+			if needsValue(err) {
 				assumptions = append(assumptions, clause.Statements...)
 			} else if err != nil {
 				return nil, err

@@ -18,7 +18,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tlc/tlc/internal/diagnose"
-	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -123,9 +122,17 @@ func decodeConfig(text []byte) (root map[string]any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(replaceWords(text, toStandIn)))
+	text = replaceWords(text, toStandIn)
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	if err := decoder.Decode(&root); err != nil {
+	err = decoder.Decode(&root)
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:fault.Offset], []byte("\n")), err)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("it is empty")
+	}
+	if err != nil {
 		return nil, err
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
@@ -156,7 +163,8 @@ func descend(container any, key string) (last any, rest string) {
 		if !hasDot || next == nil {
 			break
 		}
-		container, key = next, after
+		container = next
+		key = after
 	}
 	return container, key
 }
@@ -237,92 +245,4 @@ func (c *config) lacks(key string) error {
 		advice = "; give the param a value with --set"
 	}
 	return fmt.Errorf("%s has no %s%s", file.path, diagnose.Quote(key), advice)
-}
-
-// An edit sets a key of the config, or drops it if the value is nil.
-type edit struct {
-	clause *ir.Clause
-	value  any
-}
-
-// edited returns the new text of each file that some edits change, by the name that its copy takes.
-func (c *config) edited(r *Recipe, edits []edit) (map[string][]byte, error) {
-	copies := map[*configFile]map[string]any{}
-	for _, e := range edits {
-		_, file, err := c.find(e.clause.Key)
-		if err != nil {
-			return nil, err
-		}
-		if file == nil {
-			file = c.files[0]
-		}
-		if copies[file] == nil {
-			if copies[file], err = decodeConfig(file.text); err != nil {
-				return nil, err
-			}
-		}
-		if err := e.apply(copies[file]); err != nil {
-			return nil, r.errorf(e.clause.Pos, "%s: %w", file.path, err)
-		}
-	}
-
-	texts := map[string][]byte{}
-	for file, root := range copies {
-		_, name := format.Split(file.path)
-		if !slices.Contains(configNames, name) {
-			name = configNames[0]
-		}
-		var err error
-		if texts[name], err = encodeConfig(root); err != nil {
-			return nil, err
-		}
-	}
-	return texts, nil
-}
-
-func dropKey[T any](clause *ir.Clause, object map[string]T, name string) error {
-	if _, present := object[name]; !present && !clause.Optional {
-		return fmt.Errorf("there is no key %s to drop; write optional if it may be absent", diagnose.Quote(clause.Key))
-	}
-	delete(object, name)
-	return nil
-}
-
-func (e edit) applyToMetadata(metadata map[string]string) error {
-	if e.value == nil {
-		return dropKey(e.clause, metadata, e.clause.Key)
-	}
-	metadata[e.clause.Key] = fmt.Sprint(e.value)
-	return nil
-}
-
-func (e edit) apply(root map[string]any) error {
-	key := e.clause.Key
-	container, rest := descend(root, key)
-	object, isObject := container.(map[string]any)
-	if e.value == nil {
-		return dropKey(e.clause, object, rest)
-	}
-
-	if list, isList := container.([]any); isList && child(list, rest) != nil {
-		n, _ := strconv.Atoi(rest) // child has read it
-		list[n] = e.value
-		return nil
-	}
-	if !isObject {
-		return fmt.Errorf("%s cannot be set, as %s is not an object", diagnose.Quote(key), diagnose.Quote(strings.TrimSuffix(key, "."+rest)))
-	}
-
-	// Make the objects that are missing on the way.
-	names := []string{rest}
-	if object[rest] == nil {
-		names = strings.Split(rest, ".")
-	}
-	for _, name := range names[:len(names)-1] {
-		inner := map[string]any{}
-		object[name] = inner
-		object = inner
-	}
-	object[names[len(names)-1]] = e.value
-	return nil
 }

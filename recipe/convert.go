@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/filejob"
@@ -192,7 +189,8 @@ func (c *conversion) compareCopies(ctx context.Context, check check) error {
 	products := make([]filejob.Product, len(check.copies))
 	for n, t := range check.copies {
 		var err error
-		if products[n], _, err = c.composer.product(ctx, t); err != nil {
+		products[n], _, err = c.composer.product(ctx, t)
+		if err != nil {
 			return err
 		}
 	}
@@ -228,73 +226,3 @@ func (c *conversion) write(ctx context.Context, target string) error {
 
 // keepsConfigInside reports whether a file's metadata is its config.
 func keepsConfigInside(file *catalog.File) bool { return file.Format == gguf.Format{} }
-
-// editedMetadata returns the source's files, as if the recipe's edits had been made to their metadata.
-func (c *conversion) editedMetadata() (files []*catalog.File, err error) {
-	for _, original := range c.opened.Files {
-		file := *original
-		file.Metadata = map[string]string{}
-		maps.Copy(file.Metadata, original.Metadata)
-		for _, e := range c.edits {
-			if err := e.applyToMetadata(file.Metadata); err != nil {
-				return nil, c.recipe.errorf(e.clause.Pos, "%s: %w", file.Label, err)
-			}
-		}
-		files = append(files, &file)
-	}
-	return files, nil
-}
-
-// editedConfig returns the config files that the recipe changes. It edits the source folder's own
-// config, which is copied anyway; or if there is none, the one that config(…) asks.
-func (c *conversion) editedConfig(ctx context.Context) (map[string][]byte, error) {
-	own := &config{}
-	if c.opened.IsFolder {
-		own = c.configBeside(ctx)
-	}
-	if len(c.edits) == 0 {
-		if why := c.whyConfigMayBeStale(); why != "" && own.load() == nil && len(own.files) > 0 {
-			c.warn(fmt.Sprintf(`%s, but the recipe edits no key of the config, whose copy may be stale; add set config("KEY") = VALUE`, why))
-		}
-		return nil, nil
-	}
-
-	for _, candidate := range []*config{own, c.scope.config} {
-		if err := candidate.load(); err != nil {
-			return nil, err
-		}
-		if len(candidate.files) > 0 && candidate.files[0].text != nil {
-			return candidate.edited(c.recipe, c.edits)
-		}
-	}
-	return nil, c.recipe.errorf(c.edits[0].clause.Pos, "the source has no config.json or params.json to edit; add --config FILE")
-}
-
-// layerNumber finds the first number that is a whole part of a name.
-var layerNumber = regexp.MustCompile(`(?:^|[./])(\d+)\.`)
-
-// whyConfigMayBeStale says what the recipe has done that a config usually describes, or returns "".
-func (c *conversion) whyConfigMayBeStale() string {
-	countLayers := func(products []filejob.Product) int {
-		numbers := map[string]bool{}
-		for _, p := range products {
-			if found := layerNumber.FindStringSubmatch(p.Name); found != nil {
-				numbers[found[1]] = true
-			}
-		}
-		return len(numbers)
-	}
-	if len(c.steps) == 0 {
-		return ""
-	}
-	if before, after := countLayers(c.opened.Tensors), countLayers(c.products); after < before {
-		return fmt.Sprintf("%d of %d layers are gone", before-after, before)
-	}
-	for _, p := range c.products {
-		hasItsType := func(t *catalog.Tensor) bool { return t.Spec.Type.Scalar == p.Spec.Type.Scalar }
-		if inputs := p.Pass.Inputs; len(inputs) > 0 && !slices.ContainsFunc(inputs, hasItsType) {
-			return fmt.Sprintf("%s goes from %v to %v", catalog.Printable(p.Name), inputs[0].Spec.Type, p.Spec.Type)
-		}
-	}
-	return ""
-}

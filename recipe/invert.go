@@ -79,13 +79,11 @@ func (v *inverter) irreversible(clause *ir.Clause, why error) error {
 
 // undo returns the text of the clauses that undo one step, which may be none.
 func (v *inverter) undo(ctx context.Context, s *step) (string, error) {
-	switch {
-	case s.clause.Action == ir.DefineAction:
+	switch s.clause.Action {
+	case ir.DefineAction, ir.DropAction: // the drop has matched nothing
 		return "", nil
-	case s.clause.Action == ir.SetConfigAction || s.clause.Action == ir.DropConfigAction:
+	case ir.SetConfigAction, ir.DropConfigAction:
 		return v.restoreKey(s.clause.Key)
-	case s.clause.Action == ir.DropAction:
-		return "", nil // it dropped nothing
 	}
 
 	var fault error // of the first candidate, which is the most like the clause

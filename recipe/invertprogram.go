@@ -149,7 +149,8 @@ func (r *ruleInverse) forwardProgram() (*ir.Program, []*tensor.Spec) {
 		case ir.AssertStatement, ir.AssertAllStatement:
 			continue
 		case ir.OutputStatement:
-			s.Name, outputs = outputs[0], outputs[1:]
+			s.Name = outputs[0]
+			outputs = outputs[1:]
 		case ir.InputStatement:
 			given := r.uses[0].given[len(inputs)]
 			if r.forward.changesTypes() {

@@ -36,7 +36,8 @@ func (p *planner) findMatches(clause *ir.Clause, tensors []item) ([]match, error
 	byKey := make([]map[string]*group, len(clause.From))
 	for n, pattern := range clause.From {
 		var err error
-		if groups[n], byKey[n], err = p.findGroups(pattern, clause.Unless, tensors); err != nil {
+		groups[n], byKey[n], err = p.findGroups(pattern, clause.Unless, tensors)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -51,7 +52,8 @@ func (p *planner) findMatches(clause *ir.Clause, tensors []item) ([]match, error
 		}
 		common := slices.DeleteFunc(slices.Clone(names[n]), func(name string) bool { return !slices.Contains(joined, name) })
 		var err error
-		if rows, err = outerJoin(rows, groups[n], common); err != nil {
+		rows, err = outerJoin(rows, groups[n], common)
+		if err != nil {
 			return nil, p.recipe.errorf(clause.Pos, "%w", err)
 		}
 		joined = append(joined, names[n]...)

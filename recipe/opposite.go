@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -221,7 +220,7 @@ func (v *inverter) guardChoices(clause *ir.Clause, o *opposite, subjects map[str
 
 // isAboutTensors reports whether a condition asks for a size, rank or type of an input.
 func (v *inverter) isAboutTensors(clause *ir.Clause, condition *ir.Expr) bool {
-	for name := range maps.Keys(freeNames(ir.Statement{Body: condition})) {
+	for name := range freeNames(ir.Statement{Body: condition}) {
 		query := v.recipe.syntax.Queries[name]
 		isSize := slices.ContainsFunc(clause.Statements, func(s ir.Statement) bool { return slices.Contains(s.Sizes, name) })
 		if isSize || query != nil && query.Kind != ir.ConfigQuery {

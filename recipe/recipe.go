@@ -5,8 +5,9 @@
 // without a checkpoint, and [Recipe.Invert] finds the recipe that undoes one.
 //
 // The planner applies one clause after another to a list of named values (planner.go). It matches
-// names (pattern.go, match.go) and binds rules to shapes (rule.go), but computes nothing: a value
-// only records how it would be made (value.go). Each final value then becomes one program (compose.go).
+// names (pattern.go, match.go) and binds rules to shapes (apply.go, rule.go), but computes nothing: a
+// value only records how it would be made (value.go). Each final value then becomes one program
+// (outline.go) with a certified plan (compose.go), which package filejob runs.
 package recipe
 
 import (

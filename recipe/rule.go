@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc"
-	"github.com/tlc/tlc/internal/files/filejob"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 	"github.com/tlc/tlc/tensor"
@@ -137,9 +136,8 @@ func (r *rule) bind(ctx context.Context, s *scope, inputs []*value) (*boundRule,
 	for _, p := range params {
 		bound.numbers[p.Name] = p.Default.Int
 	}
-	for _, input := range graph.Inputs {
-		spec, _ := filejob.SpecOf(input.Node)
-		bound.given = append(bound.given, spec)
+	for n, input := range graph.Inputs {
+		bound.given = append(bound.given, tensor.Spec{Type: input.Node.Type, Shape: specs[n].Shape})
 	}
 	r.bound[key.String()] = bound
 	return bound, nil

@@ -88,7 +88,8 @@ func (s *scope) param(param *ir.Statement) (value int64, err error) {
 		missing := noValueError{fmt.Errorf("the param %s has no value; give one with --set %[1]s=N", param.Name)}
 		return 0, s.recipe.errorf(param.Pos, "%w", missing)
 	default:
-		if value, err = s.size(param.Default); err != nil {
+		value, err = s.size(param.Default)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -154,7 +155,8 @@ func (s *scope) evaluate(e *ir.Expr, arguments map[string]*big.Int) (*big.Int, e
 			continue
 		}
 		var err error
-		if values[n], err = s.evaluate(arg, arguments); err != nil {
+		values[n], err = s.evaluate(arg, arguments)
+		if err != nil {
 			return nil, err
 		}
 	}

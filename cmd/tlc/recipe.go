@@ -39,12 +39,14 @@ func loadRecipe(path string, settings, conditions []string) (*recipe.Recipe, err
 		if err != nil {
 			return nil, fmt.Errorf("--set %s: write NAME=N, with a whole number that fits 64 bits", setting)
 		}
-		if r, err = r.Set(strings.TrimSpace(name), value); err != nil {
+		r, err = r.Set(strings.TrimSpace(name), value)
+		if err != nil {
 			return nil, fmt.Errorf("--set %s: %w", setting, err)
 		}
 	}
 	for _, condition := range conditions {
-		if r, err = r.Assume(condition); err != nil {
+		r, err = r.Assume(condition)
+		if err != nil {
 			return nil, err
 		}
 	}

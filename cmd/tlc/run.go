@@ -96,8 +96,8 @@ func (c runCommand) runBatch(ctx context.Context, program *tlc.Program, inputs [
 	if len(inputs) > 0 {
 		return fmt.Errorf("unexpected argument %s; --batch names the inputs, with its pattern in quotes, as in --batch 'in/*.npy'", inputs[0])
 	}
-	if len(c.Output) != 1 || c.Output[0] == catalog.Standard {
-		return errors.New("--batch needs one -o, which is a folder")
+	if len(c.Output) != 1 || c.Output[0] == catalog.Standard || catalog.IsWeights(c.Output[0]) {
+		return errors.New("--batch needs one -o, which is a folder; end its path with /")
 	}
 	var job filejob.FileJob
 	var err error

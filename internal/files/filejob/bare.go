@@ -66,19 +66,20 @@ func shapeBareInputs(program *tlc.Program, inputs []*catalog.Tensor, shapes []st
 		return fmt.Errorf("%w\n%s has %d bytes, which must fill its shape exactly, and can give only one size", err, first.Label, first.Size)
 	}
 	for k, n := range bare {
-		spec, isFixed := SpecOf(graph.Outputs[k].Node)
+		spec, isFixed := specOf(graph.Outputs[k].Node)
 		if !isFixed {
 			return fmt.Errorf("%s: give every size of the program a value, with --set", inputs[n].Label)
 		}
-		if inputs[n], err = inputs[n].As(spec); err != nil {
+		inputs[n], err = inputs[n].As(spec)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// SpecOf returns the type and shape of a node, and reports whether every size is a number.
-func SpecOf(node *ir.Node) (spec tensor.Spec, isFixed bool) {
+// specOf returns the type and shape of a node, and reports whether every size is a number.
+func specOf(node *ir.Node) (spec tensor.Spec, isFixed bool) {
 	spec = tensor.Spec{Type: node.Type, Shape: make([]int, len(node.Shape))}
 	for k, size := range node.Shape {
 		if size.Op != ir.Const {

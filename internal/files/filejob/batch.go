@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tlc/tlc/internal/files/catalog"
@@ -91,12 +92,18 @@ type batchFile struct {
 
 // files returns the files that match. No two may have one name.
 func (b Batch) files() (files []*batchFile, err error) {
+	if strings.Contains(b.Pattern, "**") {
+		return nil, fmt.Errorf("--batch %s: a pattern has no **; write */ for each level of folders", b.Pattern)
+	}
 	matches, err := filepath.Glob(b.Pattern)
 	if err != nil {
 		return nil, fmt.Errorf("--batch %s: %w", b.Pattern, err)
 	}
 	byTarget := map[string]string{}
 	for _, path := range matches {
+		if isHidden(path) && !isHidden(b.Pattern) { // as in a shell
+			continue
+		}
 		file := &batchFile{path: path}
 		if info, err := os.Stat(path); err == nil { // or else the file's own job reports it
 			if info.IsDir() {
@@ -116,6 +123,8 @@ func (b Batch) files() (files []*batchFile, err error) {
 	}
 	return files, nil
 }
+
+func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 
 func (b Batch) targetOf(path string) string { return format.Child(b.Folder, filepath.Base(path)) }
 

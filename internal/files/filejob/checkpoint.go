@@ -32,7 +32,8 @@ func (s *Session) OpenSource(ctx context.Context, location string) (*Source, err
 	hasRanks := rankField.MatchString(location)
 	if hasRanks {
 		var err error
-		if paths, err = s.findRanks(ctx, location); err != nil {
+		paths, err = s.findRanks(ctx, location)
+		if err != nil {
 			return nil, err
 		}
 		if len(paths) == 0 {
@@ -104,7 +105,8 @@ func (s *Session) IsFolder(location string) bool {
 func (s *Session) WriteCheckpoint(ctx context.Context, location string, c Checkpoint) (err error) {
 	targets := []Target{{Path: location, Products: c.Products, Named: true, From: c.Metadata}}
 	if rankField.MatchString(location) {
-		if targets, err = s.splitRanks(ctx, targets[0]); err != nil {
+		targets, err = s.splitRanks(ctx, targets[0])
+		if err != nil {
 			return err
 		}
 	}

@@ -1,22 +1,17 @@
 package filejob
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/files/safefile"
-	"github.com/tlc/tlc/internal/files/spool"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -56,7 +51,8 @@ func (s *Session) writeFolders(ctx context.Context, targets []Target, c Checkpoi
 	}
 	folders := make([]*folder, len(targets))
 	for n, target := range targets {
-		if folders[n], err = s.layOutFolder(ctx, target, cmp.Or(c.ShardSize, defaultShardSize)); err != nil {
+		folders[n], err = s.layOutFolder(ctx, target, cmp.Or(c.ShardSize, defaultShardSize))
+		if err != nil {
 			return err
 		}
 	}
@@ -132,11 +128,13 @@ func (s *Session) layOutFolder(ctx context.Context, target Target, shardSize int
 // cutIntoShards keeps the order of the products. Only a shard of one tensor can be larger than size.
 func cutIntoShards(products []Product, size int64) [][]Product {
 	var shards [][]Product
-	start, filled := 0, int64(0)
+	var start int
+	var filled int64
 	for n, p := range products {
 		if n > start && p.size() > size-filled {
 			shards = append(shards, products[start:n])
-			start, filled = n, 0
+			start = n
+			filled = 0
 		}
 		filled += p.size()
 	}
@@ -164,7 +162,8 @@ func indexOf(names []string, shards []*output) ([]byte, error) {
 
 // survey finds what a folder holds, and which of that must go so that it cannot shadow the new shards.
 func (s *Session) survey(ctx context.Context, f *folder, target Target, shards []string) (err error) {
-	if f.old, err = s.children(ctx, f.path); err != nil || len(f.old) == 0 {
+	f.old, err = s.children(ctx, f.path)
+	if err != nil || len(f.old) == 0 {
 		return err
 	}
 	if s.Store.Parts > 0 {
@@ -215,92 +214,4 @@ func (s *Session) shardsInIndex(ctx context.Context, f *folder) map[string]bool 
 		names[name] = strings.HasSuffix(name, ".safetensors")
 	}
 	return names
-}
-
-// An extra is a file of a model's folder that holds no weights.
-type extra struct {
-	name     string
-	from     string // the path that it is copied from, unless it has contents
-	contents []byte
-}
-
-// extrasOf lists the files that go beside a checkpoint's shards, and names what the source has beyond those.
-func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, err error) {
-	for _, name := range slices.Sorted(maps.Keys(c.Edited)) {
-		extras = append(extras, extra{name: name, contents: c.Edited[name]})
-	}
-	if !c.Source.IsFolder {
-		return extras, nil
-	}
-	names, err := s.children(ctx, c.Source.Folder)
-	if err != nil {
-		return nil, err
-	}
-
-	var left []string
-	for _, name := range names {
-		path := format.Child(c.Source.Folder, name)
-		switch {
-		case c.Edited[name] != nil || slices.Contains(c.Source.Files[0].Parts, path) || strings.HasPrefix(name, ownPrefix):
-		case strings.HasSuffix(name, "/") || catalog.IsWeights(name):
-			left = append(left, catalog.Printable(name))
-		default:
-			extras = append(extras, extra{name: name, from: path})
-		}
-	}
-	if len(left) > 0 {
-		s.Note(fmt.Sprintf("%s: subfolders and other weights are not copied: %s", c.Source.Folder, strings.Join(left, ", ")))
-	}
-	return extras, nil
-}
-
-// complete adds the extras to a folder that has its shards, and then the index, which makes it a model.
-func (s *Session) complete(ctx context.Context, group *safefile.Group, f *folder, extras []extra) error {
-	if f.index != nil {
-		extras = append(slices.Clip(extras), extra{name: indexName, contents: f.index})
-	}
-	for _, e := range extras {
-		if err := s.putExtra(ctx, group, format.Child(f.path, e.name), e); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Session) putExtra(ctx context.Context, group *safefile.Group, path string, e extra) error {
-	if e.from == "" {
-		return s.put(ctx, group, path, bytes.NewReader(e.contents), int64(len(e.contents)))
-	}
-	if safefile.SameFile(e.from, path) {
-		return nil
-	}
-	blob, err := s.files.Storage(e.from).Open(ctx, e.from)
-	if err != nil {
-		return err
-	}
-	defer blob.Close()
-	return s.put(ctx, group, path, blob, blob.Size())
-}
-
-// put writes a whole file.
-func (s *Session) put(ctx context.Context, group *safefile.Group, path string, contents io.ReaderAt, size int64) error {
-	if catalog.IsRemote(path) {
-		return s.upload(ctx, path, contents, size)
-	}
-	file, err := group.CreateOverLink(path, size)
-	if err != nil {
-		return err
-	}
-	if _, err := spool.Copy(ctx, file, io.NewSectionReader(contents, 0, size), size); err != nil {
-		return writeError(path, err)
-	}
-	s.syncing.Go(file.Done)
-	return nil
-}
-
-func (s *Session) remove(ctx context.Context, group *safefile.Group, path string) error {
-	if catalog.IsRemote(path) {
-		return s.removeNow(ctx, path)
-	}
-	return group.Remove(path)
 }

@@ -30,7 +30,8 @@ func OpenInputs(ctx context.Context, files Opener, program *tlc.Program, operand
 			if o == nil || o.text != text {
 				continue
 			}
-			if m.files[o], err = files.Open(ctx, o.path); err != nil {
+			m.files[o], err = files.Open(ctx, o.path)
+			if err != nil {
 				return nil, m.explainMissing(o, err)
 			}
 		}
@@ -41,7 +42,8 @@ func OpenInputs(ctx context.Context, files Opener, program *tlc.Program, operand
 	}
 	tensors := make([]*catalog.Tensor, len(names))
 	for n, name := range names {
-		if tensors[n], err = m.pick(places[n], name); err != nil {
+		tensors[n], err = m.pick(places[n], name)
+		if err != nil {
 			return nil, err
 		}
 		if err := tensors[n].Usable(); err != nil {

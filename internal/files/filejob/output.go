@@ -42,7 +42,8 @@ func (o *output) create(group *safefile.Group) (err error) {
 		return nil
 	}
 	if o.file == nil {
-		if o.spooled, err = spool.Create(); err != nil {
+		o.spooled, err = spool.Create()
+		if err != nil {
 			return err
 		}
 		if err := o.spooled.Truncate(o.layout.Size); err != nil {

@@ -122,7 +122,8 @@ func (s *Session) rowMajor(ctx context.Context, p Product) (Product, error) {
 // planCopy returns the plan that changes nothing of t but the order in which it is stored.
 func (s *Session) planCopy(ctx context.Context, t *catalog.Tensor) (plan *tlc.Plan, err error) {
 	if s.copier.program == nil {
-		if s.copier.program, err = tlc.ParseSteps("slice(...)"); err != nil {
+		s.copier.program, err = tlc.ParseSteps("slice(...)")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -166,7 +167,8 @@ func (s *Session) run(ctx context.Context, t *task, threads int, room int64) err
 		for n := range readers {
 			readers[n] = nothing
 			if t.Reads(n) {
-				readers[n], opened = opened[0], opened[1:]
+				readers[n] = opened[0]
+				opened = opened[1:]
 			}
 		}
 		return t.Plan.WithThreads(threads).RunAt(ctx, t.outputs, readers, options)
@@ -219,7 +221,8 @@ func (s *Session) FirstUnlike(ctx context.Context, products ...Product) (int, er
 	digests := make([]string, len(products))
 	for n, p := range products {
 		var err error
-		if digests[n], err = s.digest(ctx, p); err != nil || digests[n] != digests[0] {
+		digests[n], err = s.digest(ctx, p)
+		if err != nil || digests[n] != digests[0] {
 			return n, err
 		}
 	}

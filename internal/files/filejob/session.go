@@ -85,7 +85,8 @@ func Do(ctx context.Context, options Options, work func(*Session) error) error {
 		case message := <-panicked:
 			panic(message) // here the outputs are discarded, and the caller may recover
 		case <-stop:
-			if committing := decided.Swap(true); !committing {
+			committing := decided.Swap(true)
+			if !committing {
 				return context.Cause(ctx)
 			}
 			stop = nil
@@ -134,7 +135,8 @@ func (s *Session) Protect(path, what string) { s.group.Protect(path, what) }
 
 // warnOnce gives a warning that each of many shards would repeat.
 func (s *Session) warnOnce(message string) {
-	if _, given := s.warned.LoadOrStore(message, true); !given {
+	_, given := s.warned.LoadOrStore(message, true)
+	if !given {
 		s.Warn(message)
 	}
 }

@@ -84,7 +84,8 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, ex
 	}
 
 	// Finish the job, if no shard is missing.
-	if f.old, err = s.children(ctx, f.path); err != nil {
+	f.old, err = s.children(ctx, f.path)
+	if err != nil {
 		return err
 	}
 	if err := checkMarkers(f, marker); err != nil {

@@ -59,7 +59,8 @@ func (s *stream) Write(p []byte) (n int, err error) {
 		return 0, nil
 	}
 	if s.file == nil {
-		if s.file, err = os.OpenFile(s.name, os.O_WRONLY, 0); err != nil {
+		s.file, err = os.OpenFile(s.name, os.O_WRONLY, 0)
+		if err != nil {
 			return 0, err
 		}
 		if err := s.refuseTerminal(); err != nil {
@@ -68,7 +69,8 @@ func (s *stream) Write(p []byte) (n int, err error) {
 	}
 	for _, piece := range [][]byte{s.header, p} {
 		if len(piece) > 0 {
-			if n, err = s.file.Write(piece); err != nil {
+			n, err = s.file.Write(piece)
+			if err != nil {
 				return 0, writeError(s.name, err)
 			}
 			s.left -= int64(n)

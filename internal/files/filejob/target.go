@@ -73,14 +73,16 @@ func (s *Session) layOut(ctx context.Context, target Target) (*output, error) {
 	contents := s.metadataFor(target, writer.Describe())
 	for _, p := range target.Products {
 		if !keepsOrder(p, writer) {
-			if p, err = s.rowMajor(ctx, p); err != nil {
+			p, err = s.rowMajor(ctx, p)
+			if err != nil {
 				return nil, err
 			}
 		}
 		file.products = append(file.products, p)
 		contents.Entries = append(contents.Entries, entryFor(p))
 	}
-	if file.layout, err = writer.LayOut(contents); err != nil {
+	file.layout, err = writer.LayOut(contents)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", target.Path, err)
 	}
 	return file, nil

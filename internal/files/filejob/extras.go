@@ -1,0 +1,116 @@
+package filejob
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/safefile"
+	"github.com/tlc/tlc/internal/files/spool"
+	"github.com/tlc/tlc/tensor/format"
+)
+
+// An extra is a file of a model's folder that holds no weights.
+type extra struct {
+	name     string
+	from     string // the path that it is copied from, unless it has contents
+	contents []byte
+}
+
+// extrasOf lists the files that go beside a checkpoint's shards, and names what the source has beyond those.
+func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, err error) {
+	for _, name := range slices.Sorted(maps.Keys(c.Edited)) {
+		extras = append(extras, extra{name: name, contents: c.Edited[name]})
+	}
+	if !c.Source.IsFolder {
+		return extras, nil
+	}
+	names, err := s.children(ctx, c.Source.Folder)
+	if err != nil {
+		return nil, err
+	}
+
+	var left []string
+	for _, name := range names {
+		path := format.Child(c.Source.Folder, name)
+		switch {
+		case c.Edited[name] != nil || slices.Contains(c.Source.Files[0].Parts, path) || strings.HasPrefix(name, ownPrefix):
+		case strings.HasSuffix(name, "/") || catalog.IsWeights(name):
+			left = append(left, catalog.Printable(name))
+		default:
+			if err := s.checkReadable(ctx, path); err != nil {
+				return nil, fmt.Errorf("%w; it is one of the files that go with the model", err)
+			}
+			extras = append(extras, extra{name: name, from: path})
+		}
+	}
+	if len(left) > 0 {
+		s.Note(fmt.Sprintf("%s: subfolders and other weights are not copied: %s", c.Source.Folder, strings.Join(left, ", ")))
+	}
+	return extras, nil
+}
+
+// checkReadable finds a broken link now, and not after the shards are written.
+func (s *Session) checkReadable(ctx context.Context, path string) error {
+	blob, err := s.files.Storage(path).Open(ctx, path)
+	if err != nil {
+		return format.Named(path, err)
+	}
+	return blob.Close()
+}
+
+// complete adds the extras to a folder that has its shards, and then the index, which makes it a model.
+func (s *Session) complete(ctx context.Context, group *safefile.Group, f *folder, extras []extra) error {
+	if f.index != nil {
+		extras = append(slices.Clip(extras), extra{name: indexName, contents: f.index})
+	}
+	for _, e := range extras {
+		if err := s.putExtra(ctx, group, format.Child(f.path, e.name), e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) putExtra(ctx context.Context, group *safefile.Group, path string, e extra) error {
+	if e.from == "" {
+		return s.put(ctx, group, path, bytes.NewReader(e.contents), int64(len(e.contents)))
+	}
+	if safefile.SameFile(e.from, path) {
+		return nil
+	}
+	blob, err := s.files.Storage(e.from).Open(ctx, e.from)
+	if err != nil {
+		return err
+	}
+	defer blob.Close()
+	return s.put(ctx, group, path, blob, blob.Size())
+}
+
+// put writes a whole file.
+func (s *Session) put(ctx context.Context, group *safefile.Group, path string, contents io.ReaderAt, size int64) error {
+	if catalog.IsRemote(path) {
+		return s.upload(ctx, path, contents, size)
+	}
+	file, err := group.CreateOverLink(path, size)
+	if err != nil {
+		return err
+	}
+	if _, err := spool.Copy(ctx, file, io.NewSectionReader(contents, 0, size), size); err != nil {
+		return writeError(path, err)
+	}
+	s.syncing.Go(file.Done)
+	return nil
+}
+
+func (s *Session) remove(ctx context.Context, group *safefile.Group, path string) error {
+	if catalog.IsRemote(path) {
+		return s.removeNow(ctx, path)
+	}
+	return group.Remove(path)
+}
