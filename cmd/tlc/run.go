@@ -96,7 +96,7 @@ func (c runCommand) runBatch(ctx context.Context, program *tlc.Program, inputs [
 	if len(inputs) > 0 {
 		return fmt.Errorf("unexpected argument %s; --batch names the inputs, with its pattern in quotes, as in --batch 'in/*.npy'", inputs[0])
 	}
-	if len(c.Output) != 1 || c.Output[0] == catalog.Standard || catalog.IsWeights(c.Output[0]) {
+	if len(c.Output) != 1 || c.Output[0] == catalog.Standard || catalog.IsTensorFile(c.Output[0]) {
 		return errors.New("--batch needs one -o, which is a folder; end its path with /")
 	}
 	var job filejob.FileJob

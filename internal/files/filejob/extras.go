@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ type extra struct {
 	from     string // the path that it is copied from, unless it has contents
 	contents []byte
 }
+
+// foreignWeights matches the weights of other frameworks, which tlc cannot read. A copy would be the model before its conversion.
+var foreignWeights = regexp.MustCompile(`(?i)\.(h5|hdf5|keras|msgpack|ot|onnx|onnx[._]data|tflite|pb|pdparams|mlmodel|nemo|ggml|ckpt\..*)$`)
 
 // extrasOf lists the files that go beside a checkpoint's shards, and names what the source has beyond those.
 func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, err error) {
@@ -40,7 +44,7 @@ func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, e
 		path := format.Child(c.Source.Folder, name)
 		switch {
 		case c.Edited[name] != nil || slices.Contains(c.Source.Files[0].Parts, path) || strings.HasPrefix(name, ownPrefix):
-		case strings.HasSuffix(name, "/") || catalog.IsWeights(name):
+		case strings.HasSuffix(name, "/") || catalog.IsWeights(name) || foreignWeights.MatchString(name):
 			left = append(left, catalog.Printable(name))
 		default:
 			if err := s.checkReadable(ctx, path); err != nil {
