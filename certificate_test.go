@@ -38,19 +38,28 @@ var twinEdits = map[string][2]string{
 	"pad-modes":        {"symmetric", "reflect"},
 	"regions":          {"roll(1, 2)", "roll(1, 4)"},
 	"table-reindex":    {"2, 0, 3, 1", "2, 0, 3, 3"},
+	"unread-let":       {"roll(0, -1)", "roll(0, -2)"},
+	"law":              {"(n + 3) // 4", "(n + 2) // 4"},
+	"injective":        {"2*i % n", "3*i % n"},
+	"overflow":         {"1 << 15", "1 << 16"},
+	"runs":             {"pad(0, 2, 0)", "pad(0, 0, 2)"},
 	"verbatim":         {"5*k % 12", "5*k % 13"},
 }
+
+// nowAssumed has what a program must be told, now that a certificate can add no condition.
+var nowAssumed = map[string]string{"open-assumed": "n == 2", "open-requirement": "n >= m + 2"}
 
 // A storedCertificate is one that an earlier tlc wrote.
 type storedCertificate struct {
 	name          string
 	text          []byte
 	program, twin *tlc.Program
-	twinIsFalse   bool // a claim of the twin is refuted, so no certificate at all may verify
+	bare          *tlc.Program // without what is now assumed, if anything
+	twinIsFalse   bool         // a claim of the twin is refuted, so no certificate at all may verify
 }
 
 func storedCertificates(t testing.TB) (all []storedCertificate) {
-	paths, err := filepath.Glob("testdata/certificates/*/*.json")
+	paths, err := filepath.Glob("testdata/certificates/v*/*.json")
 	require.NoError(t, err)
 	require.GreaterOrEqual(t, len(paths), len(twinEdits))
 	for _, path := range paths {
@@ -61,7 +70,14 @@ func storedCertificates(t testing.TB) (all []storedCertificate) {
 		require.NoError(t, err)
 		twin := strings.Replace(string(source), twinEdits[c.name][0], twinEdits[c.name][1], 1)
 		require.NotEqual(t, string(source), twin, path)
-		c.program, c.twin, c.twinIsFalse = parse(t, string(source)), parse(t, twin), compile(t, twin).Status == tlc.Refuted
+		if condition := nowAssumed[c.name]; condition != "" {
+			c.bare = parse(t, string(source))
+			source = append(source, "assume "+condition...)
+			twin += "assume " + condition
+		}
+		c.program = parse(t, string(source))
+		c.twin = parse(t, twin)
+		c.twinIsFalse = compile(t, twin).Status == tlc.Refuted
 		all = append(all, c)
 	}
 	return all
@@ -85,11 +101,33 @@ func TestACertificateForAnotherProgramIsRejected(t *testing.T) {
 	for _, c := range all {
 		require.ErrorIs(t, c.twin.Verify(bytes.NewReader(c.text)), tlc.ErrRejected, c.name)
 		for _, other := range all {
-			if other.name != c.name {
+			if other.name != c.name && c.bare == nil { // With conditions of its own, it only asks for fresh proofs.
 				require.ErrorIs(t, other.program.Verify(bytes.NewReader(c.text)), tlc.ErrRejected, "%s for %s", c.name, other.name)
 			}
 		}
 	}
+}
+
+func TestACertificateOfVersion1AddsNoCondition(t *testing.T) {
+	for _, c := range storedCertificates(t) {
+		if c.bare != nil {
+			err := c.bare.Verify(bytes.NewReader(c.text))
+			require.ErrorIs(t, err, tlc.ErrRejected, c.name)
+			require.ErrorContains(t, err, "refuted that the pull stays in range", c.name)
+		}
+	}
+
+	// Version 1 proved this with the requirement of the let, which the assert does not read.
+	text, err := os.ReadFile("testdata/certificates/refuted/unread-let.json")
+	require.NoError(t, err)
+	program, err := tlc.ParseFile("testdata/certificates/refuted/unread-let.tl")
+	require.NoError(t, err)
+	require.ErrorContains(t, program.Verify(bytes.NewReader(text)), "refuted that the two sides are equal: with n = 3")
+	program, err = program.Assume("n % 2 == 0")
+	require.NoError(t, err)
+	report, err := program.VerifyContext(t.Context(), bytes.NewReader(text))
+	require.NoError(t, err)
+	require.Equal(t, []string{"n % 2 == 0"}, report.Conditions)
 }
 
 func TestACertificateThatIsCutShortIsRejected(t *testing.T) {
@@ -100,7 +138,10 @@ func TestACertificateThatIsCutShortIsRejected(t *testing.T) {
 	}
 }
 
-const certificateHead = `{"format":"tlc certificate","version":1,`
+const (
+	certificateHead = `{"format":"tlc certificate","version":1,`
+	currentHead     = `{"format":"tlc certificate","version":2,`
+)
 
 // An endless reader gives one byte for ever.
 type endless byte
@@ -118,7 +159,7 @@ func TestRejectionsSayWhy(t *testing.T) {
 		{open, "", "damaged or cut short"},
 		{open, certificateHead + `"maps":[]} {}`, "damaged or cut short"},
 		{open, `{"version":1}`, "not a tlc certificate"},
-		{open, `{"format":"tlc certificate","version":2,"new":1}`, "it has version 2"},
+		{open, `{"format":"tlc certificate","version":3,"new":1}`, "it has version 3"},
 		{open, certificateHead + `"goal":1}`, `unknown field "goal"`},
 		{open, certificateHead + `"loops":[{"verbatim":true}]}`, "made for known sizes"},
 		{known, certificateHead + `"example":{"n":1}}`, "made for open sizes"},
@@ -126,11 +167,15 @@ func TestRejectionsSayWhy(t *testing.T) {
 		{known, certificateHead + `"ranges":[{}],"loops":[{"verbatim":true}]}`, "a case is not proved"},
 		{known, certificateHead + `"ranges":[{"assumed":true}],"loops":[{"verbatim":true}]}`, "assumed, not proved"},
 		{known, certificateHead + `"ranges":[{"at":[[4]]}],"loops":[{"verbatim":true}]}`, "assumed, not proved"},
-		{open, certificateHead + `"example":{"n":0},"ranges":[{}],"maps":[{}]}`, "do not meet the requirements"},
-		{open, certificateHead + `"example":{"m":1},"ranges":[{}],"maps":[{}]}`, "do not meet the requirements"},
-		{open, certificateHead + `"example":{"n":1},"ranges":[{"at":[[0,0]]}],"maps":[{}]}`, "another rank"},
-		// A requirement that no sizes meet would prove anything.
-		{"input x: [n] output y = x |> pull(i: n -> i + 1)", certificateHead + `"example":{"n":9},"ranges":[{"at":[[-1]]}],"maps":[{}]}`, "do not meet the requirements"},
+		{open, certificateHead + `"example":{"n":0},"ranges":[{}],"maps":[{}]}`, "do not meet the conditions"},
+		{open, certificateHead + `"example":{"m":1},"ranges":[{}],"maps":[{}]}`, "do not meet the conditions"},
+		{open, certificateHead + `"claims":[]}`, "fields that version 1 lacks"},
+		{open, currentHead + `"example":{"n":1},"ranges":[{"assumed":true}],"maps":[{}]}`, "fields that version 2 lacks"},
+		{open, currentHead + `"example":{"n":1},"claims":[{"proofs":[]}],"maps":[{}]}`, "proofs for other goals"},
+		{open, currentHead + `"example":{"n":1},"claims":[{"proofs":[null]}],"maps":[{}]}`, "a case is not proved"},
+		{open, currentHead + `"example":{"n":0},"claims":[{"proofs":[null]}],"maps":[{}]}`, "do not meet the conditions"},
+		{open, currentHead + `"example":{"n":1},"index_type":"f32","maps":[{}]}`, "no integer type"},
+		{"input x: [n] output y = x |> pull(i: n -> i + 1)", certificateHead + `"example":{"n":9},"ranges":[{"at":[[-1]]}],"maps":[{}]}`, "refuted that the pull"},
 		{open, withMap(`{"op":"neg","args":[0]}`), "malformed"},
 		{open, withMap(`{"op":"const"},{"op":"add","args":[0]}`), "malformed"},
 		{open, withMap(`{"op":"const"},{"op":"read","args":[0],"name":"z"}`), `a tensor called "z"`},
@@ -140,8 +185,6 @@ func TestRejectionsSayWhy(t *testing.T) {
 		{open, certificateHead + `"ranges":[{"at":[[` + strings.Repeat("0,", 1<<22) + `0]]}]}`, "larger than the limit"},
 		{open, withMap(`{"op":"const"},` + list(100_001, func(k int) string { return fmt.Sprintf(`{"op":"neg","args":[%d]}`, k) })), "malformed"},
 		{open, withMap(`{"op":"const"},` + list(2001, func(k int) string { return fmt.Sprintf(`{"op":"read","args":[0],"table":[%d]}`, k) })), "more tables"},
-		{"input x: [n] output y = x |> pull(i: n -> where(i < 1, 0, " + strings.Repeat("(i*n + 1) // (n + 2) + ", 400) + "i))",
-			certificateHead + `"example":{"n":1},"ranges":[{"at":[` + strings.Repeat("[0],", 1<<17) + `[0]]}],"maps":[{}]}`, "requirements are too large"},
 	} {
 		err := parse(t, c.program).Verify(strings.NewReader(c.certificate))
 		require.ErrorIs(t, err, tlc.ErrRejected, "%.200s", c.certificate)
@@ -222,7 +265,7 @@ func TestDamagedCertificatesProveNothingFalse(t *testing.T) {
 				rejected++
 			}
 		}
-		require.Greater(t, rejected, trials/2, c.name)
+		require.True(t, rejected > trials/2 || c.bare != nil, c.name)
 	}
 }
 

@@ -128,8 +128,8 @@ func TestProvedPairsGiveTheSameBytes(t *testing.T) {
 	})
 }
 
-// A proof is tested at all sizes where both programs are valid, whatever its requirements say, so a
-// requirement that excludes too much shows as well.
+// A proof is tested at all small sizes, whatever its conditions say: both programs must refuse them,
+// or give the same. So a condition that excludes too much shows as well.
 func TestVerdictsOnPairsAgreeWithEnumeration(t *testing.T) {
 	t.Parallel()
 	for open, trials := range map[bool]int{false: 300, true: 60} {
@@ -144,13 +144,12 @@ func TestVerdictsOnPairsAgreeWithEnumeration(t *testing.T) {
 				require.True(t, a.valid, context)
 				require.Equal(t, a, b, context)
 				for _, sizes := range smallSizes(report.Sizes) {
-					if a, b, context := both(sizes); a.valid && b.valid {
-						require.Equal(t, a, b, context)
-					}
+					a, b, context := both(sizes)
+					require.Equal(t, a, b, context)
 				}
 			} else if found := report.Counterexample; found != nil {
 				switch a, b, context := both(found.Sizes); found.Kind {
-				case "range":
+				case "range", "domain":
 					require.False(t, a.valid && b.valid, context)
 				case "shape":
 					require.True(t, a.valid && b.valid && !slices.Equal(a.shape, b.shape), context)
@@ -226,7 +225,7 @@ func TestBoundsAreNotChasedForEver(t *testing.T) {
 
 // Here the bounds of a size do not show that its low bits lie under the mask, however often it is cut.
 func TestBitsAreNotCutForEver(t *testing.T) {
-	program := parse(t, "input x: [b, c] output y = x |> pull(j: c, k: b -> (j >> (k & 3)) % c, c - 1 - j) |> reshape(c, -1, 2) |> slice(1:1)")
+	program := parse(t, "input x: [b, c] assume c <= b output y = x |> pull(j: c, k: b -> (j >> (k & 3)) % c, c - 1 - j) |> reshape(c, -1, 2) |> slice(1:1)")
 	report, err := tlc.Equiv(program, program)
 	require.NoError(t, err)
 	require.Equal(t, tlc.Proved, report.Status)

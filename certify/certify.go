@@ -73,6 +73,7 @@ type session struct {
 	*Result
 	ctx    context.Context
 	prover Prover
+	ranges map[*ir.Node]Verdict // of the steps that are not proved to be in range
 }
 
 func newSession(ctx context.Context, prover Prover, subject *goals.Subject) (*session, error) {
@@ -84,7 +85,7 @@ func newSession(ctx context.Context, prover Prover, subject *goals.Subject) (*se
 		return nil, err
 	}
 	result := &Result{Scope: statement.Scope, Types: statement.Types, statement: statement, evidence: &certificate.File{}}
-	return &session{Result: result, ctx: ctx, prover: prover}, nil
+	return &session{Result: result, ctx: ctx, prover: prover, ranges: map[*ir.Node]Verdict{}}, nil
 }
 
 // Certify decides every claim of a subject, and fuses or plans its outputs. It fails if the context
@@ -178,8 +179,19 @@ func (s *session) oblige(name string, goal check.Goal) {
 
 // decide gives a claim its verdict, from what holds of the prover's answer.
 func (s *session) decide(stated *goals.Claim) {
-	answer := s.prover.Decide(s.ctx, stated)
 	claim := claimOf(stated)
+
+	// The goals of a bijection take it for granted that the step is in range, which is an earlier claim.
+	if stated.Kind == goals.Bijection {
+		switch s.ranges[stated.Node] {
+		case Refuted:
+			return
+		case Undecided:
+			claim.What += " if it stays in range"
+		}
+	}
+
+	answer := s.prover.Decide(s.ctx, stated)
 	shown, open := s.checkEvidence(stated, answer.Evidence)
 
 	switch found := answer.Fault.Against(stated); {
@@ -194,7 +206,11 @@ func (s *session) decide(stated *goals.Claim) {
 		claim.Verdict = Undecided
 		claim.Reason = whyUndecided(answer.Reason, shown, open)
 	}
+
 	s.Claims = append(s.Claims, claim)
+	if stated.Kind == goals.Range && claim.Verdict != Proved {
+		s.ranges[stated.Node] = claim.Verdict
+	}
 	if stated.Kind != goals.Data {
 		s.evidence.Claims = append(s.evidence.Claims, answer.Evidence)
 	}

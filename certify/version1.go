@@ -45,7 +45,11 @@ func (v *verifier) verifyVersion1(file *certificate.File) error {
 	}
 
 	for _, claim := range v.statement.Claims {
-		if claim.Kind == goals.Data || file.AddsConditions() {
+		if claim.Kind == goals.Data {
+			v.accept(claim)
+			continue
+		}
+		if file.AddsConditions() {
 			v.decide(claim)
 			continue
 		}

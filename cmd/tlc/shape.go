@@ -135,7 +135,11 @@ func parseShape(flag string) (shape, error) {
 	if placed, ok := errors.AsType[*ir.Error](err); ok {
 		return s, fmt.Errorf("%s; %w", placed.Message, errNotNumbers)
 	}
-	if len(sizes) == 0 || slices.ContainsFunc(sizes, func(size *ir.Expr) bool { return size.Op == ir.Const && size.Int < 0 }) {
+	isNegative := func(size *ir.Expr) bool {
+		value, err := size.Eval(ir.Env{})
+		return err == nil && value.Sign() < 0
+	}
+	if len(sizes) == 0 || slices.ContainsFunc(sizes, isNegative) {
 		return s, errNotNumbers
 	}
 	ir.Walk(func(e *ir.Expr) {

@@ -116,7 +116,7 @@ func TestNumbersAreEvaluatedAsPythonWould(t *testing.T) {
 		"f32[], -0":                                0,
 		"f32[], nan":                               0x7fc00000,
 		"f32[], (1 << 80) + (1 << 56) + 1":         f32(0x1.000002p80), // Through f64 it would round to even.
-		"f16[], 1e10":                              0x7c00,
+		"f16[], 65519":                             0x7bff,
 		"bf16[], min(sqrt(4), 3, inf)":             0x4000,
 		"c64[], 1.5":                               f32(1.5),
 		"c128[], 1.5":                              math.Float64bits(1.5),

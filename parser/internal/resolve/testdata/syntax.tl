@@ -22,7 +22,7 @@ input x assert x = x ### expected "==", found "="
 ---
 input x: output y = x ### expected a type or a shape after ":"
 ---
-input x: float32[n] output y = x ### "float32" is not an element type; write f32
+input x: i4[n] output y = x ### int4
 ---
 input x: [n m] output y = x ### expected "," or "]", found "m"
 ---
@@ -108,7 +108,7 @@ input x output y = x |> map(v => v) ### write ->
 ---
 input x output y = x |> map(v -> v ** 2) ### write n*n for a square
 ---
-input x output y = x |> map(v -> exp(v)) ### there is no function exp; the functions are abs, max, min, sqrt, where
+input x output y = x |> map(v -> exp(v)) ### there is no function exp; the functions are abs, ceil, floor, max, min, round, sqrt, where
 ---
 input x output y = x |> map(v -> clip(v, 0, 1)) ### write min(max(v, low), high)
 ---
