@@ -114,22 +114,34 @@ var seed = maphash.MakeSeed()
 
 // accumulate adds the hash of each element to total, and records each step in running.
 func accumulate(running []uint64, data []byte, width int, total uint64) uint64 {
-	for k := range running {
-		switch width {
-		case 1:
-			total += mix(uint64(data[k]))
-		case 2:
-			total += mix(uint64(binary.LittleEndian.Uint16(data[2*k:])))
-		case 4:
-			total += mix(uint64(binary.LittleEndian.Uint32(data[4*k:])))
-		case 8:
-			total += mix(binary.LittleEndian.Uint64(data[8*k:]))
-		default:
-			total += maphash.Bytes(seed, data[width*k:][:width])
-		}
+	readWords(running, data, width)
+	for k, word := range running {
+		total += mix(word)
 		running[k] = total
 	}
 	return total
+}
+
+// readWords gives each element a word: its bits, or a hash of them.
+func readWords(words []uint64, data []byte, width int) {
+	switch width {
+	case 1:
+		for k := range words {
+			words[k] = uint64(data[k])
+		}
+	case 2:
+		for k := range words {
+			words[k] = uint64(binary.LittleEndian.Uint16(data[2*k : 2*k+2]))
+		}
+	case 4:
+		for k := range words {
+			words[k] = uint64(binary.LittleEndian.Uint32(data[4*k : 4*k+4]))
+		}
+	default:
+		for k := range words {
+			words[k] = maphash.Bytes(seed, data[width*k:][:width])
+		}
+	}
 }
 
 // mix is one step of the generator SplitMix64: a bijection in which each bit affects all.
