@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/format"
 	"github.com/tlc/tlc/tensor/npz"
@@ -19,11 +18,8 @@ func failure[T any](_ T, err error) error { return err }
 func TestNilAndZeroValuesAreErrors(t *testing.T) {
 	t.Chdir(t.TempDir())
 	ctx := t.Context()
-	for _, f := range append(catalog.Formats(), shards.Index{}, shards.Folder{}) {
-		assert.Error(t, failure(f.List(ctx, nil, "x")), f.Describe().Name)
-		if writer, ok := f.(format.Writer); ok {
-			assert.Error(t, failure(writer.LayOut(format.Contents{Entries: []format.Entry{{}}})), f.Describe().Name)
-		}
+	for _, f := range []format.Format{shards.Index{}, shards.Folder{}} {
+		assert.Error(t, failure(f.List(ctx, format.Disk{}, ".")))
 	}
 	for _, listed := range []*format.Tensor{nil, {}} {
 		assert.Error(t, failure(listed.Read(ctx)))

@@ -48,11 +48,6 @@ type File struct {
 
 // Open lists a file or folder. It reads a pipe to its end, and lists each path only once.
 func (c *Catalog) Open(ctx context.Context, path string) (*File, error) {
-	return c.OpenAs(ctx, path, FormatOf(path))
-}
-
-// OpenAs is Open for a file of a given format, whatever its name.
-func (c *Catalog) OpenAs(ctx context.Context, path string, kind format.Format) (*File, error) {
 	c.mu.Lock()
 	file := c.files[path]
 	c.mu.Unlock()
@@ -60,7 +55,7 @@ func (c *Catalog) OpenAs(ctx context.Context, path string, kind format.Format) (
 		return file, nil
 	}
 
-	file = &File{Path: path, Label: labelOf(path), Format: kind, catalog: c}
+	file = &File{Path: path, Label: labelOf(path), Format: FormatOf(path), catalog: c}
 	listing, err := c.list(ctx, file)
 	if err != nil {
 		return nil, format.Named(file.Label, err)
@@ -93,7 +88,7 @@ func tell(listener func(string), label string, messages []string) {
 	}
 }
 
-// list lists a file in the format that it has been given, or a folder in the one that knows it.
+// list lists a file in the format that its name stands for, or a folder in the one that knows it.
 func (c *Catalog) list(ctx context.Context, file *File) (*format.Listing, error) {
 	storage := file.Storage()
 	var unread int64

@@ -54,6 +54,17 @@ func TestEveryFormatNamesWhatAFileReallyIs(t *testing.T) {
 	}
 }
 
+func TestEveryFormatRefusesNilAndZero(t *testing.T) {
+	for _, f := range formats {
+		_, err := f.List(t.Context(), nil, "x")
+		assert.Error(t, err, f.Describe().Name)
+		if writer, ok := f.(format.Writer); ok {
+			_, err := writer.LayOut(format.Contents{Entries: []format.Entry{{}}})
+			assert.Error(t, err, f.Describe().Name)
+		}
+	}
+}
+
 // A writer either refuses a type, or gives a file that holds the same values.
 func TestEveryWriterKeepsEveryScalar(t *testing.T) {
 	source, err := formattest.List(gguf.Format{}, "GGUF\x03"+strings.Repeat("\x00", 19))

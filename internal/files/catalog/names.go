@@ -3,7 +3,6 @@ package catalog
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -14,9 +13,6 @@ import (
 
 // Standard is the path that stands for standard input or output.
 const Standard = "-"
-
-// Formats returns every format.
-func Formats() []format.Format { return slices.Clone(formats) }
 
 // FormatOf returns the format that a file's name stands for. A name that stands for none is read as .npy.
 func FormatOf(path string) format.Format {
