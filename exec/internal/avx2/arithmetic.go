@@ -10,11 +10,8 @@ import (
 
 func (w words) applyToFloats(f *loop.Formula) x86.Value {
 	last := f.Args[len(f.Args)-1]
-	switch f.Func {
-	case ir.Min:
-		return w.extremeFloat(x86.FloatMin[w.size], f.From, w.value(f.Args[0]), last)
-	case ir.Max:
-		return w.extremeFloat(x86.FloatMax[w.size], f.From, w.value(f.Args[0]), last)
+	if f.Func == ir.Min || f.Func == ir.Max {
+		return w.extremeFloat(f)
 	}
 	a, b := w.number(f.Args[0]), x86.Value(0)
 	if len(f.Args) > 1 {
@@ -50,13 +47,31 @@ func (w words) isNaN(a x86.Value) x86.Value {
 }
 
 // extremeFloat is Min or Max. The instructions give their second operand if either is a NaN or both
-// are zeros, but the language passes a NaN in the first on. Against a constant that is neither, it
-// is enough to exchange the operands.
-func (w words) extremeFloat(op *x86.Op, s ir.Scalar, a x86.Value, b *loop.Formula) x86.Value {
-	if b.IsConstant() && math.Abs(ir.FloatValue(s, b.Bits)) > 0 {
-		return w.Do(op, w.value(b), a)
+// are zeros, but the language passes a NaN in the first on.
+func (w words) extremeFloat(f *loop.Formula) x86.Value {
+	a := w.value(f.Args[0])
+	if isClamp(f) {
+		return w.clamp(f, a)
 	}
-	return w.blend(w.isNaN(a), a, w.Do(op, a, w.value(b)))
+	return w.blend(w.isNaN(a), a, w.Do(w.extremeOp(f.Func), a, w.value(f.Args[1])))
+}
+
+// isClamp reports whether f is Min or Max of a float and a constant that is neither a NaN nor a zero.
+func isClamp(f *loop.Formula) bool {
+	isExtreme := f.Kind == loop.KindApply && f.From.IsFloat() && (f.Func == ir.Min || f.Func == ir.Max)
+	return isExtreme && f.Args[1].IsConstant() && math.Abs(ir.FloatValue(f.From, f.Args[1].Bits)) > 0
+}
+
+// clamp needs only to exchange the operands.
+func (w words) clamp(f *loop.Formula, a x86.Value) x86.Value {
+	return w.Do(w.extremeOp(f.Func), w.value(f.Args[1]), a)
+}
+
+func (w words) extremeOp(fn ir.Op) *x86.Op {
+	if fn == ir.Min {
+		return x86.FloatMin[w.size]
+	}
+	return x86.FloatMax[w.size]
 }
 
 func (w words) applyToIntegers(f *loop.Formula) x86.Value {

@@ -57,12 +57,16 @@ func (g *generator) resize(v x86.Value, from ir.Scalar, size int) x86.Value {
 	case size > from.Size():
 		return g.Do(x86.ZeroExtend[from.Size()][size], v)
 	}
+	return g.part(v, from.Size(), 0, size)
+}
 
-	// Pack the bytes that stay at the start of each half, then bring the halves together.
-	perHalf := loop.WindowSize / from.Size() * size
-	kept := func(k int) int { return k%perHalf/size*from.Size() + k%size }
+// part returns size bytes, from the byte first on, of each lane of a width. It packs them at the start
+// of each half, then brings the halves together.
+func (g *generator) part(v x86.Value, width, first, size int) x86.Value {
+	perHalf := loop.WindowSize / width * size
+	kept := func(k int) int { return k%perHalf/size*width + first + k%size }
 	switch {
-	case g.lanes*from.Size() <= loop.WindowSize:
+	case g.lanes*width <= loop.WindowSize:
 		return g.shuffle(v, kept)
 	case perHalf == 8:
 		return g.With(x86.VPERMQ, evenQuarters, g.shuffle(v, kept))

@@ -1,8 +1,6 @@
 package avx2
 
 import (
-	"math"
-
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/x86"
 	"github.com/tlc/tlc/ir"
@@ -34,6 +32,8 @@ func (g *generator) castSmallFloat(v x86.Value, from, to ir.Scalar) x86.Value {
 		return g.or(wide, g.and(singles.isNaN(wide), singles.splat(1<<(f32Fraction-1))))
 	case from.IsNarrow() && to == ir.BF16:
 		return g.narrowToBF16(v, from)
+	case from == ir.F8E4M3FN && to == ir.F32:
+		return g.e4m3ToF32(v)
 	case from.IsNarrow() && to == ir.F32:
 		return g.extendBF16(g.narrowToBF16(v, from))
 
@@ -46,8 +46,7 @@ func (g *generator) castSmallFloat(v x86.Value, from, to ir.Scalar) x86.Value {
 	case from == ir.F32 && to == ir.F16:
 		return g.With(x86.VCVTPS2PH, x86.ToNearest, v)
 	case from == ir.F32 && to == ir.BF16:
-		nan := g.or(g.and(v, singles.signBits()), singles.splat(bf16NaN<<16))
-		return g.resize(singles.roundRight(g.blend(singles.isNaN(v), nan, v), 16, 0), ir.U32, 2)
+		return g.f32ToBF16(v)
 	case from == ir.F32 && to.IsNarrow():
 		return g.f32ToNarrow(v, to)
 	}
@@ -59,10 +58,12 @@ func (g *generator) extendBF16(v x86.Value) x86.Value {
 	return g.words(4).left(g.resize(v, ir.U16, 4), 16)
 }
 
-// roundRight adds a constant, then drops some low bits, rounding to nearest and ties to even.
-func (w words) roundRight(v x86.Value, bits int, plus int64) x86.Value {
-	odd := w.and(w.right(v, bits), w.splat(1))
-	return w.right(w.add(w.add(v, w.splat(plus+1<<(bits-1)-1)), odd), bits)
+// f32ToBF16 rounds to nearest by adding just under a half, and one more to an odd result.
+func (g *generator) f32ToBF16(v x86.Value) x86.Value {
+	w := g.words(4)
+	nan := g.or(g.and(v, w.signBits()), w.splat(bf16NaN<<16))
+	rounded := w.add(w.add(v, w.splat(1<<15-1)), g.and(w.right(v, 16), w.splat(1)))
+	return g.part(g.blend(w.isNaN(v), nan, rounded), 4, 2, 2)
 }
 
 // f16ToF64 keeps a NaN signalling, which the instructions make quiet.
@@ -106,33 +107,45 @@ func (g *generator) narrowToBF16(v x86.Value, from ir.Scalar) x86.Value {
 	return g.or(result, g.and(w.left(v, 15-width), w.signBits()))
 }
 
-// f32ToNarrow follows [ir.FloatBits].
+// e4m3ToF32 is a short cut for the commonest narrow float. With its fields where an f16 has them, an
+// element is an f16 of 2^-8 its value, subnormal or not.
+func (g *generator) e4m3ToF32(v x86.Value) x86.Value {
+	const sign, fields, f16NaN = 0x8000, 0x3f80, 0x7e00
+	w := g.words(2)
+	half := g.and(w.left(g.resize(v, ir.I8, 2), 7), w.splat(sign|fields))
+	isNaN := w.equal(g.and(half, w.splat(fields)), w.splat(fields))
+	half = g.xor(half, g.and(isNaN, w.splat(fields^f16NaN)))
+	return g.Do(x86.FloatMul[4], g.Do(x86.VCVTPH2PS, half), g.words(4).float(1<<8))
+}
+
+// f32ToNarrow follows [ir.FloatBits]. It adds to the magnitude an anchor, whose last bit is worth as
+// much as the result's, so the processor rounds the significand into the low bits of the sum. The
+// significand includes the hidden bit, so the result is that plus the exponents above the least.
 func (g *generator) f32ToNarrow(v x86.Value, to ir.Scalar) x86.Value {
 	w, layout := g.words(4), to.Float()
 	width := layout.ExponentBits + layout.FractionBits
 	dropped := f32Fraction - layout.FractionBits
-	magnitude := g.without(v, w.signBits())
-	sign := w.right(g.and(v, w.signBits()), 31-width)
-
-	// A normal result moves its fields. A subnormal one counts units, so adding a number whose last
-	// bit is one unit makes the processor round it.
-	normal := w.roundRight(magnitude, dropped, int64(layout.Bias-f32Bias)<<f32Fraction)
-	anchor := w.float(math.Ldexp(1, 1-layout.Bias+dropped))
-	subnormal := w.sub(g.Do(x86.FloatAdd[4], magnitude, anchor), anchor)
-	isSubnormal := w.greater(w.float(math.Ldexp(1, 1-layout.Bias)), magnitude)
-	result := g.blend(isSubnormal, subnormal, normal)
+	leastExponent := int64(f32Bias + 1 - layout.Bias)
 
 	// What is too large stops at the pattern after the largest number, if there is one.
 	limit := layout.Largest() + 1
 	if layout.Specials == ir.AllFinite {
 		limit--
 	}
-	result = w.extreme(ir.Min, ir.U32, result, w.splat(limit))
+	limitAsF32 := limit<<dropped + (leastExponent-1)<<f32Fraction
+	magnitude := w.extreme(ir.Min, ir.U32, g.without(v, w.signBits()), w.splat(limitAsF32))
+
+	// Only the low byte of the result counts. So the anchor's own can take the least exponent away.
+	exponent := w.extreme(ir.Max, ir.U32, g.and(magnitude, w.splat(0xff<<f32Fraction)), w.splat(leastExponent<<f32Fraction))
+	anchor := w.add(exponent, w.splat(int64(dropped)<<f32Fraction|-leastExponent<<layout.FractionBits&0xff))
+	result := w.add(g.Do(x86.FloatAdd[4], magnitude, anchor), w.right(exponent, dropped))
+
+	sign := g.and(w.right(v, 31-width), w.splat(1<<width))
 	switch layout.Specials {
 	case ir.IEEE:
 		result = g.or(result, g.and(w.isNaN(v), w.splat(1<<(layout.FractionBits-1))))
 	case ir.NaNIsMinusZero:
-		sign = g.without(sign, w.equal(result, w.splat(0)))
+		sign = g.without(sign, g.words(1).equal(result, w.splat(0)))
 	case ir.AllFinite: // A NaN becomes the zero of the other sign.
 		isNaN := w.isNaN(v)
 		result = g.without(result, isNaN)

@@ -172,8 +172,11 @@ func (g *generator) value(f *loop.Formula) x86.Value {
 
 // number is value, for a use to which it makes no difference whether a NaN is quiet.
 func (g *generator) number(f *loop.Formula) x86.Value {
-	if f.Kind == loop.KindCast && f.From == ir.BF16 && f.To == ir.F32 {
+	switch {
+	case f.Kind == loop.KindCast && f.From == ir.BF16 && f.To == ir.F32:
 		return g.extendBF16(g.value(f.Args[0]))
+	case isClamp(f):
+		return g.words(f.Size).clamp(f, g.number(f.Args[0]))
 	}
 	return g.value(f)
 }

@@ -145,8 +145,12 @@ func (c *compiler) dense(v value, axes axisSet) value {
 // arrange copies v into a dense value.
 func (c *compiler) arrange(v value, axes axisSet) value {
 	return value{size: v.size, axes: axes, node: c.once(recipe{name: fmt.Sprint(axes), args: [3]*node{v.node}}, func() *node {
-		arrange := c.inCache(c.nest(v, axes, c.layout(axes)))
-		return &node{name: "arrange", args: []*node{v.node}, bytes: c.count(axes) * v.size, fill: func(f *frame, dst []byte) {
+		o := kernel.Options{Kernels: c.Kernels, Cached: true}
+		if v.demand != nil && c.Streams() {
+			o.Footprint = c.Footprint // It reads from memory, and so prefetches.
+		}
+		arrange := strided.Schedule(c.nest(v, axes, c.layout(axes)), o)
+		return &node{name: "arrange", arranged: &v, args: []*node{v.node}, bytes: c.count(axes) * v.size, fill: func(f *frame, dst []byte) {
 			arrange.Move(dst, f.data[v.id])
 		}}
 	})}

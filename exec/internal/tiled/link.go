@@ -16,7 +16,9 @@ type node struct {
 	loops  axisSet // it is repeated only when one of these counters changes
 	demand *demand
 
-	gather *gather // if that is what fill does
+	// One of these is set if it is what fill does.
+	gather   *gather
+	arranged *value
 
 	// If fill computes a formula, or the node is a constant.
 	formula  *loop.Formula
@@ -34,10 +36,9 @@ type node struct {
 type sink struct {
 	name string
 	// take is given each tile and its position in the target. If it is nil, the last step writes there itself.
-	take  func(f *frame, tile []byte, at int64)
-	flush func(*frame) // ends a task; may be nil
-	// A sink that writes without a stored tile can have one this many times larger, if that is not 0.
-	growth int
+	take   func(f *frame, tile []byte, at int64)
+	flush  func(*frame) // ends a task; may be nil
+	retile func(*tiler) // changes the choice of tiles to suit the sink; may be nil
 }
 
 // link returns the sweep that hands each tile of v to a sink.

@@ -22,6 +22,11 @@ const (
 // store returns the sweep that writes each tile of v to its place in the target.
 func (c *compiler) store(v value, target ir.Affine) *Sweep {
 	rows := c.pieces(target.Strides, v.size, 0)
+	if len(rows.offsets) > 1 {
+		if sweep := c.storeByRows(v, target); sweep != nil {
+			return sweep
+		}
+	}
 	large := product(c.tile)*v.size > 2*machine.Tuning.MaxTile
 	if !large && c.Streams() && rows.length >= minStreamBytes && slices.IsSorted(rows.offsets) {
 		return c.stream(v, target, rows)
@@ -51,7 +56,7 @@ func (c *compiler) stream(v value, target ir.Affine, rows pieces) *Sweep {
 	if g := v.gather; g != nil && g.runBytes >= machine.Line && g.inRange && s.tails == 1 {
 		s.rows = pieces{spaced(rows.length/g.runBytes, g.runBytes), g.runBytes}
 		v.node = c.add(g.positions())
-		return c.link(v, target, sink{name: "stream", flush: s.flush, growth: 8, take: func(f *frame, tile []byte, at int64) {
+		return c.link(v, target, sink{name: "stream runs", flush: s.flush, retile: (*tiler).enlarge, take: func(f *frame, tile []byte, at int64) {
 			s.writeRuns(f, g.data(f), vector.Elements[int](tile), at)
 		}})
 	}

@@ -92,10 +92,12 @@ type stream struct {
 	slopes []float64
 	tabled axisSet
 	axes   []int // those with a slope, the flattest first
+	// appetite is how many times as long as the others' its runs should be.
+	appetite float64
 }
 
 func newStream(size int, slopes []float64, tabled axisSet) stream {
-	s := stream{size: size, slopes: slopes, tabled: tabled}
+	s := stream{size: size, slopes: slopes, tabled: tabled, appetite: 1}
 	for k := len(slopes) - 1; k >= 0; k-- {
 		if slopes[k] != 0 {
 			s.axes = append(s.axes, k)
@@ -127,8 +129,8 @@ func (s stream) run(tile, extents []int64) (bytes float64, grow int) {
 
 // A tiler chooses the tiles of one region.
 type tiler struct {
-	streams       []stream
-	lanes, most   int // the usual number of elements in a tile, and the limit
+	streams       []stream // the target first
+	lanes, most   int      // the usual number of elements in a tile, and the limit
 	widest, nodes int
 	whole         int      // how many inner axes a tile must have all of
 	staging       *staging // if not nil, it dictates the tile
@@ -169,6 +171,18 @@ func newTiler(t ir.Type, target ir.Affine, value *ir.Expr, known *facts) *tiler 
 	return &tiler{streams: streams, lanes: min(machine.Tuning.Tile/widest, most), most: most, widest: widest, nodes: nodes}
 }
 
+// enlarge suits a sink that stores no tile.
+func (t *tiler) enlarge() { t.lanes = t.most }
+
+// lengthenRows suits a sink that streams a row at a time. Each row starts and ends in a partial line,
+// and starts its prefetching afresh.
+func (t *tiler) lengthenRows() {
+	const growth, appetite = 2, 16
+	t.most *= growth
+	t.lanes = t.most
+	t.streams[0].appetite = appetite
+}
+
 // tryStaging looks for a Read to stage. That makes tiles large, so the expression must be small.
 func (t *tiler) tryStaging(value *ir.Expr, extents []int64) {
 	if t.nodes > maxStagedNodes {
@@ -199,7 +213,9 @@ func (t *tiler) shape(extents []int64) []int64 {
 			}
 		}
 		for _, s := range t.streams {
-			if bytes, k := s.run(tile, extents); k >= 0 && bytes < shortest {
+			bytes, k := s.run(tile, extents)
+			bytes /= s.appetite
+			if k >= 0 && bytes < shortest {
 				shortest, grow = bytes, k
 			}
 		}

@@ -29,12 +29,14 @@ func (j *Job) Sweeps(r ir.Region) []*Sweep {
 	t.tryStaging(r.Value, r.Extents)
 	sweeps := j.sweepsOf(r, t)
 
-	// A sink that stores no tile works better on larger ones, if it is still chosen for those.
-	if growth := sweeps[0].growth; growth > 0 && t.lanes < t.most {
-		t.lanes = min(growth*t.lanes, t.most)
-		if larger := j.sweepsOf(r, t); larger[0].growth == growth {
-			return larger
-		}
+	// Some sinks work better on other tiles, if they are still chosen for those.
+	first := sweeps[0]
+	if first.retile == nil {
+		return sweeps
+	}
+	first.retile(t)
+	if better := j.sweepsOf(r, t); better[0].name == first.name {
+		return better
 	}
 	return sweeps
 }
