@@ -53,13 +53,23 @@ func New(plan *certify.Plan, o Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Threads <= 0 {
-		o.Threads = runtime.GOMAXPROCS(0)
-	}
-	r := &Runner{plan: loops, options: engine.Options{Kernels: kernels, Threads: o.Threads}}
-	r.schedule = sync.OnceValues(r.compile)
-	return r, nil
+	unscheduled := &Runner{plan: loops, options: engine.Options{Kernels: kernels}}
+	return unscheduled.WithThreads(o.Threads), nil
 }
+
+// WithThreads returns a runner of the same plan that uses at most so many goroutines; 0 means GOMAXPROCS.
+func (r *Runner) WithThreads(threads int) *Runner {
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	other := &Runner{plan: r.plan, options: r.options}
+	other.options.Threads = threads
+	other.schedule = sync.OnceValues(other.compile)
+	return other
+}
+
+// Unmoved returns the input that an output is, byte for byte, if there is one.
+func (r *Runner) Unmoved(output int) (*ir.Buffer, bool) { return r.plan.Outputs[output].Unmoved() }
 
 func (r *Runner) compile() (outputs []*engine.Output, err error) {
 	for _, out := range r.plan.Outputs {

@@ -12,10 +12,10 @@ import (
 )
 
 // Overflows reports whether a cast made a finite value infinite or NaN, given what Run has just written
-// and read. It costs nothing if no cast can, and usually one look at dst.
+// and read. It costs nothing if no cast can, and usually one look at dst, which may be nil.
 func (o *Output) Overflows(ctx context.Context, dst []byte, inputs [][]byte) (bool, error) {
 	var suspects []ir.Region
-	showsInResult := !o.target.BigEndian
+	showsInResult := dst != nil && !o.target.BigEndian
 	for _, r := range o.regions {
 		if r.Value.Contains(tiled.CanOverflow) {
 			suspects = append(suspects, r)

@@ -86,15 +86,50 @@ func onIntegers[T integer](f *loop.Formula) operation {
 	switch f.Func {
 	case ir.BitAnd, ir.BitOr, ir.BitXor:
 		return func(dst, a, b, _ unsafe.Pointer, n int) { bitwise(f.Func, dst, a, b, n*f.Size) }
-	case ir.Shl, ir.Shr:
-		if count := f.Args[1]; count.IsConstant() && (f.Func == ir.Shl || !f.From.IsSigned()) {
-			return shiftBy[T](f.Func, uint64(count.Bits))
+	case ir.Min, ir.Max:
+		return func(dst, a, b, _ unsafe.Pointer, n int) { extremeIntegers[T](f.Func, dst, a, b, n) }
+	case ir.Add, ir.Sub, ir.Mul, ir.Div, ir.Mod, ir.Shl, ir.Shr:
+		if worksOnWords(f) {
+			return shiftBy[T](f.Func, uint64(f.Args[1].Bits))
 		}
-	case ir.Add, ir.Sub, ir.Mul, ir.Div, ir.Mod, ir.Min, ir.Max:
-	default:
-		return nil
+		return func(dst, a, b, _ unsafe.Pointer, n int) { integers[T](f.Func, dst, a, b, n) }
 	}
-	return func(dst, a, b, _ unsafe.Pointer, n int) { integers[T](f.Func, dst, a, b, n) }
+	return nil
+}
+
+// worksOnWords reports whether the portable operation takes all the elements in a word at once.
+func worksOnWords(f *loop.Formula) bool {
+	switch f.Func {
+	case ir.BitAnd, ir.BitOr, ir.BitXor:
+		return true
+	case ir.Shl, ir.Shr:
+		return f.Args[1].IsConstant() && (f.Func == ir.Shl || !f.From.IsSigned())
+	}
+	return false
+}
+
+// four returns elements i to i+3 at p. The busiest loops take four a turn, as Go unrolls none.
+func four[T any](p unsafe.Pointer, i int) *[4]T {
+	var element T
+	return (*[4]T)(unsafe.Add(p, uintptr(i)*unsafe.Sizeof(element)))
+}
+
+func extremeIntegers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4 <= n && fn == ir.Min; i += 4 {
+		d, x, y := four[T](dst, i), four[T](a, i), four[T](b, i)
+		d[0], d[1], d[2], d[3] = min(x[0], y[0]), min(x[1], y[1]), min(x[2], y[2]), min(x[3], y[3])
+	}
+	for ; i+4 <= n; i += 4 {
+		d, x, y := four[T](dst, i), four[T](a, i), four[T](b, i)
+		d[0], d[1], d[2], d[3] = max(x[0], y[0]), max(x[1], y[1]), max(x[2], y[2]), max(x[3], y[3])
+	}
+	for d, x, y := arrays[T](dst, a, b, n); i < n; i++ {
+		d[i] = max(x[i], y[i])
+		if fn == ir.Min {
+			d[i] = min(x[i], y[i])
+		}
+	}
 }
 
 func integers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
@@ -127,14 +162,6 @@ func integers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
 	case ir.Shr:
 		for i := range d {
 			d[i] = x[i] >> uint64(y[i])
-		}
-	case ir.Min:
-		for i := range d {
-			d[i] = min(x[i], y[i])
-		}
-	case ir.Max:
-		for i := range d {
-			d[i] = max(x[i], y[i])
 		}
 	}
 }
@@ -208,111 +235,6 @@ func shiftBy[T integer](fn ir.Op, count uint64) operation {
 		for i := 8 * len(d) / size; i < n; i++ {
 			rest[i] = T(bits.RotateLeft64(uint64(from[i]), rotation) & kept)
 		}
-	}
-}
-
-// onFloats is for floats of T, whose bits are a U.
-func onFloats[T float, U unsigned](f *loop.Formula) operation {
-	switch f.Func {
-	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
-		return func(dst, a, b, _ unsafe.Pointer, n int) { compare[T, U](f.Func, dst, a, b, n) }
-	case ir.Min, ir.Max:
-		return func(dst, a, b, _ unsafe.Pointer, n int) { extremes[T, U](f.Func, dst, a, b, n) }
-	case ir.Add, ir.Sub, ir.Mul, ir.Ratio, ir.Sqrt, ir.Floor, ir.Ceil, ir.Round:
-		return func(dst, a, b, _ unsafe.Pointer, n int) {
-			if len(f.Args) == 1 {
-				b = a
-			}
-			d, x, y := arrays[T](dst, a, b, n)
-			if isNaN(floats(f.Func, d, x, y)) {
-				mendNaNs(d, x, y)
-			}
-		}
-	}
-	return nil
-}
-
-// floats computes as Go does. It returns a NaN if any result is one, and sometimes if none is.
-func floats[T float](fn ir.Op, d, x, y []T) T {
-	x, y = x[:len(d)], y[:len(d)]
-	switch fn {
-	case ir.Add:
-		for i := range d {
-			d[i] = x[i] + y[i]
-		}
-	case ir.Sub:
-		for i := range d {
-			d[i] = x[i] - y[i]
-		}
-	case ir.Mul:
-		for i := range d {
-			d[i] = x[i] * y[i]
-		}
-	case ir.Ratio:
-		for i := range d {
-			d[i] = x[i] / y[i]
-		}
-	case ir.Sqrt:
-		for i := range d {
-			d[i] = T(math.Sqrt(float64(x[i])))
-		}
-	case ir.Floor:
-		for i := range d {
-			d[i] = T(math.Floor(float64(x[i])))
-		}
-	case ir.Ceil:
-		for i := range d {
-			d[i] = T(math.Ceil(float64(x[i])))
-		}
-	case ir.Round:
-		for i := range d {
-			d[i] = T(math.RoundToEven(float64(x[i])))
-		}
-	}
-	var sum T
-	for ; len(d) >= 8; d = d[8:] {
-		sum += ((d[0] + d[1]) + (d[2] + d[3])) + ((d[4] + d[5]) + (d[6] + d[7]))
-	}
-	for _, result := range d {
-		sum += result
-	}
-	return sum
-}
-
-func isNaN[T float](x T) bool { return x != x } //nolint:gocritic // Only a NaN differs from itself.
-
-// mendNaNs makes each NaN in d the first operand that is a NaN, made quiet, or else the negative quiet
-// NaN. Which one Go gives depends on the processor, and on the order in which the compiler puts the operands.
-func mendNaNs[T float](d, x, y []T) {
-	for i := range d {
-		switch {
-		case !isNaN(d[i]):
-			continue
-		case isNaN(x[i]):
-			d[i] = x[i]
-		case isNaN(y[i]):
-			d[i] = y[i]
-		default:
-			d[i] = T(math.Inf(-1))
-		}
-		if unsafe.Sizeof(d[i]) == 4 {
-			*(*uint32)(unsafe.Pointer(&d[i])) |= 1 << 22
-		} else {
-			*(*uint64)(unsafe.Pointer(&d[i])) |= 1 << 51
-		}
-	}
-}
-
-// extremes chooses between the bits of its operands, since a branch would be mispredicted.
-func extremes[T float, U unsigned](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
-	d, first, second := arrays[U](dst, a, b, n)
-	x, y := array[T](a, n), array[T](b, n)
-	if fn == ir.Max {
-		x, y = y, x
-	}
-	for i, own := range array[T](a, n) {
-		mask := -U(truth(x[i] < y[i]) | truth(isNaN(own)))
-		d[i] = second[i] ^ (first[i]^second[i])&mask
 	}
 }
 

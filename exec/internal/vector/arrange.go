@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/tlc/tlc/exec/internal/kernel"
@@ -36,6 +37,14 @@ func isDense(l *loop.Loop, runs []run) bool {
 	return len(runs) == 1 && runs[0].Stream != loop.Constant && l.Steps[runs[0].Stream] == runs[0].length
 }
 
+// isStill reports whether the runs give every period the same.
+func isStill(l *loop.Loop, runs []run) bool {
+	return !slices.ContainsFunc(runs, func(r run) bool { return r.Stream != loop.Constant && l.Steps[r.Stream] != 0 })
+}
+
+// minBlock is the fewest periods that repay setting up the move of a run.
+const minBlock = 12
+
 // An arrangement writes an operand without generated code. It takes a block of periods that fits the
 // cache, and moves one run of them all before the next: so the inner loop has a fixed length to move.
 type arrangement struct {
@@ -52,11 +61,7 @@ func arranger(shuffle kernel.Shuffle, l *loop.Loop, operand *loop.Formula) kerne
 	if isDense(l, a.runs) {
 		return a.copy
 	}
-	moves := false
-	for _, r := range a.runs {
-		moves = moves || r.Stream != loop.Constant && l.Steps[r.Stream] != 0
-	}
-	if !moves {
+	if isStill(l, a.runs) {
 		return a.repeat
 	}
 	if shuffled := newShuffler(shuffle, l, operand, a); shuffled != nil {
@@ -90,7 +95,7 @@ func (a *arrangement) write(dst unsafe.Pointer, streams []unsafe.Pointer, period
 
 // writeFrom writes the periods [first, end).
 func (a *arrangement) writeFrom(first int, dst unsafe.Pointer, streams []unsafe.Pointer, end int) {
-	block := max(1, machine.Tuning.Tile/2/a.bytes)
+	block := max(minBlock, machine.Tuning.Tile/2/a.bytes)
 	for ; first < end; first += block {
 		count := min(block, end-first)
 		for _, r := range a.runs {

@@ -12,7 +12,7 @@ func portableCast(from, to ir.Scalar) operation {
 	switch {
 	case from.IsNarrow() && to == ir.BF16:
 		return byTable[uint16](from, to)
-	case from.Size() == 1 && to == ir.F32:
+	case from.IsNarrow() && to == ir.F32:
 		return byTable[uint32](from, to)
 	case from == ir.BF16 && to == ir.F32:
 		return fromBF16
@@ -75,12 +75,13 @@ func toInteger[S number, D integer]() operation {
 
 // convert is Go's conversion, which wraps between integers and rounds to nearest even.
 func convert[S, D number](dst, a, _, _ unsafe.Pointer, n int) {
-	d, x := array[D](dst, n), array[S](a, n)
-	for ; len(d) >= 4 && len(x) >= 4; d, x = d[4:], x[4:] {
+	i := 0
+	for ; i+4 <= n; i += 4 {
+		d, x := four[D](dst, i), four[S](a, i)
 		d[0], d[1], d[2], d[3] = D(x[0]), D(x[1]), D(x[2]), D(x[3])
 	}
-	for i, v := range x {
-		d[i] = D(v)
+	for d, x := array[D](dst, n), array[S](a, n); i < n; i++ {
+		d[i] = D(x[i])
 	}
 }
 

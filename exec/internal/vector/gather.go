@@ -90,16 +90,12 @@ func pickUnits[U unit](p picking) {
 	src, base, offsets, d := p.src, p.base, p.offsets, Elements[U](p.dst)
 	at := func(offset int64) U { return *(*U)(unsafe.Add(src, (base+offset)*int64(len(u)))) }
 	i := 0
-	for ; i+8 <= len(offsets); i += 8 {
-		to, from := (*[8]U)(unsafe.Pointer(&d[i])), (*[8]int64)(unsafe.Pointer(&offsets[i]))
+	for ; i+4 <= len(offsets); i += 4 {
+		to, from := four[U](unsafe.Pointer(&d[0]), i), four[int64](unsafe.Pointer(&offsets[0]), i)
 		to[0] = at(from[0])
 		to[1] = at(from[1])
 		to[2] = at(from[2])
 		to[3] = at(from[3])
-		to[4] = at(from[4])
-		to[5] = at(from[5])
-		to[6] = at(from[6])
-		to[7] = at(from[7])
 	}
 	for ; i < len(offsets); i++ {
 		d[i] = at(offsets[i])

@@ -86,12 +86,12 @@ func lookUpInRange[I integer, U unit](d []U, src unsafe.Pointer, entries []I, la
 	size := uint64(len(u))
 	from, to := unsafe.Pointer(&entries[0]), unsafe.Pointer(&d[0])
 	for end := len(d) - 3; done < end; done += 4 {
-		four := (*[4]I)(unsafe.Add(from, uintptr(done)*unsafe.Sizeof(entries[0])))
-		a, b, c, e := uint64(four[0]), uint64(four[1]), uint64(four[2]), uint64(four[3])
+		next := four[I](from, done)
+		a, b, c, e := uint64(next[0]), uint64(next[1]), uint64(next[2]), uint64(next[3])
 		if a > last || b > last || c > last || e > last {
 			break
 		}
-		results := (*[4]U)(unsafe.Add(to, done*len(u)))
+		results := four[U](to, done)
 		results[0] = *(*U)(unsafe.Add(src, a*size))
 		results[1] = *(*U)(unsafe.Add(src, b*size))
 		results[2] = *(*U)(unsafe.Add(src, c*size))

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -24,6 +25,8 @@ type pass struct {
 	operate  operation
 	args     [3]int // passes
 	slot     int    // where it writes in the scratch memory
+	isScalar bool   // it has no vector code, and does not work on whole words
+	repeats  bool   // it gives every batch the same elements
 }
 
 // A batcher runs a loop a batch at a time, and each batch a pass at a time.
@@ -39,6 +42,21 @@ func inPasses(set kernel.Set, l *loop.Loop) kernel.Code {
 	if l.Formula.IsOperand() {
 		return arranger(set.ByteShuffle(), l, l.Formula)
 	}
+	b := newBatcher(set, l)
+	if b.costsMoreThanALookup() {
+		if code := tabulated(l, b.run); code != nil {
+			return code
+		}
+	}
+	return b.run
+}
+
+// costsMoreThanALookup reports whether some pass goes through its elements one by one.
+func (b *batcher) costsMoreThanALookup() bool {
+	return slices.ContainsFunc(b.passes, func(p pass) bool { return p.isScalar })
+}
+
+func newBatcher(set kernel.Set, l *loop.Loop) *batcher {
 	var parts []*loop.Formula
 	widest := 1
 	l.Formula.Walk(func(f *loop.Formula) {
@@ -60,7 +78,7 @@ func inPasses(set kernel.Set, l *loop.Loop) kernel.Code {
 		}
 		b.passes = append(b.passes, p)
 	}
-	return b.run
+	return b
 }
 
 func (b *batcher) newPass(set kernel.Set, f *loop.Formula) pass {
@@ -68,17 +86,18 @@ func (b *batcher) newPass(set kernel.Set, f *loop.Formula) pass {
 	case f.IsConstant():
 		return pass{constant: bytes.Repeat(loop.Encode(ir.Type{Size: f.Size}, f.Bits), b.periods*b.Period)}
 	case !f.IsOperand():
-		return pass{operate: bestOperation(set, f)}
+		return operationPass(set, f)
 	}
-	if runs := runsOf(b.Loop, f); isDense(b.Loop, runs) {
+	runs := runsOf(b.Loop, f)
+	if isDense(b.Loop, runs) {
 		return pass{stream: &runs[0].Source}
 	}
 	alone := *b.Loop
 	alone.Formula = f
 	if code, _ := set.Generate(&alone, loop.InCache); code != nil {
-		return pass{arrange: code}
+		return pass{arrange: code, repeats: isStill(b.Loop, runs)}
 	}
-	return pass{arrange: arranger(set.ByteShuffle(), b.Loop, f)}
+	return pass{arrange: arranger(set.ByteShuffle(), b.Loop, f), repeats: isStill(b.Loop, runs), isScalar: set.ByteShuffle() == nil}
 }
 
 // A scratch is the memory of one call.
@@ -114,16 +133,17 @@ func (b *batcher) run(dst unsafe.Pointer, streams []unsafe.Pointer, periods int)
 		for k, step := range b.Steps {
 			s.streams[k] = unsafe.Add(streams[k], done*step)
 		}
-		b.runBatch(s, unsafe.Add(dst, done*b.Bytes()), min(b.periods, periods-done))
+		b.runBatch(s, unsafe.Add(dst, done*b.Bytes()), min(b.periods, periods-done), done == 0)
 	}
 	s.release()
 }
 
 // runBatch does every pass. The last writes to dst.
-func (b *batcher) runBatch(s *scratch, dst unsafe.Pointer, periods int) {
+func (b *batcher) runBatch(s *scratch, dst unsafe.Pointer, periods int, isFirst bool) {
 	for k := range b.passes {
 		p, isLast := &b.passes[k], k == len(b.passes)-1
 		switch {
+		case p.repeats && !isFirst:
 		case p.constant != nil && isLast:
 			copy(array[byte](dst, periods*b.Bytes()), p.constant)
 		case p.constant != nil:
@@ -143,17 +163,17 @@ func (b *batcher) runBatch(s *scratch, dst unsafe.Pointer, periods int) {
 	}
 }
 
-// bestOperation returns the root of f in the set's own code if it has any, or else in Go.
-func bestOperation(set kernel.Set, f *loop.Formula) operation {
+// operationPass does the root of f in the set's own code if it has any, or else in Go.
+func operationPass(set kernel.Set, f *loop.Formula) pass {
 	if generated := generatedOperation(set, f); generated != nil {
-		return generated
+		return pass{operate: generated}
 	}
 	twin := portableOperation(f)
 	cast := set.Cast(f.From, f.To)
 	if f.Kind != loop.KindCast || cast == nil {
-		return twin
+		return pass{operate: twin, isScalar: !worksOnWords(f)}
 	}
-	return func(dst, a, _, _ unsafe.Pointer, n int) {
+	return pass{operate: func(dst, a, _, _ unsafe.Pointer, n int) {
 		whole := n - n%kernel.CastLanes
 		if whole > 0 {
 			cast(dst, a, whole)
@@ -161,7 +181,7 @@ func bestOperation(set kernel.Set, f *loop.Formula) operation {
 		if whole < n {
 			twin(unsafe.Add(dst, whole*f.Size), unsafe.Add(a, whole*f.From.Size()), nil, nil, n-whole)
 		}
-	}
+	}}
 }
 
 // generatedOperation generates the root of f alone. So one operation that has no code, or too many

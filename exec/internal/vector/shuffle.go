@@ -73,7 +73,7 @@ var windowLists = sync.Pool{New: func() any { return new([loop.WindowSize]kernel
 
 func (s *shuffler) write(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
 	turnBytes, turns := s.factor*s.bytes, periods/s.factor
-	block := max(1, machine.Tuning.Tile/2/turnBytes)
+	block := max(minBlock, machine.Tuning.Tile/2/turnBytes)
 	windows := windowLists.Get().(*[loop.WindowSize]kernel.Window)
 	for first := 0; first < turns; first += block {
 		for k := range s.registers {
