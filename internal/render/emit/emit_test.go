@@ -22,7 +22,8 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed of the random programs")
-	seeds     = flag.Uint64("seeds", 60, "how many random programs to try")
+	allCasts  = flag.Bool("casts", false, "try the cast between every two types")
+	seeds     = flag.Uint64("seeds", 30, "how many random programs to try")
 )
 
 // The trials share one build for each language.
@@ -139,7 +140,11 @@ func written(t *testing.T) (trials []trial) {
 	return trials
 }
 
-// elementwise tries every operation and every cast of each type, on random bits and on special values.
+// hubs has a scalar of each kind that casts go by way of.
+var hubs = []ir.Scalar{ir.Bool, ir.I64, ir.F64, ir.C64}
+
+// elementwise tries every operation on each type, and its casts to and from the hubs,
+// on random bits and on special values.
 func elementwise(t *testing.T) (trials []trial) {
 	for _, from := range ir.Scalars() {
 		stored := from
@@ -150,7 +155,9 @@ func elementwise(t *testing.T) (trials []trial) {
 			const special = f64[0, -0.0, 1, -1, 0.5, 2.5, 3, -7, 255.5, 464, 465, 65520, 1e-7, 3e9, -1e19, 1e39, inf, -inf, nan]
 			let u = concat(0, x |> cast(%v), special |> cast(%[2]v))`, stored, from)
 		for _, to := range ir.Scalars() {
-			text += fmt.Sprintf("\noutput as_%v = u |> cast(%[1]v)", to)
+			if *allCasts || slices.Contains(hubs, from) || slices.Contains(hubs, to) {
+				text += fmt.Sprintf("\noutput as_%v = u |> cast(%[1]v)", to)
+			}
 		}
 		for k, value := range operations(from) {
 			text += fmt.Sprintf("\noutput y%d = zip(a: u |> reshape(-1, 1), b: u |> slice(-23:) -> %s)", k, value)

@@ -122,7 +122,7 @@ var (
 	cIndex     = regexp.MustCompile(`(?s)position in (\w+)[a-z ]* from which the element of (\w+) at a flat position.*?int64_t (\w+)\((.*?)\) \{`)
 	cParameter = regexp.MustCompile(`(\w+)\s*(?:,|$)`)
 	fills      = regexp.MustCompile(`\b(pad|full|const)\b`)
-	computes   = regexp.MustCompile(`\b(map|zip|cast)\(`)
+	computes   = regexp.MustCompile(`\b(map|zip|cast|bitcast|arange)\(`)
 )
 
 func parameterNames(list string) (names []string) {
