@@ -1,7 +1,7 @@
 package tlc
 
 import (
-	"cmp"
+	"errors"
 	"io"
 
 	"github.com/tlc/tlc/internal/render/draw"
@@ -15,27 +15,46 @@ type DrawOptions struct {
 	Colours int  // how many the terminal has; fewer than 256 count as none
 }
 
-// Draw shows where each element goes, with a grid for each step. inputs is as for [Program.Compile].
-// Open sizes get small values, and large tensors are cropped; the picture says so.
+// Draw shows where each element goes, with a grid for each step, and where each "assert all" holds.
+// inputs is as for [Program.Compile]. Open sizes get small values, and large tensors are cropped; the picture says so.
 func (p *Program) Draw(w io.Writer, o DrawOptions, inputs ...*tensor.Spec) error {
+	if w == nil {
+		return errors.New("the writer is nil")
+	}
 	subject, err := p.subject(inputs)
 	if err != nil {
 		return err
 	}
-	width, palette := cmp.Or(max(o.Width, 0), 100), draw.NoColour
-	if o.Colours > 256 {
-		palette = draw.TrueColour
-	} else if o.Colours == 256 {
-		palette = draw.Indexed
-	}
-	render := func(p *draw.Picture) string { return p.Text(palette) }
-	if o.SVG {
-		width, render = draw.SVGWidth, (*draw.Picture).SVG
-	}
-	picture, err := draw.New(p.syntax, subject, width)
+	picture, err := draw.New(p.syntax, subject, o.width())
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, render(picture))
+	if o.SVG {
+		_, err = io.WriteString(w, picture.SVG())
+	} else {
+		_, err = io.WriteString(w, picture.Text(o.palette()))
+	}
 	return err
+}
+
+func (o DrawOptions) width() int {
+	const usual = 100
+	switch {
+	case o.SVG:
+		return draw.SVGWidth
+	case o.Width > 0:
+		return o.Width
+	}
+	return usual
+}
+
+func (o DrawOptions) palette() draw.Palette {
+	const indexed = 256
+	switch {
+	case o.Colours > indexed:
+		return draw.TrueColour
+	case o.Colours == indexed:
+		return draw.Indexed
+	}
+	return draw.NoColour
 }

@@ -1,11 +1,15 @@
 package tlc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/internal/render/emit"
+	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/ir"
 )
 
 // WriteGo writes the maps of a report from [Program.Compile] as a Go file that imports only the
@@ -30,9 +34,9 @@ func (r *Report) writeCode(w io.Writer, generate func(emit.Program) ([]byte, err
 	if len(r.maps) != len(r.Outputs) {
 		return errors.New("there is no code for a comparison of two programs")
 	}
-	program := emit.Program{Graph: r.subject.Graph(), Maps: r.maps}
-	for _, condition := range r.result.Scope.Conditions {
-		program.Conditions = append(program.Conditions, emit.Condition{Holds: condition.Holds, Text: condition.Holds.String()})
+	program, err := r.emitted()
+	if err != nil {
+		return err
 	}
 	code, err := generate(program)
 	if err != nil {
@@ -40,4 +44,20 @@ func (r *Report) writeCode(w io.Writer, generate func(emit.Program) ([]byte, err
 	}
 	_, err = w.Write(code)
 	return err
+}
+
+// emitted returns the program in the types that it declares. The report's own maps may be in others,
+// since a run takes the tensors around a bitcast as words, which generated code cannot do.
+func (r *Report) emitted() (emit.Program, error) {
+	g, err := r.subject.At(goals.Instance{})
+	if err != nil {
+		return emit.Program{}, err
+	}
+	scope := r.result.Scope
+	program := emit.Program{Graph: g}
+	program.Map = func(n *ir.Node) *ir.Expr { return certify.MapWithin(context.Background(), search, scope, n) }
+	for _, condition := range scope.Conditions {
+		program.Conditions = append(program.Conditions, emit.Condition{Holds: condition.Holds, Text: condition.Holds.String()})
+	}
+	return program, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc"
@@ -114,6 +115,60 @@ func TestInversesAreWrittenStepByStep(t *testing.T) {
 	}
 }
 
+func TestInversesKeepAssumptionsAndUndoTypes(t *testing.T) {
+	for text, want := range map[string]string{
+		"size k, unused input x: [n] assume n % k == 0 and n <= 64 assume unused > 2 output y = x |> roll(0, k)": "param k; input y: [n]; " +
+			"assume n % k == 0; assume n <= 64; output x = y |> roll(0, -k)",
+		"input x: bf16[m, n] output y = x |> cast(f32) |> permute() |> cast(f64)": "input y: f64[n, m]; " +
+			"output x = y |> cast(f32) |> permute(1, 0) |> cast(bf16)",
+		"input x: i32[n] output y = x |> cast(u32)": "input y: u32[n]; output x = y |> cast(i32)",
+		"input a: i8[n] input b: f32[m] output y = concat(0, a |> cast(f32), b)": "param n; input y: f32[n + m]; " +
+			"output a = y |> slice(:n) |> cast(i8); output b = y |> slice(n:)",
+		"input x: u8[n] output y = x |> bitcast(uint4) |> cast(u8)":      "input y: u8[2*n]; output x = y |> cast(uint4) |> bitcast(u8)",
+		"input x: c128[n] output y = x |> bitcast(u16) |> flip()":        "input y: u16[8*n]; output x = y |> flip(0) |> bitcast(c128)",
+		"input x: [n] output y = x |> take(0, arange(i64[n]) |> flip())": "input y: [n]; output x = y |> pull(i: n -> n - 1 - i)",
+	} {
+		inverse, report, err := parse(t, text).Invert()
+		require.NoError(t, err)
+		if assert.NotNil(t, inverse, "%s\n%v", text, report) {
+			assert.Equal(t, want, strings.ReplaceAll(strings.TrimSpace(inverse.String()), "\n", "; "))
+		}
+	}
+}
+
+func TestInvertRepackedNibbles(t *testing.T) {
+	program := parse(t, `input awq: i32[8*k, n]
+		output gptq = awq |> bitcast(uint4)
+		|> rearrange("(k r) (n two four) -> k (n four two) r", r=8, two=2, four=4)
+		|> bitcast(i32) |> reshape(k, 8*n)`)
+	inverse, report := checkInverse(t, program)
+	require.NotNil(t, inverse, report)
+	requireRoundTrip(t, program, inverse, report, map[string]int64{"k": 3, "n": 5})
+}
+
+func TestNoCastThatLosesAnythingIsInverted(t *testing.T) {
+	for _, from := range ir.Scalars() {
+		for _, to := range ir.Scalars() {
+			inverse, _, err := parse(t, fmt.Sprintf("input x: %v[2] output y = x |> cast(%v)", from, to)).Invert()
+			require.NoError(t, err)
+			changesSign := from.IsInteger() && to.IsInteger() && from.Bits() == to.Bits()
+			assert.Equal(t, to.Holds(from) || changesSign, inverse != nil, "%v to %v", from, to)
+		}
+	}
+	for _, steps := range []string{
+		"bitcast(bf16) |> cast(f32)", // It would lose the bits of a NaN.
+		"bitcast(bool) |> cast(u8)",
+		"cast(f32) |> cast(f16) |> cast(f64)",
+		"cast(f32) |> map(v -> floor(v / 2))",
+		"cast(u8, saturate=1)",
+		"bitcast(u8) |> pull(i: 2*n -> i // 2)",
+	} {
+		inverse, _, err := parse(t, "input x: u16[n] output y = x |> "+steps).Invert()
+		require.NoError(t, err)
+		assert.Nil(t, inverse, steps)
+	}
+}
+
 func TestProgramsThatOnlyTheirFusedMapInverts(t *testing.T) {
 	for _, text := range []string{
 		"input x: [2*m, 2*n] output y = stack(0, x |> slice(::2, ::2), x |> slice(1::2, ::2), x |> slice(::2, 1::2), x |> slice(1::2, 1::2))",
@@ -136,6 +191,9 @@ func TestInvertSaysWhyThereIsNoInverse(t *testing.T) {
 		"input x: [1 << 40] output y = x |> slice(:-1)":                            "nothing reads x[1099511627775]",
 		"input x: [1 << 40] output y = x |> slice(1:) |> pad(0, 0, 1)":             "y[1099511627775] is filled with a value, and reads no input",
 		"input x: [1 << 40] output y = x |> pull(i: 1 << 40 -> i - (i == 777777))": "y[777776] and y[777777] both read x[777776]",
+		"input x: f32[3] output y = x |> cast(bf16)":                               "y[0] is computed, and is no copy of an input's element",
+		"input x: f16[3] output y = x |> cast(f32) |> slice(1:)":                   "nothing reads x[0]",
+		"input x: f32[3] output y = x |> bitcast(u8) |> slice(1:)":                 "it makes 88 bits from 96",
 		"input x: f32[3] output y = x |> map(v -> -v)":                             "y[0] is computed, and is no copy of an input's element",
 	} {
 		inverse, report, err := parse(t, text).Invert()

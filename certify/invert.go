@@ -3,25 +3,27 @@ package certify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
 )
 
 // An inverse is a witness too: the prover writes a text, which is parsed and resolved like any other
-// program. It only moves elements, and it has as many as the subject. So if either of the two undoes
-// the other, both are bijections, and each undoes the other.
+// program. If it undoes the subject, that loses nothing; and the subject makes as much as it takes, so it
+// is a bijection. Where both only move elements, it is also enough that the subject undoes the inverse.
 
 var errNoProgram = errors.New("no inverse could be proved, and no element was found that is read twice or never")
 
 // Invert decides whether a subject's one graph copies each element of its inputs to exactly one place
-// in its outputs. If every claim of the result is proved, it returns the program that moves them back.
-// The graph's asserts play no part.
+// in its outputs, perhaps by way of bitcasts, and of casts that lose nothing. If every claim of the result
+// is proved, it returns the program that moves them back. The graph's asserts play no part.
 func Invert(ctx context.Context, prover Prover, subject *goals.Subject) (*ir.Program, *Result, error) {
 	s, err := newSession(ctx, prover, subject)
 	if err != nil {
@@ -49,24 +51,49 @@ func Invert(ctx context.Context, prover Prover, subject *goals.Subject) (*ir.Pro
 func (s *session) decideInverse() *ir.Program {
 	stated := s.statement.Inversion()
 	claim := claimOf(stated)
-	fault := s.prover.Refute(s.ctx, stated, Brief)
-	if fault.Against(stated) == nil {
+	defer func() { s.Claims = append(s.Claims, claim) }()
+
+	claim.Counterexample = s.refuteInversion(stated, Brief)
+	if claim.Counterexample == nil {
 		if program := s.findInverse(stated); program != nil {
 			claim.What += ", and the inverse undoes it"
-			s.Claims = append(s.Claims, claim)
 			return program
 		}
-		fault = s.prover.Refute(s.ctx, stated, Utmost)
+		claim.Counterexample = s.refuteInversion(stated, Utmost)
 	}
 
-	claim.Counterexample = fault.Against(stated)
 	claim.Verdict = Refuted
 	if claim.Counterexample == nil {
 		claim.Verdict = Undecided
 		claim.Reason = errNoProgram.Error()
 	}
-	s.Claims = append(s.Claims, claim)
 	return nil
+}
+
+func (s *session) refuteInversion(claim *goals.Claim, effort Effort) *refute.Counterexample {
+	if !claim.IsAboutBits() {
+		return s.prover.Refute(s.ctx, claim, effort).Against(claim)
+	}
+
+	// The reference evaluator follows whole elements, so through a bitcast only the totals can be compared.
+	// A step that computes may make more bits without repeating any.
+	example := ir.Env{Sizes: s.Example}
+	made, madeErr := goals.TotalBits(claim.Outputs).Eval(example)
+	taken, takenErr := goals.TotalBits(claim.Inputs).Eval(example)
+	if madeErr != nil || takenErr != nil {
+		return nil
+	}
+	order := made.Cmp(taken)
+	if order == 0 || order > 0 && slices.ContainsFunc(s.statement.Graph().Nodes, computes) {
+		return nil
+	}
+	return &refute.Counterexample{
+		Kind:   "bijection",
+		Line:   int(claim.Pos.Line),
+		Sizes:  s.Example,
+		Index:  make([]int64, len(claim.Outputs[0].Node.Shape)),
+		Detail: fmt.Sprintf("it makes %v bits from %v", made, taken),
+	}
 }
 
 func (s *session) findInverse(claim *goals.Claim) *ir.Program {
@@ -86,22 +113,49 @@ func (s *session) findInverse(claim *goals.Claim) *ir.Program {
 func (s *session) provesInverse(program *ir.Program) bool {
 	g := s.statement.Graph()
 	back, err := s.resolveInverse(program)
-	if err != nil || len(back.Inputs) != len(g.Outputs) || len(back.Outputs) != len(g.Inputs) {
+	if err != nil || !s.provesValid(back) {
 		return false
 	}
 
-	// It must bind wherever the subject does, only move elements, read in range, and give the inputs' shapes.
+	// Where either order is enough, one is often much the easier.
+	// Each input makes a goal that may hold the whole of both programs, so the fewer come first.
+	orders := [][2]*ir.Graph{{g, back}}
+	if !slices.ContainsFunc(slices.Concat(g.Nodes, back.Nodes), retypes) {
+		orders = append(orders, [2]*ir.Graph{back, g})
+	}
+	if len(back.Inputs) < len(g.Inputs) {
+		slices.Reverse(orders)
+	}
+	for _, effort := range []Effort{Brief, Utmost} {
+		for _, order := range orders {
+			if s.provesAll("the round trip changes nothing", s.roundTrip(order[0], order[1]), effort) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// provesValid reports whether an inverse binds wherever the subject does, reads in range whatever the
+// data, and gives tensors of the types and shapes of the subject's inputs.
+func (s *session) provesValid(back *ir.Graph) bool {
+	g := s.statement.Graph()
+	if len(back.Inputs) != len(g.Outputs) || len(back.Outputs) != len(g.Inputs) {
+		return false
+	}
 	var valid []check.Goal
 	for _, condition := range back.Conditions {
 		valid = append(valid, s.Scope.Everywhere(nil, condition.Holds))
 	}
 	for _, n := range back.Nodes {
-		if !onlyMoves(n) {
+		box, _, inRange, isWritten := chain.Written(n)
+		if !isWritten {
+			continue
+		}
+		if slices.ContainsFunc(n.Args[1:], chain.ReadsInput) {
 			return false
 		}
-		if box, _, inRange, ok := chain.Written(n); ok {
-			valid = append(valid, s.Scope.Everywhere(box, inRange))
-		}
+		valid = append(valid, s.Scope.Everywhere(box, inRange))
 	}
 	for i, input := range g.Inputs {
 		output := back.Outputs[i].Node
@@ -110,32 +164,18 @@ func (s *session) provesInverse(program *ir.Program) bool {
 		}
 		valid = append(valid, s.Scope.SameShape(input.Node, output))
 	}
-	if !s.provesAll("the inverse is valid", slices.Values(valid), Utmost) {
-		return false
-	}
-
-	// Either order is enough, and one is often much the easier.
-	// Each input makes a goal that may hold the whole of both programs, so the fewer come first.
-	orders := [][2]*ir.Graph{{g, back}, {back, g}}
-	if len(back.Inputs) < len(g.Inputs) {
-		slices.Reverse(orders)
-	}
-	return slices.ContainsFunc([]Effort{Brief, Utmost}, func(effort Effort) bool {
-		return slices.ContainsFunc(orders, func(order [2]*ir.Graph) bool {
-			return s.provesAll("the round trip changes nothing", s.roundTrip(order[0], order[1]), effort)
-		})
-	})
+	return s.provesAll("the inverse is valid", slices.Values(valid), Utmost)
 }
 
-// onlyMoves reports whether n computes nothing, and takes no index from an input.
-func onlyMoves(n *ir.Node) bool {
-	switch n.Step.(type) {
-	case ir.Zip:
-		return false
-	case ir.Pull, ir.Take:
-		return !slices.ContainsFunc(n.Args[1:], chain.ReadsInput)
-	}
-	return true
+func computes(n *ir.Node) bool {
+	_, isZip := n.Step.(ir.Zip)
+	return isZip
+}
+
+// retypes reports whether n's elements are not those of its arguments.
+func retypes(n *ir.Node) bool {
+	_, isBitcast := n.Step.(ir.Bitcast)
+	return isBitcast || computes(n)
 }
 
 // resolveInverse resolves a program on the subject's outputs, with the subject's open sizes for its
@@ -189,7 +229,7 @@ func (s *session) roundTrip(first, second *ir.Graph) iter.Seq[check.Goal] {
 	}
 	return func(yield func(check.Goal) bool) {
 		for i, input := range first.Inputs {
-			if !yield(s.Scope.SameElements(input.Node, grafted(second.Outputs[i].Node, fed))) {
+			if !yield(s.Scope.Restores(input.Node, grafted(second.Outputs[i].Node, fed))) {
 				return
 			}
 		}

@@ -55,7 +55,12 @@ func mapOf(n *ir.Node, evidence certificate.Map) *ir.Expr {
 
 // Map returns a tensor's element at Index, proved equal to the chain. Its sizes must be known.
 func Map(ctx context.Context, prover Prover, n *ir.Node) *ir.Expr {
-	s := session{Result: &Result{Scope: goals.NewScope(nil, nil)}, ctx: ctx, prover: prover}
+	return MapWithin(ctx, prover, goals.NewScope(nil, nil), n)
+}
+
+// MapWithin is [Map] for all the sizes in a scope.
+func MapWithin(ctx context.Context, prover Prover, scope *goals.Scope, n *ir.Node) *ir.Expr {
+	s := session{Result: &Result{Scope: scope}, ctx: ctx, prover: prover}
 	n = chain.Merged(n)
 	return mapOf(n, s.provedMap("", n))
 }

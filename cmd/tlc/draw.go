@@ -14,10 +14,10 @@ import (
 )
 
 type drawCommand struct {
-	Args []string `arg:"" optional:"" name:"program" predictor:"file" help:"A .tl file."`
+	Args []string `arg:"" optional:"" name:"program" help:"A .tl file."`
 	programFlags
 	shapeFlags
-	Output string `short:"o" placeholder:"FILE.svg" predictor:"file" help:"Write SVG in place of text; - is standard output."`
+	Output string `short:"o" placeholder:"FILE.svg" help:"Write SVG in place of text; - is standard output."`
 }
 
 func (drawCommand) Help() string {
@@ -45,7 +45,7 @@ func (c drawCommand) Run() error {
 	if err := program.Draw(&text, options, specs...); err != nil {
 		return err
 	}
-	return deliver(c.Output, &text)
+	return deliver(c.Output, &text, c.Args...)
 }
 
 // screen describes standard output.

@@ -133,7 +133,7 @@ func svgText(t *testing.T, svg string) string {
 
 func TestDrawsTheWholeLanguage(t *testing.T) {
 	for seed := range uint64(25) {
-		p := randprog.New(seed, randprog.Options{Open: true, Elements: 40})
+		p := randprog.New(seed, randprog.Options{Open: true, Elements: 40, Bits: seed%2 == 0})
 		picture := drawn(t, p.Text)
 		shown := svgText(t, picture.SVG())
 		for k := range p.Outputs {
@@ -166,6 +166,14 @@ func must[T any](value T, err error) T {
 
 func TestCells(t *testing.T) {
 	for text, want := range map[string]string{
+		`input x: u8[2] output y = x |> bitcast(uint4) |> flip()`:                           "b3 b2 b1 b0",
+		`input x: u8[4] output y = x |> flip() |> bitcast(u16)`:                             "3,2 1,0",
+		`output y = arange(f32[3]) |> roll(0, 1)`:                                           "2 0 1",
+		`input x: [3] output y = x |> take(0, arange(i8[2]) |> flip())`:                     "1 0",
+		`def f(i) = i ^ 1 assert all(i: 4 -> f(i) < 3)`:                                     "1 0 ✗3 2",
+		`assert all(i: 2, j: i + 1 -> j <= i and 1 // i >= 0)`:                              "!   ✓ ✓",
+		`assert all(k: int -> k * k >= 0)`:                                                  "16 9 4 1 0 1 4 9",
+		`const t = [5, 7] assert all(i: -1..1 -> t[i + 1] > 5)`:                             "✗5 7",
 		`input x: [] output y = x`:                                                          "0",
 		`const c = c128[1, 2] output y = c |> flip()`:                                       "1 0",
 		`input x: [0] output y = x |> pad(0, 1, 1)`:                                         "· ·",

@@ -20,8 +20,8 @@ import (
 // A Program is a graph whose claims are all proved, for the sizes that meet its conditions.
 type Program struct {
 	Graph      *ir.Graph
-	Maps       []*ir.Expr  // each output's element, in Index
-	Conditions []Condition // each may rely on those before it
+	Map        func(*ir.Node) *ir.Expr // gives an output's element in Index, proved equal to the chain
+	Conditions []Condition             // each may rely on those before it
 }
 
 // A Condition is what the sizes must meet, and how a message says so.
@@ -100,6 +100,7 @@ type generator struct {
 	Program
 	*language
 	file
+	maps      []*ir.Expr // by output
 	given     []*ir.Expr // what holds once the sizes have been checked
 	templates *template.Template
 	names     names
@@ -120,6 +121,7 @@ func generate(p Program, l *language, pkg, name string) (text []byte, err error)
 	if len(p.Graph.Outputs) == 0 {
 		diagnose.Fail(ir.Pos{}, "the program has no output, so there is no code to generate")
 	}
+	checkBitcasts(p.Graph)
 	g := newGenerator(p, l)
 	g.Package = pkg
 	g.describeSource()
@@ -131,6 +133,17 @@ func generate(p Program, l *language, pkg, name string) (text []byte, err error)
 	}
 	g.LensBody = g.lensBody()
 	return []byte(g.expand("file", g.file)), nil
+}
+
+// checkBitcasts refuses a bitcast of elements that no integer holds.
+func checkBitcasts(g *ir.Graph) {
+	fitsInteger := func(t ir.Type) bool { return t.Scalar != ir.Opaque && t.Bits() <= 64 }
+	for _, n := range g.Nodes {
+		_, isBitcast := n.Step.(ir.Bitcast)
+		if isBitcast && !(fitsInteger(n.Type) && fitsInteger(n.Args[0].Type)) {
+			diagnose.Fail(n.Pos, "generated code cannot bitcast %v to %v; both must be number types of at most 64 bits", n.Args[0].Type, n.Type)
+		}
+	}
 }
 
 func newGenerator(p Program, l *language) *generator {
@@ -147,6 +160,9 @@ func newGenerator(p Program, l *language) *generator {
 		terms:     map[string]*term{},
 	}
 	g.templates = template.Must(template.New("").Funcs(g.templateFunctions()).ParseFS(templateFiles, l.templateFile))
+	for _, output := range p.Graph.Outputs {
+		g.maps = append(g.maps, p.Map(output.Node))
+	}
 	for _, name := range p.Graph.Sizes {
 		g.given = append(g.given, ir.New(ir.Ge, ir.Size(name), one))
 	}

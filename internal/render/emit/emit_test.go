@@ -189,7 +189,8 @@ func refusals(t *testing.T) (trials []trial) {
 		{`input x: [n] output y = x`, "n must be 1 or more", 0},
 		{`input x: [n] output y = x`, "y has the wrong length", 2},
 		{`input x: [n] output y = x |> reshape(2, -1)`, "the sizes must meet n % 2 == 0", 3},
-		{`input x: [n] output y = x |> pull(i: 4 -> i)`, "the sizes must meet", 3},
+		{`input x: [n] assume n >= 4 output y = x |> pull(i: 4 -> i)`, "the sizes must meet n >= 4", 3},
+		{`size n input x: [3] assume n & (n - 1) == 0 output y = x`, "the sizes must meet n & ", 3},
 		{`input x: [n] output y = x |> broadcast(n, n)`, "does not fit 64 bits", 1 << 32},
 		{`input x: [n] output y = x |> pull(i: 2 -> (i * n * n + 1) // 7 % n)`, "does not fit 64 bits", 1 << 32},
 		{`input x: u8[n] output y = x |> map(v -> v + n)`, "the sizes must meet", 256},
@@ -208,6 +209,9 @@ func random(t *testing.T) (trials []trial) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		open := seed%2 == 0
 		p := randprog.New(seed, randprog.Options{Open: open, Elements: 40, MovementOnly: seed%6 < 2, Bits: seed%4 < 2})
+		if open && slices.ContainsFunc(p.Inputs, func(in randprog.Input) bool { return in.Type.Scalar == ir.Opaque }) && strings.Contains(p.Text, "bitcast") {
+			continue // Its text cannot declare the width.
+		}
 		var inputs []*tensor.Tensor
 		var specs []*tensor.Spec
 		for _, in := range p.Inputs {
@@ -219,12 +223,18 @@ func random(t *testing.T) (trials []trial) {
 			}
 		}
 		program := parse(t, fmt.Sprint("seed", seed), p.Text)
-		if report := compile(t, program, specs...); report.Status == tlc.Proved && !strings.Contains(strings.Join(report.Requirements, ""), "in range") {
+		if report := compile(t, program, specs...); report.Status == tlc.Proved && !bitcastsWide(report) {
 			trials = append(trials, newTrial(t, program, report, p.Sizes, inputs))
 		}
 	}
-	require.Greater(t, uint64(len(trials)), *seeds*3/4)
+	require.Greater(t, uint64(len(trials)), *seeds/2)
 	return trials
+}
+
+// bitcastsWide reports whether a program is refused for a bitcast that generated code cannot make.
+func bitcastsWide(report *tlc.Report) bool {
+	err := report.WriteC(io.Discard, "")
+	return err != nil && strings.Contains(err.Error(), "cannot bitcast")
 }
 
 // native returns an input as generated code takes it: little-endian, and with bools of 0 and 1.
@@ -274,6 +284,7 @@ func TestCommentsHoldNoDirective(t *testing.T) {
 func TestRefusesWhatItCannotWrite(t *testing.T) {
 	for text, want := range map[string]string{
 		`input x: [n] output y = x assert x == x |> flip()`:         "a claim is refuted",
+		`input x: c128[n] output y = x |> bitcast(u8)`:              "cannot bitcast c128",
 		`input x: [n] assert x == x`:                                "has no output",
 		`input x: [n] output y = x |> map(v -> v + 1)`:              "must know the type",
 		`input x: f32[n] output y = x |> map(v -> v + max(n, 0.5))`: "give them with --shape",

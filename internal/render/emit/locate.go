@@ -17,7 +17,7 @@ type indexFunction struct {
 
 // indexFunctions returns one for each output whose elements come from single elements of the inputs.
 func (g *generator) indexFunctions() (functions []indexFunction) {
-	for k, value := range g.Maps {
+	for k, value := range g.maps {
 		l := locator{found: map[*ir.Expr]location{}, inputs: map[int]bool{}}
 		from := l.locate(value)
 		if !isEmpty(g.Buffers[k].shape()) && !l.mixed && len(l.inputs) > 0 {
@@ -29,7 +29,7 @@ func (g *generator) indexFunctions() (functions []indexFunction) {
 
 func (g *generator) indexFunction(output *buffer, from location, inputs []int) indexFunction {
 	name := g.join(g.Name, "index")
-	if len(g.Maps) > 1 {
+	if len(g.maps) > 1 {
 		name = cIdentifier(name+"_", output.source.Name)
 	}
 	result := indexFunction{Name: g.names.take(name), Input: g.inputs[inputs[0]].Name, Output: output.Name}

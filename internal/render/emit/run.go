@@ -23,7 +23,7 @@ func (g *generator) runBody() string {
 	}
 
 	var fills [][]statement
-	for k, value := range g.Maps {
+	for k, value := range g.maps {
 		output := g.Buffers[k]
 		if isEmpty(output.shape()) {
 			continue

@@ -25,7 +25,7 @@ func firstOutput(t *testing.T, text string) (shape []*ir.Expr, value *ir.Expr, g
 	for _, name := range g.Sizes {
 		given = append(given, ir.New(ir.Ge, ir.Size(name), ir.Int(1)))
 	}
-	for _, condition := range g.Requires {
+	for _, condition := range g.Conditions {
 		given = append(given, condition.Holds)
 	}
 	n := g.Outputs[0].Node

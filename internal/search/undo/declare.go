@@ -7,7 +7,7 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// declarations returns the params and the inputs.
+// declarations returns the params, the inputs and the assumptions.
 func (w *writer) declarations() (statements []ir.Statement) {
 	shapes := w.inputShapes()
 	entries := slices.Concat(shapes...)
@@ -38,6 +38,17 @@ func (w *writer) declarations() (statements []ir.Statement) {
 		}
 		input := ir.Statement{Keyword: ir.InputStatement, Name: output.Name, Scalar: output.Node.Type.Scalar, Shape: shapes[k]}
 		statements = append(statements, input)
+	}
+	return append(statements, w.assumptions(known)...)
+}
+
+// assumptions returns what the user assumed of the sizes that the inverse has.
+func (w *writer) assumptions(known knownSizes) (statements []ir.Statement) {
+	for _, condition := range w.graph.Conditions {
+		isUsers := condition.Ground == ir.Assumed || condition.Ground == ir.Imposed
+		if isUsers && len(known.missing(condition.Holds)) == 0 {
+			statements = append(statements, ir.Statement{Keyword: ir.AssumeStatement, Condition: condition.Holds})
+		}
 	}
 	return statements
 }

@@ -166,19 +166,6 @@ func movesOf(n *ir.Node, replaced map[*ir.Node]*ir.Node) *ir.Node {
 	return moves
 }
 
-// Grafted returns n with some of the nodes under it replaced. It adds each copy to replaced.
-func Grafted(n *ir.Node, replaced map[*ir.Node]*ir.Node) *ir.Node {
-	if replaced[n] == nil {
-		copied := *n
-		copied.Args = make([]*ir.Node, len(n.Args))
-		for i, arg := range n.Args {
-			copied.Args[i] = Grafted(arg, replaced)
-		}
-		replaced[n] = &copied
-	}
-	return replaced[n]
-}
-
 func (w *writer) cancelled(piece inverse.Piece, coords []*ir.Expr) []*ir.Expr {
 	given := slices.Concat(w.Given, chain.Box(piece.Box), piece.When)
 	simpler, ok := simplify.Cancel(given, &simplify.Budget{Steps: tidySteps}, coords...)

@@ -94,8 +94,7 @@ func (c *Claim) Goals(inverse []*ir.Expr) ([]Goal, error) {
 	case Overflow:
 		return c.overflowGoals(), nil
 	case Inversion:
-		counts := equal(TotalCount(c.Outputs), TotalCount(c.Inputs))
-		return []Goal{{c.Scope.Everywhere(nil, counts), "its outputs have as many elements as its inputs"}}, nil
+		return []Goal{c.countGoal()}, nil
 	}
 	return nil, nil
 }

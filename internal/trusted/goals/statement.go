@@ -263,20 +263,3 @@ func (s *Statement) addLaws() error {
 	}
 	return nil
 }
-
-// Inversion returns the claim that a program copies each element of its inputs to exactly one place
-// in its outputs.
-func (s *Statement) Inversion() *Claim {
-	g := s.Graph()
-	return &Claim{
-		Kind: Inversion, What: "the program is a bijection", Source: g.Source, Pos: g.Outputs[0].Node.Pos,
-		Scope: s.Scope, Inputs: g.Inputs, Outputs: g.Outputs,
-		at: func(at Instance) (*Claim, error) {
-			fixed, err := s.subject.At(at)
-			if err != nil {
-				return nil, err
-			}
-			return &Claim{Inputs: fixed.Inputs, Outputs: fixed.Outputs}, chain.SplitInputs(fixed)
-		},
-	}
-}
