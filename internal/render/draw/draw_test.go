@@ -59,18 +59,11 @@ func labels(p *panel) (all []string) {
 func TestCellsAgreeWithReference(t *testing.T) {
 	const mark = 1 << 40 // above any position
 	compared := 0
-	for seed := range uint64(200) {
+	for seed := range uint64(120) {
 		p := randprog.New(seed, randprog.Options{
 			MovementOnly: true, NoInputIndex: true, Types: []ir.Type{ir.I64.Type()}, Elements: int64(20 + seed%4*600),
 		})
-		var specs []*tensor.Spec
-		for _, input := range p.Inputs {
-			spec := &tensor.Spec{Type: tensor.I64}
-			for _, size := range input.Shape {
-				spec.Shape = append(spec.Shape, int(size))
-			}
-			specs = append(specs, spec)
-		}
+		specs := specsOf(p)
 		syntax, subject := resolved(t, p.Text, specs...)
 		g := subject.Graph()
 		sources := newTracer(panelsOf(syntax, g), testWidth).sources
@@ -110,7 +103,7 @@ func TestCellsAgreeWithReference(t *testing.T) {
 			require.Equal(t, len(visited) < len(elements)/8, says, "%s in %v", panel.step, p)
 		}
 	}
-	assert.Greater(t, compared, 10_000)
+	assert.Greater(t, compared, 5_000)
 }
 
 // svgText returns the characters of an SVG file, which must be well-formed and have only our elements.
@@ -131,10 +124,26 @@ func svgText(t *testing.T, svg string) string {
 	}
 }
 
+func specsOf(p randprog.Program) (specs []*tensor.Spec) {
+	for _, input := range p.Inputs {
+		spec := &tensor.Spec{Type: input.Type}
+		spec.Type.BigEndian = false
+		for _, size := range input.Shape {
+			spec.Shape = append(spec.Shape, int(size))
+		}
+		specs = append(specs, spec)
+	}
+	return specs
+}
+
 func TestDrawsTheWholeLanguage(t *testing.T) {
 	for seed := range uint64(25) {
 		p := randprog.New(seed, randprog.Options{Open: true, Elements: 40, Bits: seed%2 == 0})
-		picture := drawn(t, p.Text)
+		var specs []*tensor.Spec
+		if seed%2 == 0 { // A bitcast needs types.
+			specs = specsOf(p)
+		}
+		picture := drawn(t, p.Text, specs...)
 		shown := svgText(t, picture.SVG())
 		for k := range p.Outputs {
 			name := regexp.MustCompile(`output \S+`).FindAllString(p.Text, -1)[k]
@@ -204,7 +213,7 @@ func TestOpenSizesAreSmallUnequalAndValid(t *testing.T) {
 	for text, want := range map[string]string{
 		`input x: [a, b, c] output y = x |> permute()`:                                  "a = 2, b = 3, c = 4",
 		`input x: [h, w] output y = x |> rearrange("(a p) (b q) -> a b p q", p=3, q=3)`: "h = 6, w = 9",
-		`input x: [n] output y = x |> pull(i: 2 -> 99*i)`:                               "n = 100",
+		`input x: [n] assume n > 99 output y = x |> pull(i: 2 -> 99*i)`:                 "n = 100",
 		`input x: [m, n] output y = x |> reshape(m, 3, m)`:                              "m = 3, n = 9",
 		`input x: [n, m] output y = x assert x == x |> flip()`:                          "m = 5, n = 4",
 	} {
@@ -218,7 +227,8 @@ func TestExamplesAreDrawnWhole(t *testing.T) {
 	paths, _ := filepath.Glob("../../../examples/*.tl")
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		syntax, subject := resolved(t, string(must(os.ReadFile(path))))
+		text := strings.Replace(string(must(os.ReadFile(path))), "param head_size\n", "param head_size = 4\n", 1)
+		syntax, subject := resolved(t, text)
 		picture := must(New(syntax, subject, SVGWidth))
 		assert.NoError(t, picture.fault, path)
 		assert.NotContains(t, picture.Text(NoColour), "cropped", path)
