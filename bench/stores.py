@@ -36,8 +36,8 @@ da.store(source.rechunk({CHUNKS}), target, lock=False)
 """
 
 
-def make_source(path: Path, steps: int) -> None:
-    """Write a field like a temperature: smooth, with noise in its low bits."""
+def make_source(path: Path, steps: int, decimals: int | None) -> None:
+    """Write a field like a temperature: smooth, with noise. Rounding makes values repeat, which zstd is slow to find."""
     import numpy as np
     import zarr
 
@@ -46,7 +46,8 @@ def make_source(path: Path, steps: int) -> None:
     array = zarr.create_array(path, shape=(steps, *MAP), chunks=(1, *MAP), dtype="f4")
     for step in range(steps):
         field = 250 + 45 * np.cos(latitude) + 5 * np.sin(3 * longitude + step / 4)
-        array[step] = field + random.standard_normal(MAP, "f4") / 2
+        field += random.standard_normal(MAP, "f4") / 2
+        array[step] = field if decimals is None else field.round(decimals)
 
 
 def check(source: Path, target: Path) -> None:
@@ -82,14 +83,15 @@ def main() -> None:
     parser.add_argument("tlc", help="the command")
     parser.add_argument("folder", type=Path, help="where the stores go; the source stays there for the next run")
     parser.add_argument("--scale", type=int, default=1, help="multiply the number of time steps")
+    parser.add_argument("--decimals", type=int, help="round the values")
     parser.add_argument("--only", nargs="*", choices=["tlc", "tlc-unlimited", "tensorstore", "dask"])
     parser.add_argument("--no-check", action="store_true")
     options = parser.parse_args()
 
-    source = options.folder.resolve() / f"maps-{options.scale}.zarr"
+    source = options.folder.resolve() / f"maps-{options.scale}-{options.decimals}.zarr"
     target = source.with_name("series.zarr")
     if not source.exists():
-        apart(make_source, source, CHUNKS[0] * options.scale)
+        apart(make_source, source, CHUNKS[0] * options.scale, options.decimals)
     convert = [options.tlc, "convert", "-q", str(source), "-o", str(target), "--chunks", ",".join(map(str, CHUNKS))]
     commands = {
         "tlc": [*convert, "--memory", "512MiB"],

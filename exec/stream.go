@@ -21,6 +21,9 @@ type StreamOptions struct {
 	InOrder bool
 	// Progress, if it is set, is told how many bytes of the outputs are done. Calls do not overlap.
 	Progress func(done, total int64)
+	// Overflow, if it is set, is told once of each output in which a cast made a finite value
+	// infinite or NaN. Calls do not overlap.
+	Overflow func(output int)
 }
 
 const defaultMemory = 1 << 30
@@ -38,7 +41,7 @@ func (r *Runner) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.R
 	}
 	job := blocks.Start(r.plan, inputs, wanted, blocks.Options{
 		Kernels: r.options.Kernels, Threads: r.options.Threads,
-		Memory: cmp.Or(o.Memory, defaultMemory), InOrder: o.InOrder, Progress: o.Progress,
+		Memory: cmp.Or(o.Memory, defaultMemory), InOrder: o.InOrder, Progress: o.Progress, WatchCasts: o.Overflow != nil,
 	})
 	defer func() { err = job.Finish(err) }()
 
@@ -53,6 +56,9 @@ func (r *Runner) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.R
 		}
 		if err := job.Write(ctx, i, w); err != nil {
 			return err
+		}
+		if job.Overflowed() {
+			o.Overflow(i)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/internal/grid"
@@ -39,17 +40,27 @@ func (a *Array) appendChunk(to []byte, chunk grid.Box, from grid.View) ([]byte, 
 	if inside.Len() == 0 {
 		return to, nil
 	}
+	dense := chunk.Dense(nil, a.chunk.Width)
+	if inside.Len() == chunk.Len() && slices.Equal(dense.Strides, from.Strides) {
+		return a.appendElements(to, from.Data[from.Offset(chunk.Start):][:a.chunk.Bytes()])
+	}
+
+	// The chunk is gathered in a buffer, where what lies past the array's end is filled.
 	buffer := codec.Borrow()
 	defer codec.Return(buffer)
-	*buffer, _ = codec.Extend(*buffer, int(a.chunk.Bytes()))
+	*buffer, dense.Data = codec.Extend(*buffer, int(a.chunk.Bytes()))
 	if inside.Len() < chunk.Len() {
-		grid.Fill(*buffer, a.Fill)
+		grid.Fill(dense.Data, a.Fill)
 	}
-	grid.Copy(chunk.Dense(*buffer, a.chunk.Width), from, inside, a.chunk.Width)
-	if !a.Complete && a.Fill != nil && repeats(*buffer, a.Fill) {
+	grid.Copy(dense, from, inside, a.chunk.Width)
+	return a.appendElements(to, dense.Data)
+}
+
+func (a *Array) appendElements(to, elements []byte) ([]byte, error) {
+	if !a.Complete && a.Fill != nil && repeats(elements, a.Fill) {
 		return to, nil
 	}
-	return a.chunk.Chain.Encode(to, *buffer)
+	return a.chunk.Chain.Encode(to, elements)
 }
 
 // repeats reports whether data is one element over and over.

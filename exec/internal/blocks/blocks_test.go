@@ -3,8 +3,10 @@ package blocks
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -260,6 +262,24 @@ func TestTheFootprintOfASliceIsExact(t *testing.T) {
 	plan.Outputs[0].Regions[0].Value = plan.Inputs[0].At(at(3*600+29*20+5, -20, 8*600).Expr())
 	want := grid.Lattice{Box: grid.Box{Start: []int64{3, 20, 5}, Size: []int64{33, 10, 1}}, Step: []int64{8, 1, 1}}
 	assert.Equal(t, grid.Footprint{Lattices: []grid.Lattice{want}}, Footprint(plan, 0, []int64{40, 30, 20}, 4))
+}
+
+func TestACastThatOverflowsIsNoticed(t *testing.T) {
+	const elements = 1 << 16
+	x := &ir.Buffer{Name: "x", Type: ir.F32.Type(), Len: ir.Int(elements)}
+	cast := &ir.Expr{Op: ir.Apply, Func: ir.Cast, From: ir.F32, To: ir.F16, Args: []*ir.Expr{x.At(ir.Indices(1)[0])}}
+	region := ir.Region{Extents: []int64{elements}, Target: at(0, 1), Value: cast, Valid: ir.Int(1)}
+	plan := &ir.Plan{Inputs: []*ir.Buffer{x}, Outputs: []ir.OutputPlan{{Type: ir.F16.Type(), Shape: region.Extents, Regions: []ir.Region{region}}}}
+	for value, overflows := range map[float32]bool{1e6: true, 65504: false, float32(math.Inf(1)): false} {
+		data := make([]byte, 4*elements)
+		binary.LittleEndian.PutUint32(data[4*40_000:], math.Float32bits(value))
+		_, mapped := inFile(t, data)
+		for _, input := range []io.ReaderAt{mapped, bytes.NewReader(data)} {
+			j := Start(plan, []io.ReaderAt{input}, []bool{true}, Options{Threads: 2, Memory: 1 << 20, WatchCasts: true})
+			require.NoError(t, j.Finish(j.Write(t.Context(), 0, &recorder{})))
+			assert.Equal(t, overflows, j.Overflowed(), "%v from a %T", value, input)
+		}
+	}
 }
 
 func TestPositionsPastFourBillion(t *testing.T) {

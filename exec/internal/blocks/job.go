@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tlc/tlc/exec/internal/engine"
 	"github.com/tlc/tlc/exec/internal/kernel"
@@ -27,11 +28,12 @@ const minScratch = 64 << 10
 
 // Options say what a job may use.
 type Options struct {
-	Kernels  kernel.Set
-	Threads  int                     // 1 or more
-	Memory   int64                   // bytes of buffers and mapped input together
-	InOrder  bool                    // write each output from its start to its end
-	Progress func(done, total int64) // in bytes of output; may be nil
+	Kernels    kernel.Set
+	Threads    int                     // 1 or more
+	Memory     int64                   // bytes of buffers and mapped input together
+	InOrder    bool                    // write each output from its start to its end
+	Progress   func(done, total int64) // in bytes of output; may be nil
+	WatchCasts bool                    // look for casts that overflow
 }
 
 // A Job is one run of a plan.
@@ -41,6 +43,7 @@ type Job struct {
 	sources     []source
 	held        [][]byte // the data of each source, or nil
 	done, total int64
+	overflowed  atomic.Bool // in the output that is being written
 
 	blockLimit, tileLimit int64
 	window, maxSpread     int64 // the most that a gather reads at once, if it is sorted and if it is steadied

@@ -22,6 +22,7 @@ const (
 
 // Write computes an output, whose indices Check has accepted.
 func (j *Job) Write(ctx context.Context, output int, w io.WriterAt) error {
+	j.overflowed.Store(false)
 	plan := j.plan.Outputs[output]
 	if plan.Type.Size == 0 {
 		return nil
@@ -33,6 +34,9 @@ func (j *Job) Write(ctx context.Context, output int, w io.WriterAt) error {
 	}
 	return nil
 }
+
+// Overflowed reports whether the last Write saw a cast make a finite value infinite or NaN.
+func (j *Job) Overflowed() bool { return j.overflowed.Load() }
 
 // A frameWriter makes one frame of an output.
 type frameWriter struct {
@@ -171,5 +175,15 @@ func (w *frameWriter) compute(ctx context.Context, data []byte, tasks []task, sc
 	if err != nil {
 		return err
 	}
-	return compiled.Run(ctx, data, buffers)
+	if err := compiled.Run(ctx, data, buffers); err != nil || !w.options.WatchCasts || w.Overflowed() {
+		return err
+	}
+	if len(tasks) == 1 && tasks[0].part.staged {
+		data = nil // most of the block is others', and they are still writing it
+	}
+	overflowed, err := compiled.Overflows(ctx, data, buffers)
+	if overflowed {
+		w.overflowed.Store(true)
+	}
+	return err
 }

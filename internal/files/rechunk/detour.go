@@ -18,8 +18,9 @@ import (
 type detour struct{ slab, tile []int64 }
 
 const (
-	goodTileBytes = 4 << 20
-	maxTileBytes  = 16 << 20
+	goodTileBytes  = 2 << 20
+	maxTileBytes   = 16 << 20
+	clearlyCheaper = 0.7
 )
 
 // withDetours returns a plan of two passes, or nil if even one file needs too much of the inputs.
@@ -71,16 +72,17 @@ func (p *planner) needed(shape []int64) (bytes int64) {
 }
 
 // bestDoubling doubles a shape along the axis that adds the fewest chunks of the inputs for each
-// element, the last if several do. It returns nil if the shape spans the array.
+// element; of two that do about as well, the later, for longer runs.
+// It returns nil if the shape spans the array.
 func (p *planner) bestDoubling(shape []int64) (best []int64) {
 	var least float64
 	for k := range slices.Backward(shape) {
-		longer := p.doubled(shape, k)
+		longer := p.doubled(shape, p.Files.Cell, k)
 		if longer == nil {
 			continue
 		}
 		cost := float64(p.held(longer)) / float64(grid.Volume(longer))
-		if best == nil || cost < least {
+		if best == nil || cost < least*clearlyCheaper {
 			best, least = longer, cost
 		}
 	}

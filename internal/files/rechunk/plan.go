@@ -163,30 +163,25 @@ func (p *planner) held(shape []int64) (bytes int64) {
 	return bytes
 }
 
-// clipped returns a shape with no size above what covers the array.
-func (p *planner) clipped(shape []int64) []int64 {
-	for k, count := range p.Files.Counts() {
-		shape[k] = min(shape[k], count*p.Files.Cell[k])
-	}
-	return shape
-}
-
-// doubled returns a shape that is twice as long along axis k, or nil if it spans the array there.
-func (p *planner) doubled(shape []int64, k int) []int64 {
-	if shape[k] >= p.Files.Shape[k] {
+// doubled returns a shape that takes half as many tasks to span axis k, or nil if it takes one. Its
+// size there is the least multiple of a unit that does so, which makes the tasks about equal.
+func (p *planner) doubled(shape, unit []int64, k int) []int64 {
+	tasks := grid.CeilDiv(p.Files.Shape[k], shape[k])
+	if tasks == 1 {
 		return nil
 	}
 	longer := slices.Clone(shape)
-	longer[k] *= 2
-	return p.clipped(longer)
+	longer[k] = grid.CeilDiv(p.Files.Shape[k], grid.CeilDiv(tasks, 2)*unit[k]) * unit[k]
+	return longer
 }
 
-// grown doubles a shape, from its last axis, until tasks have the wanted size or hold half the room.
-// The other half lets a second task read while the first computes.
-func (p *planner) grown(shape []int64, held func([]int64) int64) []int64 {
+// grown returns a multiple of a shape. It doubles that, from its last axis, until tasks have the
+// wanted size or hold half the room. The other half lets a second task read while the first computes.
+func (p *planner) grown(unit []int64, held func([]int64) int64) []int64 {
+	shape := unit
 	for k := range slices.Backward(shape) {
 		for {
-			longer := p.doubled(shape, k)
+			longer := p.doubled(shape, unit, k)
 			if longer == nil || grid.Volume(longer)*p.Width > p.budget.Task || held(longer) > p.room/2 {
 				break
 			}

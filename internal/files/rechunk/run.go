@@ -90,6 +90,8 @@ type Errand struct {
 	Write func(ctx context.Context, n int64, from grid.View) error
 	// Has, if it is set, reports whether an earlier try has stored file n.
 	Has func(ctx context.Context, n int64) (bool, error)
+	// Overflow, if it is set, is told of each piece in which a cast made a finite value infinite or NaN.
+	Overflow func(output int)
 	// Advance is told of each number of bytes that has been stored, and Done of each task that is complete.
 	Advance func(bytes int64)
 	Done    func(ctx context.Context, task int64) error
@@ -238,7 +240,8 @@ func (l *lane) compute(ctx context.Context, data []byte, piece grid.Box) error {
 	if err != nil {
 		return err
 	}
-	return program.RunAt(ctx, []io.WriterAt{memory(data)}, l.Readers, tlc.StreamOptions{Memory: l.streamBytes(l.Crew)})
+	options := tlc.StreamOptions{Memory: l.streamBytes(l.Crew), Overflow: l.Overflow}
+	return program.RunAt(ctx, []io.WriterAt{memory(data)}, l.Readers, options)
 }
 
 // memory is an output that has room for all that is written to it.

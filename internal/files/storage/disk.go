@@ -34,7 +34,7 @@ type Disk struct {
 }
 
 // diskWaiters keeps the processors busy while files are synced.
-const diskWaiters = 6
+const diskWaiters = 14
 
 // Waiters implements [Store].
 func (*Disk) Waiters() int { return diskWaiters }
@@ -148,6 +148,7 @@ func (d *Disk) write(ctx context.Context, path string, data *io.SectionReader) e
 	}
 	if err == nil && !d.Volatile {
 		err = file.Sync()
+		evict(file)
 	}
 	return errors.Join(err, file.Close())
 }

@@ -239,6 +239,7 @@ func (j *Job) runErrand(ctx context.Context, e errand, memory *semaphore.Weighte
 	if e.intermediate != nil {
 		return pass.Run(ctx, run)
 	}
+	run.Overflow = func(int) { j.Warn("a cast makes a finite value infinite or NaN in " + zarr.Join(j.Path, e.Name)) }
 	if j.ledger.resumed {
 		run.Has = func(ctx context.Context, n int64) (bool, error) { return exists(ctx, j.store, target.FilePath(n)) }
 	}
