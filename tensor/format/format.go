@@ -28,6 +28,8 @@ type Description struct {
 	Name string // as --format takes it
 	// Patterns match the names of such files, in lower case, as path.Match does: "*.npy".
 	Patterns []string
+	// LooseNames says that people give such names to other files too, so that one may be a .npy file.
+	LooseNames bool
 	// Archive says that it holds any number of named tensors, and not one without a name.
 	Archive bool
 	// Bare says that it holds bytes alone. They are listed as u8, and the user gives their type and shape.

@@ -34,7 +34,8 @@ type Format struct{}
 
 // Describe implements [format.Format].
 func (Format) Describe() format.Description {
-	return format.Description{Name: "pytorch", Patterns: []string{"*.pt", "*.pth", "*.bin", "*.ckpt", "*.pth.tar"}, Archive: true}
+	patterns := []string{"*.pt", "*.pth", "*.bin", "*.ckpt", "*.pth.tar"}
+	return format.Description{Name: "pytorch", Patterns: patterns, LooseNames: true, Archive: true}
 }
 
 // List implements [format.Format].

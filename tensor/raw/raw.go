@@ -46,7 +46,7 @@ type Format struct{}
 
 // Describe implements [format.Format].
 func (Format) Describe() format.Description {
-	return format.Description{Name: "raw", Patterns: []string{"*.raw"}, Bare: true}
+	return format.Description{Name: "raw", Patterns: []string{"*.raw"}, LooseNames: true, Bare: true}
 }
 
 // List implements [format.Format].

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/tlc/tlc/tensor/format"
+	"github.com/tlc/tlc/tensor/npy"
 )
 
 // A Catalog is a set of listed files. Its methods may be called from several goroutines.
@@ -99,6 +100,15 @@ func (c *Catalog) list(ctx context.Context, file *File) (*format.Listing, error)
 			return nil, err
 		}
 	}
+
+	// Under a name such as data.bin, a whole and valid .npy file is no accident.
+	if file.Format.Describe().LooseNames {
+		if listing, err := (npy.Format{}).List(ctx, storage, file.Path); err == nil {
+			file.Format = npy.Format{}
+			return listing, nil
+		}
+	}
+
 	listing, err := file.Format.List(ctx, storage, file.Path)
 	if err == nil {
 		if unread > 0 {

@@ -45,6 +45,19 @@ func TestEveryFormatIsFoundByItsNamesAndDocumented(t *testing.T) {
 	}
 }
 
+func TestANpyFileUnderALooseNameIsReadAsOne(t *testing.T) {
+	x, err := tensor.From([]int16{1, 2, 3})
+	require.NoError(t, err)
+	for _, name := range []string{"x.bin", "x.pt", "x.raw", "x.dat"} {
+		name = path.Join(t.TempDir(), name)
+		require.NoError(t, npy.WriteFile(name, x))
+		file, err := new(Catalog).Open(t.Context(), name)
+		require.NoError(t, err)
+		assert.Equal(t, npy.Format{}, file.Format)
+		assert.Equal(t, x.Spec(), file.Tensors[0].Spec)
+	}
+}
+
 func TestEveryFormatNamesWhatAFileReallyIs(t *testing.T) {
 	for _, f := range formats {
 		if _, isFolder := f.(format.Folder); !isFolder && !f.Describe().Bare {
