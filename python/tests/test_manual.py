@@ -31,7 +31,7 @@ def test_the_readme():
     blocks = re.findall(r"^```python\n(.*?)^```", (PROJECT / "README.md").read_text(), re.DOTALL | re.MULTILINE)
     assert blocks
     for block in blocks:
-        exec(block, {})
+        exec(block, {})  # noqa: S102
 
 
 def test_the_wheel_brings_the_command():
