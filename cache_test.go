@@ -80,3 +80,19 @@ func BenchmarkRepeatedShape(b *testing.B) {
 		}
 	})
 }
+
+// Each run has a shape that the cache has dropped or never seen.
+func BenchmarkNewShape(b *testing.B) {
+	for _, steps := range []string{"permute()", `rearrange("n (h d) -> h n d", h=8)`, "roll(0, 1) |> cast(f16)", "pad(1, 1, 1)"} {
+		program, err := ParseSteps(steps)
+		require.NoError(b, err)
+		storage := make([]byte, 1<<20)
+		b.Run(steps, func(b *testing.B) {
+			for n := 0; b.Loop(); n++ {
+				spec := tensor.Spec{Type: tensor.F32, Shape: []int{2 + n%61, 16 + 8*(n%67)}}
+				x, _ := tensor.FromView(spec, storage, 0)
+				_, _ = program.Run(b.Context(), x)
+			}
+		})
+	}
+}
