@@ -21,12 +21,11 @@ type ClaimError = certify.ClaimError
 // goroutines may share it.
 type Plan struct {
 	graph           *ir.Graph
-	certified       *certify.Plan
 	runner          *exec.Runner
 	threads         int
 	inputs, outputs []tensor.Spec
-	// unmoved has, for each output that is an input byte for byte, that input. Others have nil.
-	unmoved []*ir.Buffer
+	// unmoved has, for each output that is an input byte for byte, that input.
+	unmoved map[int]*ir.Buffer
 	// undecided is set if some claim must be evaluated before each run.
 	undecided *certify.Result
 }
@@ -72,7 +71,7 @@ func newPlan(ctx context.Context, subject *goals.Subject, inputs []tensor.Spec, 
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{graph: subject.Graph(), certified: result.Plan, threads: threads, inputs: inputs}
+	plan := &Plan{graph: subject.Graph(), threads: threads, inputs: inputs, unmoved: map[int]*ir.Buffer{}}
 	for _, claim := range result.Claims {
 		switch claim.Verdict {
 		case certify.Refuted:
@@ -82,32 +81,23 @@ func newPlan(ctx context.Context, subject *goals.Subject, inputs []tensor.Spec, 
 		}
 	}
 
-	loops, err := result.Plan.Loops()
-	if err != nil {
-		return nil, err
-	}
-	for i, output := range plan.graph.Outputs {
-		plan.addOutput(output.Node, loops.Outputs[i])
-	}
 	plan.runner, err = exec.New(result.Plan, exec.Options{Threads: threads})
 	if err != nil {
 		return nil, err
 	}
-	return plan, nil
-}
 
-// addOutput takes an output's spec from the graph, since the loops may write the same bytes as words.
-func (p *Plan) addOutput(output *ir.Node, loops ir.OutputPlan) {
-	spec := tensor.Spec{Type: output.Type, Shape: make([]int, len(output.Shape))}
-	for axis, size := range output.Shape {
-		spec.Shape[axis] = int(size.Int)
+	// The specs come from the graph, since the loops may write the same bytes as words of another type.
+	for i, output := range plan.graph.Outputs {
+		spec := tensor.Spec{Type: output.Node.Type, Shape: make([]int, len(output.Node.Shape))}
+		for axis, size := range output.Node.Shape {
+			spec.Shape[axis] = int(size.Int)
+		}
+		plan.outputs = append(plan.outputs, spec)
+		if source, unmoved := plan.runner.Unmoved(i); unmoved {
+			plan.unmoved[i] = source
+		}
 	}
-	source, unmoved := loops.Unmoved()
-	if !unmoved {
-		source = nil
-	}
-	p.outputs = append(p.outputs, spec)
-	p.unmoved = append(p.unmoved, source)
+	return plan, nil
 }
 
 // WithThreads returns the plan scheduled for at most n goroutines; 0 means GOMAXPROCS.
@@ -115,13 +105,8 @@ func (p *Plan) WithThreads(n int) *Plan {
 	if p.check() != nil || n == p.threads {
 		return p
 	}
-	runner, err := exec.New(p.certified, exec.Options{Threads: n})
-	if err != nil {
-		// Scheduling fails only for what does not depend on the threads, and that has passed once.
-		return p
-	}
 	changed := *p
-	changed.runner = runner
+	changed.runner = p.runner.WithThreads(n)
 	changed.threads = n
 	return &changed
 }

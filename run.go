@@ -61,7 +61,7 @@ func (p *Plan) Run(ctx context.Context, inputs ...*tensor.Tensor) ([]*tensor.Ten
 	outputs := make([]*tensor.Tensor, len(p.outputs))
 	written := room[1][:0]
 	for i, spec := range p.outputs {
-		if source := p.unmoved[i]; source != nil {
+		if source, unmoved := p.unmoved[i]; unmoved {
 			outputs[i], err = tensor.FromBytes(spec, read[source.Input])
 			written = append(written, nil)
 		} else {

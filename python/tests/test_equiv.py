@@ -93,6 +93,24 @@ def test_slices_are_clamped():
     assert tlc.equiv(lambda x: np.concatenate([x[:5], x[5:]]), lambda x: x, [("n",)])
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "assume", "status"),
+    [
+        ("x[(np.arange(x.shape[0]) + 1) % x.shape[0]]", "np.roll(x, -1, 0)", (), "proved"),
+        ("x[(np.arange(x.shape[0]) + 1) % x.shape[0]]", "np.roll(x, 1, 0)", (), "refuted"),
+        ("x.index_select(0, torch.arange(0, x.shape[0], 2))", "x[::2]", (), "proved"),
+        ("x[(np.arange(x.shape[0] - 1) + 1)[:, None] - np.arange(2)]", "np.stack([x[1:], x[:-1]], 1)", (), "proved"),
+        ("np.roll(x, 3, 0)", "np.concatenate([x[-3:], x[:-3]])", (), "refuted"),
+        ("np.roll(x, 3, 0)", "np.concatenate([x[-3:], x[:-3]])", "n >= 3", "proved"),
+        ("F.pad(x, (2, 2), 'reflect')", "np.pad(x, ((0, 0), (2, 2)), 'reflect')", (), "refuted"),
+        ("F.pad(x, (2, 2), 'reflect')", "np.pad(x, ((0, 0), (2, 2)), 'reflect')", "m > 2", "proved"),
+    ],
+)
+def test_verdicts(left, right, assume, status):
+    functions = [function_of(text) for text in (left, right)]
+    assert tlc.equiv(*functions, [("n", "m")], assume=assume).status == status
+
+
 def test_two_libraries():
     shapes = [("h", "w"), ("w",)]
     pair = (lambda x, y: x.transpose(1, 0) * 0.5 - y[:, None], lambda x, y: (0.5 * x - y).t())

@@ -13,13 +13,15 @@ from .. import _native
 from .._arrays import KINDS, kind_of
 from . import movement
 from .graph import Node, Unsupported, current, is_number_type
-from .sizes import Dim, Size, larger, listed, same, term
+from .sizes import Dim, Size, larger, listed, same, surely, term
 
 Operand: TypeAlias = Node | str
 """A node, or the text of a number."""
 
 # jit writes a constant of up to this many elements into its program, and passes a larger one as an input.
 _LONGEST_WRITTEN_CONSTANT = 4096
+
+_PROGRESSION = "{1} + {2} * {0}"
 
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
@@ -177,7 +179,7 @@ def arange(start: Dim, stop: Dim, stride: Dim) -> Node:
     numbers = current().add(f"arange(int64[{count}])", [], "int64")
     if same(start, 0) and same(stride, 1):
         return numbers
-    return compute("{1} + {2} * {0}", [numbers, term(start), term(stride)], "int64")
+    return compute(_PROGRESSION, [numbers, term(start), term(stride)], "int64")
 
 
 def constant(array: Any) -> Node:
@@ -225,9 +227,20 @@ def compute(expression: str, operands: Sequence[Operand], type: str | None) -> N
     names = {node: trace.local("uvw"[k] if len(nodes) > 1 else "v") for k, node in enumerate(nodes)}
     value = expression.format(*(names[operand] if isinstance(operand, Node) else operand for operand in operands))
     if len(nodes) == 1:
-        return trace.add(f"{{0}} |> map({names[nodes[0]]} -> {value})", nodes, type)
-    bindings = listed(f"{names[node]}: {{{k}}}" for k, node in enumerate(nodes))
-    return trace.add(f"zip({bindings} -> {value})", nodes, type)
+        result = trace.add(f"{{0}} |> map({names[nodes[0]]} -> {value})", nodes, type)
+    else:
+        bindings = listed(f"{names[node]}: {{{k}}}" for k, node in enumerate(nodes))
+        result = trace.add(f"zip({bindings} -> {value})", nodes, type)
+    if type == "int64" and not trace.runs_now and _suits_an_index(expression, operands):
+        trace.formulas[result] = (expression, operands)
+    return result
+
+
+def _suits_an_index(expression: str, operands: Sequence[Operand]) -> bool:
+    """Tell whether an expression means the same on mathematical integers, for as long as nothing overflows."""
+    if expression in ("{0} // {1}", "{0} % {1}"):
+        return isinstance(operands[1], str) and surely(Size.of(operands[1]) > 0)
+    return expression in (*_FOR_ALL.values(), _PROGRESSION)
 
 
 # Operations go by the names of NumPy's ufuncs. Each table has those that hold for some kinds of type.

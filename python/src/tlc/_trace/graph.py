@@ -103,7 +103,9 @@ class Trace:
         self.failure: TraceError | None = None
         """The first error, which stands even if the function catches it."""
         self.met_real_array = False
-        """Whether the failure came of making a real array from a stand-in or an open size."""
+        """Whether the failure came of making a real array from a stand-in, or of writing to one."""
+        self.formulas: dict[Node, tuple[str, Sequence[Node | str]]] = {}
+        """The expression and the operands of each node whose arithmetic an index could do too."""
         self._inputs: list[Node] = []
         self._nodes: dict[tuple[object, ...], Node] = {}
         self._names = set(_RESERVED)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import operator
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import elements, movement
-from .graph import Node, Unsupported, step
+from .graph import Node, Unsupported, current, step
 from .sizes import Dim, Size, dim, dims, listed, same, surely, term
 
 
@@ -135,18 +137,47 @@ def _gather(x: Node, arrays: dict[int, Any], place: int) -> Node:
     rank = tables[0].rank
     if rank == 0:
         tables = [movement.reshape(indices, [1]) for indices in tables]
+    entries, tables = _entries(tables)
     others = [size for axis, size in enumerate(x.shape) if axis not in arrays]
 
     def source(index: list[str]) -> list[str]:
         at = listed(index[place : place + rank]) or "0"
         rest = iter(index[:place] + index[place + rank :])
         looked_up = {}
-        for k, (axis, item) in enumerate(arrays.items(), start=1):
-            entry = f"{{{k}}}[{at}]"
+        for entry_at, (axis, item) in zip(entries, arrays.items(), strict=True):
+            entry = entry_at(at)
             looked_up[axis] = entry if _is_never_negative(item) else _from_either_end(entry, x.shape[axis])
         return [looked_up.get(axis) or next(rest) for axis in range(x.rank)]
 
     return movement.pull(x, [*others[:place], *tables[0].shape[:rank], *others[place:]], source, *tables)
+
+
+def _entries(arrays: Sequence[Node]) -> tuple[list[Callable[[str], str]], list[Node]]:
+    """Return what writes each array's element at an index, for a pull, and the tables that those texts read.
+
+    The prover follows arithmetic in an index, but not in a table's elements. So in a program that is
+    for proofs, `(np.arange(n) + 1) % n` becomes `(t[i] + 1) % n`, where t is the arange alone.
+    """
+    trace = current()
+    tables: list[Node] = []
+
+    def entry(node: Node, later: Sequence[Callable[[Node], Node]]) -> Callable[[str], str]:
+        """`later` has the movements that lead from the node to the whole array."""
+        if node in trace.formulas:
+            expression, operands = trace.formulas[node]
+            later = [lambda operand: movement.broadcast(operand, node.shape), *later]
+            parts = [entry(each, later) if isinstance(each, Node) else each for each in operands]
+            return lambda at: f"({expression.format(*(part if isinstance(part, str) else part(at) for part in parts))})"
+        if _PLAIN_MOVEMENT.fullmatch(node.text):
+            return entry(node.operands[0], [lambda moved: trace.add(node.text, [moved], node.type, node.shape), *later])
+        tables.append(functools.reduce(lambda moved, move: move(moved), later, node))
+        number = len(tables)
+        return lambda at: f"{{{number}}}[{at}]"
+
+    return [entry(array, []) for array in arrays], tables
+
+
+_PLAIN_MOVEMENT = re.compile(r"\{0\} \|> (permute|reshape|broadcast|flip|roll|slice|window|rearrange|repeat)\([^|]*\)")
 
 
 def _from_either_end(entry: str, size: Dim) -> str:
@@ -155,7 +186,12 @@ def _from_either_end(entry: str, size: Dim) -> str:
 
 def take(x: Node, axis: int, indices: Node) -> Node:
     """Replace an axis by those of indices, none of which may be negative."""
-    return step(x, f"take({axis}, {{1}})", indices)
+    if not current().formulas or indices.rank == 0:
+        return step(x, f"take({axis}, {{1}})", indices)
+    (entry_at,), tables = _entries([indices])
+    end = axis + indices.rank
+    shape = movement.replaced(x, axis, *indices.shape)
+    return movement.pull(x, shape, lambda i: [*i[:axis], entry_at(listed(i[axis:end])), *i[end:]], *tables)
 
 
 def repeat_by(x: Node, axis: int, repeats: Any) -> Node:
@@ -175,11 +211,13 @@ def take_along(x: Node, indices: Node, axis: int, *, from_either_end: bool) -> N
     if indices.rank != x.rank:
         raise ValueError(f"the indices have rank {indices.rank}, but the tensor has {x.rank}")
 
+    (entry_at,), tables = _entries([indices])
+
     def source(index: list[str]) -> list[str]:
-        entry = f"{{1}}[{listed(index)}]"
+        entry = entry_at(listed(index))
         return [*index[:axis], _from_either_end(entry, x.shape[axis]) if from_either_end else entry, *index[axis + 1 :]]
 
-    return movement.pull(x, indices.shape, source, indices)
+    return movement.pull(x, indices.shape, source, *tables)
 
 
 def broadcast_beside(x: Node, indices: Node, axis: int) -> tuple[Node, Node]:

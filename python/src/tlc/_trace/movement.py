@@ -210,7 +210,14 @@ def narrow(x: Node, axis: int, start: Dim, stop: Dim, stride: Dim = 1) -> Node:
     """Take a range of an axis. The bounds lie between 0 and its size."""
     if same(start, 0) and same(stop, x.shape[axis]) and same(stride, 1):
         return x
-    return _subscript(x, axis, f"{start}:{stop}" if same(stride, 1) else f"{start}:{stop}:{stride}")
+    bounds = f"{_from_the_front(start)}:{_from_the_front(stop)}"
+    return _subscript(x, axis, bounds if same(stride, 1) else f"{bounds}:{stride}")
+
+
+def _from_the_front(bound: Dim) -> str:
+    """Write a bound so that its sign is evident. Otherwise the slice's shape has a case for each sign."""
+    text = str(bound)
+    return f"max({text}, 0)" if "-" in text and not isinstance(bound, int) else text
 
 
 def clamped(bound: Dim, size: Dim, *, backwards: bool = False) -> Dim:

@@ -122,9 +122,7 @@ class Size:
 
     def refuse(self, use: str) -> NoReturn:
         """Raise the error for a use that needs the size's value."""
-        trace = _trace()
-        trace.met_real_array = True  # it may be np.arange or the like that asks
-        trace.fail(f"cannot use the open size {self} {use}")
+        _trace().fail(f"cannot use the open size {self} {use}")
 
 
 Dim: TypeAlias = int | Size

@@ -7,7 +7,7 @@ from typing import Any
 from . import indexing, movement
 from .dialect import TORCH, Sharing
 from .graph import Node, Unsupported, step
-from .sizes import Dim, dim, dims, larger, product
+from .sizes import Dim, dim, dims, larger, product, surely
 from .torch_elements import node, operand, value_of
 
 define = TORCH.define
@@ -31,12 +31,22 @@ def pad(x: Node, pad: Any, mode: str = "constant", value: Any = None) -> Node:
         before, after = widths[2 * k : 2 * k + 2]
         if mode != "constant" and (before < 0 or after < 0):
             raise Unsupported(f"a negative width is followed only in the constant mode, not in {mode!r}")
+        if mode in ("reflect", "circular"):
+            x = _at_least(x, axis, larger(before, after) + (mode == "reflect"))
         if isinstance(before, int) and isinstance(after, int) and min(before, after) >= 0:
             x = movement.pad(x, axis, before, after, how)
             continue
         x = movement.narrow(x, axis, larger(-before, 0), x.shape[axis] - larger(-after, 0))
         x = movement.pad(x, axis, larger(before, 0), larger(after, 0), how)
     return x
+
+
+def _at_least(x: Node, axis: int, size: Dim) -> Node:
+    """Return x, for the sizes at which an axis is that long. Unlike NumPy, PyTorch pads no further than once round."""
+    if surely(x.shape[axis] >= size):
+        return x
+    halves = [movement.narrow(x, axis, 0, size), movement.narrow(x, axis, size, x.shape[axis])]
+    return movement.reshape(movement.join("concat", halves, axis), x.shape)
 
 
 @define("pixel_shuffle")

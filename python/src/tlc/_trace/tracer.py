@@ -54,9 +54,9 @@ def trace_function(
     trace = Trace(dialects, assumptions, runs_now=runs_now)
     try:
         return _attempt(trace, call, inputs)
-    except (TraceError, TypeError) as error:
-        # PyTorch raises a TypeError of its own for an open size.
-        if not trace.met_real_array and (runs_now or not isinstance(error, TypeError)):
+    except (TraceError, TypeError):
+        # A library that is given an open size fails in many ways, so there any failure may be of that kind.
+        if runs_now and not trace.met_real_array:
             raise
     with intercept.intercepting():
         return _attempt(Trace(dialects, assumptions, runs_now=runs_now), call, inputs)
