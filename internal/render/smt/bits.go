@@ -44,8 +44,7 @@ func (q *query) bitwise(e *ir.Expr, a, b string) string {
 	case e.Args[0].Op == ir.Const:
 		common = masked(b, e.Args[0].Int)
 	default:
-		q.define("bitand", q.bitAndDefinition)
-		common = fmt.Sprintf("(bitand %s %s)", a, b)
+		common = q.bitAnd(a, b)
 	}
 	switch e.Op {
 	case ir.BitOr:
@@ -71,17 +70,40 @@ func masked(a string, mask int64) string {
 	return sum + ")"
 }
 
-func (q *query) bitAndDefinition() string {
-	var text strings.Builder
-	text.WriteString(`(define-fun-rec bitand-high ((a Int) (b Int)) Int
+const bitAndDefinition = `(define-fun-rec bitand ((a Int) (b Int)) Int
   (ite (or (= a 0) (= b (- 1))) a (ite (or (= b 0) (= a (- 1))) b
-    (+ (* 2 (bitand-high (div a 2) (div b 2))) (ite (= (mod a 2) 1) (mod b 2) 0)))))
-(define-fun bitand ((a Int) (b Int)) Int (+`)
-	for k := range q.spelledBits {
-		fmt.Fprintf(&text, "\n  (ite (and (= (mod (div a %[1]s) 2) 1) (= (mod (div b %[1]s) 2) 1)) %[1]s 0)", powerOfTwo(k))
+    (+ (* 2 (bitand (div a 2) (div b 2))) (ite (= (mod a 2) 1) (mod b 2) 0)))))`
+
+func (q *query) bitAnd(a, b string) string {
+	q.define("bitand", func() string { return bitAndDefinition })
+	x := q.spelled(a)
+	y := q.spelled(b)
+	bit := func(k int) string { return fmt.Sprintf("(and %s-%d %s-%[2]d)", x, k, y) }
+	return q.fromBits(bit, call("bitand", x, y))
+}
+
+// spelled declares the low bits of a term, once. It returns the symbol of the number above them, which
+// is also the stem of theirs.
+func (q *query) spelled(term string) string {
+	type bitsOf string
+	high, isNew := q.declare(bitsOf(term), "h", "the high bits of "+term, 0)
+	if isNew {
+		bit := func(k int) string { return fmt.Sprintf("%s-%d", high, k) }
+		for k := range q.spelledBits {
+			q.line("(declare-fun %s () Bool)", bit(k))
+		}
+		q.line("(assert (= %s %s))", term, q.fromBits(bit, high))
 	}
-	fmt.Fprintf(&text, "\n  (* %[1]s (bitand-high (div a %[1]s) (div b %[1]s)))))", powerOfTwo(q.spelledBits))
-	return text.String()
+	return high
+}
+
+// fromBits returns the number that has some low bits, and high above them.
+func (q *query) fromBits(bit func(k int) string, high string) string {
+	var parts []string
+	for k := range q.spelledBits {
+		parts = append(parts, call("ite", bit(k), powerOfTwo(k), "0"))
+	}
+	return call("+", append(parts, call("*", powerOfTwo(q.spelledBits), high))...)
 }
 
 // shift returns a shift as a product or a quotient. Each usual count is a case, so that it stays linear.
