@@ -24,6 +24,7 @@ func TestAReportIsReadBackFromItsJSON(t *testing.T) {
 		"input x: f32[] assert x == x |> map(v -> -v)",
 		"input x: [n] input t: i32[1] assert x |> pull(i: n -> (i + t[0]) % n) == x",
 		"def twice(i) = 2*i assert all(i: 0.. -> twice(i) < 1 << 100)",
+		"size m, n assert all(i: m -> n < 1 << 64)",
 		"input x: f32[n] assert x |> map(v -> v + v) == x |> map(v -> 2*v)",
 	} {
 		report := compile(t, text)
@@ -100,6 +101,25 @@ func TestACounterexampleThatNeedsDataGivesIt(t *testing.T) {
 			require.True(t, 0 <= i && i < n)
 		}
 		assert.NotEqual(t, table[found.Index[0]], table[n-1-found.Index[0]])
+	}
+}
+
+func TestACounterexampleIsTheSmallestAndSaysWhatToAssume(t *testing.T) {
+	for text, want := range map[string][2]string{
+		"input x: [n] output y = x |> pull(i: n -> i % (n - 1))":                    {"with n = 1:", "n >= 2"},
+		"input x: [n] output y = x |> pull(i: n -> i + i // 100000)":                {"with n = 100001:", "n <= 100000"},
+		"input x: [m, n] output y = x |> pull(i: m -> i, i)":                        {"with m = 2, n = 1:", "m <= n"},
+		"input x: [n] output y = x |> pull(i: n -> i ^ 1)":                          {"with n = 1:", "n % 2 == 0"},
+		"input x: [n] output y = x |> pull(i: n -> i + 1)":                          {"with n = 1:", ""},
+		"size n assert all(i: n -> i < 1000)":                                       {"with n = 1001: at i = 1000,", ""},
+		"size n assert all(i: int -> n < 1 << 64)":                                  {"with n = 18446744073709551616: at i = 0,", ""},
+		"assert all(i: int, j: int -> i > -5000 or j < 7)":                          {"at i = -5000, j = 7,", ""},
+		"def h(i) = i // 2 assert all(i: 1.. -> h(i) >= 0 and 2*h(i + 6) == i + 6)": {"at i = 1, 2*h(i + 6) == i + 6 is false; h(1) is 0, h(7) is 3,", ""},
+	} {
+		found := compile(t, text).Counterexample
+		require.NotNil(t, found, text)
+		assert.Contains(t, found.String(), want[0], text)
+		assert.Equal(t, want[1], found.Assume, text)
 	}
 }
 

@@ -84,16 +84,13 @@ func (v *verifier) verify(file *certificate.File) error {
 	if err := v.adoptIndexType(file); err != nil {
 		return err
 	}
-	maps, loops := len(v.statement.Graph().Outputs), 0
-	if !v.Scope.IsOpen() {
-		maps, loops = loops, maps
-	}
+	outputs := len(v.statement.Graph().Outputs)
 	switch {
 	case v.Scope.IsOpen() && file.Example == nil:
 		return errors.New("it was made for known sizes, and the program's sizes are open; give the same shapes")
 	case !v.Scope.IsOpen() && file.Example != nil:
 		return errors.New("it was made for open sizes, and the program's sizes are all known")
-	case len(file.Maps) != maps || len(file.Loops) != loops:
+	case len(file.Maps)+len(file.Loops) != outputs, v.Scope.IsOpen() && len(file.Loops) > 0, !v.Scope.IsOpen() && len(file.Maps) > 0:
 		return errOtherClaims
 	case file.Version == 1:
 		return v.verifyVersion1(file)

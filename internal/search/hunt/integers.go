@@ -17,13 +17,18 @@ import (
 // Limits on the number of places that are evaluated.
 const (
 	smallPlaces    = 300  // the smallest, in order
-	randomPlaces   = 40   // for each sample of the sizes
+	maxHuge        = 6    // sizes that are each made huge alone
+	randomPlaces   = 12   // for each sample of the sizes
 	shrinkAttempts = 3000 // to make a counterexample small
 )
 
+// hugeSizes are the powers of two at which index types end, and one far past them all.
+var hugeSizes = []uint{16, 31, 32, 63, 64, 128}
+
 // A place is where a claim about integers is tested.
 type place struct {
-	sizes  map[string]int64
+	trial  *refute.Trial
+	sizes  map[string]*big.Int
 	values []*big.Int
 }
 
@@ -31,7 +36,7 @@ type place struct {
 func (p place) weight() *big.Int {
 	total := new(big.Int)
 	for _, size := range p.sizes {
-		total.Add(total, big.NewInt(size))
+		total.Add(total, size)
 	}
 	for _, value := range p.values {
 		total.Add(total, new(big.Int).Abs(value))
@@ -41,14 +46,13 @@ func (p place) weight() *big.Int {
 
 // placeAt gives each variable the value in its range that is nearest to what wish returns for it.
 // wish sees the range, which may lack either end.
-func (h *Hunt) placeAt(sizes map[string]int64, wish func(k int, low, last *big.Int) *big.Int) (place, bool) {
-	in := h.instance(sizes)
-	if in == nil {
+func (h *Hunt) placeAt(sizes map[string]*big.Int, wish func(k int, low, last *big.Int) *big.Int) (place, bool) {
+	p := place{trial: refute.NewTrial(h.claim, sizes), sizes: sizes}
+	if p.trial == nil || h.ctx.Err() != nil {
 		return place{}, false
 	}
-	p := place{sizes: sizes}
 	for k := range h.claim.Law.Variables {
-		low, last, _ := in.Bounds(p.values) // A bound that is not valid is a fault for any value.
+		low, last, _ := p.trial.Bounds(p.values) // A bound that is not valid is a fault for any value.
 		if last != nil {
 			last = new(big.Int).Sub(last, big.NewInt(1))
 		}
@@ -66,11 +70,12 @@ func (h *Hunt) placeAt(sizes map[string]int64, wish func(k int, low, last *big.I
 
 // tryPlace tests one place, on the data that the hunt has.
 func (h *Hunt) tryPlace(p place) bool {
-	broke := h.try(p.sizes, func(in *refute.Instance) *refute.Fault { return in.Breaks(p.values, h.elements) })
-	if broke {
+	fault := p.trial.Breaks(p.values, h.elements)
+	if fault != nil {
+		h.found = fault
 		h.place = p
 	}
-	return broke
+	return fault != nil
 }
 
 // tryIntegers tests the point that the prover has found.
@@ -83,7 +88,7 @@ func (h *Hunt) tryIntegers(point simplify.Point) bool {
 		}
 		return 0
 	}
-	p, ok := h.placeAt(h.at(point), func(k int, _, _ *big.Int) *big.Int {
+	p, ok := h.placeAt(refute.Widened(h.at(point)), func(k int, _, _ *big.Int) *big.Int {
 		if wide := point.Wide[int64(k)]; wide != nil {
 			return wide
 		}
@@ -114,7 +119,7 @@ func (h *Hunt) sampleIntegers() bool {
 		}
 		return offset
 	}
-	for _, sizes := range h.Samples() {
+	for _, sizes := range h.assortedSizes() {
 		for range randomPlaces {
 			if p, ok := h.placeAt(sizes, anywhere); ok && h.tryPlace(p) {
 				return true
@@ -122,6 +127,29 @@ func (h *Hunt) sampleIntegers() bool {
 		}
 	}
 	return false
+}
+
+// assortedSizes returns the samples, and then the example with each size, and with all, made huge.
+func (h *Hunt) assortedSizes() (all []map[string]*big.Int) {
+	for _, sizes := range h.Samples() {
+		all = append(all, refute.Widened(sizes))
+	}
+	if len(all) == 0 || !h.IsOpen() {
+		return all
+	}
+	example := all[len(all)-1]
+	for _, power := range hugeSizes {
+		huge := new(big.Int).Lsh(big.NewInt(1), power)
+		allHuge := maps.Clone(example)
+		for _, name := range h.Sizes[:min(len(h.Sizes), maxHuge)] {
+			oneHuge := maps.Clone(example)
+			oneHuge[name] = huge
+			allHuge[name] = huge
+			all = append(all, oneHuge)
+		}
+		all = append(all, allHuge)
+	}
+	return all
 }
 
 // trySmallest goes through the first places in order, as far as they weigh less than limit, which may
@@ -134,7 +162,7 @@ func (h *Hunt) trySmallest(limit *big.Int) bool {
 			break
 		}
 		sizes := h.each(func(k int) int64 { return 1 + offsets[k] })
-		p, ok := h.placeAt(sizes, func(k int, low, last *big.Int) *big.Int {
+		p, ok := h.placeAt(refute.Widened(sizes), func(k int, low, last *big.Int) *big.Int {
 			offset := offsets[len(h.Sizes)+k]
 			switch {
 			case low != nil && low.Sign() >= 0:
@@ -159,34 +187,37 @@ func (h *Hunt) shrinkIntegers() {
 		return
 	}
 	attempts := 0
-	move := func(sizes map[string]int64, values []*big.Int) bool {
+	move := func(sizes map[string]*big.Int, values []*big.Int) bool {
 		attempts++
 		p, ok := h.placeAt(sizes, func(k int, _, _ *big.Int) *big.Int { return values[k] })
-		return ok && attempts <= shrinkAttempts && p.weight().Cmp(h.place.weight()) < 0 && h.tryPlace(p)
+		return ok && p.weight().Cmp(h.place.weight()) < 0 && h.tryPlace(p)
 	}
-	lowerSize := func(name string) bool {
-		return slices.ContainsFunc(lowerValues(1, h.place.sizes[name]), func(size int64) bool {
-			sizes := maps.Clone(h.place.sizes)
-			sizes[name] = size
-			return move(sizes, h.place.values)
-		})
-	}
-	lowerVariable := func(k int) bool {
-		// Steps towards 0 of the whole way, of half of it, and so on.
-		for step := h.place.values[k]; step.Sign() != 0; step = new(big.Int).Quo(step, big.NewInt(2)) {
-			values := slices.Clone(h.place.values)
-			values[k] = new(big.Int).Sub(values[k], step)
-			if move(h.place.sizes, values) {
-				return true
-			}
+
+	// lower takes steps towards a goal: of the whole way, and then of each power of two, largest first.
+	lower := func(current func() *big.Int, goal int64, moveTo func(*big.Int) bool) (moved bool) {
+		if moveTo(big.NewInt(goal)) {
+			return true
 		}
-		return false
+		for bit := current().BitLen() - 1; bit >= 0 && attempts < shrinkAttempts; bit-- {
+			step := new(big.Int).Lsh(big.NewInt(int64(current().Sign())), uint(bit))
+			moved = moveTo(step.Sub(current(), step)) || moved
+		}
+		return moved
 	}
 
 	for moved := true; moved && attempts < shrinkAttempts; {
-		moved = slices.ContainsFunc(h.Sizes, lowerSize)
+		moved = false
+		for _, name := range h.Sizes {
+			moved = lower(func() *big.Int { return h.place.sizes[name] }, 1, func(size *big.Int) bool {
+				sizes := maps.Clone(h.place.sizes)
+				sizes[name] = size
+				return move(sizes, h.place.values)
+			}) || moved
+		}
 		for k := range h.place.values {
-			moved = lowerVariable(k) || moved
+			moved = lower(func() *big.Int { return h.place.values[k] }, 0, func(value *big.Int) bool {
+				return move(h.place.sizes, slices.Replace(slices.Clone(h.place.values), k, k+1, value))
+			}) || moved
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,7 +23,7 @@ import (
 const (
 	maxCorners    = 16 // of a step's box
 	maxRepairs    = 8  // further indices, at which the conditions so far were not enough
-	maxPlain      = 12 // plain guesses
+	maxPlain      = 24 // plain guesses
 	shortAdvice   = 30 // characters, up to which the exact condition is better than a plain guess
 	longestAdvice = 100
 )
@@ -40,18 +41,25 @@ func advise(ctx context.Context, claim *goals.Claim) string {
 	a := adviser{ctx: ctx, scope: claim.Scope}
 	a.box, _, a.inRange, _ = chain.Written(claim.Node)
 	exact := a.exact()
-	if exact != "" && len(exact) <= shortAdvice {
-		return exact
-	}
+
+	// Best is a plain guess that says just what the exact condition does.
+	plain := ""
 	for _, guess := range a.plainGuesses() {
-		if enough, _ := a.suffice(guess); enough && a.arePossible(guess) {
+		if enough, _ := a.suffice(guess); !enough || !a.arePossible(guess) {
+			continue
+		}
+		if exact == nil || a.follows(guess, []*ir.Expr{exact}) {
 			return guess.String()
 		}
+		plain = cmp.Or(plain, guess.String())
 	}
-	if len(exact) > longestAdvice {
+	if exact == nil {
 		return ""
 	}
-	return exact
+	if text := exact.String(); len(text) <= shortAdvice || plain == "" && len(text) <= longestAdvice {
+		return text
+	}
+	return plain
 }
 
 // suffice reports whether conditions keep the step in range. If not, it may know an index that is outside.
@@ -83,13 +91,18 @@ func (a adviser) follows(condition *ir.Expr, given []*ir.Expr) bool {
 	return err == nil
 }
 
-// exact returns the range condition at a few indices, if that is enough and can be written.
-func (a adviser) exact() string {
+// exact returns the range condition at a few indices, if that is enough and can be written, or nil.
+func (a adviser) exact() *ir.Expr {
 	var conditions []*ir.Expr
-	for _, corner := range a.corners() {
-		if condition := a.inRangeAt(corner); !a.follows(condition, conditions) {
-			conditions = append(conditions, condition)
+	require := func(index []int64) {
+		for _, condition := range a.inRangeAt(index) {
+			if !a.follows(condition, conditions) {
+				conditions = append(conditions, condition)
+			}
 		}
+	}
+	for _, corner := range a.corners() {
+		require(corner)
 	}
 	for repairs := 0; ; repairs++ {
 		enough, outside := a.suffice(conditions...)
@@ -97,9 +110,9 @@ func (a adviser) exact() string {
 			break
 		}
 		if outside == nil || repairs == maxRepairs {
-			return ""
+			return nil
 		}
-		conditions = append(conditions, a.inRangeAt(outside))
+		require(outside)
 	}
 
 	// Drop each condition that the others imply, and simplify the rest.
@@ -111,27 +124,40 @@ func (a adviser) exact() string {
 	}
 	simpler, ok := simplify.Normalise(a.scope.Given, budget(a.ctx, sideSteps), conditions...)
 	if !ok || len(conditions) == 0 || !a.arePossible(simpler...) {
-		return ""
+		return nil
 	}
 	all := ir.All(simpler...)
 	if all.Contains(func(e *ir.Expr) bool { return e.Op == ir.Read || e.Op == ir.Apply }) {
-		return ""
+		return nil
 	}
-	return all.String()
+	return all
 }
 
-// inRangeAt returns the condition that the step is in range at an index, if its box has that index. A
+// inRangeAt returns the conditions that the step is in range at an index, if its box has that index. A
 // negative coordinate counts from the end.
-func (a adviser) inRangeAt(index []int64) *ir.Expr {
+func (a adviser) inRangeAt(index []int64) (conditions []*ir.Expr) {
 	at := ir.Ints(index)
 	outside := ir.Int(0)
 	for k, size := range a.box {
 		if index[k] < 0 {
 			at[k] = ir.New(ir.Add, size, at[k])
 		}
-		outside = ir.New(ir.Or, outside, ir.New(ir.Le, size, ir.Int(max(index[k], ^index[k]))))
+		if last := ir.Int(max(index[k], ^index[k])); !a.follows(ir.New(ir.Gt, size, last), nil) {
+			outside = ir.New(ir.Or, outside, ir.New(ir.Le, size, last))
+		}
 	}
-	return ir.New(ir.Or, outside, ir.AtIndex(at)(a.inRange))
+
+	var split func(e *ir.Expr)
+	split = func(e *ir.Expr) {
+		if e.Op == ir.And {
+			split(e.Args[0])
+			split(e.Args[1])
+		} else {
+			conditions = append(conditions, ir.New(ir.Or, outside, e))
+		}
+	}
+	split(ir.AtIndex(at)(a.inRange))
+	return conditions
 }
 
 // corners lists the corners of the box that differ in an axis that the step uses, the far one first.
@@ -155,7 +181,8 @@ func (a adviser) corners() (corners [][]int64) {
 }
 
 // plainGuesses returns conditions that kernels often take for granted: that a size is a multiple of
-// something that the step divides by, or that two sizes are equal.
+// something that the step divides by, that two sizes are in order or equal, or that one is no greater
+// than a divisor.
 func (a adviser) plainGuesses() (guesses []*ir.Expr) {
 	var sizes, divisors []*ir.Expr
 	addOnce := func(list *[]*ir.Expr, e *ir.Expr) {
@@ -171,7 +198,7 @@ func (a adviser) plainGuesses() (guesses []*ir.Expr) {
 			addOnce(&divisors, e.Args[1])
 		}
 	}, append(slices.Clone(a.box), a.inRange)...)
-	addOnce(&divisors, ir.Int(2))
+	divisors = append(divisors, ir.Int(2)) // Many a kernel works in pairs.
 
 	for i, size := range sizes {
 		for _, divisor := range divisors {
@@ -180,7 +207,12 @@ func (a adviser) plainGuesses() (guesses []*ir.Expr) {
 			}
 		}
 		for _, other := range sizes[:i] {
-			guesses = append(guesses, ir.New(ir.Eq, other, size))
+			guesses = append(guesses, ir.New(ir.Le, other, size), ir.New(ir.Ge, other, size), ir.New(ir.Eq, other, size))
+		}
+	}
+	for _, size := range sizes {
+		for _, divisor := range divisors[:len(divisors)-1] {
+			guesses = append(guesses, ir.New(ir.Le, size, divisor))
 		}
 	}
 	return guesses[:min(len(guesses), maxPlain)]

@@ -33,7 +33,8 @@ type term struct {
 // condition holds and harmless elsewhere.
 func (t term) require(holds, safe *ir.Expr) term {
 	if t.fromData {
-		t.value, t.dynamic = safe, ir.New(ir.And, t.dynamic, holds)
+		t.value = safe
+		t.dynamic = ir.New(ir.And, t.dynamic, holds)
 	} else {
 		t.static = ir.New(ir.And, t.static, holds)
 	}
@@ -45,7 +46,8 @@ func coordinates(terms []term, shape []*ir.Expr) (index []*ir.Expr, all conditio
 	all = unconditional
 	for k, t := range terms {
 		t = t.require(ir.Within(t.value, shape[k]), clamp(t.value, shape[k]))
-		index, all = append(index, t.value), all.and(t.conditions)
+		index = append(index, t.value)
+		all = all.and(t.conditions)
 	}
 	return index, all
 }
@@ -100,7 +102,8 @@ func Written(n *ir.Node) (box, source []*ir.Expr, inRange *ir.Expr, ok bool) {
 		box = n.Shape
 		source, all = take(n, step, ir.Indices(len(box)))
 	case ir.Pull:
-		if box = n.Shape; step.Flat {
+		box = n.Shape
+		if step.Flat {
 			box = []*ir.Expr{ir.Product(box)}
 		}
 		source, all = pulled(n, step, ir.Indices(len(box)))
@@ -163,15 +166,19 @@ func (t translator) translate(e *ir.Expr, guarded bool) term {
 		element.conditions = all.and(element.conditions)
 		return element
 	}
+
+	// A divisor must be positive, and a shift count not negative.
 	switch right := &args[len(args)-1]; e.Op {
 	case ir.Div, ir.Mod:
 		*right = right.require(ir.New(ir.Ge, right.value, one), ir.New(ir.Max, right.value, one))
 	case ir.Shl, ir.Shr:
 		*right = right.require(ir.New(ir.Ge, right.value, zero), ir.New(ir.Max, right.value, zero))
 	}
-	values, all := make([]*ir.Expr, len(args)), unconditional
+	values := make([]*ir.Expr, len(args))
+	all := unconditional
 	for i, arg := range args {
-		values[i], all = arg.value, all.and(arg.conditions)
+		values[i] = arg.value
+		all = all.and(arg.conditions)
 	}
 	return term{e.WithArgs(values...), fromData, all}
 }
@@ -186,9 +193,11 @@ func (t translator) lazy(e *ir.Expr, guarded bool) term {
 	case ir.Where:
 		result.value = ir.New(ir.Where, test.value, yes.value, no.value)
 	case ir.And:
-		result.value, no.conditions = ir.New(ir.And, test.value, yes.value), unconditional
+		result.value = ir.New(ir.And, test.value, yes.value)
+		no.conditions = unconditional
 	default:
-		result.value, yes.conditions = ir.New(ir.Or, test.value, no.value), unconditional
+		result.value = ir.New(ir.Or, test.value, no.value)
+		yes.conditions = unconditional
 	}
 	result.conditions = test.and(conditions{
 		chooseCondition(test.value, yes.static, no.static), chooseCondition(test.value, yes.dynamic, no.dynamic),

@@ -84,7 +84,8 @@ func (s *Statement) typeClasses() [][]int {
 				if found {
 					parent[root(input)] = root(class)
 				}
-				class, found = input, true
+				class = input
+				found = true
 			}
 		}
 		return class, found
@@ -93,7 +94,8 @@ func (s *Statement) typeClasses() [][]int {
 		for _, n := range g.Nodes {
 			input, unknown := unite(sameTyped(n)...)
 			if stored, ok := n.Step.(ir.Stored); ok {
-				input, unknown = stored.Buffer.Input, true
+				input = stored.Buffer.Input
+				unknown = true
 			}
 			if unknown && !n.Type.Known() {
 				decider[n] = input

@@ -225,7 +225,8 @@ func slicesWithin(ranges []ir.Range, from, to []*ir.Expr) bool {
 			if len(to) == 0 {
 				return false
 			}
-			count, to = to[0].Int, to[1:]
+			count = to[0].Int
+			to = to[1:]
 		}
 		if !isConstant(r.Start) || !isConstant(r.Stride) {
 			return false

@@ -2,6 +2,7 @@ package refute
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/big"
@@ -16,7 +17,10 @@ type Counterexample struct {
 	// Kind is "element", "shape", "range", "bijection", "domain" or "overflow".
 	Kind  string           `json:"kind"`
 	Line  int              `json:"line"`
-	Sizes map[string]int64 `json:"sizes"`
+	Sizes map[string]int64 `json:"-"`
+	// WideSizes has the sizes that are not int64s, as those of a claim about integers may be. JSON has
+	// them with the others, as "sizes".
+	WideSizes map[string]*big.Int `json:"-"`
 	// Index is a coordinate of the compared tensors or of the faulty step's output, or the values of an
 	// all's names. It is nil for a shape and a domain. For a bijection that misses an element, it is
 	// that element's coordinate in the source.
@@ -50,8 +54,38 @@ func (c *Counterexample) setIndex(values []*big.Int) {
 	}
 }
 
-// Point returns Index or Wide, whichever is set.
-func (c *Counterexample) Point() []*big.Int {
+// setSizes sets Sizes and WideSizes.
+func (c *Counterexample) setSizes(sizes map[string]*big.Int) {
+	c.Sizes = map[string]int64{}
+	for name, size := range sizes {
+		if size.IsInt64() {
+			c.Sizes[name] = size.Int64()
+			continue
+		}
+		if c.WideSizes == nil {
+			c.WideSizes = map[string]*big.Int{}
+		}
+		c.WideSizes[name] = size
+	}
+}
+
+func (c *Counterexample) allSizes() map[string]*big.Int {
+	sizes := Widened(c.Sizes)
+	maps.Copy(sizes, c.WideSizes)
+	return sizes
+}
+
+// Widened returns sizes as integers of any width.
+func Widened(sizes map[string]int64) map[string]*big.Int {
+	wide := make(map[string]*big.Int, len(sizes))
+	for name, size := range sizes {
+		wide[name] = big.NewInt(size)
+	}
+	return wide
+}
+
+// point returns Index or Wide, whichever is set.
+func (c *Counterexample) point() []*big.Int {
 	if c.Index == nil {
 		return c.Wide
 	}
@@ -67,15 +101,16 @@ type fields Counterexample
 
 type stored struct {
 	*fields
-	Index []*big.Int `json:"index,omitzero"`
+	Sizes map[string]*big.Int `json:"sizes"`
+	Index []*big.Int          `json:"index,omitzero"`
 }
 
-// MarshalJSON writes Index or Wide as "index".
+// MarshalJSON writes the sizes and the index alike, whatever their width.
 func (c Counterexample) MarshalJSON() ([]byte, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false) // The caller's encoder decides that.
-	err := encoder.Encode(stored{(*fields)(&c), c.Point()})
+	err := encoder.Encode(stored{(*fields)(&c), c.allSizes(), c.point()})
 	return []byte(text.String()), err
 }
 
@@ -85,9 +120,10 @@ func (c *Counterexample) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &read); err != nil {
 		return err
 	}
-	if slices.Contains(read.Index, nil) {
-		return fmt.Errorf("the index %v is not a list of integers", read.Index)
+	if slices.Contains(slices.AppendSeq(slices.Clip(read.Index), maps.Values(read.Sizes)), nil) {
+		return errors.New("a counterexample's sizes and index must be integers")
 	}
+	c.setSizes(read.Sizes)
 	if read.Index != nil {
 		c.setIndex(read.Index)
 	}
@@ -102,8 +138,8 @@ const (
 
 func (c *Counterexample) String() string {
 	var given []string
-	if len(c.Sizes) > 0 {
-		given = append(given, SizesString(c.Sizes))
+	if sizes := c.allSizes(); len(sizes) > 0 {
+		given = append(given, SizesString(sizes))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Data)) {
 		elements := c.Data[name]
@@ -132,10 +168,10 @@ func (c *Counterexample) String() string {
 }
 
 // SizesString writes sizes as "h = 2, w = 3".
-func SizesString(sizes map[string]int64) string {
+func SizesString[Integer int64 | *big.Int](sizes map[string]Integer) string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(sizes)) {
-		words = append(words, fmt.Sprintf("%s = %d", name, sizes[name]))
+		words = append(words, fmt.Sprintf("%s = %v", name, sizes[name]))
 	}
 	return strings.Join(words, ", ")
 }

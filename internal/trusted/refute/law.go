@@ -3,6 +3,7 @@ package refute
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -15,30 +16,63 @@ import (
 // A law is about integers alone, so it is evaluated as it stands, exactly, and no tensor need exist
 // at its sizes.
 
+// A Trial is a Law or an Overflow claim at sizes of any width.
+type Trial struct {
+	claim      *goals.Claim
+	sizes      map[string]*big.Int
+	translated map[*ir.Expr]translation
+}
+
+// NewTrial returns the trial of a claim about integers, or nil unless the sizes are in its scope.
+func NewTrial(claim *goals.Claim, sizes map[string]*big.Int) *Trial {
+	t := &Trial{claim: claim, sizes: maps.Clone(sizes)}
+	missing := func(name string) bool { return sizes[name] == nil }
+	if claim.Law == nil || len(sizes) != len(claim.Scope.Sizes) || slices.ContainsFunc(claim.Scope.Sizes, missing) {
+		return nil
+	}
+	p := t.pointAt(nil, nil)
+	for _, given := range claim.Scope.Given {
+		if holds, err := p.substitute(given).Eval(p.env); err != nil || holds.Sign() == 0 {
+			return nil
+		}
+	}
+	return t
+}
+
+func (t *Trial) fault(found Counterexample) *Fault {
+	found.setSizes(t.sizes)
+	return &Fault{claim: t.claim, sizes: found.Sizes, found: found, pos: t.claim.Pos}
+}
+
 // Elements gives the element at a position of an input, as an expression sees it. If it is nil, all are 0.
 type Elements = func(input *ir.Buffer, at int64) int64
 
 // A translation is one of a law's expressions, with its tables' elements put in.
 type translation struct{ value, valid, dataValid *ir.Expr }
 
-func (in *Instance) translate(e *ir.Expr) translation {
-	t, done := in.translated[e]
-	if !done {
-		t = translation{e, ir.Int(1), ir.Int(1)}
-		if law := in.claim.Law; e.Contains(func(part *ir.Expr) bool { return part.Op == ir.Operand }) {
-			t.value, t.valid, t.dataValid = chain.Translate(e, law.Tables, len(law.Variables))
-		}
-		if in.translated == nil {
-			in.translated = map[*ir.Expr]translation{}
-		}
-		in.translated[e] = t
+func (t *Trial) translate(e *ir.Expr) translation {
+	law := t.claim.Law
+	if len(law.Tables) == 0 || !e.Contains(isOperand) {
+		return translation{e, always, always}
 	}
-	return t
+	result, done := t.translated[e]
+	if !done {
+		result.value, result.valid, result.dataValid = chain.Translate(e, law.Tables, len(law.Variables))
+		if t.translated == nil {
+			t.translated = map[*ir.Expr]translation{}
+		}
+		t.translated[e] = result
+	}
+	return result
 }
+
+var always = ir.Int(1)
+
+func isOperand(e *ir.Expr) bool { return e.Op == ir.Operand }
 
 // A point gives values to the first of a law's variables.
 type point struct {
-	*Instance
+	*Trial
 	variables  []*big.Int
 	substitute func(*ir.Expr) *ir.Expr
 	env        ir.Env
@@ -48,18 +82,24 @@ type point struct {
 	unsure bool
 }
 
-func (in *Instance) pointAt(variables []*big.Int, elements Elements) *point {
-	p := &point{Instance: in, variables: variables}
+func (t *Trial) pointAt(variables []*big.Int, elements Elements) *point {
+	p := &point{Trial: t, variables: variables}
 	p.substitute = ir.Rewriter(func(e *ir.Expr) *ir.Expr {
 		switch e.Op {
 		case ir.Name:
-			return ir.Int(in.sizes[e.Name])
+			return ir.BigInt(t.sizes[e.Name])
 		case ir.Index:
 			return ir.BigInt(variables[e.Int])
 		}
 		return e
 	})
-	p.env.Sizes = in.sizes // for the lengths of buffers
+
+	// Only the length of an input still has sizes in it, and an input that can exist has narrow ones.
+	if len(t.claim.Law.Tables) > 0 {
+		var narrow Counterexample
+		narrow.setSizes(t.sizes)
+		p.env.Sizes = narrow.Sizes
+	}
 	p.env.Input = func(input *ir.Buffer, at int64) (value int64) {
 		if elements != nil {
 			value = input.Type.Scalar.Wrap(elements(input, at))
@@ -107,13 +147,13 @@ func (p *point) bounds(k int) (low, high *big.Int, err error) {
 
 // Bounds returns the range, low <= value < high, of the variable that follows those which have values.
 // A nil bound is none.
-func (in *Instance) Bounds(before []*big.Int) (low, high *big.Int, err error) {
-	return in.pointAt(before, nil).bounds(len(before))
+func (t *Trial) Bounds(before []*big.Int) (low, high *big.Int, err error) {
+	return t.pointAt(before, nil).bounds(len(before))
 }
 
 // Breaks tests a law, or whether its parts fit the index type, at values of its variables.
-func (in *Instance) Breaks(variables []*big.Int, elements Elements) *Fault {
-	p := in.pointAt(variables, elements)
+func (t *Trial) Breaks(variables []*big.Int, elements Elements) *Fault {
+	p := t.pointAt(variables, elements)
 	found, _ := p.test()
 	if found == nil || p.unsure {
 		return nil
@@ -134,13 +174,13 @@ func (in *Instance) Breaks(variables []*big.Int, elements Elements) *Fault {
 		}
 		found.Data[name] = list
 	}
-	return in.fault(*found)
+	return t.fault(*found)
 }
 
 // test returns an error if the claim can be neither confirmed nor denied at p.
 func (p *point) test() (*Counterexample, error) {
 	law := p.claim.Law
-	if law == nil || len(p.variables) != len(law.Variables) {
+	if len(p.variables) != len(law.Variables) {
 		return nil, errors.New("the claim has other variables")
 	}
 

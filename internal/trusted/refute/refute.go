@@ -62,8 +62,6 @@ type Instance struct {
 	claim *goals.Claim
 	fixed *goals.Claim
 	sizes map[string]int64
-
-	translated map[*ir.Expr]translation // of a law's expressions
 }
 
 // At returns a claim at sizes in its scope. It fails if the program does not accept the types.
@@ -185,7 +183,7 @@ func defsAt(n *ir.Node, index []int64) []Value {
 	for _, i := range inBox(n, index) {
 		variables = append(variables, big.NewInt(i))
 	}
-	step := Instance{claim: &goals.Claim{Law: goals.LawOf(n)}}
+	step := Trial{claim: &goals.Claim{Law: goals.LawOf(n)}}
 	uses, _ := step.pointAt(variables, nil).parts()
 	return uses
 }

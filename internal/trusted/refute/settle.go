@@ -32,7 +32,7 @@ func Settle(ctx context.Context, claim *goals.Claim, data Data) (*Fault, error) 
 	case goals.Equality:
 		return in.settleEquality(ctx, data)
 	case goals.Law:
-		return in.settleLaw(ctx, nil, func(b *ir.Buffer, at int64) int64 { return goals.ElementValue(b.Type, data(b, at)) })
+		return (&Trial{claim: claim}).settle(ctx, nil, func(b *ir.Buffer, at int64) int64 { return goals.ElementValue(b.Type, data(b, at)) })
 	}
 	return nil, fmt.Errorf("it cannot be settled whether %s", claim.What)
 }
@@ -89,14 +89,14 @@ func (in *Instance) settleEquality(ctx context.Context, data Data) (*Fault, erro
 	})
 }
 
-// settleLaw goes through all values of the variables that follow those which have one.
-func (in *Instance) settleLaw(ctx context.Context, before []*big.Int, elements Elements) (*Fault, error) {
-	claim := in.claim
-	p := in.pointAt(before, elements)
+// settle goes through all values of the variables that follow those which have one.
+func (t *Trial) settle(ctx context.Context, before []*big.Int, elements Elements) (*Fault, error) {
+	claim := t.claim
+	p := t.pointAt(before, elements)
 	if len(before) == len(claim.Law.Variables) {
 		found, err := p.test()
 		if found != nil {
-			return in.fault(*found), nil
+			return t.fault(*found), nil
 		}
 		if err != nil {
 			return nil, claim.Source.Errorf(claim.Pos, "%w", err)
@@ -113,7 +113,7 @@ func (in *Instance) settleLaw(ctx context.Context, before []*big.Int, elements E
 		return nil, claim.Source.Errorf(claim.Pos, "the claim is undecided, and a run cannot settle it, since %s has no end of values", name)
 	}
 	for value := low; value.Cmp(high) < 0; value = new(big.Int).Add(value, big.NewInt(1)) {
-		if fault, err := in.settleLaw(ctx, append(slices.Clip(before), value), elements); fault != nil || err != nil {
+		if fault, err := t.settle(ctx, append(slices.Clip(before), value), elements); fault != nil || err != nil {
 			return fault, err
 		}
 	}
@@ -217,7 +217,8 @@ func (f factor) positions(survey *Survey) (position func(index []int64) (int64, 
 	from := shapeOf(n.Args[0])
 
 	// One expression gives the position, and another says that every coordinate is valid and in range.
-	flat, valid := ir.Int(0), ir.Int(1)
+	flat := ir.Int(0)
+	valid := ir.Int(1)
 	count = 1
 	for _, k := range f.coords {
 		coord, static, dynamic := chain.Translate(n.Step.(ir.Pull).Coords[k], n.Args, len(n.Shape))

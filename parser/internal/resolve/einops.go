@@ -13,13 +13,50 @@ import (
 func (r *resolver) einops(p *ir.Pattern, x *ir.Node) *ir.Node {
 	// Each axis of the pattern stands for one elementary axis, or for several if it is the ellipsis.
 	extents := r.splitAxes(p, x)
-	sources := 0
+	left, right, sources := axisOrders(p)
+
+	// The source, split into elementary axes, has size 1 on each new one.
+	split := make([]*ir.Expr, 0, len(left))
+	first := make([]int, len(p.Axes)) // the position in split of each axis of the pattern
+	for _, k := range left {
+		first[k] = len(split)
+		if k < sources {
+			split = append(split, extents[k]...)
+		} else {
+			split = append(split, one)
+		}
+	}
+
+	// The right side gives their order, and the sizes to which the new ones are repeated.
+	order := make([]int, 0, len(split))
+	repeated := make([]*ir.Expr, 0, len(split))
+	for _, k := range right {
+		for i, size := range extents[k] {
+			order = append(order, first[k]+i)
+			repeated = append(repeated, size)
+		}
+	}
+
+	// A pattern that neither moves nor repeats an axis is only the last reshape.
+	moves := !slices.IsSorted(order)
+	if moves || sources < len(p.Axes) {
+		x = r.reshaped(ir.Reshape{}, x, split)
+		if moves {
+			x = r.permuted(x, order)
+		}
+		x = r.reshaped(ir.Broadcast{}, x, repeated)
+	}
+	return r.reshaped(ir.Reshape{}, x, r.mergedShape(p, extents, repeated))
+}
+
+// axisOrders lists a pattern's axes in the order of each side. The first so many are the source's. On
+// the left, each new axis goes in after the axis that precedes it on the right.
+func axisOrders(p *ir.Pattern) (left, right []int, sources int) {
 	for _, group := range p.Left {
 		sources += len(group.Axes)
 	}
-
-	// Each new axis goes in, with size 1, after the axis that precedes it on the right.
-	left, right := upTo(sources), make([]int, 0, len(p.Axes))
+	left = upTo(sources)
+	right = make([]int, 0, len(p.Axes))
 	for _, group := range p.Right {
 		for _, k := range group.Axes {
 			if k >= sources {
@@ -32,27 +69,11 @@ func (r *resolver) einops(p *ir.Pattern, x *ir.Node) *ir.Node {
 			right = append(right, k)
 		}
 	}
-	split, first := make([]*ir.Expr, 0, len(left)), make([]int, len(p.Axes))
-	for _, k := range left {
-		if first[k] = len(split); k < sources {
-			split = append(split, extents[k]...)
-		} else {
-			split = append(split, one)
-		}
-	}
-	order, repeated := make([]int, 0, len(split)), make([]*ir.Expr, 0, len(split))
-	for _, k := range right {
-		for i, size := range extents[k] {
-			order, repeated = append(order, first[k]+i), append(repeated, size)
-		}
-	}
+	return left, right, sources
+}
 
-	if sources < len(p.Axes) || !slices.IsSorted(order) {
-		if x = r.reshaped(ir.Reshape{}, x, split); !slices.IsSorted(order) {
-			x = r.permuted(x, order)
-		}
-		x = r.reshaped(ir.Broadcast{}, x, repeated)
-	}
+// mergedShape returns the shape of a pattern's right side, given the sizes of its elementary axes in order.
+func (r *resolver) mergedShape(p *ir.Pattern, extents [][]*ir.Expr, elementary []*ir.Expr) []*ir.Expr {
 	merged := make([]*ir.Expr, 0, len(p.Right))
 	for _, group := range p.Right {
 		count := 0
@@ -60,29 +81,35 @@ func (r *resolver) einops(p *ir.Pattern, x *ir.Node) *ir.Node {
 			count += len(extents[k])
 		}
 		if group.Spread {
-			merged = append(merged, repeated[:count]...)
+			merged = append(merged, elementary[:count]...)
 		} else {
-			merged = append(merged, r.Product(repeated[:count]))
+			merged = append(merged, r.Product(elementary[:count]))
 		}
-		repeated = repeated[count:]
+		elementary = elementary[count:]
 	}
-	return r.reshaped(ir.Reshape{}, x, merged)
+	return merged
 }
 
 // splitAxes returns the sizes that each axis of a pattern stands for.
 func (r *resolver) splitAxes(p *ir.Pattern, x *ir.Node) [][]*ir.Expr {
 	spare := len(x.Shape) - len(p.Left)
-	if spreads := slices.ContainsFunc(p.Left, func(g ir.Group) bool { return g.Spread }); !spreads && spare != 0 || spare < -1 {
+	spreads := slices.ContainsFunc(p.Left, func(g ir.Group) bool { return g.Spread })
+	if !spreads && spare != 0 || spare < -1 {
 		side, _, _ := strings.Cut(p.Text, "->")
-		r.fail("the pattern's left side, %s, does not match the %s of %s",
+		r.refuse("the pattern's left side, %s, does not match the %s of %s",
 			diagnose.Quote(strings.TrimSpace(side)), diagnose.Count(len(x.Shape), "axis", "axes"), ir.ShapeString(x.Shape))
 	}
-	single, extents := make([]*ir.Expr, len(p.Axes)), make([][]*ir.Expr, len(p.Axes))
+
+	// Each extent is a window on single, so that solving a group fills it in.
+	single := make([]*ir.Expr, len(p.Axes))
+	extents := make([][]*ir.Expr, len(p.Axes))
 	for k, a := range p.Axes {
-		if extents[k] = single[k : k+1]; a.Size != nil {
+		extents[k] = single[k : k+1]
+		if a.Size != nil {
 			single[k] = r.atLeast(zero, a.Size, "a size")
 		}
 	}
+
 	axis := 0
 	for _, group := range p.Left {
 		if group.Spread {
@@ -98,7 +125,9 @@ func (r *resolver) splitAxes(p *ir.Pattern, x *ir.Node) [][]*ir.Expr {
 
 // solveGroup matches a group with an axis of x, and fills in the one size that it may lack.
 func (r *resolver) solveGroup(p *ir.Pattern, group ir.Group, extents []*ir.Expr, x *ir.Node, axis int) {
-	n, given, unknown := x.Shape[axis], one, -1
+	n := x.Shape[axis]
+	given := one
+	unknown := -1
 	for _, k := range group.Axes {
 		if extents[k] == nil {
 			unknown = k
@@ -113,7 +142,7 @@ func (r *resolver) solveGroup(p *ir.Pattern, group ir.Group, extents []*ir.Expr,
 		}
 		r.fail("axis %d of %s has size %v, but the pattern's (%s) %s", axis, ir.ShapeString(x.Shape), n, strings.Join(names, " "), why)
 	}
-	var ok bool
+
 	switch {
 	case unknown < 0:
 		if !r.Require(r.Equal(n, given)) {
@@ -124,8 +153,10 @@ func (r *resolver) solveGroup(p *ir.Pattern, group ir.Group, extents []*ir.Expr,
 	case !r.Require(r.AtLeast(given, one)):
 		refuse("has a size of 0, which leaves " + p.Axes[unknown].Name + " unknown")
 	default:
-		if extents[unknown], ok = r.DivideExactly(n, given); !ok {
+		quotient, exact := r.DivideExactly(n, given)
+		if !exact {
 			refuse("needs a multiple of " + given.String())
 		}
+		extents[unknown] = quotient
 	}
 }

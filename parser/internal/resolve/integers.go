@@ -51,6 +51,9 @@ func (r *resolver) assume(written *ir.Expr) {
 		return
 	}
 	holds := (&indexer{resolver: r}).index(written, bindIndices(nil))
+	if holds.Op == ir.Eq && holds.Args[0] == holds.Args[1] && isPositive(holds.Args[0]) {
+		return // Two names for one size.
+	}
 	if holds.Contains(func(e *ir.Expr) bool { return e.Op == ir.Name }) {
 		_, valid, _ := chain.Translate(holds, nil, 0)
 		r.addValidity(valid)
@@ -95,7 +98,8 @@ func (r *resolver) valuesIn(written *ir.Expr) string {
 		if e.Op != ir.Name {
 			return
 		}
-		if text := e.Name + " = " + r.numbers[e.Name].String(); !slices.Contains(values, text) {
+		text := e.Name + " = " + r.numbers[e.Name].String()
+		if !slices.Contains(values, text) {
 			values = append(values, text)
 		}
 	}, written)

@@ -175,9 +175,11 @@ func (r *resolver) name(s *ir.Statement, n *ir.Node) {
 // tensor returns the tensor that a name stands for. Under a focus, it is resolved when it is first read.
 func (r *resolver) tensor(name string) *ir.Node {
 	if r.tensors[name] == nil {
-		pos, call := r.Pos, r.call
+		defer func(pos ir.Pos, call *ir.Call) {
+			r.Pos = pos
+			r.call = call
+		}(r.Pos, r.call)
 		r.statement(r.definition(name))
-		r.Pos, r.call = pos, call
 	}
 	return r.tensors[name]
 }

@@ -8,16 +8,21 @@ import (
 )
 
 func (r *resolver) slice(selectors []ir.Selector, x *ir.Node) *ir.Node {
-	before, after := selectors, selectors[:0]
+	// Subscripts before a "..." go with the first axes, and those after it with the last.
+	before := selectors
+	var after []ir.Selector
 	if k := slices.IndexFunc(selectors, func(s ir.Selector) bool { return s.Ellipsis }); k >= 0 {
-		before, after = selectors[:k], selectors[k+1:]
+		before = selectors[:k]
+		after = selectors[k+1:]
 	}
 	rank := len(x.Shape)
 	if count := len(before) + len(after); count > rank {
 		r.fail("slice has %s, but %s has %s",
 			diagnose.Count(count, "subscript", "subscripts"), ir.ShapeString(x.Shape), diagnose.Count(rank, "axis", "axes"))
 	}
-	ranges, shape := make([]ir.Range, rank), make([]*ir.Expr, 0, rank)
+
+	ranges := make([]ir.Range, rank)
+	shape := make([]*ir.Expr, 0, rank)
 	for k, n := range x.Shape {
 		var s ir.Selector
 		if k < len(before) {
@@ -29,10 +34,12 @@ func (r *resolver) slice(selectors []ir.Selector, x *ir.Node) *ir.Node {
 		case s.Single:
 			ranges[k] = ir.Range{Start: r.position(s.Start, x, k, r.Sub(n, one)), Stride: one, Drop: true}
 		case s.Start == nil && s.Stop == nil && s.Stride == nil:
-			ranges[k], shape = ir.Range{Start: zero, Stride: one}, append(shape, n)
-		default:
-			ranges[k], n = r.interval(s, x, k)
+			ranges[k] = ir.Range{Start: zero, Stride: one}
 			shape = append(shape, n)
+		default:
+			read, count := r.interval(s, x, k)
+			ranges[k] = read
+			shape = append(shape, count)
 		}
 	}
 	return r.move(ir.Slice{Ranges: ranges}, x, shape)
@@ -40,7 +47,8 @@ func (r *resolver) slice(selectors []ir.Selector, x *ir.Node) *ir.Node {
 
 // position returns a subscript or a bound counted from the start. As written it lies in -n..last.
 func (r *resolver) position(e *ir.Expr, x *ir.Node, axis int, last *ir.Expr) *ir.Expr {
-	n, value := x.Shape[axis], r.size(e)
+	n := x.Shape[axis]
+	value := r.size(e)
 	if !r.Require(r.AtLeast(last, value)) || !r.Require(r.AtLeast(value, r.Sub(zero, n))) {
 		advice := ""
 		if last == n {
@@ -57,23 +65,31 @@ func (r *resolver) position(e *ir.Expr, x *ir.Node, axis int, last *ir.Expr) *ir
 
 // interval returns what start:stop:stride reads along an axis of x, and how many elements.
 func (r *resolver) interval(s ir.Selector, x *ir.Node, axis int) (ir.Range, *ir.Expr) {
-	n, stride := x.Shape[axis], one
+	n := x.Shape[axis]
+	stride := one
 	if s.Stride != nil {
-		if stride = r.size(s.Stride); !r.Require(r.AtLeast(stride, one), r.AtLeast(minusOne, stride)) {
+		stride = r.size(s.Stride)
+		if !r.Require(r.AtLeast(stride, one), r.AtLeast(minusOne, stride)) {
 			diagnose.Fail(s.Stride.Pos, "a slice cannot have a step of 0")
 		}
 	}
-	forwards, last := r.AtLeast(stride, zero), r.Sub(n, one)
-	start, stop := r.Where(forwards, zero, last), r.Where(forwards, n, minusOne)
+
+	// A bound that is left out is the end at which the direction starts or stops.
+	forwards := r.AtLeast(stride, zero)
+	last := r.Sub(n, one)
+	start := r.Where(forwards, zero, last)
+	stop := r.Where(forwards, n, minusOne)
 	if s.Start != nil {
-		// Backwards, a start of n means the last element.
-		if start = r.position(s.Start, x, axis, n); !forwards.Holds() {
+		start = r.position(s.Start, x, axis, n)
+		if !forwards.Holds() { // Backwards, a start of n means the last element.
 			start = r.Where(forwards, start, r.Apply(ir.Min, start, last))
 		}
 	}
 	if s.Stop != nil {
 		stop = r.position(s.Stop, x, axis, n)
 	}
+
+	// The count is the distance in that direction, if it is positive, over the stride's magnitude.
 	span := r.Where(forwards, r.Sub(stop, start), r.Sub(start, stop))
 	pace := r.Apply(ir.Max, r.Where(forwards, stride, r.Sub(zero, stride)), one)
 	count := r.Apply(ir.Max, span, zero)

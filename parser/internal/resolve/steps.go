@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tlc/tlc/internal/diagnose"
@@ -46,11 +47,15 @@ func (r *resolver) apply(call *ir.Call, x *ir.Node, tensors []*ir.Node) *ir.Node
 	case ir.CallWindow:
 		return r.window(call, x)
 	case ir.CallTake:
-		axis, table := r.axis(call.Args[0], x, 0), tensors[0]
-		checkIndexType(table, call.Tensors[0][0].Pos)
-		return r.add(ir.Take{Axis: axis}, replaced(x.Shape, axis, table.Shape...), x.Type, x, table)
+		return r.take(call, x, tensors[0])
 	}
 	return r.pull(call, x)
+}
+
+func (r *resolver) take(call *ir.Call, x, table *ir.Node) *ir.Node {
+	axis := r.axis(call.Args[0], x, 0)
+	checkIndexType(table, call.Tensors[0][0].Pos)
+	return r.add(ir.Take{Axis: axis}, replaced(x.Shape, axis, table.Shape...), x.Type, x, table)
 }
 
 // replaced returns shape with one axis replaced by others.
@@ -89,7 +94,9 @@ func pick(shape []*ir.Expr, axes []int) []*ir.Expr {
 }
 
 func (r *resolver) reshape(call *ir.Call, x *ir.Node) *ir.Node {
-	shape, free := make([]*ir.Expr, len(call.Args)), -1
+	// Read the sizes, with 1 for now on the axis that is to be worked out.
+	shape := make([]*ir.Expr, len(call.Args))
+	free := -1
 	namesSize := func(e *ir.Expr) bool { return e.Op == ir.Name && !r.params[e.Name] }
 	for k, e := range call.Args {
 		// A -1 that comes from a size is a mistake, and no request to work the size out.
@@ -99,17 +106,22 @@ func (r *resolver) reshape(call *ir.Call, x *ir.Node) *ir.Node {
 		case free >= 0:
 			diagnose.Fail(e.Pos, "reshape can work out only one -1")
 		default:
-			shape[k], free = one, k
+			shape[k] = one
+			free = k
 		}
 	}
-	total, given := r.Product(x.Shape), r.Product(shape)
+
+	total := r.Product(x.Shape)
+	given := r.Product(shape)
 	if free < 0 {
 		if !r.Require(r.Equal(total, given)) {
 			r.fail("cannot reshape %s into %s: they have %v and %v elements", ir.ShapeString(x.Shape), ir.ShapeString(shape), total, given)
 		}
 		return r.move(ir.Reshape{}, x, shape)
 	}
-	shape[free] = minusOne
+
+	// The free axis gets what the others leave.
+	shape[free] = minusOne // for the messages
 	if !r.Require(r.AtLeast(given, one)) {
 		r.fail("cannot reshape %s into %s: beside a size of 0, the -1 could be anything", ir.ShapeString(x.Shape), ir.ShapeString(shape))
 	}
@@ -132,7 +144,8 @@ func (r *resolver) broadcast(x *ir.Node, shape []*ir.Expr) *ir.Node {
 		r.fail("cannot broadcast %s to %s, which has fewer axes", ir.ShapeString(x.Shape), ir.ShapeString(shape))
 	}
 	for k, size := range x.Shape {
-		if target := shape[added+k]; !r.Require(r.Equal(size, target), r.Equal(size, one)) {
+		target := shape[added+k]
+		if !r.Require(r.Equal(size, target), r.Equal(size, one)) {
 			r.fail("cannot broadcast %s to %s: axis %d has size %v, which is neither %v nor 1",
 				ir.ShapeString(x.Shape), ir.ShapeString(shape), k, size, target)
 		}
@@ -141,7 +154,9 @@ func (r *resolver) broadcast(x *ir.Node, shape []*ir.Expr) *ir.Node {
 }
 
 func (r *resolver) roll(call *ir.Call, x *ir.Node) *ir.Node {
-	axis, shift := r.axis(call.Args[0], x, 0), r.size(call.Args[1])
+	axis := r.axis(call.Args[0], x, 0)
+	shift := r.size(call.Args[1])
+
 	// Whole turns are dropped, so that no shift makes index arithmetic overflow.
 	if n := x.Shape[axis]; shift.Op == ir.Const && n.Op == ir.Const {
 		shift = ir.Int(shift.Int % max(n.Int, 1))
@@ -151,7 +166,8 @@ func (r *resolver) roll(call *ir.Call, x *ir.Node) *ir.Node {
 
 func (r *resolver) pad(call *ir.Call, x *ir.Node) *ir.Node {
 	step := ir.Pad{Axis: r.axis(call.Args[0], x, 0), Before: r.atLeast(zero, call.Args[1], "a pad width"), Mode: call.Mode}
-	n, added := x.Shape[step.Axis], r.Add(step.Before, r.atLeast(zero, call.Args[2], "a pad width"))
+	n := x.Shape[step.Axis]
+	added := r.Add(step.Before, r.atLeast(zero, call.Args[2], "a pad width"))
 	switch {
 	case call.Mode != ir.PadConstant:
 		if !r.Require(r.AtLeast(n, one), r.Equal(added, zero)) {
@@ -167,47 +183,55 @@ func (r *resolver) pad(call *ir.Call, x *ir.Node) *ir.Node {
 
 func (r *resolver) window(call *ir.Call, x *ir.Node) *ir.Node {
 	axis := r.axis(call.Args[0], x, 0)
-	size, stride := r.atLeast(zero, call.Args[1], "a window's size"), r.atLeast(one, call.Args[2], "a window's step")
+	size := r.atLeast(zero, call.Args[1], "a window's size")
+	stride := r.atLeast(one, call.Args[2], "a window's step")
 	if !r.Require(r.AtLeast(x.Shape[axis], size)) {
 		r.fail("a window of %v does not fit axis %d of %s", size, axis, ir.ShapeString(x.Shape))
 	}
 	count := r.Add(r.Apply(ir.Div, r.Sub(x.Shape[axis], size), stride), one)
 	if count.Is(1) {
-		stride = one
+		stride = one // A stride that is never taken must not make index arithmetic overflow.
 	}
 	return r.move(ir.Window{Axis: axis, Stride: stride}, x, append(replaced(x.Shape, axis, count), size))
 }
 
 // join resolves concat and stack.
 func (r *resolver) join(call *ir.Call, parts []*ir.Node) *ir.Node {
-	first, stacked := parts[0], 0
-	if call.Verb == ir.CallStack {
-		stacked = 1
+	first := parts[0]
+	stacked := call.Verb == ir.CallStack
+	newAxes := 0
+	if stacked {
+		newAxes = 1
 	}
-	axis, t := r.axis(call.Args[0], first, stacked), first.Type
+	axis := r.axis(call.Args[0], first, newAxes)
+
+	// Each part must agree with the first in type, in rank, and in all sizes but the one that is joined.
+	t := first.Type
 	for i, part := range parts[1:] {
-		refuse := func(why string, args ...any) {
-			diagnose.Fail(call.Tensors[i+1][0].Pos, "cannot %v %s and %s: "+why,
-				append([]any{call.Verb, describe(first), describe(part)}, args...)...)
+		refuse := func(why string) {
+			diagnose.Fail(call.Tensors[i+1][0].Pos, "cannot %v %s and %s: %s", call.Verb, describe(first), describe(part), why)
 		}
-		var ok bool
-		if t, ok = commonType(t, part.Type); !ok && (t.Scalar == ir.Opaque || part.Type.Scalar == ir.Opaque) {
+		common, ok := commonType(t, part.Type)
+		switch {
+		case !ok && (common.Scalar == ir.Opaque || part.Type.Scalar == ir.Opaque):
 			refuse("the element types differ, and only numbers can be cast or change byte order")
-		} else if !ok {
+		case !ok:
 			refuse("the element types differ; cast one")
-		}
-		if len(part.Shape) != len(first.Shape) {
+		case len(part.Shape) != len(first.Shape):
 			refuse("the ranks differ")
 		}
+		t = common
 		for k, size := range part.Shape {
-			if (k != axis || stacked == 1) && !r.Require(r.Equal(first.Shape[k], size)) {
-				refuse("the sizes of axis %d differ", k)
+			if (k != axis || stacked) && !r.Require(r.Equal(first.Shape[k], size)) {
+				refuse(fmt.Sprintf("the sizes of axis %d differ", k))
 			}
 		}
 	}
-	for i, part := range parts {
-		if stacked == 1 {
-			parts[i] = r.move(ir.Reshape{}, part, slices.Concat(part.Shape[:axis], []*ir.Expr{one}, part.Shape[axis:]))
+
+	// A stack is a concat along a new axis of size 1.
+	if stacked {
+		for i, part := range parts {
+			parts[i] = r.move(ir.Reshape{}, part, slices.Insert(slices.Clone(part.Shape), axis, one))
 		}
 	}
 	return r.add(ir.Concat{Axis: axis}, replaced(parts[0].Shape, axis, r.totalLength(parts, axis)), t, parts...)

@@ -1,4 +1,4 @@
-// Package sizes does arithmetic on sizes that may be open, and collects the requirements on them.
+// Package sizes does arithmetic on sizes that may be open, and collects the conditions on them.
 //
 // A size is a constant, or a polynomial in canonical form over open sizes and over subterms such
 // as n // 2. The package is trusted: what it calls evident is never proved again. So it reasons
