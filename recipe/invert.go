@@ -86,7 +86,8 @@ func (v *inverter) undo(ctx context.Context, s *step) (string, error) {
 		return v.restoreKey(s.clause.Key)
 	}
 
-	var fault error // of the first candidate, which is the most like the clause
+	// The first candidate is the most like the clause, so its fault is the one to report, unless it could not even be applied.
+	var fault, misfit error
 	for text, err := range v.candidates(ctx, s) {
 		if err == nil {
 			err = v.check(ctx, s, text)
@@ -94,12 +95,16 @@ func (v *inverter) undo(ctx context.Context, s *step) (string, error) {
 		if err == nil || ctx.Err() != nil {
 			return text, ctx.Err()
 		}
-		fault = cmp.Or(fault, err)
+		if errors.Is(err, errMisfit) {
+			misfit = cmp.Or(misfit, err)
+		} else {
+			fault = cmp.Or(fault, err)
+		}
 	}
 	if s.matches == 0 || s.clause.Action == ir.KeepAction {
 		return "", nil // it changed nothing
 	}
-	return "", v.irreversible(s.clause, fault)
+	return "", v.irreversible(s.clause, cmp.Or(fault, misfit))
 }
 
 // restoreKey returns the clause that gives a key of the config its old value.
@@ -164,15 +169,17 @@ func namesOnlyIn(tensors, others []item) (names []string) {
 	return names
 }
 
+var errMisfit = errors.New("its inverse does not apply")
+
 // check applies a candidate to what a step left, and fails unless that gives what the step found.
 func (v *inverter) check(ctx context.Context, s *step, candidate string) error {
 	inverse, err := Parse("inverse", v.header+candidate)
 	if err != nil {
-		return fmt.Errorf("in its inverse, %s", withoutPlace(err))
+		return fmt.Errorf("%w: %s", errMisfit, withoutPlace(err))
 	}
 	back := newPlanner(inverse, "the result", s.after, v.scope.config, func(string) {})
 	if err := back.run(ctx); err != nil {
-		return fmt.Errorf("in its inverse, %s", withoutPlace(err))
+		return fmt.Errorf("%w: %s", errMisfit, withoutPlace(err))
 	}
 
 	if lost := namesOnlyIn(s.before, back.tensors); len(lost) > 0 {

@@ -26,6 +26,9 @@ func TestTheInverseRestoresTheSource(t *testing.T) {
 		{"n=u8[2] w=u8[4]", `param ranks = 2 rule { input n = "n" output "{=r:ranks}/n" = n } rule { input w = "w" output "{#r}/w" = w |> reshape(ranks, -1) }`, `{=r:ranks}`},
 		{"0=u8[3] 1=u8[3]", `const t = [2, 0, 1] rule { input x = "{i:int}": [3] output "{i + 1}" = x |> roll(0, i) |> take(0, t) }`, `i - 1`},
 		{"w=bf16[4]", `rule { input x = "w" output "w" = x |> cast(f32) }`, `cast(bf16)`},
+		{"0=f16[2,3] 1=f16[2,3]", `rule { input x = "{#e}" output "all" = x |> cast(f64) |> permute() }`, `cast(f16)`},
+		{"w=bf16[4] ids=i64[4]", `rule if x is float { input x = "{p}" output "{p}" = x |> cast(f32) }`, `is float`},
+		{"w=bf16[4] ids=i64[4]", `rule if x is bf16 { input x = "{p}" output "{p}" = x |> cast(f32) }`, `is f32`},
 		{"w=i32[8,1]", `rule { input x = "w": i32[8*k, n] output "w" = x |> bitcast(uint4) |> permute() |> bitcast(i32) }`, `bitcast`},
 		{"a=u8[]", `set config("head") = 8 set config("new") = 1 rename "a" -> "b"`, `set config("head") = 4`},
 	} {
@@ -56,7 +59,7 @@ func TestWhatCannotBeUndoneIsNamed(t *testing.T) {
 		`rule { input x = "head" output "head" = x |> slice(1:) }`:                    `bijection`,
 		`rule { input x = "head" input y = "model.0" output "head" = x }`:             `model\.0`,
 		`rule unless "head" if n == 2 { input x = "{p}": [n] output "m" = x }`:        `p is no field`,
-		`rule if x is bf16 { input x = "{p}" output "{p}" = x |> cast(f32) }`:         `head|nothing`,
+		`rule if x is bf16 { input x = "{p}" output "{p}" = x |> cast(f32) }`:         `would not restore head`,
 		`rule if i == 0 { input x = "model.{i:int}" output "{i % 2}" = x |> flip() }`: `cannot be solved`,
 	} {
 		f := newFixture(t, modelOf(t, "model.0=bf16[2] head=f32[3]"))

@@ -37,9 +37,11 @@ func (v *inverter) ruleCandidates(ctx context.Context, s *step, o *opposite, yie
 		}
 		orSkip := len(o.from) > 1 && slices.ContainsFunc(s.clause.From, func(pattern *ir.NamePattern) bool { return pattern.OrSkip })
 		for _, g := range v.guardChoices(s.clause, o, subjects) {
-			texts := each(inverses, func(inverse *ruleInverse) string { return inverse.text(g, orSkip, len(inverses) > 1) })
-			if !yield(strings.Join(texts, "\n"), nil) {
-				return
+			for _, onlyOwnKind := range slices.Compact([]bool{len(inverses) > 1, true}) {
+				texts := each(inverses, func(inverse *ruleInverse) string { return inverse.text(g, orSkip, onlyOwnKind) })
+				if !yield(strings.Join(texts, "\n"), nil) {
+					return
+				}
 			}
 		}
 	}
@@ -100,10 +102,10 @@ func (r *rule) changesTypes() bool {
 	return slices.ContainsFunc(r.statements, func(s ir.Statement) bool { return changes(s.Tensor) })
 }
 
-// text writes the inverse as a rule. If there are several for one clause, each takes only its own kind.
-func (r *ruleInverse) text(g guards, orSkip, isOneOfSeveral bool) string {
+// text writes the inverse as a rule. It may take only tensors of its own kind, as it must if a clause has several inverses.
+func (r *ruleInverse) text(g guards, orSkip, onlyOwnKind bool) string {
 	statements := slices.Clone(r.statements)
-	if isOneOfSeveral {
+	if onlyOwnKind {
 		g.conditions = slices.Concat(r.ownKind(statements), g.conditions)
 	}
 

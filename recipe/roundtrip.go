@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"context"
+	"encoding/hex"
 	"slices"
 
 	"github.com/tlc/tlc"
@@ -54,24 +55,58 @@ func (t roundTrip) applicationBehind(back *value) *value {
 // undoes reports whether back is proved to give each input of forward back, whatever its elements.
 func (t roundTrip) undoes(ctx context.Context, forward, back *boundRule) bool {
 	pair := [2]*boundRule{forward, back}
-	if proved, known := t.proved[pair]; known {
-		return proved
+	if _, known := t.proved[pair]; !known {
+		t.proved[pair] = changesNothing(ctx, forward, back) || forward.changesTypes() && isProvedInverse(ctx, forward, back)
 	}
-	inputs := each(forward.given, func(spec tensor.Spec) *value { return &value{kind: storedValue, spec: spec} })
-	restored := back.apply(forward.apply(inputs).outputs).outputs
+	return t.proved[pair]
+}
 
+// changesNothing tries to prove, as asserts, that forward and then back give each input again.
+func changesNothing(ctx context.Context, forward, back *boundRule) bool {
+	inputs := forward.anyInputs()
+	restored := back.apply(forward.apply(inputs).outputs).outputs
 	o := outlineOf(allMembers, slices.Concat(restored, inputs)...)
 	var claims []ir.Statement
 	for k, input := range inputs {
 		claims = append(claims, ir.Statement{Keyword: ir.AssertStatement, Tensor: named(o.name(restored[k])), Other: named(o.name(input))})
 	}
-	program, err := o.program(t.recipe.syntax.Source, claims...)
-	if err != nil || ctx.Err() != nil {
+	program, err := o.program(nil, claims...)
+	if err != nil {
 		return false
 	}
-	report, err := program.CompileContext(ctx, each(o.specs(), func(spec tensor.Spec) *tensor.Spec { return &spec })...)
-	t.proved[pair] = err == nil && report.Status == tlc.Proved
-	return t.proved[pair]
+	report, err := program.CompileContext(ctx, pointers(o.specs())...)
+	return err == nil && report.Status == tlc.Proved
+}
+
+// isProvedInverse tries to prove back equal to the inverse that forward has at its own sizes. An assert
+// does not know that a narrowing cast undoes a widening one, and the proof of an inverse does.
+func isProvedInverse(ctx context.Context, forward, back *boundRule) bool {
+	inverse, _, err := forward.alone().InvertContext(ctx, pointers(forward.given)...)
+	if inverse == nil || err != nil {
+		return false
+	}
+	report, err := tlc.EquivContext(ctx, inverse, back.alone(), pointers(back.given)...)
+	return err == nil && report.Status == tlc.Proved
+}
+
+// anyInputs returns values that stand for any tensors that the rule is bound to.
+func (b *boundRule) anyInputs() []*value {
+	return each(b.given, func(spec tensor.Spec) *value { return &value{kind: storedValue, spec: spec} })
+}
+
+// alone returns the rule as a program with names that can be parsed, or nil if it is past a limit.
+func (b *boundRule) alone() *tlc.Program {
+	program, err := outlineOf(allMembers, b.apply(b.anyInputs())).program(nil)
+	if err != nil {
+		return nil
+	}
+	syntax, _ := program.Syntax()
+	spell := func(name string) string { return "x" + hex.EncodeToString([]byte(name)) }
+	return tlc.FromSyntax(&ir.Program{Statements: renameAll(spell).statements(syntax.Statements)})
+}
+
+func pointers(specs []tensor.Spec) []*tensor.Spec {
+	return each(specs, func(spec tensor.Spec) *tensor.Spec { return &spec })
 }
 
 // restores reports whether got is the original tensor, or copies that a conversion checks against it.

@@ -135,7 +135,7 @@ func (s *Session) planCopy(ctx context.Context, t *catalog.Tensor) (plan *tlc.Pl
 type task struct {
 	*Pass
 	outputs []io.WriterAt
-	names   []string // of the outputs, for warnings
+	names   []string // of the outputs that are kept, for warnings
 	size    int64    // of the outputs
 	inOrder bool     // some output can only be written from start to end
 }
@@ -160,6 +160,12 @@ func (s *Session) run(ctx context.Context, t *task, threads int, room int64) err
 		Progress: func(done, _ int64) {
 			s.meter.advance(done - reported)
 			reported = done
+		},
+		Overflow: func(output int) {
+			if name := t.names[output]; name != "" {
+				s.Warn(fmt.Sprintf("a cast makes a finite value infinite or NaN in %s, from %s; with saturate=1 it gives the largest finite value",
+					name, describe(t.read())))
+			}
 		},
 	}
 	return s.files.With(ctx, t.read(), func(opened []io.ReaderAt) error {
@@ -237,7 +243,6 @@ func (s *Session) digest(ctx context.Context, p Product) (string, error) {
 	hash := sha256.New()
 	t := newTask(p.Pass)
 	t.outputs[p.Output] = sequential{hash}
-	t.names[p.Output] = p.Name
 	t.inOrder = true
 	s.meter.expect(p.size())
 	err = s.run(ctx, t, s.threads, s.room)

@@ -187,7 +187,7 @@ func tasksFor(files []*output) (tasks []*task) {
 				tasks = append(tasks, t)
 			}
 			t.outputs[p.Output] = file.data(n)
-			t.names[p.Output] = p.Name
+			t.names[p.Output] = catalog.Printable(p.Name)
 			t.size += p.size()
 			t.inOrder = t.inOrder || file.inOrder()
 		}
