@@ -124,9 +124,10 @@ func TestInversesKeepAssumptionsAndUndoTypes(t *testing.T) {
 		"input x: i32[n] output y = x |> cast(u32)": "input y: u32[n]; output x = y |> cast(i32)",
 		"input a: i8[n] input b: f32[m] output y = concat(0, a |> cast(f32), b)": "param n; input y: f32[n + m]; " +
 			"output a = y |> slice(:n) |> cast(i8); output b = y |> slice(n:)",
-		"input x: u8[n] output y = x |> bitcast(uint4) |> cast(u8)":      "input y: u8[2*n]; output x = y |> cast(uint4) |> bitcast(u8)",
-		"input x: c128[n] output y = x |> bitcast(u16) |> flip()":        "input y: u16[8*n]; output x = y |> flip(0) |> bitcast(c128)",
-		"input x: [n] output y = x |> take(0, arange(i64[n]) |> flip())": "input y: [n]; output x = y |> pull(i: n -> n - 1 - i)",
+		"input x: float8_e4m3fn[n] output y = x |> cast(f16, saturate=1)": "input y: f16[n]; output x = y |> cast(float8_e4m3fn)",
+		"input x: u8[n] output y = x |> bitcast(uint4) |> cast(u8)":       "input y: u8[2*n]; output x = y |> cast(uint4) |> bitcast(u8)",
+		"input x: c128[n] output y = x |> bitcast(u16) |> flip()":         "input y: u16[8*n]; output x = y |> flip(0) |> bitcast(c128)",
+		"input x: [n] output y = x |> take(0, arange(i64[n]) |> flip())":  "input y: [n]; output x = y |> pull(i: n -> n - 1 - i)",
 	} {
 		inverse, report, err := parse(t, text).Invert()
 		require.NoError(t, err)
@@ -153,6 +154,9 @@ func TestNoCastThatLosesAnythingIsInverted(t *testing.T) {
 			require.NoError(t, err)
 			changesSign := from.IsInteger() && to.IsInteger() && from.Bits() == to.Bits()
 			assert.Equal(t, to.Holds(from) || changesSign, inverse != nil, "%v to %v", from, to)
+			if from.Bits() == 8 && from != ir.Bool {
+				checkSaturatingInverse(t, from, to)
+			}
 		}
 	}
 	for _, steps := range []string{
@@ -161,11 +165,37 @@ func TestNoCastThatLosesAnythingIsInverted(t *testing.T) {
 		"cast(f32) |> cast(f16) |> cast(f64)",
 		"cast(f32) |> map(v -> floor(v / 2))",
 		"cast(u8, saturate=1)",
+		"cast(i16, saturate=1)",
 		"bitcast(u8) |> pull(i: 2*n -> i // 2)",
 	} {
 		inverse, _, err := parse(t, "input x: u16[n] output y = x |> "+steps).Invert()
 		require.NoError(t, err)
 		assert.Nil(t, inverse, steps)
+	}
+}
+
+// checkSaturatingInverse runs the inverse of a saturating cast, if there is one, on every byte.
+func checkSaturatingInverse(t *testing.T, from, to ir.Scalar) {
+	program := parse(t, fmt.Sprintf("input x: %v[256] output y = x |> cast(%v, saturate=1)", from, to))
+	inverse, _, err := program.Invert()
+	if err != nil || inverse == nil {
+		return
+	}
+	all := make([]byte, 256)
+	for k := range all {
+		all[k] = byte(k)
+	}
+	x, err := tensor.FromBytes(tensor.Spec{Type: from.Type(), Shape: []int{256}}, all)
+	require.NoError(t, err)
+	y, err := program.Run(t.Context(), x)
+	require.NoError(t, err)
+	again, err := inverse.Run(t.Context(), y...)
+	require.NoError(t, err)
+	value := func(element byte) string {
+		return ir.ElementString(ir.F64, ir.ApplyScalar(ir.Cast, from, ir.F64, int64(element)))
+	}
+	for k, element := range again[0].Bytes() {
+		assert.Equal(t, value(all[k]), value(element), "%v to %v", from, to)
 	}
 }
 

@@ -40,8 +40,9 @@ func (t *tracer) lawPanel(law ir.Law) *panel {
 	var ranges []string
 	for _, variable := range law.Variables {
 		first, end := v.rangeOf(variable)
+		end = max(end, first)
 		v.firsts = append(v.firsts, first)
-		v.extents = append(v.extents, max(end-first, 0))
+		v.extents = append(v.extents, end-first)
 		ranges = append(ranges, fmt.Sprintf("%s: %d..%d", variable.Name, first, end))
 	}
 	p := &panel{

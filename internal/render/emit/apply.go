@@ -18,9 +18,9 @@ func (t *translator) apply(e *ir.Expr) *term {
 	a := args[0]
 	b := args[len(args)-1]
 	switch {
-	case op != ir.Cast && a.constant && b.constant:
-		return t.literal(s, ir.ApplyScalar(op, s, s, a.value, b.value))
-	case t.precise != nil && choosesNaN(e) && !(a.constant && b.constant):
+	case a.constant && b.constant && !e.To.IsComplex():
+		return t.literal(e.To, ir.ApplyScalar(op, s, e.To, a.value, b.value))
+	case t.precise != nil && choosesNaN(e):
 		return t.quickly(e, args)
 	case op == ir.Cast:
 		return t.cast(s, e.To, a)

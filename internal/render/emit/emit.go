@@ -137,10 +137,10 @@ func generate(p Program, l *language, pkg, name string) (text []byte, err error)
 
 // checkBitcasts refuses a bitcast of elements that no integer holds.
 func checkBitcasts(g *ir.Graph) {
-	fitsInteger := func(t ir.Type) bool { return t.Scalar != ir.Opaque && t.Bits() <= 64 }
+	isNoInteger := func(t ir.Type) bool { return t.Scalar == ir.Opaque || t.Bits() > 64 }
 	for _, n := range g.Nodes {
 		_, isBitcast := n.Step.(ir.Bitcast)
-		if isBitcast && !(fitsInteger(n.Type) && fitsInteger(n.Args[0].Type)) {
+		if isBitcast && (isNoInteger(n.Type) || isNoInteger(n.Args[0].Type)) {
 			diagnose.Fail(n.Pos, "generated code cannot bitcast %v to %v; both must be number types of at most 64 bits", n.Args[0].Type, n.Type)
 		}
 	}

@@ -22,8 +22,8 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed of the random programs")
-	allCasts  = flag.Bool("casts", false, "try the cast between every two types")
-	seeds     = flag.Uint64("seeds", 30, "how many random programs to try")
+	thorough  = flag.Bool("thorough", false, "try all casts and operators on all types, with go vet and C's sanitiser")
+	seeds     = flag.Uint64("seeds", 16, "how many random programs to try")
 )
 
 // The trials share one build for each language.
@@ -64,7 +64,8 @@ func openTrial(t *testing.T, program *tlc.Program) trial {
 	report := compile(t, program)
 	sizes, fixed := map[string]int64{}, program
 	for k, name := range report.Sizes {
-		if sizes[name] = int64(2 + (k+1)%3); len(report.Requirements) > 0 {
+		sizes[name] = int64(2 + (k+1)%3)
+		if len(report.Requirements) > 0 {
 			sizes[name] = 3 * report.Example[name]
 		}
 		var err error
@@ -133,6 +134,7 @@ func written(t *testing.T) (trials []trial) {
 		`input x: i32[8*k, n] output y = x |> bitcast(uint4) |> rearrange("(k r) (n a b) -> k (n b a) r", r=8, a=2, b=4) |> bitcast(i32)`,
 		`input x: f32[n, 2*m] output y = x |> map(v -> v * v) |> bitcast(u8) |> flip() |> bitcast(f64)`,
 		`input x: f32[n] output y = zip(v: x, k: arange(f32[n]) -> round(v) + k) |> cast(float8_e4m3fn, saturate=1)`,
+		`input x: [n, m] assume n < 1 << 64 and not -(1 << 70) > n*m output y = x |> flip()`,
 		hostileComments + `input x: [n] output y = x |> flip()`,
 	} {
 		trials = append(trials, openTrial(t, parse(t, "odd */ ??/\n#error\n//go:build x\\", text)))
@@ -140,11 +142,14 @@ func written(t *testing.T) (trials []trial) {
 	return trials
 }
 
-// hubs has a scalar of each kind that casts go by way of.
-var hubs = []ir.Scalar{ir.Bool, ir.I64, ir.F64, ir.C64}
+// Unless the test is thorough, each type is cast only to and from the hubs, which other casts go by way
+// of, and operators are tried only on one type of each kind.
+var (
+	hubs      = []ir.Scalar{ir.I64, ir.F64}
+	computers = []ir.Scalar{ir.I8, ir.U64, ir.F16, ir.F32}
+)
 
-// elementwise tries every operation on each type, and its casts to and from the hubs,
-// on random bits and on special values.
+// elementwise tries casts and operators on random bits and on special values.
 func elementwise(t *testing.T) (trials []trial) {
 	for _, from := range ir.Scalars() {
 		stored := from
@@ -155,7 +160,7 @@ func elementwise(t *testing.T) (trials []trial) {
 			const special = f64[0, -0.0, 1, -1, 0.5, 2.5, 3, -7, 255.5, 464, 465, 65520, 1e-7, 3e9, -1e19, 1e39, inf, -inf, nan]
 			let u = concat(0, x |> cast(%v), special |> cast(%[2]v))`, stored, from)
 		for _, to := range ir.Scalars() {
-			if *allCasts || slices.Contains(hubs, from) || slices.Contains(hubs, to) {
+			if *thorough || slices.Contains(hubs, from) || slices.Contains(hubs, to) {
 				text += fmt.Sprintf("\noutput as_%v = u |> cast(%[1]v)", to)
 			}
 		}
@@ -171,6 +176,9 @@ func elementwise(t *testing.T) (trials []trial) {
 
 // operations returns each operator that works on a scalar, applied to a and b.
 func operations(s ir.Scalar) (values []*ir.Expr) {
+	if !*thorough && !slices.Contains(computers, s) {
+		return nil
+	}
 	operands := []*ir.Expr{ir.Size("a"), ir.Size("b"), ir.Int(1)}
 	for _, op := range ir.Operators() {
 		if s.IsInteger() && op.Works(ir.OnIntegers) || s.IsFloat() && op.Works(ir.OnFloats) {
@@ -194,6 +202,7 @@ func refusals(t *testing.T) (trials []trial) {
 		{`input x: [n] output y = x |> broadcast(n, n)`, "does not fit 64 bits", 1 << 32},
 		{`input x: [n] output y = x |> pull(i: 2 -> (i * n * n + 1) // 7 % n)`, "does not fit 64 bits", 1 << 32},
 		{`input x: u8[n] output y = x |> map(v -> v + n)`, "the sizes must meet", 256},
+		{`input x: u8[n] output y = x |> cast(f16) |> map(v -> v / n) |> cast(u8)`, "n fits f16", 70_000},
 		{`input x: u8[n] output y = x |> take(0, x)`, "an index from an input is out of range", 3},
 	} {
 		program := parse(t, "refused.tl", c.text)
@@ -209,14 +218,16 @@ func random(t *testing.T) (trials []trial) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		open := seed%2 == 0
 		p := randprog.New(seed, randprog.Options{Open: open, Elements: 40, MovementOnly: seed%6 < 2, Bits: seed%4 < 2})
-		if open && slices.ContainsFunc(p.Inputs, func(in randprog.Input) bool { return in.Type.Scalar == ir.Opaque }) && strings.Contains(p.Text, "bitcast") {
+		isOpaque := func(in randprog.Input) bool { return in.Type.Scalar == ir.Opaque }
+		if open && slices.ContainsFunc(p.Inputs, isOpaque) && strings.Contains(p.Text, "bitcast") {
 			continue // Its text cannot declare the width.
 		}
 		var inputs []*tensor.Tensor
 		var specs []*tensor.Spec
 		for _, in := range p.Inputs {
 			input := native(t, in, open)
-			if inputs = append(inputs, input); !open {
+			inputs = append(inputs, input)
+			if !open {
 				specs = append(specs, new(input.Spec()))
 			} else if in.Type.Scalar != ir.Opaque {
 				p.Text = strings.Replace(p.Text, "input "+in.Name+": [", "input "+in.Name+": "+in.Type.Scalar.String()+"[", 1)

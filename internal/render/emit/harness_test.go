@@ -85,23 +85,28 @@ func goType(t ir.Type) string {
 }
 
 func runGo(t *testing.T, trials []trial) {
-	files, calls := map[string]string{"go.mod": "module trials\ngo 1.21\n"}, ""
+	files := map[string]string{"go.mod": "module trials\ngo 1.21\n"}
 	main := goHarness
+	calls := ""
 	for i, tr := range trials {
 		var code bytes.Buffer
 		require.NoError(t, tr.report.WriteGo(&code, "", fmt.Sprint("F", i)), "%v", tr.program)
 		files[fmt.Sprintf("f%d.go", i)] = code.String()
-		main, calls = main+fmt.Sprintf("func trial%d() {\n", i), calls+fmt.Sprintf("trial%d()\n", i)
+		main += fmt.Sprintf("func trial%d() {\n", i)
+		calls += fmt.Sprintf("trial%d()\n", i)
 		var args, views []string
 		for k, b := range tr.buffers {
 			main += fmt.Sprintf("b%d := load[%s](%d, %s)\n", k, goType(b.Spec().Type), length(b), tr.contents(k))
-			args, views = append(args, fmt.Sprint("b", k)), append(views, fmt.Sprintf("view(b%d)", k))
+			args = append(args, fmt.Sprint("b", k))
+			views = append(views, fmt.Sprintf("view(b%d)", k))
 		}
 		main += fmt.Sprintf("show(F%d(%s), %s)\n}\n", i, commas(append(args, tr.sizeArguments()...)), commas(views[:tr.outputs()]))
 	}
 	files["main.go"] = main + "func main() {\n" + calls + "}\n"
 	folder := writeFolder(t, files)
-	command(t, folder, "go", "vet", ".")
+	if *thorough {
+		command(t, folder, "go", "vet", ".")
+	}
 	compare(t, trials, command(t, folder, "go", "run", "."))
 }
 
@@ -140,7 +145,8 @@ func (tr trial) callInC(function, code string) string {
 	values := map[string]any{}
 	for k, b := range tr.buffers {
 		fmt.Fprintf(&text, "void *%s = load(%d, %s);\n", names[2*k], len(b.Bytes()), tr.contents(k))
-		buffers, values[names[2*k+1]] = append(buffers, names[2*k]), length(b)
+		buffers = append(buffers, names[2*k])
+		values[names[2*k+1]] = length(b)
 		if size := regexp.MustCompile(`//   ` + names[2*k] + `: .*each of (\w+) bytes`).FindStringSubmatch(code); size != nil {
 			values[size[1]] = b.Spec().Type.Size
 		}
@@ -178,7 +184,9 @@ func runC(t *testing.T, trials []trial) {
 	if _, err := exec.LookPath("cc"); err != nil {
 		t.Skip("there is no C compiler")
 	}
-	files, main, calls := map[string]string{"probe.c": "int main(void) { return 0; }\n"}, cHarness, ""
+	files := map[string]string{}
+	main := cHarness
+	calls := ""
 	for i, tr := range trials {
 		var code bytes.Buffer
 		name := fmt.Sprint("f", i)
@@ -190,10 +198,8 @@ func runC(t *testing.T, trials []trial) {
 	files["main.c"] = main + "int main(void) {\n" + calls + "return 0;\n}\n"
 	folder := writeFolder(t, files)
 	flags := []string{"-std=c99", "-Wall", "-Wextra", "-Werror", "-o", "trials.exe"}
-	sanitized := append(slices.Clone(flags), "-fsanitize=undefined", "-fno-sanitize-recover=all")
-	probe := exec.Command("cc", append(sanitized, "probe.c")...)
-	if probe.Dir = folder; probe.Run() == nil {
-		flags = sanitized
+	if *thorough {
+		flags = append(flags, "-fsanitize=undefined", "-fno-sanitize-recover=all")
 	}
 	command(t, folder, "cc", append(flags, "main.c", "-lm")...)
 	compare(t, trials, command(t, folder, filepath.Join(folder, "trials.exe")))

@@ -80,6 +80,8 @@ func (t *translator) condition(e *ir.Expr) *term {
 			return t.logical(e.Op, t.condition(e.Args[0]), t.condition(e.Args[1]))
 		case e.Op == ir.Where:
 			return t.choose(t.condition(e.Args[0]), func(k int) *term { return t.condition(e.Args[k]) })
+		case e.Op == ir.Apply && e.To == ir.Bool:
+			return t.test(e)
 		case e.Op.IsComparison():
 			return t.compare(e.Op, t.value(e.Args[0]), t.value(e.Args[1]))
 		}

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tlc/tlc/ir"
@@ -22,7 +23,7 @@ func (g *generator) lensBody() string {
 	var statements []statement
 	listed := map[*term]bool{g.truth(true): true}
 	for _, condition := range g.Conditions {
-		holds := t.condition(condition.Holds)
+		holds := t.condition(withoutHugeBounds(condition.Holds))
 		if !listed[holds] {
 			listed[holds] = true
 			statements = append(statements, f.require(holds, f.fail("the sizes must meet "+condition.Text, "")))
@@ -47,6 +48,30 @@ func (g *generator) lensBody() string {
 		f.failOnOverflow()
 	}
 	return f.finish()
+}
+
+// withoutHugeBounds restates each comparison with a number past 64 bits, as in n < 1 << 64. Every int64
+// lies on the same side of that, so all that is left to test is that the other operand does not overflow.
+func withoutHugeBounds(condition *ir.Expr) *ir.Expr {
+	return ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		if !e.Op.IsComparison() {
+			return e
+		}
+		for k, side := range e.Args {
+			bound, err := side.Eval(ir.Env{})
+			if err != nil || bound.IsInt64() {
+				continue
+			}
+			var signs [2]int64
+			signs[k] = int64(bound.Sign())
+			fits := ir.New(ir.Le, e.Args[1-k], ir.Int(math.MaxInt64))
+			if holds, _ := ir.Fold(e.Op, signs[0], signs[1]); holds == 0 {
+				return ir.New(ir.Not, fits)
+			}
+			return fits
+		}
+		return e
+	})(condition)
 }
 
 // uncoveredBounds returns each of mustFit that may overflow, and that is not evaluated as a part of

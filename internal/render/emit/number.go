@@ -98,7 +98,7 @@ func (n spelling) finite(e *ir.Expr, from, to ir.Scalar) *ir.Expr {
 	// x - x is 0 unless x is infinite or NaN.
 	isFinite := func(x *ir.Expr) *ir.Expr { return holds(ir.Eq, operation(ir.Sub, x, x), zero) }
 	stays := ir.New(ir.Or, isFinite(converted(result, to, ir.F64)), ir.New(ir.Not, isFinite(converted(e, from, ir.F64))))
-	n.Conditions = append(n.Conditions, Condition{stays, fmt.Sprintf("%s fits %v", n.number.Name, to)})
+	n.Conditions = append(n.Conditions, Condition{stays, fmt.Sprintf("the condition that %s fits %v", n.number.Name, to)})
 	return result
 }
 

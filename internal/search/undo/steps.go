@@ -53,7 +53,7 @@ func (w *writer) opposite(n, user *ir.Node) *ir.Call {
 		}
 	case ir.Zip:
 		// Whether the cast loses anything depends on the steps before it too, so the proof decides.
-		if step.Value.Func == ir.Cast && step.Value.Args[0].Op == ir.Operand && n.Type.Scalar != ir.Opaque {
+		if user.Origin != nil && user.Origin.Verb == ir.CallCast && n.Type.Scalar != ir.Opaque {
 			return &ir.Call{Verb: ir.CallCast, Scalar: n.Type.Scalar}
 		}
 	}

@@ -116,9 +116,15 @@ type origin struct {
 	isBits bool
 }
 
-func (o origin) survives(cast ir.Scalar) bool {
+// survives reports whether a cast keeps every element of the origin.
+func (o origin) survives(cast *ir.Call) bool {
 	hasSynonyms := o.Scalar.Kind() != ir.KindSigned && o.Scalar.Kind() != ir.KindUnsigned
-	return cast.Holds(o.Scalar) && !(o.isBits && hasSynonyms)
+	hasInfinity := o.Scalar.Part().Kind() == ir.KindFloat && o.Scalar.Part().Float().Specials == ir.IEEE
+	switch {
+	case o.isBits && hasSynonyms, cast.Saturate && hasInfinity:
+		return false
+	}
+	return cast.Scalar.Holds(o.Scalar)
 }
 
 func newUnwidener(inputs []*ir.Node) unwidener {
@@ -176,14 +182,14 @@ func (u unwidener) zip(n *ir.Node, value *ir.Expr) unwidened {
 	if !slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return u.of(arg).origins != nil }) {
 		return unwidened{node: n}
 	}
-	isCast := len(n.Args) == 1 && value.Func == ir.Cast && value.Args[0].Op == ir.Operand
-	loses := func(o origin) bool { return !o.survives(n.Type.Scalar) }
+	isCast := n.Origin != nil && n.Origin.Verb == ir.CallCast
+	loses := func(o origin) bool { return !o.survives(n.Origin) }
 	switch {
 	case value.Op == ir.Operand:
 		return u.of(n.Args[value.Int])
 	case isCast && !slices.ContainsFunc(u.of(n.Args[0]).origins, loses):
 		return u.of(n.Args[0])
-	case isCast && changesOnlySign(value.From, value.To):
+	case isCast && !n.Origin.Saturate && changesOnlySign(n.Args[0].Type.Scalar, n.Type.Scalar):
 		asBitcast := *n
 		asBitcast.Step = ir.Bitcast{}
 		return u.bitcast(&asBitcast)
