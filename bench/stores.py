@@ -44,10 +44,15 @@ def make_source(path: Path, steps: int, decimals: int | None) -> None:
     random = np.random.default_rng(0)
     latitude, longitude = np.ogrid[-1.57 : 1.57 : MAP[0] * 1j, 0 : 6.28 : MAP[1] * 1j]
     array = zarr.create_array(path, shape=(steps, *MAP), chunks=(1, *MAP), dtype="f4")
-    for step in range(steps):
+    for step in range(CHUNKS[0]):
         field = 250 + 45 * np.cos(latitude) + 5 * np.sin(3 * longitude + step / 4)
         field += random.standard_normal(MAP, "f4") / 2
         array[step] = field if decimals is None else field.round(decimals)
+    # Later time steps repeat those, as links to their files.
+    for step in range(CHUNKS[0], steps):
+        link = path / f"c/{step}/0/0"
+        link.parent.mkdir(parents=True)
+        link.hardlink_to(path / f"c/{step % CHUNKS[0]}/0/0")
 
 
 def check(source: Path, target: Path) -> None:
@@ -62,7 +67,9 @@ def check(source: Path, target: Path) -> None:
 
 def apart(function: object, *arguments: object) -> None:
     """Call a function in another process. This one stays small, since its children count its memory as theirs."""
-    process = multiprocessing.get_context("spawn").Process(target=function, args=arguments)  # type: ignore[arg-type]
+    process = multiprocessing.get_context("spawn").Process(
+        target=function, args=arguments
+    )  # type: ignore[arg-type]
     process.start()
     process.join()
     if process.exitcode != 0:
@@ -75,16 +82,28 @@ def measure(command: list[str]) -> tuple[float, float, float]:
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
     if status != 0:
         sys.exit(f"{command[0]} failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    return (
+        time.perf_counter() - start,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss * 1024 / 1e6,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tlc", help="the command")
-    parser.add_argument("folder", type=Path, help="where the stores go; the source stays there for the next run")
-    parser.add_argument("--scale", type=int, default=1, help="multiply the number of time steps")
+    parser.add_argument(
+        "folder",
+        type=Path,
+        help="where the stores go; the source stays there for the next run",
+    )
+    parser.add_argument(
+        "--scale", type=int, default=1, help="multiply the number of time steps"
+    )
     parser.add_argument("--decimals", type=int, help="round the values")
-    parser.add_argument("--only", nargs="*", choices=["tlc", "tlc-unlimited", "tensorstore", "dask"])
+    parser.add_argument(
+        "--only", nargs="*", choices=["tlc", "tlc-unlimited", "tensorstore", "dask"]
+    )
     parser.add_argument("--no-check", action="store_true")
     options = parser.parse_args()
 
@@ -92,7 +111,16 @@ def main() -> None:
     target = source.with_name("series.zarr")
     if not source.exists():
         apart(make_source, source, CHUNKS[0] * options.scale, options.decimals)
-    convert = [options.tlc, "convert", "-q", str(source), "-o", str(target), "--chunks", ",".join(map(str, CHUNKS))]
+    convert = [
+        options.tlc,
+        "convert",
+        "-q",
+        str(source),
+        "-o",
+        str(target),
+        "--chunks",
+        ",".join(map(str, CHUNKS)),
+    ]
     commands = {
         "tlc": [*convert, "--memory", "512MiB"],
         "tlc-unlimited": convert,
@@ -106,7 +134,10 @@ def main() -> None:
         os.sync()
         seconds, cpu, peak = measure(commands[name])
         size = sum(file.stat().st_size for file in target.rglob("*") if file.is_file())
-        print(f"{name:14} {seconds:8.1f} {cpu:8.1f} {peak:8.0f} {size / 1e6:10.0f}", flush=True)
+        print(
+            f"{name:14} {seconds:8.1f} {cpu:8.1f} {peak:8.0f} {size / 1e6:10.0f}",
+            flush=True,
+        )
         if not options.no_check:
             apart(check, source, target)
     shutil.rmtree(target, ignore_errors=True)

@@ -50,7 +50,10 @@ def read_by_both(path, want):
     array = zarr.open_array(path, mode="r")
     same(array[...], want)
     driver = {2: "zarr", 3: "zarr3"}[array.metadata.zarr_format]
-    same(tensorstore.open({"driver": driver, "kvstore": f"file://{os.path.abspath(path)}"}).result().read().result(), want)
+    same(
+        tensorstore.open({"driver": driver, "kvstore": f"file://{os.path.abspath(path)}"}).result().read().result(),
+        want,
+    )
     return array
 
 

@@ -17,7 +17,11 @@ X = sample((48, 96, 128))
 
 def cluster():
     return distributed.Client(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False}
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
     )
 
 
@@ -25,8 +29,10 @@ def test_stores_and_checkpoints():
     store("x.zarr", X, chunks=(1, 96, 128), dimension_names=["time", "lat", "lon"])
     np.savez("m.npz", **{f"w{n}": X[n] for n in range(6)})
     with cluster() as client:
-        with pytest.warns(RuntimeWarning, match="lat"):
-            tlc.dask.run("flip(1) |> roll(2, s)", "x.zarr", "y.zarr", chunks=(-1, 32, 16), memory="1MiB", client=client, s=5)
+        with pytest.warns(RuntimeWarning, match="lat|lon"):
+            tlc.dask.run(
+                "flip(1) |> roll(2, s)", "x.zarr", "y.zarr", chunks=(-1, 32, 16), memory="1MiB", client=client, s=5
+            )
         read_by_both("y.zarr", np.roll(X[:, ::-1], 5, 2))
 
         with pytest.raises(tlc.Error, match="overwrite"):

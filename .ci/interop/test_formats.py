@@ -27,7 +27,10 @@ VERSION_3 = [
     {"compressors": None, "serializer": codecs.BytesCodec(endian="big")},
     {"filters": [codecs.TransposeCodec(order=(1, 2, 0)), codecs.TransposeCodec(order=(0, 2, 1))]},
     {"compressors": [codecs.GzipCodec(), codecs.Crc32cCodec()], "chunk_key_encoding": {"name": "v2"}},
-    {"compressors": codecs.BloscCodec(shuffle="bitshuffle"), "chunk_key_encoding": {"name": "default", "separator": "."}},
+    {
+        "compressors": codecs.BloscCodec(shuffle="bitshuffle"),
+        "chunk_key_encoding": {"name": "default", "separator": "."},
+    },
     {"compressors": [borrowed.Shuffle(), borrowed.LZ4(), borrowed.Zlib(), borrowed.Blosc(), borrowed.CRC32C()]},
     {"shards": (8, 10, 12)},
     {"shards": {"shape": (4, 10, 6), "index_location": "start"}, "filters": [codecs.TransposeCodec(order=(2, 0, 1))]},
@@ -75,7 +78,9 @@ FILLS = [
 @pytest.mark.parametrize("version", [2, 3])
 def test_types_and_fill_values(version):
     for n, (dtype, fill) in enumerate(FILLS):
-        array = zarr.create_array(f"{n}.zarr", shape=(5,), chunks=(2,), dtype=dtype, fill_value=fill, zarr_format=version)
+        array = zarr.create_array(
+            f"{n}.zarr", shape=(5,), chunks=(2,), dtype=dtype, fill_value=fill, zarr_format=version
+        )
         array[:2] = np.zeros(2, dtype) if dtype == "V3" else sample((2,), "i2").astype(dtype)
         read_by_tlc(f"{n}.zarr", array[...])
         tlc(f"convert {n}.zarr -o out{n}.zarr --zarr-format {5 - version}")
@@ -96,7 +101,10 @@ def test_scalars_and_empty_arrays(shape, version):
 def test_what_tensorstore_writes(dtype):
     x = (sample((9, 8), "i4") % 15 - 7).astype(getattr(ml_dtypes, dtype, dtype))
     inner = {"chunk_shape": [2, 3], "codecs": ["bytes", "zstd"]}
-    layout = [{"name": "transpose", "configuration": {"order": [1, 0]}}, {"name": "sharding_indexed", "configuration": inner}]
+    layout = [
+        {"name": "transpose", "configuration": {"order": [1, 0]}},
+        {"name": "sharding_indexed", "configuration": inner},
+    ]
     metadata = {"codecs": layout, "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [6, 4]}}}
     for driver, settings in {"zarr3": {"metadata": metadata}, "zarr": {}}.items():
         spec = {"driver": driver, "kvstore": f"file://{os.getcwd()}/{driver}.zarr"}
@@ -108,7 +116,9 @@ def test_what_tensorstore_writes(dtype):
         same(written.astype("f4"), x.T.astype("f4"))
 
 
-@pytest.mark.parametrize("flags", ["", "--compressor gzip", "--compressor blosc:9", "--compressor none", "--shards 8,-1"])
+@pytest.mark.parametrize(
+    "flags", ["", "--compressor gzip", "--compressor blosc:9", "--compressor none", "--shards 8,-1"]
+)
 def test_from_a_file(flags):
     x = np.asfortranarray(sample((21, 17), "i2"))
     np.save("x.npy", x)

@@ -97,7 +97,7 @@ func (a *Array) readChunk(ctx context.Context, n int64, data []byte) error {
 	case err != nil:
 		return err
 	case !stored && a.Complete:
-		return fmt.Errorf("the chunk %s is missing", path)
+		return damaged(path, errors.New("it is missing"))
 	case !stored:
 		grid.Fill(data, a.Fill)
 		return nil
@@ -109,9 +109,12 @@ func (a *Array) readChunk(ctx context.Context, n int64, data []byte) error {
 	return nil
 }
 
+// ErrDamaged is in the error for a chunk whose stored bytes cannot be right.
+var ErrDamaged = errors.New("damaged")
+
 // damaged does not wrap the cause, which may be an end of file that a caller would take for the array's.
 func damaged(path string, cause error) error {
-	return fmt.Errorf("the chunk %s is damaged: %s", path, cause.Error())
+	return fmt.Errorf("the chunk %s is %w: %s", path, ErrDamaged, cause.Error())
 }
 
 // fetch appends to a buffer the encoded chunk that starts at an index, if its file has it.

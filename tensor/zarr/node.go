@@ -30,6 +30,9 @@ const (
 // Documents lists those names in the order in which they are written: the one that makes a node comes last.
 var Documents = []string{attributesFile, consolidatedFile, groupFile, arrayFile, nodeFile}
 
+// MakesNode reports whether a folder that holds a file of this name is an array or a group.
+func MakesNode(name string) bool { return name != attributesFile && slices.Contains(Documents, name) }
+
 // Limits on metadata.
 const (
 	maxDocumentBytes = 64 << 20
@@ -134,22 +137,23 @@ func (n *Node) Write(ctx context.Context, store storage.Store, folder string) er
 
 // ReadNode reads the metadata in a folder. It fails with [ErrNoStore] if there is none.
 func ReadNode(ctx context.Context, s format.Storage, folder string) (*Node, error) {
-	// A bucket that may not be listed refuses to say that a key is missing. So a failure counts only
+	// A bucket that may not be listed refuses to say that a key is missing. So a refusal counts only
 	// if no other document is found.
 	documents := object{}
-	var failure error
+	var refusal error
 	for _, name := range []string{nodeFile, arrayFile, groupFile, consolidatedFile} {
 		err := readDocument(ctx, s, folder, name, documents)
-		failure = cmp.Or(failure, err)
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
+		refusal = cmp.Or(refusal, err)
 		if len(documents) > 0 {
 			break
 		}
 	}
 	switch {
 	case len(documents) == 0:
-		return nil, cmp.Or(failure, ErrNoStore)
-	case failure != nil && !errors.Is(failure, fs.ErrPermission):
-		return nil, failure
+		return nil, cmp.Or(refusal, ErrNoStore)
 	case documents[nodeFile] != nil:
 		return newNode("", documents)
 	}

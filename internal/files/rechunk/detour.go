@@ -1,6 +1,7 @@
 package rechunk
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tlc/tlc/internal/files/chunked"
@@ -18,7 +19,12 @@ import (
 type detour struct{ slab, tile []int64 }
 
 const (
-	goodTileBytes  = 2 << 20
+	// requestBytes is how many bytes could be moved in the time that one more request takes.
+	requestBytes = 512 << 10
+	// goodTraffic is near enough to the least, which is 2: each byte is written once and read once.
+	goodTraffic = 2.6
+
+	leastSlabBytes = 4 << 20
 	maxTileBytes   = 16 << 20
 	clearlyCheaper = 0.7
 )
@@ -28,16 +34,14 @@ func (p *planner) withDetours() *Plan {
 	if slices.ContainsFunc(p.open, func(n int) bool { return p.whole[n].Sparse }) {
 		return nil
 	}
-	// The tasks of the second pass grow until the tiles are large enough, or the memory is full.
+	// The tasks of the second pass grow until the traffic is low enough, or the memory is full.
 	var bestShape []int64
 	var best []detour
-	for shape := p.Files.Cell; shape != nil && p.needed(shape) <= p.room; shape = p.bestDoubling(shape) {
-		if detours := p.detoursFor(shape); detours != nil {
-			bestShape, best = shape, detours
-		}
-		isSmall := func(n int) bool { return grid.Volume(best[n].tile)*p.Inputs[n].Width < goodTileBytes }
-		if best != nil && !slices.ContainsFunc(p.open, isSmall) {
-			break
+	least := math.Inf(1)
+	for shape := p.Files.Cell; shape != nil && least > goodTraffic && p.needed(shape) <= p.room; shape = p.bestDoubling(shape) {
+		detours := p.detoursFor(shape)
+		if traffic := p.traffic(shape, detours); traffic < least && p.heldInTiles(shape, detours) <= p.room {
+			bestShape, best, least = shape, detours, traffic
 		}
 	}
 	if best == nil {
@@ -50,7 +54,7 @@ func (p *planner) withDetours() *Plan {
 	plan.Final.Inputs = slices.Clone(p.Inputs)
 	for _, n := range p.open {
 		plan.Detours[n] = p.firstPass(n, best[n])
-		tiles := &chunked.Array{Grid: plan.Detours[n].Files, Width: p.Inputs[n].Width}
+		tiles := p.tilesOf(n, best[n])
 		count := p.chunksFor(shape, n, tiles.Grid)
 		plan.Final.Inputs[n] = tiles
 		plan.Final.Feeds[n] = Feed{
@@ -64,11 +68,20 @@ func (p *planner) withDetours() *Plan {
 // needed returns the bytes that a task of some shape needs of the inputs, however they are chunked.
 func (p *planner) needed(shape []int64) (bytes int64) {
 	for _, n := range p.open {
-		input := p.Inputs[n]
-		elements := grid.Grid{Shape: input.Shape, Cell: slices.Repeat([]int64{1}, len(input.Shape))}
-		bytes += p.chunksFor(shape, n, elements) * input.Width
+		bytes += p.neededOf(shape, n)
 	}
 	return bytes
+}
+
+func (p *planner) neededOf(shape []int64, n int) int64 {
+	input := p.Inputs[n]
+	elements := grid.Grid{Shape: input.Shape, Cell: slices.Repeat([]int64{1}, len(input.Shape))}
+	return p.chunksFor(shape, n, elements) * input.Width
+}
+
+// tilesOf returns the intermediate array of input n, which cannot be read yet.
+func (p *planner) tilesOf(n int, d detour) *chunked.Array {
+	return &chunked.Array{Grid: grid.Grid{Shape: p.Inputs[n].Shape, Cell: d.tile}, Width: p.Inputs[n].Width}
 }
 
 // bestDoubling doubles a shape along the axis that adds the fewest chunks of the inputs for each
@@ -89,26 +102,60 @@ func (p *planner) bestDoubling(shape []int64) (best []int64) {
 	return best
 }
 
-// detoursFor returns the detour of each input for tasks of some shape, or nil if they do not fit.
-// A need that is out of step with the tiles touches more of them, which smaller tiles make up for.
-func (p *planner) detoursFor(shape []int64) []detour {
-	slabBytes := min(max(2*p.needed(shape), goodTileBytes), p.room)
-	for _, shrink := range []int64{1, 2, 4} {
-		detours := make([]detour, len(p.Inputs))
-		for _, n := range p.open {
-			need := p.needShape(shape, n)
-			slab := slabFor(p.Inputs[n], need, slabBytes)
-			for k := range need {
-				need[k] = grid.CeilDiv(need[k], shrink)
-			}
-			detours[n] = detour{slab, tileFor(p.Inputs[n], slab, need, min(p.budget.Memory/16, maxTileBytes))}
-		}
-		if p.heldInTiles(shape, detours) <= p.room {
-			return detours
-		}
+// traffic returns the cost of the intermediate arrays for each byte that a task of some shape needs.
+func (p *planner) traffic(shape []int64, detours []detour) float64 {
+	cost := 0.0
+	for _, n := range p.open {
+		tiles := p.tilesOf(n, detours[n])
+		size := float64(tiles.ChunkBytes())
+		written := float64(p.neededOf(shape, n)) / size
+		read := float64(p.chunksFor(shape, n, tiles.Grid))
+		cost += (written + read) * (size + requestBytes)
 	}
-	return nil
+	return cost / float64(max(p.needed(shape), 1))
 }
+
+// detoursFor returns the detour of each input for tasks of some shape. A need that is out of step
+// with the tiles touches more than it uses, so the tiles are halved for as long as that pays, or
+// helps a task that does not fit.
+func (p *planner) detoursFor(shape []int64) []detour {
+	slabBytes := min(max(2*p.needed(shape), leastSlabBytes), p.room)
+	tileBytes := min(p.budget.Memory/16, maxTileBytes)
+	detours := make([]detour, len(p.Inputs))
+	for _, n := range p.open {
+		need := p.needShape(shape, n)
+		slab := slabFor(p.Inputs[n], need, slabBytes)
+		detours[n] = detour{slab, tileFor(p.Inputs[n], slab, need, tileBytes)}
+	}
+
+	isBetter := func(a, b []detour) bool {
+		excessA := max(p.heldInTiles(shape, a)-p.room, 0)
+		excessB := max(p.heldInTiles(shape, b)-p.room, 0)
+		return excessA < excessB || excessA == excessB && p.traffic(shape, a) < p.traffic(shape, b)
+	}
+	for range maxHalvings {
+		best := detours
+		for _, n := range p.open {
+			for k, size := range detours[n].tile {
+				halved := slices.Clone(detours[n].tile)
+				halved[k] = grid.CeilDiv(size, 2)
+				other := slices.Clone(detours)
+				other[n].tile = tileFor(p.Inputs[n], other[n].slab, halved, tileBytes)
+				if isBetter(other, best) {
+					best = other
+				}
+			}
+		}
+		if !isBetter(best, detours) {
+			break
+		}
+		detours = best
+	}
+	return detours
+}
+
+// maxHalvings ends the shrinking of tiles for a task that is too close to the limit to be worth it.
+const maxHalvings = 6
 
 // needShape returns the size of the largest box that a task of some shape reads of input n.
 func (p *planner) needShape(shape []int64, n int) []int64 {
@@ -176,7 +223,7 @@ func tileFor(input *chunked.Array, slab, need []int64, limit int64) []int64 {
 // heldInTiles returns the bytes of the tiles that a task of some shape holds.
 func (p *planner) heldInTiles(shape []int64, detours []detour) (bytes int64) {
 	for _, n := range p.open {
-		tiles := chunked.Array{Grid: grid.Grid{Shape: p.Inputs[n].Shape, Cell: detours[n].tile}, Width: p.Inputs[n].Width}
+		tiles := p.tilesOf(n, detours[n])
 		bytes += p.chunksFor(shape, n, tiles.Grid) * tiles.ChunkBytes()
 	}
 	return bytes

@@ -73,6 +73,12 @@ func (j *Job) newLedger() *ledger {
 
 func (l *ledger) path(name string) string { return format.Child(l.folder, name) }
 
+func (l *ledger) ownMark() string { return jobPrefix + l.fingerprint }
+
+func (l *ledger) isOtherJob(mark string) bool {
+	return strings.HasPrefix(mark, jobPrefix) && mark != l.ownMark()
+}
+
 // intermediates returns the folder of this plan's intermediate arrays.
 func (l *ledger) intermediates() string { return format.Child(l.temp, l.plan) }
 

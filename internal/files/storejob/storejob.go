@@ -187,7 +187,14 @@ func (j *Job) Run(ctx context.Context) error {
 
 // work runs the stages that were asked for, and finishes the store if that leaves no task.
 func (j *Job) work(ctx context.Context) error {
-	if err := j.runStages(ctx); err != nil {
+	err := j.runStages(ctx)
+	if errors.Is(err, errTilesLost) && j.ledger.resumed && !j.IsShared() {
+		// Temporary files need not outlast a restart of the machine. They are made again.
+		if err = j.store.RemoveFolder(ctx, j.ledger.path(j.ledger.stageFolder(1))); err == nil {
+			err = j.runStages(ctx)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	last := len(j.stages)

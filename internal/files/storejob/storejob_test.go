@@ -130,6 +130,15 @@ func TestAJobResumesUnderAnotherMemoryLimit(t *testing.T) {
 	b.requireWhole()
 }
 
+func TestALostIntermediateStoreIsMadeAgain(t *testing.T) {
+	b := newBench(t, 2)
+	b.Temp = "elsewhere"
+	b.interrupt(size * 3 / 2)
+	require.NoError(t, os.RemoveAll("elsewhere"))
+	require.NoError(t, b.run(t.Context(), nil))
+	b.requireWhole()
+}
+
 func TestAnotherJobRefusesTheLeftovers(t *testing.T) {
 	for name, change := range map[string]func(b *bench){
 		"program": func(b *bench) { b.steps = "flip(1) |> flip(0) |> flip(0)" },

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/storage"
@@ -28,39 +29,51 @@ const (
 
 // survey looks at the target, and fails unless the job may go on.
 func (j *Job) survey(ctx context.Context) (finding, error) {
-	// The ledger is read last, since a part that starts now writes that first.
+	found, err := j.surveyLedger(ctx)
+	if found != vacant || err != nil {
+		return found, err
+	}
 	names, err := childrenOf(ctx, j.store, j.Path)
 	if err != nil {
 		return 0, format.Named(j.Path, err)
 	}
-	marks, err := j.ledger.marks(ctx)
-	if err != nil {
-		return 0, err
-	}
-	own := jobPrefix + j.fingerprint
-	isForeign := func(mark string) bool {
-		return mark == clearingMark || strings.HasPrefix(mark, jobPrefix) && mark != own
-	}
-	isStore := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(zarr.Documents, name) && name != ".zattrs" })
-
-	switch {
-	case slices.ContainsFunc(marks, isForeign) && !j.Overwrite && !j.DryRun:
-		return 0, fmt.Errorf("%s holds the unfinished work of another program, layout or version of the source; "+
-			"remove it, or start afresh with --overwrite", j.Path)
-	case slices.ContainsFunc(marks, isForeign):
-		return occupied, nil
-	case j.Parts > 0 && j.isFinished(ctx), j.Stage > 0 && !j.Overwrite && j.isFinished(ctx):
-		return finished, nil
-	case slices.Contains(marks, own):
-		return begun, nil
-	case !slices.ContainsFunc(names, func(name string) bool { return name != ledgerFolder+"/" }):
+	if !slices.ContainsFunc(names, func(name string) bool { return name != ledgerFolder+"/" }) {
 		return vacant, nil
-	case !isStore:
+	}
+
+	// The files may be those of a part that has started meanwhile.
+	found, err = j.surveyLedger(ctx)
+	switch {
+	case found != vacant || err != nil:
+		return found, err
+	case !slices.ContainsFunc(names, zarr.MakesNode):
 		return 0, fmt.Errorf("%s is a folder that is not empty, and not a store, so it is not written to or removed", j.Path)
 	case !j.Overwrite:
 		return 0, fmt.Errorf("%s exists; add --overwrite to replace it", j.Path)
 	}
 	return occupied, nil
+}
+
+// surveyLedger returns what the ledger and the receipt say of the target, or vacant if they say nothing.
+func (j *Job) surveyLedger(ctx context.Context) (finding, error) {
+	marks, err := j.ledger.marks(ctx)
+	if err != nil {
+		return 0, format.Named(j.Path, err)
+	}
+	isForeign := slices.Contains(marks, clearingMark) || slices.ContainsFunc(marks, j.ledger.isOtherJob)
+	mayComeLate := j.Parts > 0 || j.Stage > 0 && !j.Overwrite
+	switch {
+	case isForeign && !j.Overwrite && !j.DryRun:
+		return 0, fmt.Errorf("%s holds the unfinished work of another program, layout or version of the source; "+
+			"remove it, or start afresh with --overwrite", j.Path)
+	case isForeign:
+		return occupied, nil
+	case mayComeLate && j.isFinished(ctx):
+		return finished, nil
+	case slices.Contains(marks, j.ledger.ownMark()):
+		return begun, nil
+	}
+	return vacant, nil
 }
 
 // receiptPath lies in an array if there is one, since readers warn of unknown files in a group.
@@ -71,16 +84,21 @@ func (j *Job) receiptPath() string {
 	return format.Child(zarr.Join(j.Path, j.arrays[0].Name), receiptFile)
 }
 
+// receiptPatience keeps a look at the receipt from putting off the report of a storage that is down.
+const receiptPatience = 15 * time.Second
+
 // isFinished reports whether the target is known to be the whole result of this job, which had parts.
 func (j *Job) isFinished(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, receiptPatience)
+	defer cancel()
 	receipt, err := j.store.Fetch(ctx, nil, j.receiptPath(), storage.AtMost(maxMarkBytes))
 	return err == nil && string(receipt) == j.fingerprint
 }
 
 // claim makes the target this job's.
 func (j *Job) claim(ctx context.Context, found finding) error {
-	own := jobPrefix + j.fingerprint
 	l := j.ledger
+	own := l.ownMark()
 	switch found {
 	case occupied:
 		if err := j.clear(ctx); err != nil {
@@ -113,7 +131,7 @@ func (j *Job) claim(ctx context.Context, found finding) error {
 
 	// Of two jobs that start at once, at least one sees the other.
 	marks, err := l.marks(ctx)
-	if slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(mark, jobPrefix) && mark != own }) {
+	if slices.ContainsFunc(marks, l.isOtherJob) {
 		return errors.Join(fmt.Errorf("another job has begun to write %s", j.Path), l.staged.Remove(ctx, l.path(own)))
 	}
 	return err
@@ -203,96 +221,4 @@ func (j *Job) removeTemps(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// finish makes the chunks a store, once every task is done.
-func (j *Job) finish(ctx context.Context) error {
-	if err := j.Files.Unchanged(); err != nil {
-		return err
-	}
-	now, err := j.takeFingerprint(ctx)
-	if err != nil {
-		return err
-	}
-	if now != j.fingerprint {
-		return fmt.Errorf("the source changed while %s was written; start afresh with --overwrite", j.Path)
-	}
-	if err := j.writeMetadata(ctx); err != nil {
-		return err
-	}
-
-	shared, err := exists(ctx, j.store, j.ledger.path(sharedMark))
-	if err == nil && (shared || j.IsShared()) {
-		err = j.store.Put(ctx, j.receiptPath(), storage.Bytes([]byte(j.fingerprint)))
-	}
-	if err := cmp.Or(err, j.store.Flush()); err != nil {
-		return err
-	}
-	return j.tidy(ctx)
-}
-
-// writeMetadata writes the arrays' metadata, then each group's after all that it holds, and the root's last.
-func (j *Job) writeMetadata(ctx context.Context) error {
-	var below []*zarr.Node
-	err := parallel.Do(ctx, j.store.Waiters(), len(j.arrays), func(_, n int) error {
-		return j.arrays[n].node.Write(ctx, j.store, zarr.Join(j.Path, j.arrays[n].Name))
-	})
-	if err != nil {
-		return err
-	}
-	for _, a := range j.arrays {
-		below = append(below, a.node)
-	}
-	for _, group := range slices.Backward(j.groups) {
-		if tree := j.sourceTree(); group.Name == "" && tree != nil && tree[0].IsConsolidated() {
-			group = group.Consolidate(below)
-		}
-		if err := cmp.Or(j.store.Flush(), ctx.Err()); err != nil {
-			return err
-		}
-		if err := group.Write(ctx, j.store, zarr.Join(j.Path, group.Name)); err != nil {
-			return err
-		}
-		below = append(below, group)
-	}
-	if err := j.place.makeGroups(ctx, j.version); err != nil {
-		return err
-	}
-	return j.place.refresh(ctx, "")
-}
-
-// tidy removes the intermediate arrays and the ledger of a job that has ended.
-func (j *Job) tidy(ctx context.Context) error {
-	l := j.ledger
-	// The record of the first stage goes before its files, so that it never tells of tiles that are gone.
-	err := j.store.RemoveFolder(ctx, l.path(l.stageFolder(1)))
-	if err == nil {
-		err = j.removeTemps(ctx)
-	}
-	if err == nil && len(j.stages) > 1 {
-		err = j.storeAt(l.temp).RemoveFolder(ctx, l.temp)
-	}
-	if err == nil {
-		err = j.store.RemoveFolder(ctx, l.folder)
-	}
-	if l.madeParent {
-		_ = os.Remove(j.Temp) // which fails if another job uses it
-	}
-	if err != nil && !j.IsShared() { // a part may still be writing there, and will tidy after itself
-		j.Warn(fmt.Sprintf("%s is whole, but not all temporary files could be removed: %v", j.Path, err))
-	}
-	return ctx.Err()
-}
-
-// abandon removes the target of a job that failed before it had done a task, as there is nothing to take up.
-func (j *Job) abandon(ctx context.Context) {
-	if j.ledger.progressed.Load() || catalog.IsRemote(j.Path) { // a bucket that fails would only delay the error
-		return
-	}
-	// What cannot be removed is still marked as unfinished, so the job's own error is the one to report.
-	if j.removeTemps(ctx) == nil && j.empty(ctx, j.Path, ledgerFolder+"/") == nil && j.store.RemoveFolder(ctx, j.ledger.folder) == nil {
-		for _, folder := range slices.Backward(append(slices.Clone(j.place.above), j.Path)) {
-			_ = os.Remove(folder + "/") // only if it is empty, and not a link
-		}
-	}
 }
