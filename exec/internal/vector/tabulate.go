@@ -1,7 +1,6 @@
 package vector
 
 import (
-	"maps"
 	"slices"
 	"unsafe"
 
@@ -16,9 +15,8 @@ const byteValues = 1 << 8
 // of one stream. However long the formula, it then runs only once for each value of that byte. So
 // pixels are scaled, bits are unpacked and 8-bit floats are widened. Otherwise the result is nil.
 func tabulated(l *loop.Loop, exact kernel.Code) kernel.Code {
-	only, ok := onlyByte(l)
 	lookup := Table{Scalar: ir.U8, Last: byteValues - 1, Pitch: l.Bytes(), Bytes: l.Bytes()}.Lookup()
-	if !ok || lookup == nil {
+	if lookup == nil || !readsOneByte(l) {
 		return nil
 	}
 
@@ -26,29 +24,20 @@ func tabulated(l *loop.Loop, exact kernel.Code) kernel.Code {
 	for value := range values {
 		values[value] = byte(value)
 	}
-	exact(unsafe.Pointer(&table[0]), slices.Repeat([]unsafe.Pointer{unsafe.Pointer(&values[0])}, len(l.Steps)), byteValues)
+	exact(unsafe.Pointer(&table[0]), []unsafe.Pointer{unsafe.Pointer(&values[0])}, byteValues)
 	return func(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) {
-		lookup(array[byte](dst, periods*l.Bytes()), unsafe.Pointer(&table[0]), array[byte](streams[only], periods))
+		lookup(array[byte](dst, periods*l.Bytes()), unsafe.Pointer(&table[0]), array[byte](streams[0], periods))
 	}
 }
 
-// onlyByte returns the stream whose current byte is all that a period reads, if there is one.
-func onlyByte(l *loop.Loop) (stream int32, ok bool) {
-	read := map[int32]bool{}
-	ok = true
+// readsOneByte reports whether the current byte of the only stream is all that a period reads.
+func readsOneByte(l *loop.Loop) bool {
+	only := slices.Equal(l.Steps, []int{1})
 	l.Formula.Walk(func(f *loop.Formula) {
-		if !f.IsOperand() {
-			return
-		}
-		for _, source := range l.Operands[f.Number].Lanes {
-			if source.Stream != loop.Constant {
-				read[source.Stream] = true
-				ok = ok && f.Size == 1 && source.Offset == 0 && l.Steps[source.Stream] == 1
-			}
+		readsMore := func(s loop.Source) bool { return s.Stream != loop.Constant && (f.Size > 1 || s.Offset != 0) }
+		if f.IsOperand() && slices.ContainsFunc(l.Operands[f.Number].Lanes, readsMore) {
+			only = false
 		}
 	})
-	if !ok || len(read) != 1 {
-		return 0, false
-	}
-	return slices.Collect(maps.Keys(read))[0], true
+	return only
 }

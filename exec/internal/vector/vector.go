@@ -131,12 +131,12 @@ func (k *Kernel) Skip(streams []unsafe.Pointer, periods int) {
 	}
 }
 
-// Method says how the kernel runs: as "generated" code, or "in passes".
+// Method says how the kernel runs: it is "generated" or "interpreted".
 func (k *Kernel) Method() string {
 	if k.code(loop.InCache).generated {
 		return "generated"
 	}
-	return "in passes"
+	return "interpreted"
 }
 
 // Describe names the operations of a formula, in the order in which they are done.

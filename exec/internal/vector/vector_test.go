@@ -250,7 +250,7 @@ func TestMoreValuesThanRegisters(t *testing.T) {
 		}
 		return [2]int64{sum - mixed}
 	})
-	require.Equal(t, "in passes", method)
+	require.Equal(t, "interpreted", method)
 }
 
 // randomOperand draws runs, repeats, jumps and constants, in some streams.

@@ -10,7 +10,8 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// A step is a branch as it runs: a loop over a body, or one call of a kernel.
+// A step is a branch as it runs: a loop over a body, one call of a kernel, or else a run: one
+// period that is copied from its only stream.
 type step struct {
 	dst           int // in bytes, from the start of the period that it is part of
 	count, period int // the period in bytes
@@ -39,7 +40,7 @@ func (b *builder) compile(branches []branch, depth, origin int) (steps []step, c
 		case br.body != nil:
 			s.body, _, ok = b.compile(br.body, depth+1, br.dst)
 		case br.period == 1:
-			ok = b.compileElement(s, &br.strands[0], depth)
+			ok = b.compileRun(s, &br.strands[0], depth) || b.compileElement(s, &br.strands[0], depth)
 		default:
 			ok = b.compilePeriod(s, br, depth)
 		}
@@ -48,7 +49,7 @@ func (b *builder) compile(branches []branch, depth, origin int) (steps []step, c
 		}
 		calls += br.calls
 	}
-	return steps, calls, true
+	return joinRuns(steps), calls, true
 }
 
 // An elementwiseKey identifies a kernel with a period of one element. A triangle has thousands of

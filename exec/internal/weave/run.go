@@ -82,6 +82,8 @@ func (k *walker) walk(steps []step, depth, origin int) {
 		}
 		switch {
 		case first >= end:
+		case s.isRun():
+			copy(k.dst[start:start+s.period], unsafe.Slice((*byte)(k.locate(&s.streams[0])), s.period))
 		case s.kernel != nil:
 			k.index[depth] = first
 			k.call(s, start+first*s.period, end-first)
@@ -94,15 +96,24 @@ func (k *walker) walk(steps []step, depth, origin int) {
 	}
 }
 
-// turns returns the periods of a step that the walker has a part in. A kernel's period is whole in the
-// task that it starts in.
+// turns returns the periods of a step that the walker has a part in. A period without a body is whole in
+// the task that it starts in.
 func (k *walker) turns(s *step, start int) (first, end int) {
 	before := max(k.first-start, 0)
 	first = before / s.period
-	if s.kernel != nil {
+	if s.body == nil {
 		first = ceilDiv(before, s.period)
 	}
 	return first, min(ceilDiv(max(k.end-start, 0), s.period), s.count)
+}
+
+// locate returns where a stream is at the walker's index.
+func (k *walker) locate(from *stream) unsafe.Pointer {
+	offset := from.offset
+	for depth, stride := range from.strides {
+		offset += stride * k.index[depth]
+	}
+	return unsafe.Add(k.bases[from.source], offset)
 }
 
 // call writes some periods of a kernel, from a byte of the target on.
@@ -111,12 +122,7 @@ func (k *walker) call(s *step, at, periods int) {
 		k.pointers = make([]unsafe.Pointer, len(s.streams))
 	}
 	for n := range s.streams {
-		from := &s.streams[n]
-		offset := from.offset
-		for depth, stride := range from.strides {
-			offset += stride * k.index[depth]
-		}
-		k.pointers[n] = unsafe.Add(k.bases[from.source], offset)
+		k.pointers[n] = k.locate(&s.streams[n])
 	}
 
 	dst, streams := unsafe.Pointer(&k.dst[at]), k.pointers[:len(s.streams)]

@@ -14,6 +14,7 @@ package weave
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,7 +51,8 @@ type builder struct {
 	operands int // how many the shapes have numbered
 
 	elementwise map[elementwiseKey]*vector.Kernel
-	flattened   int // the bytes of the long periods so far
+	fills       map[int64]int // the numbers of the sources that repeat an element
+	flattened   int           // the bytes of the long periods so far
 }
 
 // Schedule weaves the regions that gain by it, and returns the others. The weave is nil if there are
@@ -173,15 +175,16 @@ func (b *builder) prefersBlocks(strands []strand) bool {
 
 // String describes the schedule.
 func (w *Weave) String() string {
-	longest := slices.MaxFunc(w.kernels, func(a, b *vector.Kernel) int { return a.Bytes() - b.Bytes() })
-	var methods, formulas []string
+	longest := 0
+	methods := map[string]bool{}
 	for _, k := range w.kernels {
-		methods = append(methods, k.Method())
-		formulas = append(formulas, cmp.Or(vector.Describe(k.Formula), "move"))
+		longest = max(longest, k.Bytes())
+		methods[k.Method()+" "+cmp.Or(vector.Describe(k.Formula), "shuffle")] = true
 	}
-	distinct := func(names []string) string {
-		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+	work := "copies"
+	if len(w.kernels) > 0 {
+		work = fmt.Sprintf("%s; periods of up to %d B", strings.Join(slices.Sorted(maps.Keys(methods)), ", "), longest)
 	}
-	return fmt.Sprintf("%v weave, %s: %s; %s of periods up to %d B; %s; %s", w.set, distinct(methods), distinct(formulas),
-		english.Plural(w.calls, "run", ""), longest.Bytes(), kernel.Stores(w.stream), english.Plural(w.threads, "thread", ""))
+	return fmt.Sprintf("%v weave of %s; %s; %s; %s",
+		w.set, english.Plural(w.calls, "piece", ""), work, kernel.Stores(w.stream), english.Plural(w.threads, "thread", ""))
 }

@@ -1,0 +1,72 @@
+package weave
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/tlc/tlc/exec/internal/loop"
+	"github.com/tlc/tlc/exec/internal/machine"
+	"github.com/tlc/tlc/exec/internal/source"
+)
+
+// The rows of a triangle or a skew are a few short runs each, and no two rows are alike. Go's copy
+// starts sooner than a kernel does, so such a run is a step of its own kind.
+
+// compileRun makes s a run, if it only copies or fills a short stretch that stays in the cache.
+func (b *builder) compileRun(s *step, only *strand, depth int) bool {
+	size := b.target.Size
+	if b.stream || only.shape != b.move || s.count*size > machine.Tuning.Run {
+		return false
+	}
+	switch r := only.reads[0]; {
+	case r.buffer == nil:
+		s.streams = []stream{{source: b.fillOf(r.at)}}
+	case s.count == 1 || only.axes[depth].src[0] == size:
+		from := b.streamOf(only, 0, depth, s.count)
+		from.strides = from.strides[:depth]
+		s.streams = []stream{from}
+	default:
+		return false
+	}
+	s.count, s.period = 1, s.count*size
+	return true
+}
+
+// fillOf returns the number of a source that repeats an element for as long as any run.
+func (b *builder) fillOf(element int64) int {
+	number, known := b.fills[element]
+	if !known {
+		number = len(b.sources)
+		repeated := bytes.Repeat(loop.Encode(b.target, element), machine.Tuning.Run/b.target.Size)
+		b.sources = append(b.sources, source.Literal(repeated))
+		b.buffers = append(b.buffers, nil)
+		if b.fills == nil {
+			b.fills = map[int64]int{}
+		}
+		b.fills[element] = number
+	}
+	return number
+}
+
+func (s *step) isRun() bool { return s.kernel == nil && s.body == nil }
+
+// joinRuns merges each run with the one before it, where it continues that in the target and the source.
+func joinRuns(steps []step) []step {
+	joined := steps[:0]
+	for _, s := range steps {
+		if len(joined) > 0 && joined[len(joined)-1].continuesIn(&s) {
+			joined[len(joined)-1].period += s.period
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+func (s *step) continuesIn(next *step) bool {
+	if !s.isRun() || !next.isRun() || s.end() != next.dst || s.period+next.period > machine.Tuning.Period {
+		return false
+	}
+	a, b := &s.streams[0], &next.streams[0]
+	return a.source == b.source && a.offset+s.period == b.offset && slices.Equal(a.strides, b.strides)
+}
