@@ -74,12 +74,12 @@ func Generate(l *loop.Loop, mode loop.Mode) (Program, bool) {
 	}
 
 	factor := g.unrolling()
-	if mode == loop.Streaming && factor*l.Bytes()%x86.VectorSize != 0 {
+	if mode.Has(loop.Streaming) && factor*l.Bytes()%x86.VectorSize != 0 {
 		return Program{}, false
 	}
 	pool := new(x86.Pool)
 	assembly := x86.Loop{Unrolled: g.body(pool, factor), Factor: factor, TargetStep: l.Bytes(), SourceSteps: l.Steps}
-	if factor > 1 && mode != loop.Streaming {
+	if factor > 1 && !mode.Has(loop.Streaming) {
 		g.mode = loop.InCache
 		assembly.Single = g.body(pool, 1)
 	}
@@ -99,7 +99,7 @@ func (g *generator) unrolling() int {
 	}
 	period := g.Bytes() / g.size
 	lanes, most := g.most, maxUnrolled*g.most
-	if g.mode == loop.Streaming {
+	if g.mode.Has(loop.Streaming) {
 		lanes, most = x86.VectorSize/g.size, machine.Tuning.Period/g.size
 	}
 	whole := lanes / int(ir.GCD(int64(period), int64(lanes)))
@@ -121,13 +121,13 @@ func (g *generator) body(pool *x86.Pool, periods int) *x86.Body {
 	total := periods * g.Bytes() / g.size
 	g.lanes = min(g.most, 1<<(bits.Len(uint(total))-1))
 	stored := g.lanes
-	if g.mode == loop.Streaming {
+	if g.mode.Has(loop.Streaming) {
 		stored = x86.VectorSize / g.size
 	}
 	for lane := 0; lane < total && !g.failed; lane += stored {
 		first := min(lane, total-stored)
 		to := x86.Address{Pointer: x86.Target, Offset: int32(first * g.size)}
-		if g.mode == loop.Streaming {
+		if g.mode.Has(loop.Streaming) {
 			g.Stream(to, g.joined(first, stored))
 		} else {
 			g.Store(to, stored*g.size, g.result(first))

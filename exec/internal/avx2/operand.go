@@ -59,7 +59,7 @@ func (g *generator) operand(f *loop.Formula, first, n int) x86.Value {
 }
 
 func (g *generator) load(from loop.Source, bytes int) x86.Value {
-	if g.mode != loop.InCache {
+	if g.mode.Has(loop.Prefetching) {
 		g.prefetch(from)
 	}
 	return g.Load(x86.Address{Pointer: from.Stream, Offset: from.Offset}, bytes)

@@ -80,14 +80,14 @@ func useTiles(t *testing.T, bytes int) {
 	s := &machine.Tuning
 	s.Tile, s.MaxTile, s.Batch, s.Stage = bytes, 2*bytes, bytes, 32*bytes
 	s.DstRun, s.Task, s.Thread = max(bytes/16, 16), 4*bytes, bytes
-	s.Period, s.Run, s.Call, s.Canvas = bytes, bytes/4, bytes/8, max(bytes/4, 2*machine.Line)
+	s.Period, s.Call, s.Canvas = bytes, bytes/8, max(bytes/4, 2*machine.Line)
 	s.Stream, s.Cached, s.MinStaged, s.ShuffleRows = 1<<30, 1, 0, 0
 }
 
 // eachWay calls try with regions compiled for every kernel set, and several thread counts and footprints.
 func eachWay(t *testing.T, target ir.Type, regions []ir.Region, try func(*Output)) {
 	for _, set := range kernel.Available() {
-		for _, o := range []Options{{Kernels: set}, {Kernels: set, Threads: 3, Footprint: 1 << 30}} {
+		for _, o := range []Options{{Kernels: set}, {Kernels: set, Threads: 3, Footprint: 1 << 31}} {
 			out, err := Compile(target, regions, o)
 			require.NoError(t, err)
 			try(out)

@@ -10,6 +10,8 @@ func drainAVX2(m *Mover, b *Block)
 
 func copyAVX2(m *Mover, b *Block)
 
+func fetchAVX2(m *Mover, b *Block)
+
 //go:noescape
 func gatherAVX2(dst *byte, src *byte, offsets *int64, count int, base int64, size int, bytes int)
 
@@ -69,6 +71,7 @@ var memoryAVX2 = memoryKernels{
 	stream: streamAVX2,
 	drain:  drainAVX2,
 	copy:   copyAVX2,
+	fetch:  fetchAVX2,
 	gather: gatherAVX2,
 	fence:  fenceAVX2,
 }

@@ -751,6 +751,76 @@ exhausted8:
 	XORQ BX, BX
 	JMP  fetched5
 
+// func fetchAVX2(m *Mover, b *Block)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2(SB), NOSPLIT, $0-16
+	MOVQ  m+0(FP), AX
+	MOVQ  b+8(FP), AX
+	MOVQ  Block_Ahead+Prefetch_at+0(AX), CX
+	MOVQ  Block_Ahead+Prefetch_credit+0(AX), DX
+	MOVQ  Block_run+0(AX), BX
+	IMULQ Block_Ahead+Prefetch_pace+0(AX), BX
+	SHRQ  $0x06, BX
+	ADDQ  BX, DX
+	JGT   spend1
+
+fetched2:
+	MOVQ CX, Block_Ahead+Prefetch_at+0(AX)
+	MOVQ DX, Block_Ahead+Prefetch_credit+0(AX)
+	VZEROUPPER
+	RET
+
+spend1:
+	MOVQ       Block_Ahead+Prefetch_gap+0(AX), BX
+	CMPQ       CX, Block_Ahead+Prefetch_last+0(AX)
+	JCC        nextRun3
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(BX*1)
+	LEAQ       (CX)(BX*2), CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(BX*1)
+	LEAQ       (CX)(BX*2), CX
+
+spent4:
+	SUBQ $0x00000400, DX
+	JLE  fetched2
+	JMP  spend1
+
+nextRun3:
+	MOVQ       Block_Ahead+Prefetch_last+0(AX), CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(BX*1)
+	LEAQ       (CX)(BX*2), CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 (CX)(BX*1)
+	LEAQ       (CX)(BX*2), CX
+	MOVQ       Block_Ahead+Prefetch_next+0(AX), BX
+	CMPQ       BX, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        exhausted5
+	INCQ       Block_Ahead+Prefetch_next+0(AX)
+	MOVQ       Block_Ahead+Prefetch_runs+0(AX), CX
+	MOVQ       (CX)(BX*8), CX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), CX
+	ADDQ       $0x04, BX
+	CMPQ       BX, Block_Ahead+Prefetch_runs+8(AX)
+	JGE        scouted6
+	SHLQ       $0x03, BX
+	ADDQ       Block_Ahead+Prefetch_runs+0(AX), BX
+	MOVQ       (BX), BX
+	ADDQ       Block_Ahead+Prefetch_base+0(AX), BX
+	PREFETCHT1 (BX)
+
+scouted6:
+	MOVQ Block_Ahead+Prefetch_toLast+0(AX), BX
+	ADDQ CX, BX
+	MOVQ BX, Block_Ahead+Prefetch_last+0(AX)
+	JMP  spent4
+
+exhausted5:
+	MOVQ $0x00000000, Block_Ahead+Prefetch_pace+0(AX)
+	XORQ DX, DX
+	JMP  fetched2
+
 // func gatherAVX2(dst *byte, src *byte, offsets *int64, count int, base int64, size int, bytes int)
 // Requires: AVX, MMX+
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-56
@@ -763,14 +833,14 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-56
 	MOVQ bytes+48(FP), R8
 	SUBQ $0x20, R8
 
-run10:
+run7:
 	MOVQ (DX), R9
 	MOVQ R9, R10
 	CMPQ BX, $0x10
-	JLE  found11
+	JLE  found8
 	MOVQ 128(DX), R10
 
-found11:
+found8:
 	ADDQ       SI, R9
 	IMULQ      DI, R9
 	ADDQ       CX, R9
@@ -780,20 +850,20 @@ found11:
 	PREFETCHT0 (R10)
 	XORL       R11, R11
 
-half12:
+half9:
 	PREFETCHT0 31(R10)(R11*1)
 	VMOVUPS    (R9)(R11*1), Y0
 	VMOVUPS    Y0, (AX)(R11*1)
 	ADDQ       $0x20, R11
 	CMPQ       R11, R8
-	JLT        half12
+	JLT        half9
 	PREFETCHT0 31(R10)(R8*1)
 	VMOVUPS    (R9)(R8*1), Y0
 	VMOVUPS    Y0, (AX)(R8*1)
 	LEAQ       32(AX)(R8*1), AX
 	ADDQ       $0x08, DX
 	DECQ       BX
-	JNZ        run10
+	JNZ        run7
 	VZEROUPPER
 	RET
 

@@ -10,6 +10,8 @@ func drainAVX512(m *Mover, b *Block)
 
 func copyAVX512(m *Mover, b *Block)
 
+func fetchAVX512(m *Mover, b *Block)
+
 //go:noescape
 func gatherAVX512(dst *byte, src *byte, offsets *int64, count int, base int64, size int, bytes int)
 
@@ -69,6 +71,7 @@ var memoryAVX512 = memoryKernels{
 	stream: streamAVX512,
 	drain:  drainAVX512,
 	copy:   copyAVX512,
+	fetch:  fetchAVX512,
 	gather: gatherAVX512,
 	fence:  fenceAVX512,
 }

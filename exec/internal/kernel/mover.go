@@ -116,20 +116,3 @@ func (m *Mover) Periodic() bool { return m.pattern > 0 }
 func (m *Mover) Skip(src unsafe.Pointer, columns int) unsafe.Pointer {
 	return unsafe.Add(src, columns/m.pattern*m.stride)
 }
-
-// Shuffler returns a mover for rows that repeat a pattern of some elements, which code writes from one
-// stream. The stream advances by stride bytes for each repeat. A block's width must be a multiple of the pattern.
-func Shuffler(size, pattern, stride int, cycles float64, code Code) *Mover {
-	move := func(m *Mover, b *Block) {
-		repeats := b.Width / m.pattern
-		for j, row := range b.DstRows {
-			b.streams[0] = unsafe.Add(b.Src, b.SrcRows[j])
-			code(unsafe.Add(b.Dst, row), b.streams[:], repeats)
-		}
-		b.streams[0] = nil
-	}
-	return &Mover{
-		Name: "shuffle", Size: size, Pitch: size, MinWidth: pattern, MinHeight: 1, Cycles: cycles,
-		cached: move, exact: move, pattern: pattern, stride: stride,
-	}
-}

@@ -44,9 +44,9 @@ type table struct {
 
 // memoryKernels prefetch, and stream and drain store past the cache.
 type memoryKernels struct {
-	stream, drain, copy blockLoop
-	gather              LongRuns
-	fence               func()
+	stream, drain, copy, fetch blockLoop
+	gather                     LongRuns
+	fence                      func()
 }
 
 // tables has the table of each set that this build has and this processor runs, and else nil.
@@ -104,7 +104,7 @@ type Code func(dst unsafe.Pointer, streams []unsafe.Pointer, periods int)
 // Generates reports whether the set turns loops into machine code.
 func (s Set) Generates() bool { return tables[s].generate != nil }
 
-// Generate returns a loop as machine code, or nil if the set or the system cannot. For
+// Generate returns a loop as machine code, or nil if the set or the system cannot. With
 // [loop.Streaming], dst must start a line, and the periods must be a multiple of the factor.
 func (s Set) Generate(l *loop.Loop, mode loop.Mode) (code Code, factor int) {
 	if !s.Generates() {

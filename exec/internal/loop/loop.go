@@ -50,10 +50,13 @@ func (s Source) Next(bytes int) Source { return Source{s.Stream, s.Offset + int3
 // A Mode says how a loop's code treats memory.
 type Mode uint8
 
-// The modes.
+// The modes. The last two can be joined.
 const (
 	InCache     Mode = iota // plain loads and stores
 	Prefetching             // it requests each line some time before it loads it
-	Streaming               // it does so too, and its stores bypass the cache
-	ModeCount   = iota
+	Streaming               // its stores bypass the cache
+	ModeCount   = Prefetching | Streaming + 1
 )
+
+// Has reports whether m includes another mode.
+func (m Mode) Has(other Mode) bool { return m&other != 0 }

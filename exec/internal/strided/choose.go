@@ -119,11 +119,7 @@ func chooseShuffle(b box, set kernel.Set, sizes *machine.Sizes) (choice, bool) {
 	if k == nil {
 		return choice{}, false
 	}
-	code := k.Run
-	if b.bytes() >= sizes.Cached {
-		code = k.Fetch
-	}
-	m := kernel.Shuffler(b.size, len(pattern), stride, k.Cycles(), code)
+	m := set.Shuffler(b.size, len(pattern), stride, k.Cycles(), k)
 	l.fill(m, sizes, sizes.Row/b.size, false)
 	return choice{l, m}, true
 }

@@ -62,6 +62,12 @@ func (k *Kernel) Cycles() float64 {
 	return perLine + perWindow*float64(windows)
 }
 
+// Code returns the code for a mode, and the periods in its turns. Only streaming code may be nil.
+func (k *Kernel) Code(mode loop.Mode) (run kernel.Code, factor int) {
+	c := k.code(mode)
+	return c.run, c.factor
+}
+
 func (k *Kernel) code(mode loop.Mode) *code {
 	if c := k.codes[mode].Load(); c != nil {
 		return c
@@ -74,7 +80,7 @@ func (k *Kernel) prepare(mode loop.Mode) *code {
 	c := new(code)
 	c.run, c.factor = k.set.Generate(&k.Loop, mode)
 	c.generated = c.run != nil
-	if !c.generated && mode != loop.Streaming {
+	if !c.generated && !mode.Has(loop.Streaming) {
 		c.run = inPasses(k.set, &k.Loop)
 	}
 	k.codes[mode].Store(c)
@@ -95,7 +101,7 @@ func (k *Kernel) Fetch(dst unsafe.Pointer, streams []unsafe.Pointer, periods int
 // Stream is Fetch with stores that bypass the cache, but for a few at each end. It may change streams.
 // It does nothing and reports false if it has no such code, or no period starts on a cache line.
 func (k *Kernel) Stream(dst unsafe.Pointer, streams []unsafe.Pointer, periods int) bool {
-	streaming := k.code(loop.Streaming)
+	streaming := k.code(loop.Prefetching | loop.Streaming)
 	if streaming.run == nil {
 		return false
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// A step is a branch as it runs: a loop over a body, one call of a kernel, or else a run: one
-// period that is copied from its only stream.
+// A step is a branch as it runs: a loop over a body, one call of a kernel, or else a run:
+// consecutive elements that are copied from its only stream.
 type step struct {
 	dst           int // in bytes, from the start of the period that it is part of
 	count, period int // the period in bytes

@@ -83,7 +83,8 @@ func (k *walker) walk(steps []step, depth, origin int) {
 		switch {
 		case first >= end:
 		case s.isRun():
-			copy(k.dst[start:start+s.period], unsafe.Slice((*byte)(k.locate(&s.streams[0])), s.period))
+			run := unsafe.Slice((*byte)(k.locate(&s.streams[0])), end*s.period)
+			copy(k.dst[start+first*s.period:], run[first*s.period:])
 		case s.kernel != nil:
 			k.index[depth] = first
 			k.call(s, start+first*s.period, end-first)

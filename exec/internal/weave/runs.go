@@ -9,35 +9,33 @@ import (
 	"github.com/tlc/tlc/exec/internal/source"
 )
 
-// The rows of a triangle or a skew are a few short runs each, and no two rows are alike. Go's copy
-// starts sooner than a kernel does, so such a run is a step of its own kind.
+// Go's copy starts sooner than a kernel does, which counts in the short and ever different rows of a
+// triangle or a skew. It also aligns its stores. So a plain run is a step of its own kind.
 
-// compileRun makes s a run, if it only copies or fills a short stretch that stays in the cache.
+// compileRun makes s a run, if it only copies, or fills a short stretch, and does not stream.
 func (b *builder) compileRun(s *step, only *strand, depth int) bool {
-	size := b.target.Size
-	if b.stream || only.shape != b.move || s.count*size > machine.Tuning.Run {
+	if b.stream || only.shape != b.move {
 		return false
 	}
 	switch r := only.reads[0]; {
-	case r.buffer == nil:
+	case r.buffer == nil && s.count*s.period <= machine.Tuning.Period:
 		s.streams = []stream{{source: b.fillOf(r.at)}}
-	case s.count == 1 || only.axes[depth].src[0] == size:
+	case r.buffer != nil && (s.count == 1 || only.axes[depth].src[0] == s.period):
 		from := b.streamOf(only, 0, depth, s.count)
 		from.strides = from.strides[:depth]
 		s.streams = []stream{from}
 	default:
 		return false
 	}
-	s.count, s.period = 1, s.count*size
 	return true
 }
 
-// fillOf returns the number of a source that repeats an element for as long as any run.
+// fillOf returns the number of a source that repeats an element for as long as any fill.
 func (b *builder) fillOf(element int64) int {
 	number, known := b.fills[element]
 	if !known {
 		number = len(b.sources)
-		repeated := bytes.Repeat(loop.Encode(b.target, element), machine.Tuning.Run/b.target.Size)
+		repeated := bytes.Repeat(loop.Encode(b.target, element), machine.Tuning.Period/b.target.Size)
 		b.sources = append(b.sources, source.Literal(repeated))
 		b.buffers = append(b.buffers, nil)
 		if b.fills == nil {
@@ -55,7 +53,7 @@ func joinRuns(steps []step) []step {
 	joined := steps[:0]
 	for _, s := range steps {
 		if len(joined) > 0 && joined[len(joined)-1].continuesIn(&s) {
-			joined[len(joined)-1].period += s.period
+			joined[len(joined)-1].count += s.count
 		} else {
 			joined = append(joined, s)
 		}
@@ -64,9 +62,9 @@ func joinRuns(steps []step) []step {
 }
 
 func (s *step) continuesIn(next *step) bool {
-	if !s.isRun() || !next.isRun() || s.end() != next.dst || s.period+next.period > machine.Tuning.Period {
+	if !s.isRun() || !next.isRun() || s.end() != next.dst {
 		return false
 	}
 	a, b := &s.streams[0], &next.streams[0]
-	return a.source == b.source && a.offset+s.period == b.offset && slices.Equal(a.strides, b.strides)
+	return a.source == b.source && a.offset+s.count*s.period == b.offset && slices.Equal(a.strides, b.strides)
 }

@@ -61,7 +61,9 @@ func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel
 	if target.Size > machine.Tuning.Period {
 		return nil, regions
 	}
-	w = &Weave{set: o.Kernels, inCache: o.Footprint < machine.Tuning.Cached, stream: o.Streams()}
+	// Stores in the target's order are prefetched well, so they pass through the cache for longer than others.
+	w = &Weave{set: o.Kernels, inCache: o.Footprint < machine.Tuning.Cached}
+	w.stream = o.Streams() && o.Footprint >= 2*machine.Tuning.Stream
 	b := &builder{Options: o, Weave: w, target: target, table: table}
 	b.move = b.moveShape()
 

@@ -30,7 +30,7 @@ func main() {
 func (g *generator) write(directory string) error {
 	var table bytes.Buffer
 	fmt.Fprintf(&table, "\nvar memory%s = memoryKernels{\n", g.name)
-	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\ncopy: %s,\ngather: %s,\nfence: %s,\n}\n", g.stream(), g.drain(), g.copy(), g.gather(), g.fence())
+	fmt.Fprintf(&table, "stream: %s,\ndrain: %s,\ncopy: %s,\nfetch: %s,\ngather: %s,\nfence: %s,\n}\n", g.stream(), g.drain(), g.copy(), g.fetch(), g.gather(), g.fence())
 	fmt.Fprintf(&table, "\nvar tiles%s = []tile{\n", g.name)
 	for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 12, 16} {
 		t := g.tileFor(size)

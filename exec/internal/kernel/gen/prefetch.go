@@ -116,3 +116,8 @@ func (p *prefetcher) volley(gap reg.Register) {
 		p.LEAQ(at(p.at).Idx(gap, 2), p.at)
 	}
 }
+
+// fetch emits the kernel that only prefetches, as much as is earned by writing Block.run bytes.
+func (g *generator) fetch() string {
+	return g.kernel("fetch", func(ahead *prefetcher) { ahead.advanceBytes(g.ofBlock("run"), 0) })
+}
