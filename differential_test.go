@@ -32,6 +32,7 @@ func TestAgainstReference(t *testing.T) {
 		{"open", 100, randprog.Options{Open: true}},
 		{"long", 40, randprog.Options{Steps: 14, NoEmpty: true}},
 		{"vectors", 30, randprog.Options{Steps: 4, Elements: 5000, NoEmpty: true}},
+		{"bits", 60, randprog.Options{Bits: true, Elements: 600}},
 		{"tiles", 4, randprog.Options{Steps: 3, Elements: 60_000, NoEmpty: true, OneOutput: true}},
 	} {
 		for i := range kind.programs * *effort {
@@ -70,11 +71,11 @@ func agreesWithReference(t *testing.T, p randprog.Program) {
 	}
 	program, err := tlc.Parse("random.tl", p.Text)
 	require.NoError(t, err, p)
-	plan, err := program.Bind(specs...)
-	require.NoError(t, err, p)
 
 	for _, set := range exec.KernelSets() {
-		t.Setenv("TLC_KERNELS", set) // WithThreads schedules afresh.
+		t.Setenv("TLC_KERNELS", set)
+		plan, err := program.Bind(specs...)
+		require.NoError(t, err, p)
 		for _, threads := range []int{1, 3} {
 			var outputs []*tensor.Tensor
 			for i, spec := range plan.Outputs() {

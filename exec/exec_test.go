@@ -22,6 +22,10 @@ func runner(t testing.TB, text string, shapes ...[]int64) *exec.Runner {
 	for i, shape := range shapes {
 		program.Inputs = append(program.Inputs, randprog.Input{Name: []string{"x", "t"}[i], Type: ir.U8.Type(), Shape: shape})
 	}
+	return runnerOf(t, program)
+}
+
+func runnerOf(t testing.TB, program randprog.Program) *exec.Runner {
 	graph, err := program.Graph()
 	require.NoError(t, err)
 	result, err := certify.Certify(t.Context(), prover.Search{}, goals.Of(graph))

@@ -182,7 +182,7 @@ func (w words) shift(fn ir.Op, s ir.Scalar, a x86.Value, count *loop.Formula) x8
 	}
 	switch {
 	case !count.IsConstant():
-		return w.shiftEach(fn, a, w.value(count))
+		return w.shiftEach(fn, a, count)
 	case uint64(count.Bits) >= uint64(w.bits()):
 		return w.splat(0)
 	}
@@ -197,18 +197,16 @@ func (w words) shiftAll(fn ir.Op, a x86.Value, n int) x86.Value {
 }
 
 // shiftEach shifts each lane by its own count, and zeros in.
-func (w words) shiftEach(fn ir.Op, a, counts x86.Value) x86.Value {
+func (w words) shiftEach(fn ir.Op, a x86.Value, counts *loop.Formula) x86.Value {
 	switch {
 	case w.size >= 4 && fn == ir.Shl:
-		return w.Do(x86.LeftEach[w.size], a, counts)
+		return w.Do(x86.LeftEach[w.size], a, w.value(counts))
 	case w.size >= 4:
-		return w.Do(x86.RightEach[w.size], a, counts)
+		return w.Do(x86.RightEach[w.size], a, w.value(counts))
 	}
 	// Shift by each power of two that is in the count.
 	for n := 1; n < w.bits(); n *= 2 {
-		bit := w.splat(int64(n))
-		a = w.blend(w.equal(w.and(counts, bit), bit), w.shiftAll(fn, a, n), a)
+		a = w.where(counts, int64(n), func() x86.Value { return w.shiftAll(fn, a, n) }, func() x86.Value { return a })
 	}
-	inRange := w.equal(w.and(counts, w.splat(int64(-w.bits()))), w.splat(0))
-	return w.and(a, inRange)
+	return w.where(counts, int64(-w.bits()), func() x86.Value { return w.splat(0) }, func() x86.Value { return a })
 }

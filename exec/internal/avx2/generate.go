@@ -6,9 +6,7 @@
 package avx2
 
 import (
-	"bytes"
 	"math/bits"
-	"slices"
 
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/machine"
@@ -222,43 +220,6 @@ func (g *generator) mask(f *loop.Formula) x86.Value {
 		g.masks[f] = v
 	}
 	return v
-}
-
-func (g *generator) choose(f *loop.Formula) x86.Value {
-	condition, yes, no := f.Args[0], f.Args[1], f.Args[2]
-	switch {
-	case condition.Size != f.Size:
-		return g.fail()
-	case condition.Kind == loop.KindCompare:
-		return g.blend(g.mask(condition), g.value(yes), g.value(no))
-	}
-	if condition.IsOperand() {
-		g.Piece(&g.piece, g.Operands[condition.Number], f.Size, g.first*f.Size, g.lanes*f.Size)
-		if g.piece.Read == 0 {
-			return g.chooseByConstants(g.piece.Constants, yes, no)
-		}
-	}
-	w := g.words(f.Size)
-	return g.blend(w.equal(g.value(condition), w.splat(0)), g.value(no), g.value(yes))
-}
-
-// chooseByConstants computes only the branches that some lane of the register takes.
-func (g *generator) chooseByConstants(conditions x86.Vector, yes, no *loop.Formula) x86.Value {
-	var mask x86.Vector
-	taken := 0
-	for at := 0; at < g.lanes*yes.Size; at += yes.Size {
-		if slices.Max(conditions[at:at+yes.Size]) != 0 {
-			copy(mask[at:], bytes.Repeat([]byte{0xff}, yes.Size))
-			taken++
-		}
-	}
-	switch taken {
-	case 0:
-		return g.value(no)
-	case g.lanes:
-		return g.value(yes)
-	}
-	return g.blend(g.Constant(mask), g.value(yes), g.value(no))
 }
 
 // fail notes that the loop has no code, and returns a value to go on with.

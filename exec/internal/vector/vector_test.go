@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 	"unsafe"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/loop"
+	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/internal/testkit/guard"
 	"github.com/tlc/tlc/ir"
 )
@@ -409,5 +411,21 @@ func TestRangeTestsFindOneStrayInteger(t *testing.T) {
 			copy(data[b.IntN(n)*size:], loop.Encode(ir.Type{Size: size}, []int64{-1, last + 1, 1 << (8*size - 1)}[b.IntN(3)]))
 			require.False(t, test.Holds(data))
 		}
+	}
+}
+
+// A mapped file that shrinks must give an error, though the code that faults is unknown to the runtime.
+func TestAFaultInAKernelIsAnError(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there are no guard pages here")
+	}
+	b := newTestbed(t)
+	double := loop.Apply(ir.Add, ir.U32, loop.Read(0, 4), loop.Read(0, 4))
+	for way, run := range ways(loop.Elementwise(double, []int{0}, []int{4})) {
+		err := parallel.Serial(t.Context(), 1, func(_, _ int) error {
+			run(unsafe.Pointer(&b.arenas[0][0]), []unsafe.Pointer{unsafe.Pointer(&b.arenas[1].Tail(400)[0])}, 200)
+			return nil
+		})
+		require.ErrorAs(t, err, new(*parallel.FaultError), way)
 	}
 }
