@@ -89,6 +89,10 @@ def test_functions_must_accept_the_same_sizes():
     assert report.counterexample.kind == "domain"
 
 
+def test_steps_may_use_the_open_sizes():
+    assert tlc.equiv(lambda x: np.fft.fftshift(x), "roll(0, n // 2)", [("n",)])
+
+
 def test_slices_are_clamped():
     assert tlc.equiv(lambda x: np.concatenate([x[:5], x[5:]]), lambda x: x, [("n",)])
 

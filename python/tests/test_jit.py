@@ -60,6 +60,8 @@ NUMPY_MOVES = """
     np.zeros_like(x) ; np.full_like(x, 3.7, shape=(2,)) ; np.ones_like(x, "u1") ; np.ascontiguousarray(x.T) ; np.array([x, x])
     np.asarray(x, np.float64) ; x.reshape(x.size) ; x if isinstance(x, np.ndarray) else x.T ; x[:, np.array([[1, 0, 0, 1]] * 3, bool)]
     x.copy().view(np.uint8) ; np.broadcast_arrays(x[0], x[:, :1]) ; x.real ; x.imag ; x.conj()
+    np.delete(x, -2, 1) ; np.delete(x, [0, 3], -1) ; np.einsum("a...b->ba...", x) ; x.copy().byteswap().view(np.uint8)
+    np.unpackbits(x.copy().view(np.uint8), 1) ; np.unpackbits(x.copy().view(np.uint8), bitorder="little")
 """
 TORCH_MOVES = """
     x.permute(2, 0, 3, 1) ; torch.permute(x, dims=(1, 0, 3, 2)) ; x.transpose(1, -1) ; x[0, 0].t() ; x.flatten(1) ; x.clone()
@@ -78,6 +80,7 @@ TORCH_MOVES = """
     F.pad(x.real.float(), (1, 2, 3, 0), "reflect") ; F.pad(x.real.float(), (1, 2, 3, 0), "replicate") ; x.clone().contiguous().view(torch.uint8)
     F.unfold(x.real.float(), (2, 3), dilation=(2, 1), padding=1, stride=2) ; F.interpolate(x.real.float(), scale_factor=2)
     F.embedding(torch.tensor([[1, 0]]), x[0, 0]) ; x if torch.is_tensor(x) else x.T ; x.to(device=x.device, dtype=x.dtype) ; x.conj()
+    torch.einsum("a...b->ba...", x) ; torch.column_stack([x[0, 0, :, 0], x[0, 0]]) ; x.hsplit(3) ; torch.dsplit(x, [1]) ; x.to(float)
 """
 
 
@@ -137,6 +140,7 @@ NUMPY_COMPUTES = """
     np.sign(x) ; np.isnan(x) ; np.isinf(x) ; np.isfinite(x) ; np.logical_and(x, y) ; np.logical_not(x) ; np.logical_xor(x, 2) ; np.fabs(x)
     np.where(x > 0, x, y) ; np.where(y, 0.5, x) ; np.where(x, 1, 0) ; np.clip(x, y, 5) ; np.clip(x, -1000, 1000) ; np.nan_to_num(x)
     x * np.float32(0.1) ; np.int8(3) - x ; x - np.linspace(0, 1, 64) ; x.astype(y.dtype) ; x.copy().__iadd__(y) ; np.power(x, 2)
+    np.divide(x, 255, dtype=np.float32)
 """
 TORCH_COMPUTES = """
     torch.maximum(x, y) ; x.min(y) ; x.sqrt() ; x.square() ; x.reciprocal() ; x.floor() ; x.ceil() ; x.trunc() ; x.sign() ; x.isnan()
@@ -321,6 +325,11 @@ def flip(x):
 def test_jitted_functions_pickle():
     for function in (flip, tlc.jit(np.flipud)):
         assert pickle.loads(pickle.dumps(function))(np.arange(2)).tolist() == [1, 0]
+
+
+def test_numpy_pads_strings_with_a_digit():
+    with pytest.raises(tlc.TraceError, match="<U1"):
+        tlc.jit(lambda x: np.pad(x, 1))(np.array(["a"]))
 
 
 def test_a_matrix_is_not_taken_for_an_array():

@@ -113,8 +113,8 @@ def test_data_loader_workers():
 # A claim that is neither proved nor refuted is evaluated at every index, which here would take hours.
 ENDLESS = """
     import warnings; warnings.simplefilter("ignore")
-    endless = tlc.compile("input x: i32[n] assert x |> map(v -> where(v == 123456, 0, v)) == x output y = x |> slice(0)")
-    x = np.broadcast_to(np.int32(1), 1 << 36)
+    endless = tlc.compile("input x: f32[n] assert x |> map(v -> v + v) == x |> map(v -> 2*v) output y = x |> slice(0)")
+    x = np.broadcast_to(np.float32(1), 1 << 36)
 """
 
 

@@ -85,9 +85,13 @@ def equiv(
 
     The other arguments are those of `trace`. `like` may be a pair, with a library for each function.
     """
-    sources = []
+    sources: list[dict[str, Any]] = []
     for subject, library in zip((f, g), like if isinstance(like, tuple) else (like, like), strict=True):
-        if isinstance(subject, (str, os.PathLike)):
+        if isinstance(subject, str):
+            # It is not compiled by itself, since steps may use the open sizes of the shapes.
+            sources.append({"name": "<program>", "text": subject.encode(errors="replace")})
+            continue
+        if isinstance(subject, os.PathLike):
             subject = compile(subject)
         elif not isinstance(subject, Program):
             if not shapes:

@@ -58,6 +58,11 @@ class Dialect:
         return register
 
 
+def both(names: str) -> str:
+    """Give each name to a function and to a method."""
+    return " ".join(f"{name} .{name}()" for name in names.split())
+
+
 BINARY_OPERATORS = {
     "add": "add",
     "sub": "subtract",

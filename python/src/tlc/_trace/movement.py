@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -61,6 +62,14 @@ def move_axes(x: Node, source: Any, destination: Any) -> Node:
     moved = dict(zip(axes_of(destination, x.rank), axes_of(source, x.rank), strict=True))
     others = (axis for axis in range(x.rank) if axis not in moved.values())
     return permute(x, [moved[place] if place in moved else next(others) for place in range(x.rank)])
+
+
+def einsum(subscripts: str, *operands: Node) -> Node:
+    """Follow an einsum that only reorders the axes of one operand."""
+    if len(operands) != 1 or "->" not in subscripts:
+        raise Unsupported('only an einsum that reorders one operand, with "->", is followed')
+    pattern = " ".join(re.findall(r"\.\.\.|->|[A-Za-z]", subscripts))
+    return step(operands[0], f'rearrange("{pattern}")')
 
 
 def reshape(x: Node, shape: Sequence[Dim]) -> Node:

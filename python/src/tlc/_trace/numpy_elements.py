@@ -90,9 +90,14 @@ def promoted(parts: Sequence[Node], dtype: Any = None) -> list[Node]:
     return [convert(part, type) for part in parts]
 
 
-def ufunc(name: str, *values: Any) -> Node:
+def ufunc(name: str, *values: Any, dtype: Any = None) -> Node:
     """Apply the ufunc of a name."""
     values = tuple(map(_strong, values))
+    if dtype is not None:
+        if name not in ("add", "subtract", "multiply", "divide"):
+            raise Unsupported("dtype= is followed only for the four basic operations")
+        asked = result_type(functools.partial(getattr(np, name), dtype=dtype), *values)
+        return elements.apply(name, [operand(value, asked) for value in values], asked)
     if name == "power":
         return _power(np.power, *values)
     if name in elements.LOGICAL:
@@ -228,3 +233,22 @@ define(".conj() .conjugate()", Sharing.VIEW_IF_UNCHANGED)(elements.conjugate)
 @define("imag .imag", Sharing.VIEW)
 def imag(x: Node) -> Node:
     return elements.imaginary(x) if elements.kind(number_type(x)) == "complex" else movement.zeros_like(x, x.shape)
+
+
+@define("unpackbits")
+def unpackbits(x: Node, axis: Any = None, *, bitorder: str = "big") -> Node:
+    if x.type != "uint8":
+        raise TypeError(f"it takes uint8, not {x.type}")
+    x, axis = movement.along(x, axis)
+    shifts = np.arange(8, dtype=np.uint8)[:: -1 if bitorder.startswith("b") else 1]
+    shifts = shifts.reshape(8, *[1] * (x.rank - 1 - axis))
+    bits = elements.compute("{0} >> {1} & 1", [movement.insert_axes(x, axis + 1), node(shifts)], "uint8")
+    return movement.reshape(bits, movement.replaced(x, axis, 8 * x.shape[axis]))
+
+
+@define(".byteswap()")
+def byteswap(x: Node) -> Node:
+    if elements.kind(number_type(x)) == "complex":
+        return elements.from_pairs(byteswap(elements.as_pairs(x)))
+    swapped = movement.flip(elements.bitcast(movement.insert_axes(x, -1), "uint8"), -1)
+    return movement.reshape(elements.bitcast(swapped, number_type(x)), x.shape)

@@ -1,4 +1,4 @@
-"""NumPy's movement, under its names and with its arguments. JAX's arrays have some of the same methods."""
+"""NumPy's movement, under its names and with its arguments."""
 
 from __future__ import annotations
 
@@ -6,104 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import numpy_type, type_name
 from . import elements, indexing, movement
-from .dialect import JAX, NUMPY, Sharing
+from .dialect import NUMPY, Sharing
 from .elements import Operand
-from .graph import Node, Unsupported, current
+from .graph import Node, Unsupported, is_number_type
 from .movement import axes_of, axis_of
-from .numpy_elements import astype, convert, node, operand, promoted
-from .sizes import Dim, Size, dim, dims, product, spread
+from .numpy_elements import convert, node, operand, promoted
+from .sizes import Size, dim, dims, spread
 
 define = NUMPY.define
 VIEW = Sharing.VIEW
-
-# What an array is.
-
-define("shape .shape")(lambda x: x.shape)
-define("ndim .ndim")(lambda x: x.rank)
-define(".size")(lambda x: product(x.shape))
-define(".device")(lambda x: "cpu")
-
-
-@define("size")
-def size(x: Node, axis: Any = None) -> Dim:
-    return product(x.shape) if axis is None else x.shape[axis_of(axis, x.rank)]
-
-
-@define(".dtype")
-def dtype_of(x: Node) -> np.dtype[Any]:
-    if x.type is None:
-        raise Unsupported("the element type is not known; give dtypes=")
-    dtypes = current().dtypes
-    return dtypes[x.type] if x.type in dtypes else numpy_type(x.type)
-
-
-define(".itemsize")(lambda x: dtype_of(x).itemsize)
-
-
-# Copies, and new arrays.
-
-
-@define("copy .copy()")
-def copy(x: Node, order: str = "K") -> Node:
-    return x
-
-
-@define("array")
-def array(x: Any, dtype: Any = None, *, order: str = "K", ndmin: int = 0) -> Node:
-    return movement.with_rank(node(x) if dtype is None else astype(node(x), dtype), ndmin)
-
-
-@define("asarray asanyarray", Sharing.VIEW_IF_UNCHANGED)
-def asarray(x: Any, dtype: Any = None, order: str | None = None) -> Node:
-    return array(x, dtype)
-
-
-@define("ascontiguousarray asfortranarray", VIEW)
-def ascontiguousarray(x: Any, dtype: Any = None) -> Node:
-    return array(x, dtype, ndmin=1)
-
-
-@define("full")
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> Node:
-    value = node(fill_value)
-    return movement.broadcast(value if dtype is None else astype(value, dtype), dims(shape))
-
-
-@define("zeros empty")
-def zeros(shape: Any, dtype: Any = None) -> Node:
-    return elements.full(type_name(np.dtype(dtype)), dims(shape), "0")
-
-
-@define("ones")
-def ones(shape: Any, dtype: Any = None) -> Node:
-    return elements.full(type_name(np.dtype(dtype)), dims(shape), "1")
-
-
-@define("full_like")
-def full_like(x: Node, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Node:
-    return full(x.shape if shape is None else shape, fill_value, dtype_of(x) if dtype is None else dtype)
-
-
-@define("ones_like")
-def ones_like(x: Node, dtype: Any = None, *, shape: Any = None) -> Node:
-    return full_like(x, 1, dtype, shape=shape)
-
-
-@define("zeros_like empty_like")
-def zeros_like(x: Node, dtype: Any = None, *, shape: Any = None) -> Node:
-    sizes = x.shape if shape is None else dims(shape)
-    return movement.zeros_like(x, sizes) if dtype is None else zeros(sizes, dtype)
-
-
-@define("arange")
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Node:
-    if stop is None:
-        start, stop = 0, start
-    numbers = elements.arange(dim(start), dim(stop), dim(step))
-    return numbers if dtype is None else astype(numbers, dtype)
-
 
 # Orders and shapes.
 
@@ -179,6 +91,7 @@ def broadcast_arrays(*arrays: Any) -> tuple[Node, ...]:
 
 
 define("matrix_transpose .mT", VIEW)(lambda x: movement.swap_axes(x, -1, -2))
+define("einsum", VIEW)(movement.einsum)
 define("moveaxis", VIEW)(movement.move_axes)
 define("atleast_1d", VIEW)(lambda x: movement.with_rank(x, 1))
 define("atleast_2d", VIEW)(lambda x: movement.with_rank(x, 2))
@@ -243,8 +156,8 @@ def pad(x: Node, pad_width: Any, mode: str = "constant", *, constant_values: Any
 
 
 def _pad_value(value: Any, type: str | None) -> Operand:
-    if isinstance(value, int) and value == 0:
-        return "0"  # which suits every type
+    if type is not None and not is_number_type(type):
+        raise Unsupported(f"NumPy's own conversion makes the value for {type}")
     return operand(value if isinstance(value, Size) else np.asarray(value), type)
 
 
@@ -340,7 +253,7 @@ def getitem(x: Node, key: Any) -> Node:
 
 @define(".__setitem__()", Sharing.IN_PLACE)
 def setitem(x: Node, key: Any, value: Any) -> Node:
-    if isinstance(value, int) and value == 0:
+    if x.type is None and isinstance(value, int) and value == 0:
         return indexing.assign(x, key, movement.zeros_like(x, []))
     value = node(value)
     return indexing.assign(x, key, value if value.type == x.type else convert(value, elements.number_type(x)))
@@ -357,6 +270,16 @@ def take(x: Any, indices: Any, axis: Any = None) -> Node:
     if not isinstance(indices, (Node, Size)):
         indices = np.asarray(indices).astype(np.int64, casting="same_kind" if np.size(indices) else "unsafe")
     return getitem(x, (*[slice(None)] * axis, indices))
+
+
+@define("delete")
+def delete(x: Node, obj: Any, axis: Any = None) -> Node:
+    x, axis = movement.along(x, axis)
+    if not isinstance(obj, (int, np.integer, Size)):
+        return take(x, np.delete(np.arange(x.shape[axis].__index__()), obj), axis)
+    position = dim(obj) + x.shape[axis] if obj < 0 else dim(obj)
+    parts = [movement.narrow(x, axis, 0, position), movement.narrow(x, axis, position + 1, x.shape[axis])]
+    return movement.join("concat", parts, axis)
 
 
 @define("take_along_axis")
@@ -383,21 +306,3 @@ def _triangle(x: Node, sign: str, offset: Any) -> Node:
 
 define("tril")(lambda x, k=0: _triangle(x, "<=", k))
 define("triu")(lambda x, k=0: _triangle(x, ">=", k))
-
-# JAX computes by rules of its own, and clamps indices. Its methods that only move mean what NumPy's do.
-
-for _name in ["shape", "ndim", "size", "dtype", "T", "mT"]:
-    JAX.properties[_name] = NUMPY.properties[_name]
-for _name in [
-    "reshape",
-    "ravel",
-    "flatten",
-    "transpose",
-    "swapaxes",
-    "squeeze",
-    "repeat",
-    "diagonal",
-    "copy",
-    "__getitem__",
-]:
-    JAX.methods[_name] = NUMPY.methods[_name]

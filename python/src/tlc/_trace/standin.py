@@ -18,12 +18,31 @@ import numpy as np
 
 from .._arrays import Traceable
 from .._errors import TraceError
-from . import elements, indexing, numpy_movement, torch_layers, torch_movement
+from . import (
+    elements,
+    indexing,
+    jax_methods,
+    numpy_arrays,
+    numpy_movement,
+    torch_arrays,
+    torch_elements,
+    torch_layers,
+    torch_movement,
+)
 from .dialect import BINARY_OPERATORS, JAX, NUMPY, OTHER_OPERATORS, TORCH, Dialect, Operation, Sharing
 from .graph import Node, Trace, Unsupported, current
 from .sizes import listed
 
-__all__ = ["numpy_movement", "torch_layers", "torch_movement"]  # importing them fills the dialects
+# Importing these fills the dialects.
+__all__ = [
+    "jax_methods",
+    "numpy_arrays",
+    "numpy_movement",
+    "torch_arrays",
+    "torch_elements",
+    "torch_layers",
+    "torch_movement",
+]
 
 # What an operation raises where the library would refuse the call too.
 _INVALID = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
@@ -317,6 +336,8 @@ def _wrap(result: Any, sharing: Sharing, args: Sequence[object]) -> Any:
     if sharing is Sharing.COPY:
         return stand_in(result, Storage())
     if not isinstance(args[0], StandIn):
+        if isinstance(args[0], str):  # einsum's subscripts
+            return _wrap(result, sharing, args[1:])
         return stand_in(result, Storage(is_callers=True))
     owner = args[0]._state
     if sharing is Sharing.VIEW_IF_UNCHANGED and result is not owner.node and owner.node.type is not None:

@@ -8,7 +8,7 @@ from . import indexing, movement
 from .dialect import TORCH, Sharing
 from .graph import Node, Unsupported, step
 from .sizes import Dim, dim, dims, larger, product, surely
-from .torch_elements import node, operand, value_of
+from .torch_types import node, operand, value_of
 
 define = TORCH.define
 

@@ -5,121 +5,19 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
-import sys
 from typing import Any
 
 from . import elements, indexing, movement, sizes
-from .dialect import TORCH, Sharing
+from .dialect import TORCH, Sharing, both
 from .elements import number_type
-from .graph import Node, Unsupported, current
+from .graph import Node, Unsupported
 from .movement import axis_of
 from .sizes import Dim, Size, dims, product, same, spread
-from .torch_elements import as_node, check_device, convert, node, promote, scalar_type, type_of, value_of
+from .torch_arrays import new_full
+from .torch_types import convert, node, promote, type_of, value_of
 
 define = TORCH.define
 VIEW = Sharing.VIEW
-
-
-def _both(names: str) -> str:
-    """Name a function and a method."""
-    return " ".join(f"{name} .{name}()" for name in names.split())
-
-
-def _torch() -> Any:
-    import torch
-
-    return torch
-
-
-# What a tensor is.
-
-
-class Shape(tuple[Dim, ...]):
-    """Stands for torch.Size, which holds only integers."""
-
-    def numel(self) -> Dim:
-        return product(self)
-
-    def __getitem__(self, key: Any) -> Any:
-        item = super().__getitem__(key)
-        return Shape(item) if isinstance(key, slice) else item
-
-
-@define(".shape .size()")
-def size(x: Node, dim: Any = None) -> Any:
-    if dim is not None:
-        return x.shape[axis_of(dim, x.rank)]
-    torch = sys.modules.get("torch")
-    return torch.Size(x.shape) if torch and all(isinstance(each, int) for each in x.shape) else Shape(x.shape)
-
-
-@define(".dtype")
-def dtype_of(x: Node) -> Any:
-    if x.type is None:
-        raise Unsupported("the element type is not known; give dtypes=")
-    if len(current().dialects) > 1:
-        raise Unsupported("NumPy and PyTorch differ in it; give like=np or like=torch")
-    return getattr(_torch(), x.type)
-
-
-define(".ndim .dim() .ndimension()")(lambda x: x.rank)
-define("numel .numel() .nelement()")(lambda x: product(x.shape))
-define(".device")(lambda x: _torch().device("cpu") if len(current().dialects) == 1 else "cpu")
-define(".is_cuda .requires_grad")(lambda x: False)
-define(".itemsize .element_size()")(lambda x: dtype_of(x).itemsize)
-define(_both("is_floating_point"))(lambda x: dtype_of(x).is_floating_point)
-define(_both("is_complex"))(lambda x: dtype_of(x).is_complex)
-
-# Copies, and new tensors.
-
-define(_both("clone"))(lambda x, memory_format=None: x)
-define(_both("detach resolve_conj resolve_neg") + " .contiguous() .cpu() .data", VIEW)(lambda x, memory_format=None: x)
-
-
-@define("full")
-def full(size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Node:
-    check_device(device)
-    value = value_of(fill_value)
-    type = scalar_type(value) if dtype is None else type_of(dtype)
-    return movement.broadcast(as_node(value, type), dims(size))
-
-
-@define("full_like")
-def full_like(x: Node, fill_value: Any, *, dtype: Any = None, device: Any = None, memory_format: Any = None) -> Node:
-    return new_full(x, x.shape, fill_value, dtype=dtype, device=device)
-
-
-@define(".new_full()")
-def new_full(x: Node, size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Node:
-    check_device(device)
-    if dtype is None and isinstance(fill_value, int) and fill_value == 0:
-        return movement.zeros_like(x, dims(size))
-    type = number_type(x) if dtype is None else type_of(dtype)
-    return movement.broadcast(as_node(value_of(fill_value), type), dims(size))
-
-
-for _name, _value in (("zeros", 0), ("empty", 0), ("ones", 1)):
-    define(_name)(lambda *size, value=float(_value), **how: full(spread(size), value, **how))
-    define(f"{_name}_like")(functools.partial(full_like, fill_value=_value))
-    define(f".new_{_name}()")(lambda x, *size, value=_value, **how: new_full(x, spread(size), value, **how))
-
-
-@define(".new_tensor()")
-def new_tensor(x: Node, data: Any, dtype: Any = None, device: Any = None) -> Node:
-    return node(_torch().tensor(data, dtype=dtype or dtype_of(x), device=device))
-
-
-@define("as_tensor", Sharing.VIEW_IF_UNCHANGED)
-def as_tensor(x: Any, dtype: Any = None, device: Any = None) -> Node:
-    check_device(device)
-    return node(x) if dtype is None else convert(node(x), type_of(dtype))
-
-
-@define("arange")
-def arange(start: Any, end: Any = None, step: Any = 1, *, dtype: Any = None, device: Any = None) -> Node:
-    if end is None:
-        start, end = 0, start
-    return as_tensor(elements.arange(*dims([start, end, step])), dtype, device)
 
 
 # Orders and shapes.
@@ -132,7 +30,7 @@ def _listed(positional: tuple[Any, ...], named: dict[str, Any]) -> list[Dim]:
     return spread(positional + tuple(named.values()))
 
 
-@define(_both("reshape"), VIEW)
+@define(both("reshape"), VIEW)
 def reshape(x: Node, *shape: Any, **named: Any) -> Node:
     return movement.reshape(node(x), _listed(shape, named))
 
@@ -145,24 +43,24 @@ def view(x: Node, *shape: Any, **named: Any) -> Node:
     return reshape(x, *shape, **named)
 
 
-@define(_both("permute"), VIEW)
+@define(both("permute"), VIEW)
 def permute(x: Node, *axes: Any, **named: Any) -> Node:
     return movement.permute(x, _listed(axes, named))
 
 
-@define(_both("transpose swapaxes swapdims"), VIEW)
+@define(both("transpose swapaxes swapdims"), VIEW)
 def transpose(x: Node, dim0: Any, dim1: Any) -> Node:
     return movement.swap_axes(x, dim0, dim1) if x.rank else x
 
 
-@define(_both("t"), VIEW)
+@define(both("t"), VIEW)
 def t(x: Node) -> Node:
     if x.rank > 2:
         raise ValueError(f"the tensor has {x.rank} axes, not at most 2")
     return movement.reverse_axes(x)
 
 
-@define(_both("flatten ravel"), VIEW)
+@define(both("flatten ravel"), VIEW)
 def flatten(x: Node, start_dim: Any = 0, end_dim: Any = -1) -> Node:
     x = movement.with_rank(x, 1)
     start = axis_of(start_dim, x.rank)
@@ -172,7 +70,7 @@ def flatten(x: Node, start_dim: Any = 0, end_dim: Any = -1) -> Node:
     return movement.reshape(x, [*x.shape[:start], product(x.shape[start:stop]), *x.shape[stop:]])
 
 
-@define(_both("squeeze"), VIEW)
+@define(both("squeeze"), VIEW)
 def squeeze(x: Node, *axes: Any, dim: Any = None) -> Node:
     if x.rank == 0:
         return x
@@ -188,11 +86,12 @@ def expand(x: Any, *shape: Any, **named: Any) -> Node:
     return movement.broadcast(x, [old if same(new, -1) else new for new, old in zip(wanted, kept, strict=True)])
 
 
+define("einsum", VIEW)(movement.einsum)
 define(".T", VIEW)(movement.reverse_axes)
 define(".mT", VIEW)(lambda x: movement.swap_axes(x, -1, -2))
-define(_both("movedim moveaxis"), VIEW)(movement.move_axes)
-define(_both("unflatten"), VIEW)(lambda x, dim, sizes: movement.unflatten(x, axis_of(dim, x.rank), dims(sizes)))
-define(_both("unsqueeze"), VIEW)(lambda x, dim: movement.insert_axes(x, operator.index(dim)))
+define(both("movedim moveaxis"), VIEW)(movement.move_axes)
+define(both("unflatten"), VIEW)(lambda x, dim, sizes: movement.unflatten(x, axis_of(dim, x.rank), dims(sizes)))
+define(both("unsqueeze"), VIEW)(lambda x, dim: movement.insert_axes(x, operator.index(dim)))
 define(".view_as() .reshape_as()", VIEW)(lambda x, other: movement.reshape(node(x), other.shape))
 define(".expand_as()", Sharing.OVERLAPPING_VIEW)(lambda x, other: movement.broadcast(node(x), other.shape))
 define("broadcast_tensors", Sharing.OVERLAPPING_VIEW)(lambda *xs: tuple(movement.broadcast_together([*map(node, xs)])))
@@ -202,16 +101,16 @@ define("atleast_3d", VIEW)(movement.with_depth)
 
 # Turns, shifts and repetition.
 
-define(_both("flip"))(lambda x, *axes, **named: movement.flip(x, _listed(axes, named)))
-define(_both("fliplr"))(lambda x: movement.flip(x, 1))
-define(_both("flipud"))(lambda x: movement.flip(x, 0))
-define(_both("rot90"))(lambda x, k=1, dims=(0, 1): movement.rotate(x, k, dims))
-define(_both("tile"))(lambda x, *counts, **named: movement.tile(node(x), _listed(counts, named)))
+define(both("flip"))(lambda x, *axes, **named: movement.flip(x, _listed(axes, named)))
+define(both("fliplr"))(lambda x: movement.flip(x, 1))
+define(both("flipud"))(lambda x: movement.flip(x, 0))
+define(both("rot90"))(lambda x, k=1, dims=(0, 1): movement.rotate(x, k, dims))
+define(both("tile"))(lambda x, *counts, **named: movement.tile(node(x), _listed(counts, named)))
 define("fft_fftshift")(lambda x, dim=None: movement.shift_halves(x, dim, 1))
 define("fft_ifftshift")(lambda x, dim=None: movement.shift_halves(x, dim, -1))
 
 
-@define(_both("roll"))
+@define(both("roll"))
 def roll(x: Node, shifts: Any, dims: Any = ()) -> Node:
     return movement.roll(x, sizes.dims(shifts), sizes.dims(() if dims is None else dims) or None)
 
@@ -225,7 +124,7 @@ def repeat(x: Any, *counts: Any, **named: Any) -> Node:
     return movement.tile(x, listed)
 
 
-@define(_both("repeat_interleave"))
+@define(both("repeat_interleave"))
 def repeat_interleave(x: Node, repeats: Any, dim: Any = None, *, output_size: Any = None) -> Node:
     return indexing.repeat_by(*movement.along(node(x), dim), repeats)
 
@@ -255,15 +154,20 @@ def hstack(tensors: Any) -> Node:
     return _join("concat", parts, 0 if parts[0].rank == 1 else 1)
 
 
+@define("column_stack")
+def column_stack(tensors: Any) -> Node:
+    return _join("concat", [x if x.rank > 1 else movement.reshape(x, [-1, 1]) for x in map(node, tensors)], 1)
+
+
 define("cat concat concatenate")(functools.partial(_join, "concat"))
 define("stack")(functools.partial(_join, "stack"))
 define("vstack row_stack")(lambda tensors: _join("concat", [movement.with_rank(node(x), 2) for x in tensors], 0))
 define("dstack")(lambda tensors: _join("concat", [movement.with_depth(node(x)) for x in tensors], 2))
-define(_both("unbind"), VIEW)(lambda x, dim=0: tuple(movement.unstack(x, axis_of(dim, x.rank))))
-define(_both("select"), VIEW)(lambda x, dim, index: movement.select(x, axis_of(dim, x.rank), sizes.dim(index)))
+define(both("unbind"), VIEW)(lambda x, dim=0: tuple(movement.unstack(x, axis_of(dim, x.rank))))
+define(both("select"), VIEW)(lambda x, dim, index: movement.select(x, axis_of(dim, x.rank), sizes.dim(index)))
 
 
-@define(_both("narrow"), VIEW)
+@define(both("narrow"), VIEW)
 def narrow(x: Node, dim: Any, start: Any, length: Any) -> Node:
     axis = axis_of(dim, x.rank)
     start, length = dims([start, length])
@@ -288,7 +192,7 @@ def _pieces(x: Node, axis: int, length: Dim, most: int | None = None) -> tuple[N
     return tuple(movement.narrow(x, axis, start, stop) for start, stop in itertools.pairwise(bounds))
 
 
-@define(_both("split split_with_sizes"), VIEW)
+@define(both("split split_with_sizes"), VIEW)
 def split(x: Node, split_size_or_sections: Any = None, dim: Any = 0, *, split_size: Any = None) -> tuple[Node, ...]:
     axis = axis_of(dim, x.rank)
     lengths = split_size_or_sections if split_size is None else split_size
@@ -300,7 +204,7 @@ def split(x: Node, split_size_or_sections: Any = None, dim: Any = 0, *, split_si
     return tuple(movement.narrow(x, axis, start, stop) for start, stop in itertools.pairwise(bounds))
 
 
-@define(_both("chunk"), VIEW)
+@define(both("chunk"), VIEW)
 def chunk(x: Node, chunks: Any, dim: Any = 0) -> tuple[Node, ...]:
     axis = axis_of(dim, x.rank)
     count = operator.index(chunks)
@@ -309,13 +213,23 @@ def chunk(x: Node, chunks: Any, dim: Any = 0) -> tuple[Node, ...]:
     return _pieces(x, axis, (x.shape[axis] + count - 1) // count, count)
 
 
-@define(_both("tensor_split"), VIEW)
+@define(both("tensor_split"), VIEW)
 def tensor_split(x: Node, indices_or_sections: Any, dim: Any = 0) -> tuple[Node, ...]:
     axis = axis_of(dim, x.rank)
     if isinstance(indices_or_sections, (list, tuple)) or getattr(indices_or_sections, "ndim", 0) > 0:
         return tuple(movement.split_at(x, axis, dims(indices_or_sections)))
     return tuple(movement.split_evenly(x, axis, operator.index(indices_or_sections)))
 
+
+def _split_exactly(x: Node, axis: int, indices_or_sections: Any) -> tuple[Node, ...]:
+    if isinstance(indices_or_sections, int):
+        return tuple(movement.unstack(movement.unflatten(x, axis, [indices_or_sections, -1]), axis))
+    return tensor_split(x, indices_or_sections, axis)
+
+
+define(both("vsplit"), VIEW)(lambda x, sections: _split_exactly(x, 0, sections))
+define(both("hsplit"), VIEW)(lambda x, sections: _split_exactly(x, min(x.rank - 1, 1), sections))
+define(both("dsplit"), VIEW)(lambda x, sections: _split_exactly(x, 2, sections))
 
 # Indexing.
 
@@ -356,36 +270,36 @@ define(".copy_() .fill_()", Sharing.IN_PLACE)(lambda x, value: setitem(x, ..., v
 define(".zero_()", Sharing.IN_PLACE)(lambda x: setitem(x, ..., 0))
 
 
-@define(_both("index_select"))
+@define(both("index_select"))
 def index_select(x: Any, dim: Any, index: Any) -> Node:
     x = node(x)
     return indexing.take(x, axis_of(dim, x.rank), movement.flatten(indexing.table(index)))
 
 
-@define(_both("gather"))
+@define(both("gather"))
 def gather(x: Any, dim: Any, index: Any) -> Node:
     x = node(x)
     return indexing.take_along(x, indexing.table(index), axis_of(dim, x.rank), from_either_end=False)
 
 
-@define(_both("take_along_dim"))
+@define(both("take_along_dim"))
 def take_along_dim(x: Any, indices: Any, dim: Any = None) -> Node:
     x, axis = movement.along(node(x), dim)
     table = movement.along(indexing.table(indices), dim)[0]
     return indexing.take_along(*indexing.broadcast_beside(x, table, axis), axis, from_either_end=False)
 
 
-@define(_both("diagonal"), VIEW)
+@define(both("diagonal"), VIEW)
 def diagonal(x: Node, offset: Any = 0, dim1: Any = 0, dim2: Any = 1) -> Node:
     return movement.diagonal(x, sizes.dim(offset), dim1, dim2)
 
 
-@define(_both("diag"))
+@define(both("diag"))
 def diag(x: Node, diagonal: Any = 0) -> Node:
     offset = sizes.dim(diagonal)
     return movement.diagonal_matrix(x, offset) if x.rank == 1 else movement.diagonal(x, offset, 0, 1)
 
 
-define(_both("take"))(lambda x, index: getitem(movement.flatten(node(x)), (index,)))
-define(_both("tril"))(lambda x, diagonal=0: movement.triangle(x, "<=", sizes.dim(diagonal)))
-define(_both("triu"))(lambda x, diagonal=0: movement.triangle(x, ">=", sizes.dim(diagonal)))
+define(both("take"))(lambda x, index: getitem(movement.flatten(node(x)), (index,)))
+define(both("tril"))(lambda x, diagonal=0: movement.triangle(x, "<=", sizes.dim(diagonal)))
+define(both("triu"))(lambda x, diagonal=0: movement.triangle(x, ">=", sizes.dim(diagonal)))
