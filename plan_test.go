@@ -116,7 +116,7 @@ func TestAFalseAssertStopsTheRun(t *testing.T) {
 }
 
 func TestAnUndecidedClaimIsEvaluatedBeforeAnythingIsWritten(t *testing.T) {
-	plan, err := parse(t, "input x: i32[n]\nassert x |> map(v -> where(v == 123456, 0, v)) == x\noutput y = x |> flip()").Bind(counting(t, 3).Spec())
+	plan, err := parse(t, "input x: i32[n]\nassert x |> map(v -> where(7*v == 864192, 0, v)) == x\noutput y = x |> flip()").Bind(counting(t, 3).Spec())
 	require.NoError(t, err)
 	require.Len(t, plan.Notes(), 1)
 	x, y := counting(t, 3), counting(t, 3)
