@@ -116,11 +116,11 @@ func TestAFalseAssertStopsTheRun(t *testing.T) {
 }
 
 func TestAnUndecidedClaimIsEvaluatedBeforeAnythingIsWritten(t *testing.T) {
-	plan, err := parse(t, "input x: i32[n]\nassert x |> map(v -> where(7*v == 864192, 0, v)) == x\noutput y = x |> flip()").Bind(counting(t, 3).Spec())
+	plan, err := parse(t, "input x: i32[n]\nlet r = x |> cast(f64) assert r |> map(v -> where(sqrt(v) == 351, 0, v)) == r\noutput y = x |> flip()").Bind(counting(t, 3).Spec())
 	require.NoError(t, err)
 	require.Len(t, plan.Notes(), 1)
 	x, y := counting(t, 3), counting(t, 3)
-	int32s(t, x)[2] = 123456
+	int32s(t, x)[2] = 351 * 351
 	var refuted *tlc.ClaimError
 	require.ErrorAs(t, plan.RunInto(t.Context(), []*tensor.Tensor{y}, x), &refuted)
 	assert.Equal(t, []int64{2}, refuted.Claim.Counterexample.Index)
