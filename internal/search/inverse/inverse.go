@@ -66,7 +66,7 @@ func Guesses(pieces []Piece, shape []*ir.Expr, sizes Sizes) iter.Seq[[]*ir.Expr]
 				continue
 			}
 			yielded = append(yielded, guess)
-			if !yield(slices.Clone(guess)) {
+			if !yield(each(guess, ir.Rewriter(abbreviated))) {
 				return
 			}
 		}

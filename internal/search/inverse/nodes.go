@@ -184,3 +184,13 @@ func (t *nodeTable) table(values []int64) *ir.Buffer {
 func NewTable(values []int64) *ir.Buffer {
 	return &ir.Buffer{Name: "inverse", Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(values))), Values: values}
 }
+
+// abbreviated turns a where back into the min or the max that adoptAll spelled out.
+func abbreviated(e *ir.Expr) *ir.Expr {
+	if e.Op == ir.Where && slices.Equal(e.Args[0].Args, e.Args[1:]) {
+		if op, ok := map[ir.Op]ir.Op{ir.Le: ir.Min, ir.Ge: ir.Max}[e.Args[0].Op]; ok {
+			return ir.New(op, e.Args[1:]...)
+		}
+	}
+	return e
+}

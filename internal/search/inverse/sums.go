@@ -185,11 +185,26 @@ func (s *solver) peelSum(summands []summand, y *ir.Expr) []equation {
 		}
 		// The piece's conditions may keep the lower summands narrower than their span. At sizes where
 		// the piece is empty, the unit may be 0.
-		if s.ventures && r.low != nil {
-			if venture := parted(r.low, s.apply(ir.Max, unit, s.number(1))); s.agree(low, venture[0].right) {
+		if s.ventures {
+			venture := parted(s.leastSeen(low), s.apply(ir.Max, unit, s.number(1)))
+			if s.agree(low, venture[0].right) {
 				return venture
 			}
 		}
 	}
 	return []equation{{s.total(summands), y}}
+}
+
+// leastSeen returns the least value that e has at the points of the piece, or 0 if it has none.
+func (s *solver) leastSeen(e *ir.Expr) *ir.Expr {
+	var seen []int64
+	for i, value := range s.points.at(e) {
+		if s.inPiece[i] != 0 && value != invalid {
+			seen = append(seen, value)
+		}
+	}
+	if seen == nil {
+		return s.number(0)
+	}
+	return s.number(slices.Min(seen))
 }
