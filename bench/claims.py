@@ -18,7 +18,15 @@ from pathlib import Path
 
 SECONDS = 5
 CORPUS = Path(__file__).parent.parent / "testdata" / "claims"
-CHANGES = {" + ": " - ", " - ": " + ", "min": "max", "max": "min", " <= ": " < ", " & ": " | ", " ^ ": " | "}
+CHANGES = {
+    " + ": " - ",
+    " - ": " + ",
+    "min": "max",
+    "max": "min",
+    " <= ": " < ",
+    " & ": " | ",
+    " ^ ": " | ",
+}
 
 
 @dataclass
@@ -27,7 +35,9 @@ class Answer:
     seconds: float
 
 
-def timed(command: list[str], text: str = "") -> tuple[subprocess.CompletedProcess[str], float]:
+def timed(
+    command: list[str], text: str = ""
+) -> tuple[subprocess.CompletedProcess[str], float]:
     """Runs a command within the limit, and returns its CPU time too."""
 
     def used() -> float:
@@ -38,7 +48,14 @@ def timed(command: list[str], text: str = "") -> tuple[subprocess.CompletedProce
         resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
 
     before = used()
-    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False, preexec_fn=limit)
+    done = subprocess.run(
+        command,
+        input=text,
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=limit,
+    )
     return done, used() - before
 
 
@@ -47,16 +64,25 @@ def ask_tlc(tlc: str, path: Path) -> Answer | None:
     done, seconds = timed([tlc, "compile", str(path)])
     if done.returncode == 2:
         return None
-    return Answer({0: "proved", 1: "refuted"}.get(done.returncode, "undecided"), seconds)
+    return Answer(
+        {0: "proved", 1: "refuted"}.get(done.returncode, "undecided"), seconds
+    )
 
 
 def ask_z3(tlc: str, path: Path) -> Answer:
-    queries = subprocess.run([tlc, "compile", str(path), "--emit", "smt"], capture_output=True, text=True, check=False)
+    queries = subprocess.run(
+        [tlc, "compile", str(path), "--emit", "smt"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     done, seconds = timed(["z3", "-in"], queries.stdout)
     answers = done.stdout.split()
     if "sat" in answers:
         return Answer("refuted", seconds)
-    complete = answers == ["unsat"] * queries.stdout.count("(check-sat") and bool(queries.stdout)
+    complete = answers == ["unsat"] * queries.stdout.count("(check-sat") and bool(
+        queries.stdout
+    )
     return Answer("proved" if complete else "undecided", seconds)
 
 
@@ -77,7 +103,10 @@ def row(name: str, columns: list[list[Answer]]) -> str:
     for answers in filter(None, columns):
         decided = sum(answer.verdict != "undecided" for answer in answers)
         median = statistics.median(answer.seconds for answer in answers)
-        cells += [f"{decided} ({decided / len(answers):.1%})", f"{median * 1000:.0f} ms"]
+        cells += [
+            f"{decided} ({decided / len(answers):.1%})",
+            f"{median * 1000:.0f} ms",
+        ]
     return f"| {' | '.join(cells)} |"
 
 
@@ -88,9 +117,14 @@ def main() -> int:
     args = parser.parse_args()
 
     disagreements = 0
-    print("| claims | count | tlc decides | median | z3 decides | median |\n|---|---|---|---|---|---|")
+    print(
+        "| claims | count | tlc decides | median | z3 decides | median |\n|---|---|---|---|---|---|"
+    )
     for corpus in sorted(CORPUS.glob("*.txt"), reverse=True):
-        lines = [line.partition("#")[0].strip() for line in corpus.read_text(encoding="utf-8").splitlines()]
+        lines = [
+            line.partition("#")[0].strip()
+            for line in corpus.read_text(encoding="utf-8").splitlines()
+        ]
         programs = list(filter(None, lines))
         rng = random.Random(1)
         twins = [twin(program, rng) for program in programs]
@@ -109,7 +143,10 @@ def main() -> int:
                         theirs.append(ask_z3(args.tlc, path))
                 if answer.verdict == "undecided":
                     print(f"undecided: {program}", file=sys.stderr)
-                if theirs and {answer.verdict, theirs[-1].verdict} == {"proved", "refuted"}:
+                if theirs and {answer.verdict, theirs[-1].verdict} == {
+                    "proved",
+                    "refuted",
+                }:
                     disagreements += 1
                     print(f"tlc and z3 disagree: {program}", file=sys.stderr)
             print(row(name, [ours, theirs]), flush=True)

@@ -104,6 +104,7 @@ type prover struct {
 
 func (p *prover) try(method method, goal check.Goal) (proof *check.Proof, err error) {
 	var proved bool
+	allowed := p.budget.Steps
 	switch method {
 	case byRewriting:
 		proof, proved = p.run(goal)
@@ -126,7 +127,7 @@ func (p *prover) try(method method, goal check.Goal) (proof *check.Proof, err er
 		return proof, nil
 	case p.refuted:
 		return nil, ErrRefuted
-	case p.budget.Steps < 0 || method == byBoxes:
+	case p.budget.Steps < 0 || method == byBoxes || method == bySolving && p.budget.Steps < allowed/2: // it shares its steps out
 		return nil, ErrBudget
 	}
 	return nil, ErrStuck

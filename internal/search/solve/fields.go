@@ -127,9 +127,9 @@ func (a *atom) exponent() sum {
 // width is knownWidth, once the linear program has been asked for p's bounds.
 func (s *solver) width(p sum) int {
 	if !p.isConstant() {
-		s.findBound(p.neg(), s.isFeasible)
+		s.findBound(p.neg(), maxWordBits, s.isFeasible)
 		if s.isKnown(p) {
-			s.findBound(p, s.isFeasible)
+			s.findBound(p, maxWordBits, s.isFeasible)
 		}
 	}
 	return s.knownWidth(p)
@@ -144,17 +144,17 @@ func (s *solver) knownWidth(p sum) int {
 	return left.bitLen()
 }
 
-// findBound asserts p < 2^k, for the least k that isOpen shows it for, unless p has an upper bound.
-func (s *solver) findBound(p sum, isOpen func() bool) {
-	if why, _, _ := s.slackOf(p.neg()); why != nil {
+// findBound asserts p < 2^k, for the least k up to mostBits that isOpen shows it for. It leaves a bound
+// alone that is already below the largest.
+func (s *solver) findBound(p sum, mostBits int, isOpen func() bool) {
+	beyond := func(k int) sum { return p.sub(constant(twoToThe(k))) }
+	rulesOut := func(k int) bool { return s.conflict == nil && s.probe(beyond(k), isOpen) }
+	if !s.isFresh(beyond(mostBits).plus(1)) || rulesOut(0) || !rulesOut(mostBits) {
 		return
 	}
-	rulesOut := func(k int) bool { return s.conflict == nil && s.probe(p.sub(constant(twoToThe(k))), isOpen) }
-	if !s.isFresh(p.sub(constant(twoToThe(maxWordBits)))) || rulesOut(0) || !rulesOut(maxWordBits) {
-		return
-	}
-	for low, high := 1, maxWordBits; low < high; {
-		if k := min((low+high)/2, 2*low); rulesOut(k) {
+	for low, high := 1, mostBits; low < high; {
+		k := min((low+high)/2, 2*low)
+		if rulesOut(k) {
 			high = k
 		} else {
 			low = k + 1

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"math/bits"
 
 	"github.com/tlc/tlc/ir"
 )
@@ -125,7 +126,12 @@ func (a integer) gcd(b integer) integer {
 }
 
 // bitLen is the length of a's magnitude.
-func (a integer) bitLen() int { return a.big().BitLen() }
+func (a integer) bitLen() int {
+	if a.wide != nil {
+		return a.wide.BitLen()
+	}
+	return bits.Len64(uint64(max(a.small, -a.small)))
+}
 
 func (a integer) float() float64 {
 	if a.wide == nil {

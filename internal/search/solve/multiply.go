@@ -1,19 +1,12 @@
 package solve
 
-import (
-	"slices"
-
-	"github.com/tlc/tlc/internal/trusted/check"
-)
+import "slices"
 
 // The linear program does not know that its unknown for x*y has anything to do with x and y. It learns
 // so from products of facts: (x - 1 >= 0) times (n - 1 - y >= 0) is a fact that is linear in x*y and x*n.
 
-const (
-	maxNewFacts       = 12  // products that are added at a time
-	maxActiveProducts = 120 // beyond which no equation brings in more
-	maxGenerations    = 2   // of products that equations bring in
-)
+// maxNewFacts is how many products are added at a time.
+const maxNewFacts = 12
 
 // isMultiplied reports whether u is a slack that only products of other facts bound.
 func (u *unknown) isMultiplied() bool {
@@ -83,8 +76,7 @@ func (s *solver) multiplyFacts() bool {
 	}
 	var broken []part
 	factors := s.factors()
-	equations := slices.DeleteFunc(slices.Clone(factors), func(u *unknown) bool { return !u.isFixed() })
-	s.eachMultiple(equations, func(equation *unknown, by column) {
+	s.eachMultiple(equationsAmong(factors), func(equation *unknown, by column) {
 		zero := equation.bounds[lower].why
 		if value, ok := s.valueOfProduct(zero.p, by.sum()); ok && !value.is(0) {
 			broken = append(broken, multiple(by.sum(), s.knownZero(zero.p)))
@@ -102,6 +94,26 @@ func (s *solver) multiplyFacts() bool {
 		s.assertProduct(p)
 	}
 	return len(broken) > 0
+}
+
+func equationsAmong(factors []*unknown) []*unknown {
+	return slices.DeleteFunc(slices.Clone(factors), func(u *unknown) bool { return !u.isFixed() })
+}
+
+// completeEquations asserts the multiples of equations that bring in no new unknown, although the model
+// may keep them by chance: what is whole depends on them. It reports whether there were any.
+func (s *solver) completeEquations() (added bool) {
+	s.eachMultiple(equationsAmong(s.factors()), func(equation *unknown, by column) {
+		zero := equation.bounds[lower].why.p
+		if _, isActive := s.valueOfProduct(zero, by.sum()); !isActive || s.conflict != nil {
+			return
+		}
+		if p := s.mul(zero, by.sum()); !s.isKnown(p) || !s.isKnown(p.neg()) {
+			s.assertProduct(multiple(by.sum(), s.knownZero(zero)))
+			added = true
+		}
+	})
+	return added
 }
 
 func (s *solver) brokenProducts(u, v *unknown) (broken []part) {
@@ -137,91 +149,4 @@ func (s *solver) eachMultiple(factors []*unknown, visit func(fact *unknown, by c
 			}
 		}
 	}
-}
-
-// isIdentity reports whether an equation says that an unknown is a constant, or another unknown.
-func isIdentity(u *unknown) bool {
-	return len(u.form) == 1 || len(u.form) == 2 && u.form[0].coef.is(1) && u.form[1].coef.is(-1)
-}
-
-func isAny(*unknown) bool { return true }
-
-// spreadEquations multiplies the wanted equations so as to rewrite the products that the model gets wrong,
-// although that brings in new ones: from q = b*p + r, a*q = a*b*p + a*r. It reports whether it added any.
-func (s *solver) spreadEquations(wanted func(*unknown) bool, generations int) bool {
-	equations := slices.DeleteFunc(s.factors(), func(u *unknown) bool { return !u.isFixed() || !wanted(u) })
-	return s.spreadFacts(equations, generations, maxActiveProducts, func(u *unknown, by column) bool {
-		s.assertProduct(multiple(by.sum(), s.knownZero(u.bounds[lower].why.p)))
-		return true
-	})
-}
-
-// spreadInequalities is spreadEquations for an order between two factors, which brings in the one product
-// that links two others: from a <= b, a*p <= b*p, which can be compared with b*q.
-func (s *solver) spreadInequalities() bool {
-	orders := slices.DeleteFunc(s.factors(), func(u *unknown) bool { return u.isFixed() || len(u.form) != 2 || !s.isLinear(u.form) })
-	return s.spreadFacts(orders, 1, 1, func(u *unknown, by column) bool {
-		if !s.isKnown(by.sum()) {
-			return false
-		}
-		for _, f := range s.factsAbout(u) {
-			s.assertProduct(product(f, s.known(by.sum())))
-		}
-		return true
-	})
-}
-
-// spreadFacts calls multiply for each multiple of a fact that has a wrong product of an early generation,
-// and brings in some new products, but at most the given number.
-func (s *solver) spreadFacts(facts []*unknown, generations, most int, multiply func(*unknown, column) bool) (added bool) {
-	wrong := s.wrongProducts()
-	room := maxActiveProducts - len(s.model.products)
-	s.eachMultiple(facts, func(u *unknown, by column) {
-		generation, news := generations, 0
-		for _, e := range u.form {
-			c := s.times(e.column, by, false)
-			switch {
-			case s.degree(e.column)+s.degree(by) > s.highestDegree+1:
-				return
-			case !s.model.isActive(c):
-				news++
-			case slices.Contains(wrong, c):
-				generation = min(generation, s.spread[c])
-			}
-		}
-		if news == 0 || news > min(room, most) || generation >= generations || !multiply(u, by) {
-			return
-		}
-		room -= news
-		added = true
-		for _, e := range u.form {
-			if c := s.times(e.column, by, false); !s.model.isActive(c) {
-				old := s.spread[c]
-				s.spread[c] = generation + 1
-				s.onUndo(func() { s.spread[c] = old })
-			}
-		}
-	})
-	return added
-}
-
-// boundFactors asserts that all but one factor of a wrong product make 0 or more, if each does, so that
-// facts can be multiplied by that. It reports whether it added any.
-func (s *solver) boundFactors() (added bool) {
-	for _, c := range s.wrongProducts() {
-		atoms := s.unknowns[c].atoms
-		for i := 0; i < len(atoms) && len(atoms) > 2; i++ {
-			rest := slices.Delete(slices.Clone(atoms), i, i+1)
-			if s.isKnown(s.productOf(rest, true).sum()) || slices.ContainsFunc(rest, func(id check.AtomID) bool { return !s.isKnown(s.atoms[id].sum) }) {
-				continue
-			}
-			natural := s.unit
-			for _, id := range rest {
-				natural = s.total(product(natural, s.known(s.atoms[id].sum)))
-			}
-			s.assert(natural)
-			added = true
-		}
-	}
-	return added
 }

@@ -15,7 +15,7 @@ func (s *solver) advanceProducts() (split sum, progress bool) {
 	if s.isBoxed && s.level%4 != 0 {
 		return s.valueSplit(unboundedWidth), false
 	}
-	if s.probeAll(s.signProbes()) || s.identifyTwins() || s.boundFactors() || s.spreadEquations(isIdentity, maxGenerations) {
+	if s.probeAll(s.signProbes()) || s.identifyTwins() || s.probeAll(s.quotientProbes()) || s.boundFactors() || s.spreadEquations(isIdentity, maxGenerations) {
 		return nil, true
 	}
 	if s.isEager {
@@ -81,6 +81,27 @@ func (s *solver) signProbes() (suppositions []sum) {
 	for _, a := range s.factorAtoms() {
 		if !a.isVariable() && s.unknowns[a.sum[0].column].bounds[lower].why == nil {
 			suppositions = append(suppositions, a.sum.opposite())
+		}
+	}
+	return suppositions
+}
+
+// quotientProbes supposes of two quotients by one divisor that their difference is whole, on either side of
+// the model's. From k < n the linear program has only k // 8 < (n + 7) // 8 + 1, and products magnify the loss.
+func (s *solver) quotientProbes() (suppositions []sum) {
+	const farthest = 2
+	quotients := slices.DeleteFunc(slices.Clone(s.atoms), func(a *atom) bool {
+		return a.op != ir.Div || a.id >= s.horizon || !a.args[1].isConstant()
+	})
+	s.spend(len(quotients) * len(quotients))
+	for i, a := range quotients {
+		for _, b := range quotients[:i] {
+			difference := a.sum.sub(b.sum)
+			floor := s.model.floor(difference)
+			if a.args[1].equal(b.args[1]) && s.model.isFraction(difference) && floor.abs().cmp(whole(farthest)) <= 0 {
+				split := splitAt(difference, floor)
+				suppositions = append(suppositions, split, split.opposite())
+			}
 		}
 	}
 	return suppositions

@@ -237,8 +237,8 @@ func (s *solver) cofactorSplit() sum {
 	slices.SortStableFunc(forms, func(p, q sum) int { return len(q) - len(p) })
 	for _, p := range forms[:min(len(forms), 3)] {
 		_, form, _ := p.direction()
-		s.findBound(form, s.propagate)
-		s.findBound(form.neg(), s.propagate)
+		s.findBound(form, fewBits, s.propagate)
+		s.findBound(form.neg(), fewBits, s.propagate)
 		if u := s.lookUp(form); s.propagate() && u != nil && u.hasFewValues() && !u.isFixed() {
 			return s.narrowing(u)
 		}

@@ -14,7 +14,7 @@ const (
 	maxDegree = 12  // of a product
 	maxBits   = 900 // of a number; the checker allows a little more
 
-	fewBits   = 7 // of an argument whose values are tried one by one
+	fewBits   = 7 // of a value that is worth a case for each that it can be
 	maxRounds = 6 // of multiplying facts, between two splits
 )
 
@@ -199,7 +199,7 @@ func (s *solver) advance() (split sum, progress bool) {
 	if s.matchOperations() || s.evaluateOperations(fewBits) {
 		return nil, true
 	}
-	if s.conflict != nil || !s.isEager && s.orderPowers() {
+	if s.conflict != nil || s.completeEquations() || !s.isEager && s.orderPowers() {
 		return nil, true
 	}
 	if len(s.wrongProducts()) > 0 {

@@ -122,8 +122,8 @@ func (s *solver) substitute(r, other *row) bool {
 	if coef.is(0) {
 		return false
 	}
-	s.spend(2 + (len(r.rest)+len(other.rest))*(1+other.scale.bitLen()/32)/2)
 	rest := combine(other.scale, r.rest.without(other.basic.column), coef, other.rest)
+	s.spend(2 + rest.cost())
 	scale := r.scale.mul(other.scale)
 	common := rest.content(scale)
 	r.rest = rest.over(common)

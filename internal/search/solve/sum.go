@@ -69,6 +69,17 @@ func (p sum) equal(q sum) bool {
 	return slices.EqualFunc(p, q, func(a, b entry) bool { return a.column == b.column && a.coef.cmp(b.coef) == 0 })
 }
 
+// cost is the steps that computing p takes.
+func (p sum) cost() int {
+	steps := len(p)
+	for _, e := range p {
+		if e.coef.wide != nil {
+			steps += 4 + e.coef.bitLen()/64
+		}
+	}
+	return steps
+}
+
 func (p sum) hash() (h uint64) {
 	for _, e := range p {
 		low, _ := e.coef.int64()

@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -244,6 +245,9 @@ func (s *solver) bitwise(op ir.Op, a, b sum) sum {
 	if _, isSmall := a.small(); isSmall {
 		a, b = b, a
 	}
+	if mask, ok := b.small(); ok && op == ir.BitAnd && mask > 0 && mask&(mask+1) == 0 && mask < 1<<check.MaxShift {
+		return s.lowBits(a, bits.Len64(uint64(mask)))
+	}
 	var and sum
 	switch {
 	case b.is(0):
@@ -259,6 +263,19 @@ func (s *solver) bitwise(op ir.Op, a, b sum) sum {
 		return a.add(b).addTimes(whole(-2), and)
 	}
 	return and
+}
+
+// lowBits returns a & (2^k - 1) as a remainder. The checker cuts the operation at k. Above that the mask
+// is 0, and below it the remainder lies under the mask.
+func (s *solver) lowBits(a sum, k int) sum {
+	s.hint(check.Hint{Cut: k})
+	s.divideByConstant(ir.Div, a, twoToThe(k))
+	remainder := s.divideByConstant(ir.Mod, a, twoToThe(k))
+	if !remainder.isConstant() {
+		inRange := s.proof.Hints[len(s.proof.Hints)-1].Facts[:2]
+		s.hint(check.Hint{Facts: inRange})
+	}
+	return remainder
 }
 
 // test compares p with 0, by Ge or by Eq.

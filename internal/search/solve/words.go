@@ -110,7 +110,7 @@ func (s *solver) wordFor(a *atom) (word, bool) {
 	w := word{atom: a, width: 1}
 	u := s.unknowns[a.sum[0].column]
 	for _, d := range sides {
-		s.findBound(a.sum.scale(whole(int64(-d.sign()))), s.isFeasible)
+		s.findBound(a.sum.scale(whole(int64(-d.sign()))), maxWordBits, s.isFeasible)
 		if u.bounds[d].why == nil {
 			return w, false
 		}
