@@ -114,6 +114,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tlc")
     parser.add_argument("--without-z3", action="store_true")
+    parser.add_argument("--every", type=int, default=1, help="take one claim in this many")
     args = parser.parse_args()
 
     disagreements = 0
@@ -125,7 +126,7 @@ def main() -> int:
             line.partition("#")[0].strip()
             for line in corpus.read_text(encoding="utf-8").splitlines()
         ]
-        programs = list(filter(None, lines))
+        programs = list(filter(None, lines))[:: args.every]
         rng = random.Random(1)
         twins = [twin(program, rng) for program in programs]
         for name, group in (corpus.stem, programs), (f"twins of {corpus.stem}", twins):

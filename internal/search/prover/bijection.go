@@ -3,6 +3,7 @@ package prover
 import (
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/tlc/tlc/internal/search/inverse"
 	"github.com/tlc/tlc/internal/search/simplify"
@@ -18,6 +19,7 @@ import (
 const (
 	firstGuessSteps  = 300_000
 	turnSteps        = 1_000_000
+	longTable        = 64 // elements
 	maxGuesses       = 4
 	lastGuessSteps   = 4_000_000
 	lastDirectSteps  = 8_000_000
@@ -79,7 +81,12 @@ func (a *attempt) proveInjective(direct check.Goal) error {
 			return outcome
 		}
 	}
-	if guessed && by(first, lastGuessSteps) || by(nil, lastDirectSteps) {
+
+	// A guess that is a table is proved by going through it. Any other that has failed so far is a long shot.
+	isTable := slices.ContainsFunc(first, func(e *ir.Expr) bool {
+		return e.Contains(func(part *ir.Expr) bool { return part.Op == ir.Read && len(part.Buffer.Values) > longTable })
+	})
+	if isTable && by(first, lastGuessSteps) || by(nil, lastDirectSteps) || guessed && !isTable && by(first, lastGuessSteps) {
 		return outcome
 	}
 	return errNoInverse
