@@ -1,10 +1,12 @@
 package exec
 
 import (
+	"bytes"
 	"context"
 
+	"github.com/tlc/tlc/exec/internal/engine"
 	"github.com/tlc/tlc/exec/internal/kernel"
-	"github.com/tlc/tlc/exec/internal/strided"
+	"github.com/tlc/tlc/ir"
 )
 
 // Kernels names the kernel set that plans run on: the best that the processor has and TLC_KERNELS allows.
@@ -22,13 +24,15 @@ func KernelSets() []string {
 	return names
 }
 
-// Copier returns the fastest plain copy of size bytes, which is the yardstick for a plan's speed.
+// Copier returns the fastest plain copy of size bytes, 1 or more. It is the yardstick for a plan's speed.
 func Copier(size, threads int) (func(ctx context.Context, dst, src []byte) error, error) {
 	kernels, err := kernel.Best()
 	if err != nil {
 		return nil, err
 	}
-	nest := strided.Nest{ElemSize: 1, Axes: []strided.Axis{{Extent: size, Dst: 1, Src: 1}}}
-	schedule := strided.Schedule(nest, kernel.Options{Kernels: kernels, Threads: threads})
-	return func(ctx context.Context, dst, src []byte) error { return schedule.Run(ctx, dst, src) }, nil
+	bytes := &ir.Buffer{Type: ir.U8.Type(), Len: ir.Int(int64(size))}
+	all := ir.Region{Extents: []int64{int64(size)}, Target: ir.Affine{Strides: []int64{1}}, Valid: ir.Int(1)}
+	all.Value = bytes.At(all.Target.Expr())
+	scheduled, err := engine.Compile(bytes.Type, []ir.Region{all}, engine.Options{Kernels: kernels, Threads: threads})
+	return func(ctx context.Context, dst, src []byte) error { return scheduled.Run(ctx, dst, [][]byte{src}) }, err
 }
