@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/tlc/tlc/exec/internal/engine"
@@ -30,9 +29,9 @@ func Copier(size, threads int) (func(ctx context.Context, dst, src []byte) error
 	if err != nil {
 		return nil, err
 	}
-	bytes := &ir.Buffer{Type: ir.U8.Type(), Len: ir.Int(int64(size))}
+	input := &ir.Buffer{Type: ir.U8.Type(), Len: ir.Int(int64(size))}
 	all := ir.Region{Extents: []int64{int64(size)}, Target: ir.Affine{Strides: []int64{1}}, Valid: ir.Int(1)}
-	all.Value = bytes.At(all.Target.Expr())
-	scheduled, err := engine.Compile(bytes.Type, []ir.Region{all}, engine.Options{Kernels: kernels, Threads: threads})
+	all.Value = input.At(all.Target.Expr())
+	scheduled, err := engine.Compile(input.Type, []ir.Region{all}, engine.Options{Kernels: kernels, Threads: threads})
 	return func(ctx context.Context, dst, src []byte) error { return scheduled.Run(ctx, dst, [][]byte{src}) }, err
 }

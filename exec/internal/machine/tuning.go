@@ -54,7 +54,7 @@ func sizesFor(l2, l3 int, vendor cpuid.Vendor) Sizes {
 		Band: 64 * kiB, SmallBlock: 16 * kiB, DstRun: 512, SrcRun: 8 * kiB, Strip: 512, Sweep: 4 * kiB,
 		Row: 8 * kiB, Piece: 2 * kiB, Pack: 8 * kiB, Bank: 1 * kiB, Crowd: 32, Blocks: 128,
 
-		Period: 8 * kiB, Periods: 64 * kiB, Call: 1 * kiB, Canvas: 1 * kiB,
+		Period: 16 * kiB, Periods: 96 * kiB, Call: 1 * kiB, Canvas: 1 * kiB,
 
 		MaxTile: 128 * kiB, MinStaged: 64 * kiB, Stage: 1 * miB, ShuffleRows: 512,
 	}

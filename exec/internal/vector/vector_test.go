@@ -191,7 +191,7 @@ func TestEveryOperator(t *testing.T) {
 			method := b.check(name, loop.Apply(op, s, operands...), []ir.Scalar{s, s}[:op.Arity()], func(args [][2]int64) [2]int64 {
 				return [2]int64{ir.ApplyScalar(op, s, s, args[0][0], args[len(args)-1][0])}
 			})
-			if op != ir.Div && op != ir.Mod {
+			if op != ir.Div && op != ir.Mod || s.Size() < 8 {
 				requireGenerated(t, method, name)
 			}
 			if op.Arity() == 2 {
