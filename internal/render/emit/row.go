@@ -143,17 +143,25 @@ func (r row) passes(t *translator) []statement {
 	return r.quickThenRedo(t)
 }
 
-// quickThenRedo runs the whole row again if it had a NaN. Its first loop has no branch, so that a C
-// compiler can vectorise it.
+// widestVector is the most floats in one vector of any processor.
+const widestVector = 16
+
+// quickThenRedo runs the whole row again if it had a NaN. Its quick loops have no branch, so that a C
+// compiler can vectorise them. The first takes whole vectors, without which gcc -O2 does not.
 func (r row) quickThenRedo(t *translator) []statement {
 	redo := r.fresh("redo")
-	quick := r.pass(r.inside(t).quickened())
-	total := r.total(quick.body)
-	isNaN := r.intern(infix(r.boolean, ir.Ne, total, total))
-	quick.body = append(quick.body, statement{format: redo + " |= -(%s);", terms: []*term{isNaN}}) // -1 is a vector's truth
+	quick := func(from, to *term) statement {
+		loop := r.passOver(r.inside(t).quickened(), from, to)
+		total := r.total(loop.body)
+		isNaN := r.intern(infix(r.boolean, ir.Ne, total, total))
+		loop.body = append(loop.body, statement{format: redo + " |= -(%s);", terms: []*term{isNaN}}) // -1 is a vector's truth
+		return loop
+	}
+	wholeVectors := r.intern(infix(r.integer, ir.BitAnd, r.count, r.number(-widestVector)))
 	return []statement{
 		verbatim(r.local, r.boolean, redo, "0"),
-		quick,
+		quick(r.number(0), wholeVectors),
+		quick(wholeVectors, r.count),
 		when(r.word(r.boolean, redo), r.pass(r.inside(t))),
 	}
 }
@@ -180,8 +188,7 @@ func (r row) quickUntilNaN(t *translator) []statement {
 	isNaN := r.not(r.intern(infix(r.boolean, ir.Ge, total, total)))
 	quick.body = append(quick.body, when(isNaN, verbatim("break")))
 
-	rest := r.pass(r.inside(t))
-	rest.format = fmt.Sprintf(r.loopHeader, r.counterName(r.Axis), done, "%s")
+	rest := r.passOver(r.inside(t), r.word(r.integer, done), r.count)
 	return []statement{verbatim(r.local, r.integer, done, "0"), quick, rest}
 }
 
@@ -213,9 +220,12 @@ func (r row) at(t *translator, counted *term) *translator {
 }
 
 // pass returns one loop over the row.
-func (r row) pass(inside *translator) statement {
-	header := fmt.Sprintf(r.loopHeader, r.counterName(r.Axis), "0", "%s")
-	return statement{format: header, terms: []*term{r.count}, body: r.stores(inside), isLoop: true, byName: true}
+func (r row) pass(inside *translator) statement { return r.passOver(inside, r.number(0), r.count) }
+
+// passOver returns a loop over some of the row's iterations.
+func (r row) passOver(inside *translator, from, to *term) statement {
+	header := fmt.Sprintf(r.loopHeader, r.counterName(r.Axis), "%s", "%s")
+	return statement{format: header, terms: []*term{from, to}, body: r.stores(inside), isLoop: true, byName: true}
 }
 
 // stores returns the statements of one iteration.
