@@ -14,8 +14,11 @@ import (
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/recipe"
 	"github.com/tlc/tlc/tensor"
+	"github.com/tlc/tlc/tensor/gguf"
 	"github.com/tlc/tlc/tensor/npy"
 	"github.com/tlc/tlc/tensor/npz"
+	"github.com/tlc/tlc/tensor/pytorch"
+	"github.com/tlc/tlc/tensor/raw"
 	"github.com/tlc/tlc/tensor/safetensors"
 )
 
@@ -43,6 +46,8 @@ func TestNothingPanicsOnNilOrZero(t *testing.T) {
 		"safetensors.WriteFile": safetensors.WriteFile, "safetensors.ReadHeader": safetensors.ReadHeader,
 		"safetensors.ReadIndex": safetensors.ReadIndex, "safetensors.NewEntry": safetensors.NewEntry,
 		"safetensors.NewLayout": safetensors.NewLayout,
+
+		"pytorch.ReadFile": pytorch.ReadFile, "gguf.ReadFile": gguf.ReadFile, "raw.ReadFile": raw.ReadFile, "raw.WriteFile": raw.WriteFile,
 
 		"recipe.Parse": recipe.Parse, "recipe.Each": recipe.Each, "recipe.Convert": recipe.Convert, "recipe.Preview": recipe.Preview,
 	}

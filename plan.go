@@ -17,7 +17,7 @@ import (
 // bijection of a reindex is refuted.
 type ClaimError = certify.ClaimError
 
-// A Plan is a program at known types and shapes, certified and scheduled. It never changes, so
+// A Plan is a program at known types and shapes, certified and ready to run. It never changes, so
 // goroutines may share it.
 type Plan struct {
 	graph           *ir.Graph
@@ -30,7 +30,7 @@ type Plan struct {
 	undecided *certify.Result
 }
 
-// Bind fixes the inputs' types and shapes, then fuses, certifies and schedules the program.
+// Bind fixes the inputs' types and shapes, then fuses and certifies the program.
 func (p *Program) Bind(inputs ...tensor.Spec) (*Plan, error) {
 	return p.BindContext(context.Background(), inputs...)
 }
