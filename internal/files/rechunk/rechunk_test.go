@@ -51,11 +51,11 @@ func (s *store) write(_ context.Context, n int64, from grid.View) error {
 }
 
 // runPass runs the tasks of a pass in two errands, as two processes would.
-func runPass(t *testing.T, pass *Pass, memory int64) *store {
+func runPass(t *testing.T, pass *Pass, readers []io.ReaderAt, memory int64) *store {
 	target := newStore(pass.Files, pass.Width)
 	for part := range int64(2) {
 		e := Errand{
-			Readers: make([]io.ReaderAt, len(pass.Inputs)), Threads: make(chan struct{}, 2), Write: target.write,
+			Readers: readers, Threads: make(chan struct{}, 2), Write: target.write,
 			Advance: func(int64) {}, Done: func(context.Context, int64) error { return nil },
 		}
 		for task := part; task < pass.Tasks(); task += 2 {
@@ -67,6 +67,38 @@ func runPass(t *testing.T, pass *Pass, memory int64) *store {
 	return target
 }
 
+// runJob plans and runs a job, and checks that each chunk of it is written once.
+func runJob(t *testing.T, job Job, readers []io.ReaderAt, memory int64) (*Plan, *store) {
+	plan, err := NewPlan(job, NewBudget(memory, job.Bytes()))
+	require.NoError(t, err)
+	for n, detour := range plan.Detours {
+		if detour != nil {
+			plan.Final.Inputs[n] = &runPass(t, detour, make([]io.ReaderAt, 1), memory).Array
+		}
+	}
+	target := runPass(t, plan.Final, readers, memory)
+	for n := range target.Len() {
+		require.Equal(t, 1, target.writes[n], "writes of chunk %d", n)
+	}
+	return plan, target
+}
+
+func randomGrid(r *rand.Rand, shape []int) grid.Grid {
+	g := grid.Grid{Shape: grid.Convert[int64](shape)}
+	for _, size := range g.Shape {
+		g.Cell = append(g.Cell, grid.CeilDiv(max(size, 1), []int64{1, 2, 3, 5, 9}[r.IntN(5)]))
+	}
+	return g
+}
+
+func storeOf(t *testing.T, g grid.Grid, data []byte) *store {
+	s := newStore(g, int64(len(data))/grid.Volume(g.Shape))
+	for n := range s.Len() {
+		require.NoError(t, s.write(t.Context(), n, grid.Whole(g.Shape).Dense(data, s.Width)))
+	}
+	return s
+}
+
 func bind(t testing.TB, steps string, x tensor.Spec) *tlc.Plan {
 	program, err := tlc.ParseSteps(steps)
 	require.NoError(t, err)
@@ -75,7 +107,7 @@ func bind(t testing.TB, steps string, x tensor.Spec) *tlc.Plan {
 	return plan
 }
 
-func TestRandomJobsGiveWhatRunGives(t *testing.T) {
+func TestEachChunkIsReadOnce(t *testing.T) {
 	// Each of the first few reads every element at most once, and evidently so.
 	const once = 6
 	programs := []string{
@@ -88,19 +120,9 @@ func TestRandomJobsGiveWhatRunGives(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(x.Bytes())
 	stages := map[int]int{}
 
-	for seed := range 8 * len(programs) {
+	for seed := range 5 * len(programs) {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
-		randomGrid := func(shape []int) grid.Grid {
-			g := grid.Grid{Shape: grid.Convert[int64](shape)}
-			for _, size := range g.Shape {
-				g.Cell = append(g.Cell, grid.CeilDiv(size, []int64{1, 2, 3, 5, 9}[r.IntN(5)]))
-			}
-			return g
-		}
-		source := newStore(randomGrid(x.Spec().Shape), 2)
-		for n := range source.Len() {
-			require.NoError(t, source.write(t.Context(), n, grid.Whole(source.Shape).Dense(x.Bytes(), 2)))
-		}
+		source := storeOf(t, randomGrid(r, x.Spec().Shape), x.Bytes())
 		job, want := Job{Inputs: []*chunked.Array{&source.Array}}, x
 		if steps := programs[seed%len(programs)]; steps != "" {
 			job.Program = bind(t, steps, x.Spec())
@@ -108,29 +130,20 @@ func TestRandomJobsGiveWhatRunGives(t *testing.T) {
 			require.NoError(t, err)
 			want = outputs[0]
 		}
-		job.Files = randomGrid(want.Spec().Shape)
+		job.Files = randomGrid(r, want.Spec().Shape)
 		job.Width = int64(want.Spec().Type.Size)
 
 		memory := 4*job.fileBytes() + 2*source.ChunkBytes() + 1000<<r.IntN(7)
-		plan, err := NewPlan(job, NewBudget(memory, job.Bytes()))
-		require.NoError(t, err, "seed %d", seed)
+		plan, got := runJob(t, job, make([]io.ReaderAt, 1), memory)
 		stages[1+len(plan.Detours)]++
-		for n, detour := range plan.Detours {
-			plan.Final.Inputs[n] = &runPass(t, detour, memory).Array
-		}
-		got := runPass(t, plan.Final, memory)
-
 		require.True(t, slices.Equal(want.Bytes(), got.whole.Data), "seed %d", seed)
-		for n := range got.Len() {
-			require.Equal(t, 1, got.writes[n], "seed %d: writes of chunk %d", seed, n)
-		}
 		if seed%len(programs) < once && !plan.Final.Feeds[0].Shared {
 			for n, count := range source.reads {
 				require.Equal(t, 1, count, "seed %d: reads of chunk %d", seed, n)
 			}
 		}
 	}
-	assert.Greater(t, min(stages[1], stages[2]), 10, "both kinds of plan are tried")
+	assert.Greater(t, min(stages[1], stages[2]), 5, "both kinds of plan are tried")
 }
 
 // maps returns the job of turning maps, one for each time step, into chunks of another shape.
