@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 MAP = (721, 1440)
@@ -42,7 +43,8 @@ def make_source(path: Path, steps: int, decimals: int | None) -> None:
     import zarr
 
     random = np.random.default_rng(0)
-    latitude, longitude = np.ogrid[-1.57 : 1.57 : MAP[0] * 1j, 0 : 6.28 : MAP[1] * 1j]
+    latitude = np.linspace(-np.pi / 2, np.pi / 2, MAP[0])[:, None]
+    longitude = np.linspace(0, 2 * np.pi, MAP[1])
     array = zarr.create_array(path, shape=(steps, *MAP), chunks=(1, *MAP), dtype="f4")
     for step in range(CHUNKS[0]):
         field = 250 + 45 * np.cos(latitude) + 5 * np.sin(3 * longitude + step / 4)
@@ -65,11 +67,11 @@ def check(source: Path, target: Path) -> None:
     assert got.chunks == CHUNKS and np.array_equal(want[places], got[places])
 
 
-def apart(function: object, *arguments: object) -> None:
+def apart(function: Callable[..., None], *arguments: object) -> None:
     """Call a function in another process. This one stays small, since its children count its memory as theirs."""
     process = multiprocessing.get_context("spawn").Process(
         target=function, args=arguments
-    )  # type: ignore[arg-type]
+    )
     process.start()
     process.join()
     if process.exitcode != 0:

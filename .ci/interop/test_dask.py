@@ -6,10 +6,11 @@ import threading
 from pathlib import Path
 
 import distributed
-import helpers
 import numpy as np
 import pytest
 import tlc
+
+import helpers
 from helpers import read_by_both, read_by_tlc, sample, store
 
 X = sample((48, 96, 128))

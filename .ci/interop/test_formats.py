@@ -11,9 +11,10 @@ import pytest
 import tensorstore
 import xarray as xr
 import zarr
-from helpers import read_by_both, read_by_tlc, same, sample, store, tlc
 from zarr import codecs
 from zarr.codecs import numcodecs as borrowed
+
+from helpers import read_by_both, read_by_tlc, same, sample, store, tlc
 
 VERSION_2 = [
     {"compressors": None, "order": "F"},

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+
 from helpers import command, read_by_tlc, same, sample, stages, tlc
 
 X = sample((48, 96, 128))  # 2.4 MB, which does not fit in --memory 1MiB

@@ -22,6 +22,6 @@ func Example() {
 	}
 	array, _ := zarr.Open(ctx, format.Disk{}, folder+"/x.zarr")
 	corner, _ := array.ReadBox(ctx, []int{1, 1}, []int{2, 2})
-	fmt.Println(array.Spec(), corner.Bytes())
+	fmt.Printf("%v %v\n", array.Spec(), corner.Bytes())
 	// Output: u8[3, 3] [5 6 8 9]
 }

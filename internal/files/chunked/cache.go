@@ -77,11 +77,14 @@ type entry struct {
 	used   atomic.Bool
 }
 
+// maxResident bounds the chunks in memory, whose entries would outweigh them if they are tiny.
+const maxResident = 1 << 17
+
 // New returns an empty cache, whose reads stop when ctx ends. The caller must close it.
 func New(ctx context.Context, array Array, limits Limits) *Cache {
 	c := &Cache{Array: array, folder: limits.Folder, entries: map[int64]*entry{}}
 	c.ctx, c.cancel = context.WithCancel(ctx)
-	c.capacity = max(min(limits.Memory/max(array.ChunkBytes(), 1), array.Len()), 1)
+	c.capacity = max(min(limits.Memory/max(array.ChunkBytes(), 1), array.Len(), maxResident), 1)
 	loads := array.Parallel
 	if limits.Loads > 0 {
 		loads = min(loads, limits.Loads)

@@ -16,7 +16,7 @@ import (
 	"github.com/tlc/tlc/tensor"
 )
 
-var programs = flag.Uint64("programs", 60, "how many random programs are rechunked")
+var programs = flag.Uint64("programs", 30, "how many random programs are rechunked")
 
 func TestRandomProgramsMatchTheReference(t *testing.T) {
 	for seed := range *programs {

@@ -155,7 +155,7 @@ func (d *Disk) write(ctx context.Context, path string, data *io.SectionReader) e
 
 // makeFolder makes a folder and those above it, if they are missing.
 func (d *Disk) makeFolder(folder string) error {
-	folder = strings.TrimRight(folder, "/"+string(filepath.Separator))
+	folder = strings.TrimRight(filepath.ToSlash(folder), "/")
 	if _, err := os.Stat(folder); folder == "" || err == nil {
 		return nil
 	}

@@ -215,6 +215,19 @@ func TestOverwriteRemovesOnlyAStoreThatIsNotTheSource(t *testing.T) {
 	assert.FileExists(t, "x.zarr/zarr.json")
 }
 
+func TestStaleConsolidatedMetadataDoesNotVouchForAnUnfinishedArray(t *testing.T) {
+	b := newBench(t, 1)
+	b.Path = "g.zarr/y"
+	old, err := zarr.ReadNode(t.Context(), format.Disk{}, "x.zarr")
+	require.NoError(t, err)
+	group := zarr.NewGroup("", 3, nil).Consolidate([]*zarr.Node{old.Renamed("y")})
+	require.NoError(t, group.Write(t.Context(), &storage.Disk{}, "g.zarr"))
+	b.interrupt(size / 2)
+	tree, err := zarr.ReadTree(t.Context(), format.Disk{}, "g.zarr")
+	require.NoError(t, err)
+	assert.Len(t, tree, 1)
+}
+
 func TestAJobThatFailsAtOnceLeavesNothing(t *testing.T) {
 	b := newBench(t, 2)
 	b.Path = "g.zarr/a/b"

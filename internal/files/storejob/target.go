@@ -100,6 +100,11 @@ func (j *Job) claim(ctx context.Context, found finding) error {
 	l := j.ledger
 	own := l.ownMark()
 	switch found {
+	case vacant:
+		// Consolidated metadata may still tell of a store that was here, which the new chunks would pass for.
+		if err := j.place.refresh(ctx, ""); err != nil {
+			return err
+		}
 	case occupied:
 		if err := j.clear(ctx); err != nil {
 			return err

@@ -161,10 +161,11 @@ func (b *Blosc) Encode(to, from []byte) ([]byte, error) {
 		to = append(to[:start+bloscHeader], from...)
 	}
 
-	header := append(to[start:start], bloscVersion, 1, f.flags, byte(f.width))
-	for _, length := range []int{f.total, f.block, len(to) - start} {
-		header = binary.LittleEndian.AppendUint32(header, uint32(length))
-	}
+	header := to[start:]
+	copy(header, []byte{bloscVersion, 1, f.flags, byte(f.width)})
+	binary.LittleEndian.PutUint32(header[4:], uint32(f.total))
+	binary.LittleEndian.PutUint32(header[8:], uint32(f.block))
+	binary.LittleEndian.PutUint32(header[12:], uint32(len(header)))
 	return to, nil
 }
 
