@@ -111,21 +111,23 @@ func (s *solver) whereFails(t *atom) *fact {
 	return s.axiom(t, check.Otherwise, s.mul(one.sub(t.sum), t.args[0].opposite()))
 }
 
-// settleAll asserts the case of each atom for which the bounds decide it.
-func (s *solver) settleAll() {
+// settleAll asserts the case of each atom for which the bounds decide it, and reports whether there was one.
+func (s *solver) settleAll() (progress bool) {
 	s.spend(len(s.atoms) / 2)
 	for _, a := range s.atoms {
 		if !a.settled && s.conflict == nil && s.settle(a) {
 			a.settled = true
 			s.onUndo(func() { a.settled = false })
+			progress = true
 		}
 	}
+	return progress
 }
 
 func (s *solver) settle(a *atom) bool {
 	switch a.op {
 	case ir.Ge, ir.Eq:
-		return s.unknowns[a.sum[0].column].isFixed() && s.settleComparison(a)
+		return s.unknownOf(a).isFixed() && s.settleComparison(a)
 	case ir.Where:
 		test, yes, no := a.args[0], a.args[1], a.args[2]
 		if !s.unknowns[test[len(test)-1].column].isFixed() {
@@ -216,7 +218,7 @@ func (s *solver) caseSplit() (split sum) {
 		switch {
 		case p == nil:
 		case s.isInCase(a) && !hasBits && !slices.ContainsFunc(a.args, func(arg sum) bool { return !s.isLinear(arg) }):
-		case a.truth[lower] != nil && s.unknowns[a.sum[0].column].isFixed():
+		case a.truth[lower] != nil && s.unknownOf(a).isFixed():
 			return p
 		case innermost == nil || a.id < innermost.id:
 			innermost, split = a, p

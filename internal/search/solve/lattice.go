@@ -68,7 +68,7 @@ func (s *solver) confinements() map[*unknown]int {
 // cannot grow in any direction in which a model can move for ever, and such directions are the solutions
 // of the facts without their constants.
 func (s *solver) boundedByOthers() (stuck []*unknown) {
-	cone := &solver{budget: s.budget, slacks: map[uint64][]*unknown{}}
+	cone := &solver{budget: s.budget, tableau: newTableau()}
 	s.spend(len(s.unknowns) / 2)
 	for c, u := range s.unknowns {
 		cone.unknowns = append(cone.unknowns, &unknown{column: column(c), atoms: u.atoms, form: u.form, dormant: u.atoms == nil})

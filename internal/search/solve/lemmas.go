@@ -25,6 +25,7 @@ func (s *solver) addLemma(law check.Law, a *atom, args ...sum) bool {
 	s.stated[key] = true
 	s.spend(40)
 
+	// State it as the checker will.
 	leaves := func(sums []sum) []*ir.Expr {
 		exprs := make([]*ir.Expr, len(sums))
 		for i, p := range sums {
@@ -38,10 +39,9 @@ func (s *solver) addLemma(law check.Law, a *atom, args ...sum) bool {
 		return false
 	}
 	s.proof.Lemmas = append(s.proof.Lemmas, lemma)
-	s.auxiliary = law != check.Single
-	s.generation = a.generation
+	s.origin = origin{auxiliary: law != check.Single, generation: a.generation}
 	if law == check.Stages || law == check.Fields {
-		s.generation++
+		s.origin.generation++
 	}
 	s.assume(statement)
 	return true

@@ -10,76 +10,73 @@ import (
 const maxProbes = 8
 
 // advanceProducts is advance for a model that gets products wrong. Every new product makes all later
-// steps slower, so those that bring in none come first, unless the solver is eager.
+// steps slower, so what brings in none comes first.
 func (s *solver) advanceProducts() (split sum, progress bool) {
-	if s.isBoxed && s.level%4 != 0 {
+	if s.style == boxed && s.level%4 != 0 {
 		return s.valueSplit(unboundedWidth), false
 	}
-	if s.probeAll(s.signProbes()) || s.identifyTwins() || s.probeAll(s.quotientProbes()) || s.boundFactors() || s.spreadEquations(isIdentity, maxGenerations) {
+	if s.sharpenFactors() {
 		return nil, true
 	}
-	if s.isEager {
-		if s.isOpenToIntegers() {
-			split = s.cofactorSplit()
-		}
-		if split != nil && s.conflict == nil {
-			return split, false
-		}
-		if !s.propagate() || s.spreadEquations(isAny, 1) {
-			return nil, true
+	if s.style == eager {
+		if split, progress := s.advanceEagerly(); split != nil || progress {
+			return split, progress
 		}
 	}
 
+	// Work out the splits that would cut off this model, before probing moves it.
 	fractional := s.wholeSplit()
-	splits := s.orderSplits()
+	orders := s.orderSplits()
 	few := s.valueSplit(whole(3))
 	value := s.valueSplit(unboundedWidth)
-	if fractional != nil && s.failsBothWays(fractional) || s.probeAll(probes(splits)) {
+
+	// A split of which one side fails at once gives a fact, and costs no second branch.
+	if fractional != nil && s.failsBothWays(fractional) || s.probeAll(probes(orders)) {
 		return nil, true
 	}
-	isNear := len(splits) > 0 && splits[0].cost < farCost
-	if (s.isEager || !isNear) && (s.spreadEquations(isAny, maxGenerations) || s.spreadInequalities()) {
+	isNear := len(orders) > 0 && orders[0].cost < farCost
+	if (s.style == eager || !isNear) && (s.spreadEquations(isAny, maxGenerations) || s.spreadInequalities()) {
 		return nil, true
 	}
 
+	// The first two kinds run out. The next two may not, so they take turns.
 	switch {
 	case few != nil:
 		return few, false
 	case isNear:
-		return splits[0].p, false
+		return orders[0].p, false
 	case fractional != nil && s.level%2 == 0:
 		return fractional, false
-	case len(splits) > 0:
-		return splits[0].p, false
+	case len(orders) > 0:
+		return orders[0].p, false
 	}
 	return value, value == nil && len(s.wrongProducts()) == 0
 }
 
-// isFresh reports whether p is open and has not yet been tried for a quick conflict since the last
-// split. It counts as a try.
-func (s *solver) isFresh(p sum) bool {
-	if !s.isOpen(p) || s.probed[p.hash()] == s.branch {
-		return false
-	}
-	s.probed[p.hash()] = s.branch
-	return true
+// sharpenFactors learns what is cheap to learn about the factors of products, and reports whether there was anything.
+func (s *solver) sharpenFactors() bool {
+	return s.probeAll(s.signProbes()) ||
+		s.identifyTwins() ||
+		s.probeAll(s.quotientProbes()) ||
+		s.boundFactors() ||
+		s.spreadEquations(isIdentity, maxGenerations)
 }
 
-// probeAll denies each supposition that fails with no split, and reports whether any did. It leaves
-// a model, or a conflict.
-func (s *solver) probeAll(suppositions []sum) (progress bool) {
-	for _, p := range suppositions {
-		if s.conflict == nil && s.isFresh(p) && s.probe(p, s.propagate) {
-			progress = true
-		}
+// advanceEagerly goes through the values of a cofactor if they are few, and otherwise multiplies out the equations.
+func (s *solver) advanceEagerly() (split sum, progress bool) {
+	if s.isOpenToIntegers() {
+		split = s.cofactorSplit()
 	}
-	return !s.propagate() || progress
+	if split != nil && s.conflict == nil {
+		return split, false
+	}
+	return nil, !s.propagate() || s.spreadEquations(isAny, 1)
 }
 
 // signProbes supposes of each factor that it is negative, which a quotient seldom can be.
 func (s *solver) signProbes() (suppositions []sum) {
 	for _, a := range s.factorAtoms() {
-		if !a.isVariable() && s.unknowns[a.sum[0].column].bounds[lower].why == nil {
+		if !a.isVariable() && s.unknownOf(a).bounds[lower].why == nil {
 			suppositions = append(suppositions, a.sum.opposite())
 		}
 	}
@@ -114,66 +111,4 @@ func (s *solver) factorAtoms() (atoms []*atom) {
 	}
 	slices.SortFunc(atoms, func(a, b *atom) int { return int(a.id - b.id) })
 	return slices.Compact(atoms)
-}
-
-// identifyTwins looks for two atoms of one kind that the facts make equal, as the digits of two equal
-// numbers are. No single fact says so, and what is computed from them would differ in the model.
-// It reports whether it learnt anything, and leaves a model if not.
-func (s *solver) identifyTwins() (progress bool) {
-	var differences []sum
-	for i, a := range s.relevant {
-		for _, b := range s.relevant[:i] {
-			if s.areTwins(a, b) {
-				differences = append(differences, a.sum.sub(b.sum))
-			}
-		}
-	}
-	slices.SortStableFunc(differences, func(p, q sum) int { return int(p[1].column - q[1].column) })
-	for _, difference := range differences {
-		if s.conflict != nil || s.isKnown(difference) && s.isKnown(difference.neg()) {
-			continue
-		}
-		for _, p := range []sum{difference.plus(-1), difference.opposite()} {
-			if s.isKnown(p.opposite()) {
-				continue
-			}
-			if !s.isFresh(p) || !s.probe(p, s.isOpenToIntegers) {
-				break
-			}
-			progress = true
-		}
-	}
-	return !s.propagate() || progress
-}
-
-// areTwins reports whether two atoms are one operation on arguments of the same shape.
-func (s *solver) areTwins(a, b *atom) bool {
-	if a.op != b.op || a.truth[lower] != nil || a.op != ir.Div && a.op != ir.Mod && a.op != ir.Where {
-		return false
-	}
-	s.spend(2)
-	if a.auxiliary != b.auxiliary {
-		return false
-	}
-	return slices.EqualFunc(a.args, b.args, func(p, q sum) bool {
-		return slices.EqualFunc(p, q, func(x, y entry) bool { return x.coef.cmp(y.coef) == 0 })
-	})
-}
-
-// isOpenToIntegers is propagate with one split on a fraction.
-func (s *solver) isOpenToIntegers() bool {
-	if !s.propagate() {
-		return false
-	}
-	split := s.wholeSplit()
-	return split == nil || !s.failsBothWays(split)
-}
-
-// failsBothWays tries a split, and reports whether that gave a conflict. If not, it leaves a model.
-func (s *solver) failsBothWays(p sum) bool {
-	closed := s.probe(p, s.isFeasible)
-	if !closed {
-		s.probe(p.opposite(), s.isFeasible)
-	}
-	return !s.propagate()
 }

@@ -71,6 +71,21 @@ type row struct {
 	total integer // the value of rest
 }
 
+// A tableau holds the linear program. Backtracking takes bounds from it, and nothing else.
+type tableau struct {
+	unknowns []*unknown // by column
+	products map[productKey]column
+	slacks   map[uint64][]*unknown // by the hash of their forms
+	rows     []*row
+	loosened []*unknown // those that lost a bound in the present backtrack
+}
+
+func newTableau() tableau {
+	return tableau{products: map[productKey]column{}, slacks: map[uint64][]*unknown{}}
+}
+
+func (t *tableau) unknownOf(a *atom) *unknown { return t.unknowns[a.sum[0].column] }
+
 func (s *solver) newColumn(u *unknown) column {
 	s.spend(4)
 	u.column = column(len(s.unknowns))

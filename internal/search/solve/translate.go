@@ -19,11 +19,16 @@ type atom struct {
 	args []sum
 	sum  sum // the atom alone
 
-	scales     bool     // it is a size, or part of a divisor
-	auxiliary  bool     // a lemma brought it in to take another atom apart
-	generation int      // how many lemmas it took to bring it in
-	truth      [2]*fact // by side, if the atom is known to be 0 or 1
-	settled    bool     // the facts of this branch say which of its cases applies
+	origin
+	scales  bool     // it is a size, or part of a divisor
+	truth   [2]*fact // by side, if the atom is known to be 0 or 1
+	settled bool     // the facts of this branch say which of its cases applies
+}
+
+// An origin says where an atom came from. The zero value is the goal.
+type origin struct {
+	auxiliary  bool // a lemma brought it in, to take another atom apart
+	generation int  // how many lemmas that cut at a power of two it took
 }
 
 func (a *atom) isVariable() bool { return a.op == ir.Name || a.op == ir.Index }
@@ -51,7 +56,7 @@ func (s *solver) intern(op ir.Op, head *ir.Expr, args ...sum) *atom {
 	if len(s.atoms) == maxAtoms {
 		panic(exhausted{})
 	}
-	a := &atom{id: check.AtomID(len(s.atoms)), op: op, head: head, args: args, generation: s.generation, auxiliary: s.auxiliary}
+	a := &atom{id: check.AtomID(len(s.atoms)), op: op, head: head, args: args, origin: s.origin}
 	a.sum = s.productOf([]check.AtomID{a.id}, true).sum()
 	a.scales = op != ir.Index && op != ir.Read
 	for _, arg := range args {

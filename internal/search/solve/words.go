@@ -108,7 +108,7 @@ func (s *solver) wordsAndFacts() (words []word, facts []*fact) {
 // wordFor finds bounds on an atom, and the bits that they need.
 func (s *solver) wordFor(a *atom) (word, bool) {
 	w := word{atom: a, width: 1}
-	u := s.unknowns[a.sum[0].column]
+	u := s.unknownOf(a)
 	for _, d := range sides {
 		s.findBound(a.sum.scale(whole(int64(-d.sign()))), maxWordBits, s.isFeasible)
 		if u.bounds[d].why == nil {
