@@ -1,4 +1,4 @@
-package tlc_test
+package prover_test
 
 import (
 	"bytes"
@@ -15,7 +15,7 @@ import (
 // Each claim of the corpus is proved, and its certificate verifies. Those with a comment are slow or
 // undecided, and are left to bench/claims.py.
 func TestTheCorpusOfClaimsIsProved(t *testing.T) {
-	paths, err := filepath.Glob("testdata/claims/*.txt")
+	paths, err := filepath.Glob("../../../testdata/claims/*.txt")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
@@ -25,7 +25,8 @@ func TestTheCorpusOfClaimsIsProved(t *testing.T) {
 			if strings.TrimSpace(line) == "" || strings.Contains(line, "#") {
 				continue
 			}
-			program := parse(t, line)
+			program, err := tlc.Parse(path, line)
+			require.NoError(t, err)
 			report, err := program.Compile()
 			require.NoError(t, err, line)
 			require.Equal(t, tlc.Proved, report.Status, line)
