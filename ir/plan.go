@@ -60,15 +60,23 @@ func (a Affine) Expr() *Expr {
 func (a Affine) Span(extents []int64) (low, high int64, ok bool) {
 	low, high = a.Offset, a.Offset
 	for k, stride := range a.Strides {
-		reach, fits := Fold(Mul, stride, extents[k]-1)
-		low1, lowFits := Fold(Add, low, min(reach, 0))
-		high1, highFits := Fold(Add, high, max(reach, 0))
-		if !fits || !lowFits || !highFits {
+		end := &high
+		if stride < 0 {
+			end = &low
+		}
+		if !addProduct(end, stride, extents[k]-1) {
 			return 0, 0, false
 		}
-		low, high = low1, high1
 	}
 	return low, high, true
+}
+
+// addProduct adds x*y to a sum, and reports whether the result fits.
+func addProduct(sum *int64, x, y int64) bool {
+	product, productFits := Fold(Mul, x, y)
+	total, totalFits := Fold(Add, *sum, product)
+	*sum = total
+	return productFits && totalFits
 }
 
 // maxAffineNodes bounds the walk in AffineOf, which does not remember shared subterms.
@@ -77,35 +85,41 @@ const maxAffineNodes = 4096
 // AffineOf returns e as an affine map of rank indices, if it is written as one: with constants,
 // Index, Add, Sub, Neg, and Mul by a constant.
 func AffineOf(e *Expr, rank int) (Affine, bool) {
-	a := Affine{Strides: make([]int64, rank)}
-	visits := 0
-	var add func(e *Expr, scale int64) bool
-	scaled := func(e *Expr, scale, factor int64) bool {
-		product, ok := Fold(Mul, scale, factor)
-		return ok && add(e, product)
+	sum := affineSum{Affine: Affine{Strides: make([]int64, rank)}}
+	ok := sum.add(e, 1)
+	return sum.Affine, ok
+}
+
+type affineSum struct {
+	Affine
+	visits int
+}
+
+// add adds scale*e, and reports whether that is affine and fits.
+func (a *affineSum) add(e *Expr, scale int64) bool {
+	a.visits++
+	switch {
+	case a.visits > maxAffineNodes:
+		return false
+	case e.Op == Const:
+		return addProduct(&a.Offset, scale, e.Int)
+	case e.Op == Index && 0 <= e.Int && e.Int < int64(len(a.Strides)):
+		return addProduct(&a.Strides[e.Int], scale, 1)
+	case e.Op == Add:
+		return a.add(e.Args[0], scale) && a.add(e.Args[1], scale)
+	case e.Op == Sub:
+		return a.add(e.Args[0], scale) && a.addScaled(e.Args[1], scale, -1)
+	case e.Op == Neg:
+		return a.addScaled(e.Args[0], scale, -1)
+	case e.Op == Mul && e.Args[0].Op == Const:
+		return a.addScaled(e.Args[1], scale, e.Args[0].Int)
+	case e.Op == Mul && e.Args[1].Op == Const:
+		return a.addScaled(e.Args[0], scale, e.Args[1].Int)
 	}
-	add = func(e *Expr, scale int64) (ok bool) {
-		switch visits++; {
-		case visits > maxAffineNodes:
-		case e.Op == Const:
-			if scale, ok = Fold(Mul, scale, e.Int); ok {
-				a.Offset, ok = Fold(Add, a.Offset, scale)
-			}
-		case e.Op == Index && 0 <= e.Int && e.Int < int64(rank):
-			a.Strides[e.Int], ok = Fold(Add, a.Strides[e.Int], scale)
-		case e.Op == Add:
-			return add(e.Args[0], scale) && add(e.Args[1], scale)
-		case e.Op == Sub:
-			return add(e.Args[0], scale) && scaled(e.Args[1], scale, -1)
-		case e.Op == Neg:
-			return scaled(e.Args[0], scale, -1)
-		case e.Op == Mul && e.Args[0].Op == Const:
-			return scaled(e.Args[1], scale, e.Args[0].Int)
-		case e.Op == Mul && e.Args[1].Op == Const:
-			return scaled(e.Args[0], scale, e.Args[1].Int)
-		}
-		return ok
-	}
-	ok := add(e, 1)
-	return a, ok
+	return false
+}
+
+func (a *affineSum) addScaled(e *Expr, scale, factor int64) bool {
+	product, fits := Fold(Mul, scale, factor)
+	return fits && a.add(e, product)
 }

@@ -66,31 +66,45 @@ func findObstacles(r *ir.Region) (obstacles []obstacle) {
 		}
 	}
 	ir.Walk(func(e *ir.Expr) {
-		var o obstacle
-		var form *ir.Expr
-		switch e.Op {
-		case ir.Div, ir.Mod:
-			if form, o.divisor = e.Args[0], e.Args[1].Int; e.Args[1].Op != ir.Const || o.divisor <= 0 {
-				return
-			}
-		case ir.Lt, ir.Ge, ir.Max:
-			form, o.thresholds = ir.New(ir.Sub, e.Args[0], e.Args[1]), []int64{0}
-		case ir.Le, ir.Gt, ir.Min:
-			form, o.thresholds = ir.New(ir.Sub, e.Args[0], e.Args[1]), []int64{1}
-		case ir.Eq, ir.Ne:
-			form, o.thresholds = ir.New(ir.Sub, e.Args[0], e.Args[1]), []int64{0, 1}
-		default:
-			return
-		}
-		var affine, fits bool
-		if o.Affine, affine = ir.AffineOf(form, len(r.Extents)); affine {
-			// With a quarter of the range to spare, nothing below overflows.
-			if o.low, o.high, fits = o.Span(r.Extents); fits && max(-o.low, o.high, o.divisor) < math.MaxInt64/8 {
-				obstacles = append(obstacles, o)
-			}
+		if o, ok := obstacleAt(e, r.Extents); ok {
+			obstacles = append(obstacles, o)
 		}
 	}, r.Value, r.Valid)
 	return obstacles
+}
+
+// maxMagnitude bounds an obstacle's values, so that no arithmetic on them overflows.
+const maxMagnitude = math.MaxInt64 / 8
+
+// obstacleAt returns the obstacle that the operator at the root of e is, if any.
+func obstacleAt(e *ir.Expr, extents []int64) (o obstacle, ok bool) {
+	// A comparison is a test of the difference of its sides.
+	switch e.Op {
+	case ir.Lt, ir.Ge, ir.Max:
+		o.thresholds = []int64{0}
+	case ir.Le, ir.Gt, ir.Min:
+		o.thresholds = []int64{1}
+	case ir.Eq, ir.Ne:
+		o.thresholds = []int64{0, 1}
+	case ir.Div, ir.Mod:
+		if e.Args[1].Op != ir.Const || e.Args[1].Int <= 0 {
+			return o, false
+		}
+		o.divisor = e.Args[1].Int
+	default:
+		return o, false
+	}
+	form := e.Args[0]
+	if o.divisor == 0 {
+		form = ir.New(ir.Sub, form, e.Args[1])
+	}
+
+	o.Affine, ok = ir.AffineOf(form, len(extents))
+	if !ok {
+		return o, false
+	}
+	o.low, o.high, ok = o.Span(extents)
+	return o, ok && max(-o.low, o.high, o.divisor) < maxMagnitude
 }
 
 // period returns after how many iterations of a loop the remainder repeats, or 0.
@@ -106,6 +120,7 @@ func floorDiv(a, b int64) int64 {
 	return quotient
 }
 
+// part returns a cut that takes a simpler part off a nest, if few such cuts will remove the obstacle.
 func (o obstacle) part(extents []int64) (check.Cut, bool) {
 	if o.divisor != 0 {
 		// Cut a ragged end off, so that the rest can be tiled.
@@ -117,6 +132,8 @@ func (o obstacle) part(extents []int64) (check.Cut, bool) {
 				}
 			}
 		}
+
+		// A quotient with few values is a few tests.
 		if first := floorDiv(o.low, o.divisor); floorDiv(o.high, o.divisor)-first < maxPieces {
 			o.thresholds = []int64{(first + 1) * o.divisor}
 		}
@@ -134,13 +151,19 @@ func (o obstacle) part(extents []int64) (check.Cut, bool) {
 func (o obstacle) partAt(threshold int64, extents []int64) (check.Cut, bool) {
 	axis, stride := 0, int64(0)
 	for k, s := range o.Strides {
-		if s = max(s, -s); s > stride && extents[k] > 1 {
-			axis, stride = k, s
+		if max(s, -s) > stride && extents[k] > 1 {
+			axis = k
+			stride = max(s, -s)
 		}
 	}
+
+	// Let the form rise along that loop: f >= t fails just where -f >= 1-t holds.
 	if o.Strides[axis] < 0 {
-		o.low, o.high, threshold = -o.high, -o.low, 1-threshold
+		o.low, o.high = -o.high, -o.low
+		threshold = 1 - threshold
 	}
+
+	// In iteration i the form lies between low + stride*i and high - stride*(extent-1-i).
 	extent := extents[axis]
 	may := max(-floorDiv(o.high-stride*(extent-1)-threshold, stride), 0)
 	must := min(-floorDiv(o.low-threshold, stride), extent)

@@ -63,7 +63,8 @@ func (c benchCommand) Run(ctx context.Context) error {
 		return err
 	}
 	runtime.GC() // the copy's buffers take the place of the program's
-	if m.CopySeconds, err = timeCopy(ctx, (m.BytesRead+m.BytesWritten)/2, m.Threads); err != nil {
+	m.CopySeconds, err = timeCopy(ctx, (m.BytesRead+m.BytesWritten)/2, m.Threads)
+	if err != nil {
 		return err
 	}
 	if c.JSON {
@@ -134,7 +135,8 @@ func allocate(specs []tensor.Spec) ([]*tensor.Tensor, error) {
 				spec, humanize.IBytes(uint64(size)), humanize.IBytes(room))
 		}
 		room -= uint64(size)
-		if tensors[n], err = tensor.FromBytes(spec, pages.Alloc(size)); err != nil {
+		tensors[n], err = tensor.FromBytes(spec, pages.Alloc(size))
+		if err != nil {
 			return nil, err
 		}
 	}

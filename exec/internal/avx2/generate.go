@@ -96,9 +96,11 @@ func (g *generator) unrolling() int {
 		}
 	}
 	period := g.Bytes() / g.size
-	lanes, most := g.most, maxUnrolled*g.most
+	lanes := g.most
+	most := maxUnrolled * g.most
 	if g.mode.Has(loop.Streaming) {
-		lanes, most = x86.VectorSize/g.size, machine.Tuning.Period/g.size
+		lanes = x86.VectorSize / g.size
+		most = machine.Tuning.Period / g.size
 	}
 	whole := lanes / int(ir.GCD(int64(period), int64(lanes)))
 	if whole*period > most {

@@ -12,7 +12,8 @@ const MinRun = Line / 2
 func (s Set) Gather(size, pitch int) *Mover {
 	m := &Mover{Name: "gather", Size: size, Pitch: pitch, MinWidth: 1, MinHeight: 1}
 	m.cached, m.exact = gatherFor(size), gatherFor(size)
-	v, perElement := tables[s].memory, 1.2
+	v := tables[s].memory
+	perElement := 1.2
 	if v != nil {
 		perElement = 1.6 // Unlike its rivals, it does not prefetch short elements.
 	}
@@ -20,9 +21,12 @@ func (s Set) Gather(size, pitch int) *Mover {
 	if v == nil || size < MinRun {
 		return m
 	}
-	m.cached, m.Prefetches = elementsAsRuns(v.copy), true
+	m.cached = elementsAsRuns(v.copy)
+	m.Prefetches = true
 	if size == pitch {
-		m.longest, m.Overrun, m.streaming = math.MaxInt, Line-1, elementsAsRuns(v.stream)
+		m.longest = math.MaxInt
+		m.Overrun = Line - 1
+		m.streaming = elementsAsRuns(v.stream)
 	}
 	return m
 }
@@ -58,7 +62,8 @@ type unit interface {
 // gather copies elements of one to two units.
 func gather[U unit](m *Mover, b *Block) {
 	var u U
-	second, pitch := m.Size-len(u), m.Pitch
+	second := m.Size - len(u)
+	pitch := m.Pitch
 	for j, row := range b.DstRows {
 		for i, offset := 0, b.SrcRows[j]; i < b.Width; i, offset = i+len(m.cols), offset+m.step {
 			dst, src := unsafe.Add(b.Dst, row+i*pitch), unsafe.Add(b.Src, offset)

@@ -37,6 +37,13 @@ type Block struct {
 	streams [1]unsafe.Pointer // for the code of a shuffle
 }
 
+// Aim sets what a block copies.
+func (b *Block) Aim(dst, src unsafe.Pointer, dstRows, srcRows []int, width int) {
+	b.Dst, b.Src = dst, src
+	b.DstRows, b.SrcRows = dstRows, srcRows
+	b.Width = width
+}
+
 // A blockLoop is the code of a mover.
 type blockLoop func(*Mover, *Block)
 

@@ -23,10 +23,15 @@ func (p *Prefetch) Start(base uintptr, offsets []int, length, written int) {
 		p.Stop()
 		return
 	}
-	p.runs, p.gap, p.toLast = offsets, min(Line, (length-1)/(volley-1)), max(0, length-1-(volley-1)*Line)
+	p.runs = offsets
+	p.gap = min(Line, (length-1)/(volley-1))
+	p.toLast = max(0, length-1-(volley-1)*Line)
 	volleys := len(offsets) * (1 + (p.toLast+volley*Line-1)/(volley*Line))
-	p.pace, p.credit = volleys*volleyCost*Line/written+1, 0
-	p.base, p.at, p.next = base, base+uintptr(offsets[0]), 1
+	p.pace = volleys*volleyCost*Line/written + 1
+	p.credit = 0
+	p.base = base
+	p.at = base + uintptr(offsets[0])
+	p.next = 1
 	p.last = p.at + uintptr(p.toLast)
 }
 

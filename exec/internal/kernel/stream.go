@@ -9,7 +9,7 @@ import (
 var (
 	origin = []int{0}
 	runs   = [...]*Mover{newRuns(Portable), newRuns(NEON), newRuns(AVX2), newRuns(AVX512)}
-	blocks = sync.Pool{New: func() any { return &Block{DstRows: origin, SrcRows: origin} }}
+	blocks = sync.Pool{New: func() any { return new(Block) }}
 )
 
 // Runs returns the mover for rows of bytes that are contiguous in the source too.
@@ -20,7 +20,8 @@ func newRuns(s Set) *Mover {
 	m.cached, m.exact = copyRuns, copyRuns
 	if tables[s] != nil && s.Streams() {
 		v := tables[s].memory
-		m.longest, m.Overrun = math.MaxInt, Line-1
+		m.longest = math.MaxInt
+		m.Overrun = Line - 1
 		m.streaming = func(m *Mover, b *Block) {
 			b.run, b.count = b.Width, 1
 			v.stream(m, b)
@@ -78,7 +79,7 @@ func (s Set) Stream(dst, src []byte) {
 	copy(dst[:head], src)
 	b := blocks.Get().(*Block)
 	for at := head; at < end; at += longestCall {
-		b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at]), unsafe.Pointer(&src[at]), min(longestCall, end-at)
+		b.Aim(unsafe.Pointer(&dst[at]), unsafe.Pointer(&src[at]), origin, origin, min(longestCall, end-at))
 		s.Runs().Stream(b)
 	}
 	b.Dst, b.Src = nil, nil

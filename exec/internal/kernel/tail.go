@@ -17,7 +17,8 @@ type Tails []tail
 // Use makes Stream keep the end of row j in t[j], or if shared, the end of every row in t[0].
 // Without tails, Stream finishes its rows at once.
 func (b *Block) Use(t Tails, shared bool) {
-	b.tails, b.tailStride = &t[0], int(unsafe.Sizeof(tail{}))
+	b.tails = &t[0]
+	b.tailStride = int(unsafe.Sizeof(tail{}))
 	if shared {
 		b.tailStride = 0
 	}

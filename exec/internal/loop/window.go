@@ -33,7 +33,8 @@ func (s ByteSet) First() int { return bits.TrailingZeros32(uint32(s)) }
 // Piece sets p to n bytes of an operand whose elements have a size. They start at the byte first,
 // counting on through the periods that follow.
 func (l *Loop) Piece(p *Piece, o Operand, size, first, n int) {
-	p.Read, p.Constants = 0, [MaxPiece]byte{}
+	p.Read = 0
+	p.Constants = [MaxPiece]byte{}
 	within := first % size
 	lane := first / size % l.Period
 	period := first / size / l.Period

@@ -38,7 +38,8 @@ func (p *part) firstBand(c *cursor, src []byte) band {
 
 // descend moves b to the next band of its block, of about so many rows.
 func (p *part) descend(b *band, rows int) {
-	if b.first, b.end = b.end, b.end+rows; b.height-b.end < p.leastBand() {
+	b.first, b.end = b.end, b.end+rows
+	if b.height-b.end < p.leastBand() {
 		b.end = b.height
 	}
 }

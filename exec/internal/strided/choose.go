@@ -18,8 +18,13 @@ const (
 	maxShuffled = 32
 	// patternBytes is how much of a row a shuffle looks at to find what repeats.
 	patternBytes = 256
-	// The cost in cycles of starting a block, of starting a row, and of passing a line through the stage.
-	blockCycles, rowCycles, stageCycles = 200, 6, 3
+)
+
+// Estimated costs, in cycles.
+const (
+	blockCycles = 200 // of starting a block
+	rowCycles   = 6   // of starting a row
+	stageCycles = 3   // of passing a line through the stage
 )
 
 // A choice is a kernel and the blocks that it runs on.
@@ -33,6 +38,8 @@ func choose(b box, set kernel.Set, sizes *machine.Sizes) choice {
 	if b.size >= min(longRun, sizes.Row) || len(b.axes) == 0 {
 		return chooseRuns(b, set, sizes)
 	}
+
+	// A transposition wins unless its blocks are so small that half as much again is overhead.
 	best, ok := chooseTranspose(b, set, sizes)
 	if !ok || best.cycles() > 1.5*best.mover.Cycles {
 		if other := chooseGather(b, set, sizes); !ok || other.cycles() < best.cycles() {
@@ -78,7 +85,9 @@ func (c choice) compacts() bool {
 
 func chooseRuns(b box, set kernel.Set, sizes *machine.Sizes) choice {
 	l := newLayout(b)
-	l.cols.axes, l.size, l.pitch = []Axis{{b.size, 1, 1}}, 1, 1
+	l.cols.axes = []Axis{{b.size, 1, 1}}
+	l.size = 1
+	l.pitch = 1
 	l.cols.cut(sizes.Row, 1, machine.Line)
 	rows := 1
 	if l.cols.chunks == 1 {
@@ -97,7 +106,8 @@ func chooseGather(b box, set kernel.Set, sizes *machine.Sizes) choice {
 	}
 	// So is the next axis, if a row would be only a few elements and then a gap.
 	if first := b.axes[0]; first.Extent <= 4 && len(b.axes) > 1 && b.axes[1].Dst != first.Extent*first.Dst && b.axes[1].Extent > 4 {
-		l.axes[0], l.axes[1], l.pitch = b.axes[1], first, b.axes[1].Dst
+		l.axes[0], l.axes[1] = l.axes[1], l.axes[0]
+		l.pitch = l.axes[0].Dst
 	}
 	m := set.Gather(b.size, l.pitch)
 	l.widen(ceilDiv(sizes.DstRun, b.size))
@@ -127,6 +137,7 @@ func chooseShuffle(b box, set kernel.Set, sizes *machine.Sizes) (choice, bool) {
 // fill completes a layout for a kernel that accepts any rows. It first takes the axes that lie
 // between the columns in the source; if there are none, long rows read the source in order.
 func (l *layout) fill(m *kernel.Mover, sizes *machine.Sizes, maxWidth int, canWiden bool) {
+	// Take the rows that make long runs in the source, and narrow the block to keep it small.
 	width, height := max(1, maxWidth), 1
 	if len(l.cols.axes) > 0 {
 		between := abs(l.cols.last().Src)
@@ -136,6 +147,8 @@ func (l *layout) fill(m *kernel.Mover, sizes *machine.Sizes, maxWidth int, canWi
 			width = min(width, max(ceilDiv(sizes.DstRun, l.size), sizes.SmallBlock/(height*l.size)))
 		}
 	}
+
+	// Cut the columns, then give the block as many rows as it has room for.
 	if canWiden {
 		l.widen(width)
 	}

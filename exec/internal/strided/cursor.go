@@ -13,7 +13,8 @@ type cursor struct {
 func (c *cursor) seek(loops []Axis, dst, src, n int) {
 	c.dst, c.src = dst, src
 	for k, a := range loops {
-		if c.index[k] = 0; n > 0 {
+		c.index[k] = 0
+		if n > 0 {
 			c.move(k, a, n%a.Extent)
 			n /= a.Extent
 		}

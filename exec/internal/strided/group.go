@@ -23,12 +23,16 @@ func (g *group) cut(want, least, unit int) {
 	if len(g.axes) == 0 {
 		g.axes = []Axis{{Extent: 1}}
 	}
+
+	// A chunk is whole steps of the last axis: so many at a time make a multiple of unit.
 	extent := g.last().Extent
 	g.inner = g.count() / extent
 	steps := unit / gcd(g.inner, unit)
 	if steps*g.inner > 2*max(want, least) {
 		steps = 1
 	}
+
+	// Make the chunks about equal, and join a final one that is too small to the one before.
 	g.chunks = max(1, (g.count()+want/2)/want)
 	g.usual = min(extent, roundUp(max(ceilDiv(extent, g.chunks), ceilDiv(least, g.inner)), steps))
 	g.chunks = ceilDiv(extent, g.usual)

@@ -81,8 +81,7 @@ func (p *part) nextBlock(c *cursor, src []byte) band {
 
 // aim points b at a band.
 func (p *part) aim(b *kernel.Block, dst, src []byte, at *band) {
-	b.Dst, b.Src, b.Width = unsafe.Pointer(&dst[at.dst]), unsafe.Pointer(&src[at.src]), at.width
-	b.DstRows, b.SrcRows = p.dstRows[at.first:at.end], p.srcRows[at.first:at.end]
+	b.Aim(unsafe.Pointer(&dst[at.dst]), unsafe.Pointer(&src[at.src]), p.dstRows[at.first:at.end], p.srcRows[at.first:at.end], at.width)
 	b.WholeLines = p.aligned && (uintptr(b.Dst)|uintptr(b.Width*p.size))%machine.Line == 0
 	if p.runs == nil || p.set.Streams() {
 		return
@@ -135,44 +134,66 @@ func (p *part) prefetch(b *kernel.Block, this, next *band, twice bool) {
 	}
 }
 
+// A piece is the rows [first, end) of a band, from one column on.
+type piece struct {
+	first, end    int
+	column, width int
+}
+
 // moveStaged builds the worker's block in cache, a piece at a time, and copies the pieces out.
 // Pieces are small so that the processor builds one while it still stores the last.
 func (p *part) moveStaged(w *worker, at *band) {
-	m, b := p.mover, &w.block
-	dst, src, width, dstRows, srcRows := b.Dst, b.Src, b.Width, b.DstRows, b.SrcRows
-	for j := 0; j < len(dstRows); j += len(p.stageRows) {
-		end := min(j+len(p.stageRows), len(dstRows))
-		for i, n := 0, 0; i < width; i += n {
-			if n = width - i; n >= p.pieceWidth+m.MinWidth {
-				n = p.pieceWidth
+	b := &w.block
+	dst, src, width := b.Dst, b.Src, b.Width
+	for first := at.first; first < at.end; first += len(p.stageRows) {
+		pc := piece{first: first, end: min(first+len(p.stageRows), at.end)}
+		for ; pc.column < width; pc.column += pc.width {
+			// A remainder too narrow for the kernel joins the piece before it.
+			pc.width = width - pc.column
+			if pc.width >= p.pieceWidth+p.mover.MinWidth {
+				pc.width = p.pieceWidth
 			}
-			if b.Dst, b.Src = b.Stage, src; i > 0 {
-				b.Src = m.Skip(src, i)
-			}
-			first := j
-			if at.roomy {
-				// A low piece is made up with the rows before it, or if there are none, with junk.
-				first = max(0, min(j, end-m.MinHeight))
-				b.DstRows, b.SrcRows, b.Width = p.stageRows[:max(end-first, m.MinHeight)], srcRows[first:], max(n, m.MinWidth)
-				m.Move(b)
-			} else {
-				b.DstRows, b.SrcRows, b.Width = p.stageRows[:end-j], srcRows[j:], n
-				m.MoveExactly(b)
-			}
-
-			b.Dst, b.Src = unsafe.Add(dst, i*p.size), b.Stage
-			if !p.compact {
-				b.DstRows, b.SrcRows, b.Width = dstRows[j:end], p.stageRows[j-first:], n*p.size
-				p.drain(w, at.first+j)
-				continue
-			}
-			// Rows touch until the first axis of their group starts again.
-			for k, stop, extent := j, 0, p.rows.axes[0].Extent; k < end; k = stop {
-				stop = min(end, k+extent-(at.first+k)%extent)
-				b.DstRows, b.SrcRows, b.Width = dstRows[k:k+1], p.stageRows[k-first:], (stop-k)*n*p.size
-				p.drain(w, at.first+k)
-			}
+			stageRows := p.build(b, src, at, pc)
+			p.unload(w, unsafe.Add(dst, pc.column*p.size), stageRows, pc)
 		}
+	}
+}
+
+// build moves a piece into the stage, and returns where its rows lie there.
+func (p *part) build(b *kernel.Block, src unsafe.Pointer, at *band, pc piece) (stageRows []int) {
+	m := p.mover
+	if pc.column > 0 {
+		src = m.Skip(src, pc.column)
+	}
+	if !at.roomy {
+		b.Aim(b.Stage, src, p.stageRows[:pc.end-pc.first], p.srcRows[pc.first:pc.end], pc.width)
+		m.MoveExactly(b)
+		return p.stageRows
+	}
+
+	// A low piece is made up with the rows before it, or if there are none, with junk.
+	first := max(at.first, min(pc.first, pc.end-m.MinHeight))
+	b.Aim(b.Stage, src, p.stageRows[:max(pc.end-first, m.MinHeight)], p.srcRows[first:], max(pc.width, m.MinWidth))
+	m.Move(b)
+	return p.stageRows[pc.first-first:]
+}
+
+// unload copies a piece from the stage to the target.
+func (p *part) unload(w *worker, dst unsafe.Pointer, stageRows []int, pc piece) {
+	b, bytes := &w.block, pc.width*p.size
+	if !p.compact {
+		b.Aim(dst, b.Stage, p.dstRows[pc.first:pc.end], stageRows, bytes)
+		p.drain(w, pc.first)
+		return
+	}
+
+	// Rows touch, and leave as one, until the first axis of their group starts again.
+	extent := p.rows.axes[0].Extent
+	for row := pc.first; row < pc.end; {
+		end := min(pc.end, row+extent-row%extent)
+		b.Aim(dst, b.Stage, p.dstRows[row:row+1], stageRows[row-pc.first:], (end-row)*bytes)
+		p.drain(w, row)
+		row = end
 	}
 }
 

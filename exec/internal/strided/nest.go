@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/exec/internal/machine"
+	"github.com/tlc/tlc/ir"
 )
 
 // An Axis is one loop. Strides are in elements; Src may be 0 or negative, and Dst is positive.
@@ -129,9 +130,4 @@ func abs(x int) int           { return max(x, -x) }
 func ceilDiv(x, y int) int    { return (x + y - 1) / y }
 func roundUp(x, unit int) int { return ceilDiv(x, unit) * unit }
 
-func gcd(x, y int) int {
-	for y != 0 {
-		x, y = y, x%y
-	}
-	return x
-}
+func gcd(x, y int) int { return int(ir.GCD(int64(x), int64(y))) }

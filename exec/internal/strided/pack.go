@@ -37,9 +37,11 @@ func newPacking(p *part, footprint int, sizes *machine.Sizes) *packing {
 		tallest = min(tallest, p.band+p.leastBand())
 	}
 	pitch := oddLines(tallest * p.size)
-	k.to, k.size = offsets([]Axis{{Extent: len(from), Dst: pitch}}, dstStride), len(from)*pitch
+	k.to = offsets([]Axis{{Extent: len(from), Dst: pitch}}, dstStride)
+	k.size = len(from) * pitch
 	k.height = roundUp(ceilDiv(sizes.Pack, len(from)*p.size), m.MinHeight)
-	if k.transposer.SetColumns(k.to); p.byRows(sizes) {
+	k.transposer.SetColumns(k.to)
+	if p.byRows(sizes) {
 		k.transposer.StreamByRows()
 	}
 	return k
@@ -57,8 +59,7 @@ func (p *part) startPacking(w *worker, src []byte, first *band) {
 // pack copies the columns [first, end) of a band into a buffer.
 func (p *part) pack(b *kernel.Block, buffer, src []byte, of *band, first, end int) {
 	if k := p.packing; first < end {
-		b.Dst, b.Src = unsafe.Pointer(&buffer[0]), unsafe.Pointer(&src[p.start(of)])
-		b.DstRows, b.SrcRows, b.Width = k.to[first:end], k.from[first:end], (of.end-of.first)*p.size
+		b.Aim(unsafe.Pointer(&buffer[0]), unsafe.Pointer(&src[p.start(of)]), k.to[first:end], k.from[first:end], (of.end-of.first)*p.size)
 		if !p.set.Streams() {
 			kernel.Touch(src, p.start(of), b.SrcRows, b.Width)
 		}
@@ -73,10 +74,12 @@ func (p *part) movePacked(w *worker, src []byte, this, next *band) {
 	full, empty := w.packed[0].of(k.size), w.packed[1].of(k.size)
 	w.packed[0], w.packed[1] = w.packed[1], w.packed[0]
 	dst, dstRows := b.Dst, b.DstRows
-	start, length := uintptr(unsafe.Pointer(&src[0]))+uintptr(p.start(next)), (next.end-next.first)*p.size
+	start := uintptr(unsafe.Pointer(&src[0])) + uintptr(p.start(next))
+	length := (next.end - next.first) * p.size
 	steps := max(1, len(dstRows)/k.height)
 	column := func(step int) int { return step * next.width / steps }
 	for step := range steps {
+		// Prefetch the columns that the next step packs.
 		first, end := step*k.height, (step+1)*k.height
 		if work := 2 * k.height * this.width * p.size; step < steps-1 {
 			b.Ahead.Start(start, k.from[column(step+1):column(step+2)], length, work)
@@ -84,7 +87,9 @@ func (p *part) movePacked(w *worker, src []byte, this, next *band) {
 			end = len(dstRows)
 			b.Ahead.Start(start+uintptr(length), k.from[:column(1)], length, work) // most often, the band after
 		}
-		b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = dst, unsafe.Pointer(&full[0]), dstRows[first:end], p.srcRows[first:], this.width
+
+		// Transpose some rows of this band, then pack some columns of the next.
+		b.Aim(dst, unsafe.Pointer(&full[0]), dstRows[first:end], p.srcRows[first:], this.width)
 		if p.stream {
 			p.useTails(w, this.first+first)
 			k.transposer.Stream(b)

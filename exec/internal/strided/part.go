@@ -48,11 +48,13 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, sizes *machine.S
 	p.dstRows, p.srcRows = offsets(rows, dstStride), offsets(rows, srcStride)
 	p.orderLoops()
 
+	// Decide whether to stream.
 	offLine := func(a Axis) bool { return a.Extent > 1 && a.Dst%machine.Line != 0 }
 	p.aligned = !slices.ContainsFunc(p.loops, offLine) && !slices.ContainsFunc(rows, offLine)
 	p.touching = p.rowsTouch()
 	p.stream = stream && p.pitch == p.size && (b.stretch() >= minStretch || b.inWholeLines())
 
+	// Decide whether blocks go through the stage.
 	p.innerSpan = span{0, p.size}
 	for _, g := range []*group{&p.cols, &p.rows} {
 		for _, a := range g.axes[:len(g.axes)-1] {
@@ -60,9 +62,12 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, sizes *machine.S
 		}
 	}
 	p.compact = p.compacts()
-	if p.padded = p.needsStage(); p.stream || p.padded {
+	p.padded = p.needsStage()
+	if p.stream || p.padded {
 		p.planStage(sizes)
 	}
+
+	// Beyond the cache, plan what to prefetch.
 	if footprint >= sizes.Cached {
 		p.findRuns()
 		_, src := b.spans()
@@ -88,7 +93,8 @@ func (p *part) orderLoops() {
 			break
 		}
 		row *= rest[k].Extent
-		p.loops, rest = append(p.loops, rest[k]), slices.Delete(rest, k, k+1)
+		p.loops = append(p.loops, rest[k])
+		rest = slices.Delete(rest, k, k+1)
 	}
 	p.loops = append(p.loops, rest...)
 	p.rowLoop = 1 + slices.Index(p.loops[1:], rows)
@@ -124,12 +130,14 @@ func (p *part) findRuns() {
 	slices.SortFunc(axes, bySource)
 	run := span{0, p.size}
 	for len(axes) > 0 && abs(axes[0].Src) < run.high-run.low+machine.Line {
-		run, axes = run.along(axes[0].Extent, axes[0].Src), axes[1:]
+		run = run.along(axes[0].Extent, axes[0].Src)
+		axes = axes[1:]
 	}
 	if count(axes) > maxRows {
 		return
 	}
-	p.runs, p.runLength = offsets(axes, srcStride), run.high-run.low
+	p.runs = offsets(axes, srcStride)
+	p.runLength = run.high - run.low
 	for k := range p.runs {
 		p.runs[k] += run.low
 		p.runBits |= p.runs[k]

@@ -95,11 +95,13 @@ func (c *compiler) count(axes axisSet) int {
 
 // layout returns the strides of row-major order within each group of axes, the outermost group first.
 func (c *compiler) layout(groups ...axisSet) []int64 {
-	strides, stride := make([]int64, len(c.tile)), int64(1)
+	strides := make([]int64, len(c.tile))
+	stride := int64(1)
 	for _, axes := range slices.Backward(groups) {
 		for k, extent := range slices.Backward(c.tile) {
 			if axes.has(k) {
-				strides[k], stride = stride, stride*extent
+				strides[k] = stride
+				stride = stride * extent
 			}
 		}
 	}

@@ -73,7 +73,8 @@ func (c *compiler) setFormula(n *node, formula *loop.Formula, lanes int) {
 		}
 	}
 	k := vector.Compile(c.Kernels, loop.Elementwise(formula, numbers, steps))
-	n.formula, n.bytes = formula, lanes*formula.Size
+	n.formula = formula
+	n.bytes = lanes * formula.Size
 	n.fill = func(f *frame, dst []byte) {
 		f.streams = f.streams[:0]
 		for _, arg := range n.args {

@@ -114,7 +114,8 @@ func (p *digitFinder) divide(x form, d int64) form {
 	if j < 0 {
 		j = len(p.quotients)
 	}
-	if p.failed = p.failed || j == maxQuotients; p.failed {
+	p.failed = p.failed || j == maxQuotients
+	if p.failed {
 		return whole
 	}
 	if j == len(p.quotients) {
@@ -201,7 +202,9 @@ func (p *digitFinder) withLowestStride(stride int64, sum, flat form, factors map
 	for _, k := range candidates {
 		if step := abs(folded[k]); step != 0 && step <= covered+covered/2 {
 			r.chain = append(r.chain, k)
-			flat[k], rest[k], covered = folded[k], 0, p.addProduct(covered, step, extents[k]-1)
+			flat[k] = folded[k]
+			rest[k] = 0
+			covered = p.addProduct(covered, step, extents[k]-1)
 		}
 	}
 	r.flat = ir.Affine{Offset: flat[p.rank], Strides: flat[:p.rank]}

@@ -38,11 +38,14 @@ type gather struct {
 }
 
 func (c *compiler) gather(r read, affine axisSet) value {
+	// A short run is not worth keeping if the tile must then be transposed.
 	all := r.index.axes()
 	run, order := c.run(r, affine)
 	if run.last() != all.last() && c.count(run)*r.size < minRunBytes {
 		run, order = 0, nil
 	}
+
+	// The columns are inner axes: enough for a call, and all that share a term with them.
 	rows, columns := all&^run, axisSet(0)
 	straddles := func(t term) bool { return t.axes&rows != 0 && t.axes&columns != 0 }
 	for rows != 0 && (c.count(columns) < callLanes || slices.ContainsFunc(r.index.terms, straddles)) {
@@ -53,6 +56,8 @@ func (c *compiler) gather(r read, affine axisSet) value {
 	var within sum
 	within, g.base, g.rows = c.starts(r, rows, columns|run)
 	within, _ = within.split(func(t term) bool { return t.axes&columns != 0 })
+
+	// The step writes rows of columns of runs.
 	order = append(order, columns, rows)
 	slices.Reverse(order)
 	result := value{size: r.size, axes: all, strides: c.layout(order...)}

@@ -141,7 +141,9 @@ func (c *compiler) divide(op ir.Op, x sum, d int64) sum {
 	lowest, _ := ir.Fold(ir.Div, span.Low, d)
 	start, startFits := ir.Fold(ir.Mul, lowest, d)
 	if shifted, fits := bound(ir.Sub, span, interval.Exactly(start)); fits && startFits {
-		whole.offset, part.offset, span = lowest, part.offset-start, shifted
+		whole.offset = lowest
+		part.offset = part.offset - start
+		span = shifted
 	}
 	switch {
 	case span.Within(d) && op == ir.Div:

@@ -59,7 +59,8 @@ func newStaging(e *ir.Expr, extents []int64, widest int) *staging {
 	}
 	for _, k := range r.chain {
 		fitting := int64(length/bytes) / abs(r.flat.Strides[k])
-		if s.tile[k] = extents[k]; fitting < extents[k] {
+		s.tile[k] = extents[k]
+		if fitting < extents[k] {
 			s.tile[k] = 1 << bits.Len64(uint64(fitting/2))
 			break
 		}
@@ -89,7 +90,8 @@ func (s *staging) reach(extents []int64) interval.Range {
 func (s *staging) source(flat int64) (at int64) {
 	for _, d := range slices.Backward(s.digits) {
 		value, _ := ir.Fold(ir.Div, flat, d.place)
-		at, flat = at+value*d.stride, flat-value*d.place
+		at = at + value*d.stride
+		flat = flat - value*d.place
 	}
 	return at
 }

@@ -19,7 +19,7 @@ const (
 	leadBytes = 3 << 10
 )
 
-// store returns the sweep that writes each tile of v to its place in the target.
+// store returns the sweep that writes each tile of v to its place in the target, by the first way that suits.
 func (c *compiler) store(v value, target ir.Affine) *Sweep {
 	rows := c.pieces(target.Strides, v.size, 0)
 	if len(rows.offsets) > 1 {
@@ -31,8 +31,10 @@ func (c *compiler) store(v value, target ir.Affine) *Sweep {
 	if !large && c.Streams() && rows.length >= minStreamBytes && slices.IsSorted(rows.offsets) {
 		return c.stream(v, target, rows)
 	}
-	isDense := v.axes == c.lanes && c.isDense(v)
-	if isDense && v.fill != nil && v.loops == c.loops && len(rows.offsets) == 1 && rows.length == v.bytes && slices.IsSortedFunc(target.Strides, descending) {
+
+	// A step that makes every tile anew can write it in place, if the target has the tile's layout.
+	isFresh := v.fill != nil && v.loops == c.loops && v.axes == c.lanes && c.isDense(v)
+	if isFresh && len(rows.offsets) == 1 && rows.length == v.bytes && slices.IsSortedFunc(target.Strides, descending) {
 		return c.link(v, target, sink{name: "in place"})
 	}
 
@@ -96,7 +98,7 @@ func (s *streamer) write(f *frame, src []byte, starts []int, at int64) {
 		f.tails = make(kernel.Tails, s.tails)
 	}
 	b := &f.storing
-	b.Dst, b.Src, b.DstRows, b.SrcRows, b.Width = unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), s.rows.offsets, starts, s.rows.length
+	b.Aim(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), s.rows.offsets, starts, s.rows.length)
 	b.Use(f.tails, s.tails == 1)
 	s.set.Runs().Stream(b)
 }
@@ -105,9 +107,12 @@ func (s *streamer) write(f *frame, src []byte, starts []int, at int64) {
 // if a run is so near an end of the input that the kernel would read past it.
 func (s *streamer) writeRuns(f *frame, src []byte, starts []int, at int64) {
 	overrun, length := s.set.Runs().Overrun, s.rows.length
-	base, low, high, bits := uintptr(unsafe.Pointer(&src[0])), len(src), 0, 0
+	base := uintptr(unsafe.Pointer(&src[0]))
+	low, high := len(src), 0
+	bits := 0 // of all the starts, to tell their alignment
 	for _, start := range starts {
-		low, high, bits = min(low, start), max(high, start), bits|start
+		low, high = min(low, start), max(high, start)
+		bits |= start
 	}
 	if low >= overrun && high+length+overrun <= len(src) {
 		later := starts[min(leadBytes/length+1, len(starts)):]

@@ -96,7 +96,9 @@ func (s *Sweep) release(f *frame) {
 	clear(f.shuffles)
 	clear(f.streams[:cap(f.streams)])
 	f.inputs = f.inputs[:0]
-	f.dst, f.invalid, f.warm = nil, nil, false
+	f.dst = nil
+	f.invalid = nil
+	f.warm = false
 	f.storing = kernel.Block{}
 	s.frames.Put(f)
 }

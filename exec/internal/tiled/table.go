@@ -65,7 +65,8 @@ func (c *compiler) lookUp(g *gather, within sum) *node {
 
 	entries := c.dense(c.element(found.element, t), only.axes)
 	n := &node{name: fmt.Sprintf("look up %d bytes at a time", g.runBytes), args: []*node{g.rows.node, entries.node}}
-	n.loops, n.bytes = g.base.loops, g.count*g.runBytes
+	n.loops = g.base.loops
+	n.bytes = g.count * g.runBytes
 	n.fill = func(f *frame, dst []byte) {
 		first := g.base.at(f) + f.integers(g.rows)[0] + within.offset
 		lookup(dst, unsafe.Pointer(&g.data(f)[int(first)*g.size]), f.data[entries.id])

@@ -40,7 +40,8 @@ func withinMaxRank(r ir.Region) ir.Region {
 	kept := ir.Region{Target: ir.Affine{Offset: r.Target.Offset}}
 	index := make([]*ir.Expr, len(r.Extents))
 	for k, extent := range r.Extents {
-		if index[k] = ir.Int(0); extent > 1 {
+		index[k] = ir.Int(0)
+		if extent > 1 {
 			index[k] = &ir.Expr{Op: ir.Index, Int: int64(len(kept.Extents))}
 			kept.Extents = append(kept.Extents, extent)
 			kept.Target.Strides = append(kept.Target.Strides, r.Target.Strides[k])
@@ -77,7 +78,8 @@ func merged(r ir.Region) []int64 {
 		if extents[k] > 1 && slices.ContainsFunc(maps, apart) {
 			inner = k
 		} else {
-			extents[k], extents[inner] = 1, extents[k]*extents[inner]
+			extents[inner] *= extents[k]
+			extents[k] = 1
 		}
 	}
 	return extents
@@ -120,7 +122,8 @@ func (s stream) run(tile, extents []int64) (bytes float64, grow int) {
 		if s.tabled.has(k) && tile[k] < extents[k] && step < machine.Line && step*float64(extents[k]) <= float64(machine.Tuning.MaxTile) {
 			return 0, k
 		}
-		if bytes += step * float64(tile[k]-1); tile[k] < extents[k] {
+		bytes += step * float64(tile[k]-1)
+		if tile[k] < extents[k] {
 			return bytes, k
 		}
 	}
@@ -132,7 +135,6 @@ type tiler struct {
 	streams       []stream // the target first
 	lanes, most   int      // the usual number of elements in a tile, and the limit
 	widest, nodes int
-	whole         int      // how many inner axes a tile must have all of
 	staging       *staging // if not nil, it dictates the tile
 }
 
@@ -141,7 +143,9 @@ func newTiler(t ir.Type, target ir.Affine, value *ir.Expr, known *facts) *tiler 
 	for k, stride := range target.Strides {
 		slopes[k] = float64(stride)
 	}
-	streams, widest, nodes := []stream{newStream(t.Size, slopes, 0)}, t.Size, 0
+	streams := []stream{newStream(t.Size, slopes, 0)}
+	widest := t.Size
+	nodes := 0
 	ir.Walk(func(e *ir.Expr) {
 		nodes++
 		if e.Op != ir.Read && e.Op != ir.Apply {
@@ -198,7 +202,6 @@ func (t *tiler) tryStaging(value *ir.Expr, extents []int64) {
 // shape grows a tile by doubling, each time along the axis that lengthens the shortest run.
 func (t *tiler) shape(extents []int64) []int64 {
 	tile := slices.Repeat([]int64{1}, len(extents))
-	copy(tile[len(tile)-t.whole:], extents[len(tile)-t.whole:])
 	if t.staging != nil {
 		for k, extent := range extents {
 			tile[k] = min(t.staging.tile[k], extent)
@@ -206,6 +209,7 @@ func (t *tiler) shape(extents []int64) []int64 {
 		return tile
 	}
 	for {
+		// If no run can be lengthened, the innermost axis that can grow does.
 		shortest, grow := math.Inf(1), -1
 		for k := range tile {
 			if tile[k] < extents[k] {
@@ -219,40 +223,49 @@ func (t *tiler) shape(extents []int64) []int64 {
 				shortest, grow = bytes, k
 			}
 		}
+
+		// A tile passes its usual size only while some run is still short.
 		grown := 2 * product(tile)
 		if grow < 0 || grown > t.most || grown > t.lanes && shortest >= float64(machine.Tuning.DstRun) {
 			return tile
 		}
-		if tile[grow] *= 2; 2*extents[grow] <= 3*tile[grow] {
+
+		// A remainder of less than half a tile joins it.
+		tile[grow] *= 2
+		if 2*extents[grow] <= 3*tile[grow] {
 			tile[grow] = extents[grow]
 		}
 	}
 }
 
 // cut covers a box with grids: one of whole tiles, and those of the remainders along its ragged axes.
-func (t *tiler) cut(extents []int64) []grid {
-	var grids []grid
-	var cut func(origin, extents []int64, depth int)
-	cut = func(origin, extents []int64, depth int) {
-		g := grid{origin, t.shape(extents), make([]int64, len(extents))}
-		var ragged []int
-		for k := len(extents) - 1; k >= 0; k-- {
-			for extents[k]%g.tile[k] != 0 && (len(ragged) == maxRagged || depth == maxRagged) {
-				g.tile[k]--
-			}
-			if g.counts[k] = extents[k] / g.tile[k]; extents[k]%g.tile[k] != 0 {
-				ragged = append(ragged, k)
-			}
+func (t *tiler) cut(extents []int64) []grid { return t.cover(make([]int64, len(extents)), extents, 0) }
+
+// cover is cut for a box at an origin, which is a remainder of so many others.
+func (t *tiler) cover(origin, extents []int64, depth int) []grid {
+	// Where there would be too many remainders, the tile shrinks until it divides the box.
+	g := grid{origin, t.shape(extents), make([]int64, len(extents))}
+	var ragged []int
+	for k, extent := range slices.Backward(extents) {
+		for extent%g.tile[k] != 0 && (len(ragged) == maxRagged || depth == maxRagged) {
+			g.tile[k]--
 		}
-		grids = append(grids, g)
-		extents = slices.Clone(extents)
-		for _, k := range slices.Backward(ragged) {
-			whole := g.counts[k] * g.tile[k]
-			start, rest := slices.Clone(origin), slices.Clone(extents)
-			start[k], rest[k], extents[k] = origin[k]+whole, extents[k]-whole, whole
-			cut(start, rest, depth+1)
+		g.counts[k] = extent / g.tile[k]
+		if extent%g.tile[k] != 0 {
+			ragged = append(ragged, k)
 		}
 	}
-	cut(make([]int64, len(extents)), extents, 0)
+
+	// Each remainder is taken off the box, so that the next one does not cover its corner again.
+	grids := []grid{g}
+	extents = slices.Clone(extents)
+	for _, k := range slices.Backward(ragged) {
+		whole := g.counts[k] * g.tile[k]
+		start, rest := slices.Clone(origin), slices.Clone(extents)
+		start[k] += whole
+		rest[k] -= whole
+		extents[k] = whole
+		grids = append(grids, t.cover(start, rest, depth+1)...)
+	}
 	return grids
 }

@@ -221,9 +221,11 @@ func shiftBy[T integer](fn ir.Op, count uint64) operation {
 	const wordBits = 64
 	size := int(unsafe.Sizeof(T(0)))
 	ones := uint64(math.MaxUint64) >> (wordBits - 8*size)
-	kept, rotation := ones>>count, -int(count%wordBits)
+	kept := ones >> count
+	rotation := -int(count % wordBits)
 	if fn == ir.Shl {
-		kept, rotation = ones<<count&ones, -rotation
+		kept = ones << count & ones
+		rotation = -rotation
 	}
 	kept *= math.MaxUint64 / ones // once for each element of a word
 	return func(dst, a, _, _ unsafe.Pointer, n int) {

@@ -191,7 +191,8 @@ func generatedOperation(set kernel.Set, f *loop.Formula) operation {
 	alone.Args = make([]*loop.Formula, len(f.Args))
 	steps := make([]int, len(f.Args))
 	for k, arg := range f.Args {
-		alone.Args[k], steps[k] = arg, arg.Size
+		alone.Args[k] = arg
+		steps[k] = arg.Size
 		if !arg.IsConstant() {
 			alone.Args[k] = loop.Read(k, arg.Size)
 		}

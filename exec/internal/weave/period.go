@@ -61,6 +61,7 @@ type elementwiseKey struct {
 
 // compileElement gives s the kernel of one strand that has no axis after its own at depth.
 func (b *builder) compileElement(s *step, only *strand, depth int) bool {
+	// Find the streams, and a kernel that is made already.
 	operands := make([]byte, 0, 64)
 	for k, r := range only.reads {
 		if r.buffer == nil {
@@ -70,10 +71,12 @@ func (b *builder) compileElement(s *step, only *strand, depth int) bool {
 		s.streams = append(s.streams, b.streamOf(only, k, depth, s.count))
 		operands = binary.AppendVarint(append(operands, 's'), int64(s.streams[len(s.streams)-1].strides[depth]))
 	}
-	if s.kernel = b.elementwise[elementwiseKey{only.shape, string(operands)}]; s.kernel != nil {
+	s.kernel = b.elementwise[elementwiseKey{only.shape, string(operands)}]
+	if s.kernel != nil {
 		return true
 	}
 
+	// Each operand is a stream of its own, or a constant.
 	l := loop.Loop{Formula: only.formula, Period: 1, Operands: map[int]loop.Operand{}}
 	streams := int32(0)
 	for k, r := range only.reads {

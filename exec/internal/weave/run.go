@@ -47,7 +47,8 @@ var walkers = sync.Pool{New: func() any { return new(walker) }}
 
 func (w *Weave) runTask(task int, dst []byte, inputs [][]byte) error {
 	k := walkers.Get().(*walker)
-	k.Weave, k.dst = w, dst[:w.high:len(dst)]
+	k.Weave = w
+	k.dst = dst[:w.high:len(dst)]
 	k.first, k.end = w.low, w.high
 	if w.tasks > 1 {
 		k.first = w.low + machine.Line*kernel.TaskStart(task, w.tasks, w.lines())
@@ -66,7 +67,9 @@ func (w *Weave) runTask(task int, dst []byte, inputs [][]byte) error {
 	// The pool must not keep the caller's buffers alive.
 	clear(k.bases)
 	clear(k.pointers)
-	k.Weave, k.dst, k.bases = nil, nil, k.bases[:0]
+	k.Weave = nil
+	k.dst = nil
+	k.bases = k.bases[:0]
 	walkers.Put(k)
 	return nil
 }

@@ -64,12 +64,13 @@ func (b *builder) byRows(strands []strand, depth, pitch, repeats int) (branches 
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
 
-	// The strands come in the order of their first rows.
+	// Go down the rows. The strands come in the order of their first rows, and are active until their last.
 	var active []strand
 	for k, first := range edges[:len(edges)-1] {
 		active = slices.DeleteFunc(active, func(s strand) bool { return firstRow(&s)+s.axes[depth].extent <= first })
 		for len(rowed) > 0 && firstRow(&rowed[0]) == first {
-			active, rowed = append(active, rowed[0]), rowed[1:]
+			active = append(active, rowed[0])
+			rowed = rowed[1:]
 		}
 		br := branch{dst: origin + first*pitch, count: edges[k+1] - first, period: pitch, strands: make([]strand, len(active))}
 		filled := 0
@@ -138,6 +139,8 @@ func (b *builder) grow(br branch, depth, repeats int) ([]branch, bool) {
 	br.absorb(depth)
 	br.calls = 1
 	repeats *= br.count
+
+	// A period costs time and code by its length, so a long one must be written several times.
 	bytes := br.period * b.target.Size
 	mayFlatten := bytes <= shortPeriod || bytes <= machine.Tuning.Period && repeats >= minRepeats && b.flattened < machine.Tuning.Periods
 	if br.period == 1 || mayFlatten && bytes < machine.Tuning.Call {
@@ -147,6 +150,8 @@ func (b *builder) grow(br branch, depth, repeats int) ([]branch, bool) {
 	if br.count == 1 {
 		return b.dissolve(br, depth, repeats)
 	}
+
+	// Only the body tells how many calls a longer period would save. Streaming wants the fewest.
 	flattenedBefore := b.flattened
 	body, ok := b.sequence(br.strands, depth+1, repeats)
 	calls := 0
@@ -157,7 +162,8 @@ func (b *builder) grow(br branch, depth, repeats int) ([]branch, bool) {
 		b.flattened = flattenedBefore
 		return b.flatten(br), true
 	}
-	br.body, br.calls = body, br.count*calls
+	br.body = body
+	br.calls = br.count * calls
 	return []branch{br}, ok
 }
 

@@ -3,8 +3,8 @@
 //
 // It works in three steps:
 //
-//  1. Each region becomes strands, in which every address is affine (strand.go). Where an index has
-//     tests, divisions or tables, its values are traced, and each straight piece is a strand (trace.go).
+//  1. Each region becomes strands, in which every address is affine (cut.go). Where an index has tests,
+//     divisions or tables, its values are traced (trace.go), and each straight piece is a strand.
 //  2. Strands that share loops are put under them, which gives a tree in the target's order (tree.go).
 //  3. A short subtree becomes the period of one kernel, which shuffles, computes and stores (period.go).
 //

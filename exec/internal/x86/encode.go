@@ -35,9 +35,14 @@ func (e *encoder) int32(n int32) { e.code = binary.LittleEndian.AppendUint32(e.c
 // instruction has after those, since an address in the code counts from the instruction's end.
 func (e *encoder) operands(reg register, p place, trailing int) {
 	const (
-		byteOffset, longOffset, noMemory = 0x40, 0x80, 0xc0 // the mod field
-		needsIndexByte, fromHere         = 4, 5             // special values of the r/m field
-		noIndex                          = 0x24
+		// The mod field.
+		byteOffset = 0x40
+		longOffset = 0x80
+		noMemory   = 0xc0
+		// Special values of the r/m field, and the index byte that means none.
+		needsIndexByte = 4
+		fromHere       = 5
+		noIndex        = 0x24
 	)
 	fields := byte(reg&7)<<3 | byte(p.base&7)
 	switch p.kind {

@@ -52,7 +52,8 @@ func (b *Buffer) ReadAt(p []byte, offset int64) (int, error) {
 // Close frees the memory, and leaves the buffer empty.
 func (b *Buffer) Close() error {
 	mapping := b.mapping
-	if *b = (Buffer{}); mapping == nil {
+	*b = (Buffer{})
+	if mapping == nil {
 		return nil
 	}
 	return mapping.Unmap()

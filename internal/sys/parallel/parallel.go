@@ -23,7 +23,8 @@ func (e *FaultError) Error() string { return fmt.Sprintf("memory fault at addres
 // With one worker Do allocates nothing, but a closure passed to it is on the heap: a caller that
 // must not allocate keeps its closure, or calls Serial.
 func Do(ctx context.Context, workers, tasks int, work func(worker, task int) error) error {
-	if workers = min(workers, tasks); workers <= 1 {
+	workers = min(workers, tasks)
+	if workers <= 1 {
 		return Serial(ctx, tasks, work)
 	}
 	c := &crew{tasks: int64(tasks), work: work}

@@ -63,7 +63,8 @@ func (g *generator) write(directory string) error {
 	if err != nil {
 		return err
 	}
-	if stubs, err = format.Source(append(stubs, table.Bytes()...)); err != nil {
+	stubs, err = format.Source(append(stubs, table.Bytes()...))
+	if err != nil {
 		return err
 	}
 	stem := filepath.Join(directory, strings.ToLower(g.name)+"_amd64")
