@@ -191,6 +191,16 @@ func (s *session) decide(stated *goals.Claim) {
 		}
 	}
 
+	if stated.IsStridedInRange() {
+		s.Claims = append(s.Claims, claim)
+		s.evidence.Claims = append(s.evidence.Claims, certificate.Evidence{})
+		s.obligations = append(s.obligations, obligation{claim.What, func() check.Goal {
+			all, _ := stated.Goals(nil)
+			return all[0].Goal
+		}})
+		return
+	}
+
 	answer := s.prover.Decide(s.ctx, stated)
 	shown, open := s.checkEvidence(stated, answer.Evidence)
 

@@ -138,9 +138,9 @@ func accepts(n *ir.Node, loops lower.Loops) (replayed, searched bool) {
 		return check.Check(goal, proof)
 	}
 	replay := func(i int, stated goals.RegionGoals) error {
-		return cmp.Or(check.Check(stated.Same, loops.Proofs[i]), prove(stated.InRange))
+		return cmp.Or(stated.CheckSame(new(check.Budget), loops.Proofs[i]), prove(stated.InRange))
 	}
-	afresh := func(_ int, stated goals.RegionGoals) error { return cmp.Or(prove(stated.Same), prove(stated.InRange)) }
+	afresh := func(_ int, stated goals.RegionGoals) error { return cmp.Or(prove(stated.Same()), prove(stated.InRange)) }
 	return goals.CheckLoops(n, loops.Cuts, loops.Regions, replay) == nil, goals.CheckLoops(n, loops.Cuts, loops.Regions, afresh) == nil
 }
 

@@ -112,8 +112,8 @@ func (s *session) checkOffer(name string, n *ir.Node, offer certificate.Loops) (
 		s.obligations = append(s.obligations, obligation{"a region of " + name + " equals the chain", func() check.Goal {
 			return goals.RegionGoal(n, regions[i])
 		}})
-		if check.Check(stated.Same, region.Proof) != nil {
-			region.Proof, err = s.prove(stated.Same, Ordinary)
+		if stated.CheckSame(new(check.Budget), region.Proof) != nil {
+			region.Proof, err = s.prove(stated.Same(), Ordinary)
 		}
 		if err == nil && !stated.InRange.IsEvident() {
 			s.oblige("a region of "+name+" reads its tables in range", stated.InRange)

@@ -46,15 +46,20 @@ type Loops struct {
 
 // Output lowers a tensor whose sizes are known. It fails if that effort would pass a limit.
 func Output(n *ir.Node, effort Effort) (Loops, bool) {
-	count := ir.Product(n.Shape).Int
-	if count == 0 {
+	if ir.Product(n.Shape).Is(0) {
 		return Loops{}, true
 	}
 	steps, parts := measure(n)
-	l := lowering{element: chain.Anywhere(n), effort: effort, limit: maxRegions + regionsPerPart*parts, budget: budgetFor(steps)}
+	element := chain.Anywhere(n)
+	if effort == Regions && steps <= maxDirectSteps {
+		if loops, ok := direct(n, element); ok {
+			return loops, true
+		}
+	}
+
+	l := lowering{element: element, effort: effort, limit: maxRegions + regionsPerPart*parts, budget: budgetFor(steps)}
 	l.partsFirst = effort == Regions && parts > fewParts
-	l.nests = []ir.Region{{Extents: []int64{count}, Target: ir.Affine{Strides: []int64{1}}}}
-	l.tileLike(naturalShape(n))
+	l.start(n)
 	for i := 0; i < len(l.nests); i++ {
 		if !l.refine(i) {
 			return Loops{}, false
@@ -122,9 +127,10 @@ type lowering struct {
 	budget     simplify.Budget
 }
 
-// tileLike gives the first nest a loop for each axis of shape.
-func (l *lowering) tileLike(shape []*ir.Expr) {
-	for _, extent := range slices.Backward(shape) {
+// start makes one nest over all of n, with a loop for each axis of its natural shape.
+func (l *lowering) start(n *ir.Node) {
+	l.nests = []ir.Region{{Extents: []int64{ir.Product(n.Shape).Int}, Target: ir.Affine{Strides: []int64{1}}}}
+	for _, extent := range slices.Backward(naturalShape(n)) {
 		if 1 < extent.Int && extent.Int < l.nests[0].Extents[0] {
 			l.apply(check.Cut{At: extent.Int, Tile: true})
 		}

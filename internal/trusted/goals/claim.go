@@ -99,6 +99,17 @@ func (c *Claim) Goals(inverse []*ir.Expr) ([]Goal, error) {
 	return nil, nil
 }
 
+// IsStridedInRange reports whether a Range has known sizes, and holds by evaluating it over its whole
+// box at once. It then needs no proof.
+func (c *Claim) IsStridedInRange() bool {
+	if c.Kind != Range || c.Scope.IsOpen() {
+		return false
+	}
+	box, _, inRange, _ := chain.Written(c.Node)
+	extents, _ := ir.Fixed(box)
+	return !slices.Contains(extents, 0) && (&check.Box{Extents: extents}).Shows(inRange, ir.Int(1))
+}
+
 // domainGoals lets each of the other program's conditions rely on those before it, as it may.
 func (c *Claim) domainGoals() []Goal {
 	var goals []Goal

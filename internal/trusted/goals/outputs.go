@@ -28,10 +28,41 @@ func unshared(e *ir.Expr) *ir.Expr {
 	})(e)
 }
 
-// RegionGoals are what must be proved of one region of an output.
+// RegionGoals are what must be shown of one region of an output.
 type RegionGoals struct {
-	Same    check.Goal // it equals the chain
-	InRange check.Goal // it reads its tables in range
+	// InRange says that the region reads its tables in range.
+	InRange check.Goal
+
+	region ir.Region
+	flat   chain.Flat
+	box    *check.Box // nil if the regions are too many to evaluate
+}
+
+// maxEvaluated is the most regions of an output that may go without proofs. It bounds the work that a
+// certificate can ask for.
+const maxEvaluated = 64
+
+func (g RegionGoals) let() check.Let {
+	return check.Let{Leaf: g.flat.Position, Value: g.region.Target.Expr()}
+}
+
+// Same returns the goal that the region equals the chain.
+func (g RegionGoals) Same() check.Goal {
+	same := regionGoal(g.flat.Element, g.region)
+	same.Let = g.let()
+	return same
+}
+
+// CheckSame checks a proof of Same. A region that is just what the chain evaluates to needs none.
+func (g RegionGoals) CheckSame(budget *check.Budget, proof *check.Proof) error {
+	if proof == nil && g.box != nil && g.flat.Valid.Is(1) && g.region.Valid.Is(1) {
+		g.box.Extents = g.region.Extents
+		g.box.Let = g.let()
+		if g.box.Shows(g.flat.Value, g.region.Value) {
+			return nil
+		}
+	}
+	return budget.Check(g.Same(), proof)
 }
 
 // CheckLoops checks all that is claimed of the regions of a tensor whose sizes are known: that they
@@ -42,16 +73,23 @@ func CheckLoops(n *ir.Node, cuts []check.Cut, regions []ir.Region, establish fun
 	}
 
 	// The regions share one chain, in which a leaf stands for the position that each writes.
-	flat := chain.Anywhere(n)
+	shared := RegionGoals{flat: chain.Anywhere(n)}
+	if len(regions) <= maxEvaluated {
+		shared.box = new(check.Box)
+	}
 	for i, region := range regions {
 		region.Valid = unshared(region.Valid)
 		inRange, err := runsSafely(region)
 		if err != nil {
 			return err
 		}
-		same := regionGoal(flat.Element, region)
-		same.Let = check.Let{Leaf: flat.Position, Value: region.Target.Expr()}
-		if err := establish(i, RegionGoals{Same: same, InRange: check.Goal{Given: same.Given, Claim: inRange}}); err != nil {
+		goals := shared
+		goals.region = region
+		goals.InRange.Claim = inRange
+		if !goals.InRange.IsEvident() {
+			goals.InRange.Given = chain.Box(ir.Ints(region.Extents))
+		}
+		if err := establish(i, goals); err != nil {
 			return err
 		}
 	}
