@@ -96,7 +96,8 @@ func TestACounterexampleThatNeedsDataGivesIt(t *testing.T) {
 			n = found.Sizes["n"]
 		}
 
-		table := append(found.Data["t"], make([]int64, n-int64(len(found.Data["t"])))...)
+		table := make([]int64, n)
+		copy(table, found.Data["t"])
 		for _, i := range table {
 			require.True(t, 0 <= i && i < n)
 		}

@@ -2,6 +2,7 @@ package certify_test
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -85,7 +86,7 @@ var corruptions = map[string]func(v *victim){
 	},
 	"a dropped step": func(v *victim) {
 		if shorter := withoutAStep(v.Rand, v.node); shorter != nil {
-			if loops, ok := lower.Output(shorter, lower.Regions); ok {
+			if loops, ok := lower.Output(context.Background(), shorter, lower.Regions); ok {
 				v.Loops = loops
 			}
 		}
@@ -140,7 +141,9 @@ func accepts(n *ir.Node, loops lower.Loops) (replayed, searched bool) {
 	replay := func(i int, stated goals.RegionGoals) error {
 		return cmp.Or(stated.CheckSame(new(check.Budget), loops.Proofs[i]), prove(stated.InRange))
 	}
-	afresh := func(_ int, stated goals.RegionGoals) error { return cmp.Or(prove(stated.Same()), prove(stated.InRange)) }
+	afresh := func(_ int, stated goals.RegionGoals) error {
+		return cmp.Or(prove(stated.Same()), prove(stated.InRange))
+	}
 	return goals.CheckLoops(n, loops.Cuts, loops.Regions, replay) == nil, goals.CheckLoops(n, loops.Cuts, loops.Regions, afresh) == nil
 }
 

@@ -93,6 +93,9 @@ func (s *session) plan() error {
 // planOutput returns the first loops that the checker accepts.
 func (s *session) planOutput(name string, n *ir.Node) ([]ir.Region, error) {
 	for offer := range s.prover.Loops(s.ctx, n) {
+		if err := s.ctx.Err(); err != nil {
+			return nil, err
+		}
 		stated := len(s.obligations)
 		if regions, err := s.checkOffer(name, n, offer); err == nil {
 			s.evidence.Loops = append(s.evidence.Loops, certificate.Loops{Cuts: offer.Cuts, Regions: offer.Regions})
@@ -108,6 +111,9 @@ func (s *session) planOutput(name string, n *ir.Node) ([]ir.Region, error) {
 func (s *session) checkOffer(name string, n *ir.Node, offer certificate.Loops) ([]ir.Region, error) {
 	regions := regionsOf(offer)
 	err := goals.CheckLoops(n, offer.Cuts, regions, func(i int, stated goals.RegionGoals) (err error) {
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
 		region := &offer.Regions[i]
 		s.obligations = append(s.obligations, obligation{"a region of " + name + " equals the chain", func() check.Goal {
 			return goals.RegionGoal(n, regions[i])

@@ -6,6 +6,7 @@
 package lower
 
 import (
+	"context"
 	"slices"
 
 	"github.com/tlc/tlc/internal/search/simplify"
@@ -34,7 +35,9 @@ const (
 const fewParts = 16
 
 // budgetFor gives the simplifier enough for hundreds of regions of a short chain, or a few of a long one.
-func budgetFor(steps int) simplify.Budget { return simplify.Budget{Steps: 600_000 + 1000*steps} }
+func budgetFor(ctx context.Context, steps int) simplify.Budget {
+	return simplify.Budget{Steps: 600_000 + 1000*steps, Done: ctx.Done()}
+}
 
 // Loops are an output's regions, with the cuts that show them to cover it.
 type Loops struct {
@@ -44,8 +47,9 @@ type Loops struct {
 	Proofs []*check.Proof
 }
 
-// Output lowers a tensor whose sizes are known. It fails if that effort would pass a limit.
-func Output(n *ir.Node, effort Effort) (Loops, bool) {
+// Output lowers a tensor whose sizes are known. It fails if that effort would pass a limit, or if
+// the context ends.
+func Output(ctx context.Context, n *ir.Node, effort Effort) (Loops, bool) {
 	if ir.Product(n.Shape).Is(0) {
 		return Loops{}, true
 	}
@@ -57,7 +61,7 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 		}
 	}
 
-	l := lowering{element: element, effort: effort, limit: maxRegions + regionsPerPart*parts, budget: budgetFor(steps)}
+	l := lowering{element: element, effort: effort, limit: maxRegions + regionsPerPart*parts, budget: budgetFor(ctx, steps)}
 	l.partsFirst = effort == Regions && parts > fewParts
 	l.start(n)
 	for i := 0; i < len(l.nests); i++ {
@@ -70,11 +74,11 @@ func Output(n *ir.Node, effort Effort) (Loops, bool) {
 
 // Map returns a tensor's element at Index, simplified for all sizes that meet given, the simplest
 // form first. The list may be empty.
-func Map(n *ir.Node, given []*ir.Expr) (forms []*ir.Expr) {
+func Map(ctx context.Context, n *ir.Node, given []*ir.Expr) (forms []*ir.Expr) {
 	given = slices.Concat(given, chain.Box(n.Shape))
 	value := chain.At(n, ir.Indices(len(n.Shape))).Value
 	steps, _ := measure(n)
-	budget := new(budgetFor(steps))
+	budget := new(budgetFor(ctx, steps))
 	if cancelled, ok := simplify.Cancel(given, budget, value); ok {
 		if normal, ok := simplify.Normalise(given, budget, cancelled[0]); ok && size(normal[0]) <= size(cancelled[0]) {
 			forms = normal

@@ -47,7 +47,7 @@ func TestChainsBecomeFewStridedRegions(t *testing.T) {
 		{"pad(0, 1, 1) |> window(0, 3, step=2)", []int64{224}, 3},
 	} {
 		n := output(t, c.steps, c.shape...)
-		loops, ok := lower.Output(n, lower.Regions)
+		loops, ok := lower.Output(t.Context(), n, lower.Regions)
 		require.True(t, ok, c.steps)
 		require.NoError(t, check.Covers(ir.Product(n.Shape).Int, loops.Cuts, loops.Regions), c.steps)
 		assert.Len(t, loops.Regions, c.regions, c.steps)
@@ -65,7 +65,7 @@ func TestEachOfManyPartsGetsItsOwnRegions(t *testing.T) {
 		require.NoError(t, err)
 		g, err := parser.Graph(program, nil, nil)
 		require.NoError(t, err)
-		loops, ok := lower.Output(g.Outputs[0].Node, lower.Regions)
+		loops, ok := lower.Output(t.Context(), g.Outputs[0].Node, lower.Regions)
 		require.True(t, ok, steps)
 		assert.Equal(t, each*parts, len(loops.Regions), steps)
 	}
@@ -73,7 +73,7 @@ func TestEachOfManyPartsGetsItsOwnRegions(t *testing.T) {
 
 func TestChainsWithNoStridedFormStayOneGather(t *testing.T) {
 	for _, steps := range []string{"permute() |> reshape(5001, 6007) |> permute()", "pull(i: 5001, j: 5001 -> min(i, j), max(i, j))"} {
-		loops, ok := lower.Output(output(t, steps, 5001, 6007), lower.Regions)
+		loops, ok := lower.Output(t.Context(), output(t, steps, 5001, 6007), lower.Regions)
 		require.True(t, ok, steps)
 		assert.Len(t, loops.Regions, 1, steps)
 	}
@@ -85,9 +85,9 @@ func TestRegionsThatWouldMultiplyFallBackToAGather(t *testing.T) {
 		steps = append(steps, fmt.Sprintf("roll(%d, %d) |> reshape(%d, -1)", i%2, 3+i, 8<<(i%5)))
 	}
 	n := output(t, strings.Join(steps, " |> "), 1024, 1024)
-	_, ok := lower.Output(n, lower.Regions)
+	_, ok := lower.Output(t.Context(), n, lower.Regions)
 	assert.False(t, ok)
-	loops, ok := lower.Output(n, lower.OneNest)
+	loops, ok := lower.Output(t.Context(), n, lower.OneNest)
 	require.True(t, ok)
 	require.Len(t, loops.Regions, 1)
 	nodes := 0

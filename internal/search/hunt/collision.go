@@ -151,7 +151,7 @@ func (h *Hunt) glanceAtMapping(survey *refute.Survey) *refute.Fault {
 	fault, err := survey.Scan(scanned)
 	written, stored := goals.TotalCount(survey.Outputs).Int, goals.TotalCount(survey.Inputs).Int
 	if fault == nil && err == nil && written > scanned {
-		places := suspects(survey.Mapping)
+		places := h.suspects(survey.Mapping)
 		fault, _ = survey.Among(slices.Values(places))
 		if fault == nil && written < stored {
 			fault = h.findUnread(survey, places)
@@ -165,14 +165,14 @@ func (h *Hunt) glanceAtMapping(survey *refute.Survey) *refute.Fault {
 
 // suspects returns places that are likely to collide if any do: the ends of strided regions, and
 // those that lie one period of a remainder, or one bit, from the first place.
-func suspects(m refute.Mapping) (places []refute.Place) {
+func (h *Hunt) suspects(m refute.Mapping) (places []refute.Place) {
 	most := int(affordable(m, maxSuspects, 4*firstScanSteps))
 	for i, output := range m.Outputs {
 		shape, _ := ir.Fixed(output.Node.Shape)
 		total := refute.Count(shape)
 		flats := map[int64]bool{0: true}
 
-		loops, _ := lower.Output(output.Node, lower.Regions)
+		loops, _ := lower.Output(h.ctx, output.Node, lower.Regions)
 		for _, region := range loops.Regions {
 			first, last, _ := region.Target.Span(region.Extents)
 			flats[first] = true

@@ -138,8 +138,8 @@ func (Search) Refute(ctx context.Context, claim *goals.Claim, effort certify.Eff
 }
 
 // Maps returns simplified forms of a tensor's element.
-func (Search) Maps(_ context.Context, n *ir.Node, scope *goals.Scope) []*ir.Expr {
-	return lower.Map(n, scope.Given)
+func (Search) Maps(ctx context.Context, n *ir.Node, scope *goals.Scope) []*ir.Expr {
+	return lower.Map(ctx, n, scope.Given)
 }
 
 // Loops yields loop nests for a tensor: regions, and then one nest that gathers.
@@ -149,7 +149,7 @@ func (Search) Loops(ctx context.Context, n *ir.Node) iter.Seq[certificate.Loops]
 			if ctx.Err() != nil {
 				return
 			}
-			loops, ok := lower.Output(n, effort)
+			loops, ok := lower.Output(ctx, n, effort)
 			if !ok {
 				continue
 			}

@@ -67,7 +67,9 @@ func TestABoxShowsOnlyTheSameReads(t *testing.T) {
 	i := ir.Indices(1)[0]
 	x, z := &ir.Buffer{Name: "x", Len: ir.Int(8)}, &ir.Buffer{Name: "x", Input: 1, Len: ir.Int(8)}
 	rolled := x.At(ir.New(ir.Mod, ir.New(ir.Sub, i, ir.Int(3)), ir.Int(8)))
-	at := func(b *ir.Buffer, offset int64) *ir.Expr { return b.At(ir.Affine{Offset: offset, Strides: []int64{1}}.Expr()) }
+	at := func(b *ir.Buffer, offset int64) *ir.Expr {
+		return b.At(ir.Affine{Offset: offset, Strides: []int64{1}}.Expr())
+	}
 
 	box := check.Box{Extents: []int64{3}}
 	assert.True(t, box.Shows(rolled, at(x, 5)))

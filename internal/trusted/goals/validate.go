@@ -186,7 +186,7 @@ func moves(n *ir.Node, from []*ir.Expr) bool {
 			coords, rank = 1, 1
 		}
 		malformed := func(e *ir.Expr) bool { return !isIndex(e, rank, n.Args) }
-		return len(step.Coords) == coords && !slices.ContainsFunc(step.Coords, malformed) && !(step.Flat && step.Bijective)
+		return len(step.Coords) == coords && !slices.ContainsFunc(step.Coords, malformed) && (!step.Flat || !step.Bijective)
 	}
 	if len(n.Args) != 1 {
 		return false

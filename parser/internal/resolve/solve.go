@@ -97,7 +97,7 @@ func (r *resolver) settle(q equation, insist bool) bool {
 			slope, rest = r.Sub(zero, slope), r.Sub(zero, rest)
 		}
 		positive := r.AtLeast(slope, one)
-		if !positive.Holds() && !(insist && r.Require(positive)) {
+		if !positive.Holds() && (!insist || !r.Require(positive)) {
 			return false
 		}
 		value, whole := r.DivideExactly(rest, slope)
