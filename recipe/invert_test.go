@@ -58,11 +58,11 @@ func TestWhatCannotBeUndoneIsNamed(t *testing.T) {
 		`rule { input x = "head" output "head" = x |> cast(f16) }`:                    `bijection`,
 		`rule { input x = "head" output "head" = x |> slice(1:) }`:                    `bijection`,
 		`rule { input x = "head" input y = "model.0" output "head" = x }`:             `model\.0`,
-		`rule unless "head" if n == 2 { input x = "{p}": [n] output "m" = x }`:        `p is no field`,
+		`rule unless "head" if n == 3 { input x = "{p}": [n] output "m" = x }`:        `p is no field`,
 		`rule if x is bf16 { input x = "{p}" output "{p}" = x |> cast(f32) }`:         `would not restore head`,
 		`rule if i == 0 { input x = "model.{i:int}" output "{i % 2}" = x |> flip() }`: `cannot be solved`,
 	} {
-		f := newFixture(t, modelOf(t, "model.0=bf16[2] head=f32[3]"))
+		f := newFixture(t, modelOf(t, "model.0=bf16[3] head=f32[3]"))
 		_, err := parse(t, "\n"+text).Invert(t.Context(), f.source, recipe.Options{})
 		assert.ErrorIs(t, err, recipe.ErrIrreversible, text)
 		assert.Regexp(t, `^r.tl:2:1: .*(`+message+`)`, err, text)
