@@ -104,7 +104,7 @@ def noise(*shape: int, dtype: torch.dtype) -> torch.Tensor:
 def save_shards(
     shards: list[dict[str, torch.Tensor]], config: Mapping[str, object]
 ) -> None:
-    places = {}
+    places: dict[str, str] = {}
     for number, tensors in enumerate(shards, 1):
         name = f"model-{number:05}-of-{len(shards):05}.safetensors"
         save_file(tensors, f"in/{name}", {"format": "pt"})
