@@ -45,11 +45,18 @@ func (v *validator) useDef(use *ir.Expr, in scope) *ir.Expr {
 
 	// Writing the use out holds it to the limits, wherever it stands.
 	written := v.expand(use, nil, nil, in)
-	if in.kind == sizeExpr {
-		*use = *written.Expr
-		v.expr(use, in)
+	if in.kind != sizeExpr {
+		return use
 	}
-	return use
+
+	// Under the "/" of an index, a size of the def's would be taken for a bound name that hides it.
+	ir.Walk(func(e *ir.Expr) {
+		if in.binds(e) {
+			diagnose.Fail(use.Pos, "%s uses %s, which has another meaning here; rename one, or write //", use.Name, e.Name)
+		}
+	}, written.Expr)
+	*use = *written.Expr
+	return v.expr(use, in)
 }
 
 // expand writes out the defs in e, with args in the place of the names params.

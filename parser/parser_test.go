@@ -146,6 +146,8 @@ func TestADefInASizeIsWrittenOut(t *testing.T) {
 func TestFaultyClaimsAndDefs(t *testing.T) {
 	for text, want := range map[string]string{
 		"def f(i) = f(i - 1)":                                    "cannot be recursive",
+		"size n def h = n def g(n) = h / 1":                      "h uses n, which has another meaning here",
+		"size n def h = n assert all(n: 3 -> h / 1 == n)":        "h uses n, which has another meaning here",
 		"def f(i, i) = i":                                        "f binds i twice",
 		"def min(i) = i":                                         "one of the language's functions",
 		"def f(i) = j":                                           "j is not defined",
