@@ -1,9 +1,12 @@
 package tlc
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
 
+	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/internal/render/draw"
 	"github.com/tlc/tlc/tensor"
 )
@@ -26,6 +29,11 @@ func (p *Program) Draw(w io.Writer, o DrawOptions, inputs ...*tensor.Spec) error
 		return err
 	}
 	picture, err := draw.New(p.syntax, subject, o.width())
+	if errors.Is(err, draw.ErrNoSizes) {
+		// If there are none, a proof can say which condition is at fault.
+		_, contradiction := certify.Certify(context.Background(), search, subject)
+		return cmp.Or(contradiction, err)
+	}
 	if err != nil {
 		return err
 	}

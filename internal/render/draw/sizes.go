@@ -22,6 +22,9 @@ const (
 	maxChoices   = 4
 )
 
+// ErrNoSizes says that the search for sizes failed, perhaps because there are none.
+var ErrNoSizes = errors.New("found no sizes that meet the conditions; give them with --shape or --set")
+
 // chooseSizes returns values for the open sizes that meet the conditions, the clearest first.
 func chooseSizes(g *ir.Graph) ([]map[string]int64, error) {
 	if len(g.Sizes) == 0 {
@@ -30,7 +33,7 @@ func chooseSizes(g *ir.Graph) ([]map[string]int64, error) {
 	scope := goals.ScopeOf(g)
 	example := hunt.Example(context.Background(), scope)
 	if example == nil {
-		return nil, errors.New("found no sizes that meet the conditions; give them with --shape or --set")
+		return nil, ErrNoSizes
 	}
 
 	// Climb from the example, by random changes to the best so far.
