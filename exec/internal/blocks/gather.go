@@ -156,8 +156,8 @@ func (g *gathering) fetch(ctx context.Context, first, end int) error {
 		offset, _ := g.offset(g.order.at(rank))
 		low, high = min(low, offset), max(high, offset+length)
 	}
-	// A source that must not be read across holes, since they may hide whole chunks, says so by its gap.
-	together := end-first > 1 && g.source.gap == Gap && high-low <= min(int64(len(g.window)), int64(end-first)*readCall)
+	// In a chunked array, the holes between the runs may hide whole chunks.
+	together := end-first > 1 && g.source.chunks == nil && high-low <= min(int64(len(g.window)), int64(end-first)*readCall)
 	if together {
 		if err := g.source.read(g.window[:high-low], low); err != nil {
 			return err

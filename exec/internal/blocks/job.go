@@ -115,9 +115,10 @@ func (j *Job) holdInputs(inputs []io.ReaderAt, read map[int]bool) (free int64) {
 			free = max(free-s.size, least)
 			continue
 		}
-		if cache := s.cache(); cache != nil {
-			cache.Expect(Footprint(j.plan, n, cache.Shape, cache.Width))
-			s.gap = min(cache.SafeGap(), Gap-1)
+		s.chunks = s.cache()
+		if s.chunks != nil {
+			s.chunks.Expect(Footprint(j.plan, n, s.chunks.Shape, s.chunks.Width))
+			s.gap = min(s.chunks.SafeGap(), Gap)
 		}
 		elsewhere = append(elsewhere, s)
 	}

@@ -20,7 +20,8 @@ type source struct {
 	name    string
 	reader  io.ReaderAt
 	size    int64
-	gap     int64 // the widest hole, in bytes, that a read may pass over
+	gap     int64          // the widest hole, in bytes, that a read may pass over
+	chunks  *chunked.Cache // the reader, if it is a chunked array
 	held    bool
 	data    []byte
 	mapping mmap.MMap
@@ -94,9 +95,11 @@ func (s *source) read(p []byte, offset int64) error {
 	case err == nil || errors.Is(err, io.EOF):
 		return fmt.Errorf("input %s is shorter than its %d bytes: %w", s.name, s.size, io.ErrUnexpectedEOF)
 	default:
-		return fmt.Errorf("input %s: %w", s.name, err)
+		return s.named(err)
 	}
 }
+
+func (s *source) named(err error) error { return fmt.Errorf("input %s: %w", s.name, err) }
 
 // intact fails if the input has lost its last byte.
 func (s *source) intact() error { return s.read(make([]byte, 1), s.size-1) }

@@ -125,9 +125,29 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 
 // readRuns copies the runs of a strided access into data.
 func (s *source) readRuns(data []byte, r runs, origin, pitch, width int64) error {
+	// A chunked array finds a series of short runs much faster together than one by one.
+	series, stride := int64(1), int64(0)
+	if last := len(r.outer) - 1; s.chunks != nil && last >= 0 && pitch == r.length {
+		series, stride = r.size[r.outer[last]], r.strides[r.outer[last]]
+		r.outer = r.outer[:last]
+		r.count /= series
+	}
+
+	runBytes := r.length * width
 	for n, start := range r.starts(origin) {
-		if err := s.read(data[n*pitch*width:][:r.length*width], start*width); err != nil {
-			return err
+		target := data[n*series*pitch*width:][:series*runBytes]
+		if series > 1 {
+			if box, ok := s.chunks.BoxOf(start*width, runBytes, stride*width, series); ok {
+				if err := s.chunks.ReadBox(box, target); err != nil {
+					return s.named(err)
+				}
+				continue
+			}
+		}
+		for k := range series {
+			if err := s.read(target[k*runBytes:][:runBytes], (start+k*stride)*width); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

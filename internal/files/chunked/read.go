@@ -86,6 +86,23 @@ func (c *Cache) use(n, bytes int64, read func(*entry) error) (found bool, err er
 	return found, err
 }
 
+// BoxOf returns the box that some runs of the row-major buffer make up, if they do: count runs of
+// length bytes, a stride apart, from an offset.
+func (c *Cache) BoxOf(offset, length, stride, count int64) (box grid.Box, ok bool) {
+	if len(c.Shape) == 0 || offset < 0 || offset >= c.Bytes() || offset%c.Width != 0 || length%c.Width != 0 || length > stride {
+		return box, false
+	}
+	// The first run must be a box, and the stride one step along an axis that it does not extend on.
+	box = grid.Leading(c.Shape, offset/c.Width, length/c.Width)
+	for k, step := range grid.Strides(c.Shape) {
+		if step*c.Width == stride && box.Len()*c.Width == length && box.Start[k]+count <= c.Shape[k] {
+			box.Size[k] = count
+			return box, true
+		}
+	}
+	return box, false
+}
+
 // ReadAt reads the array as if it were one row-major buffer.
 func (c *Cache) ReadAt(p []byte, offset int64) (int, error) {
 	if offset < 0 {
