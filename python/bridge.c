@@ -250,7 +250,10 @@ static PyObject *request(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     }
     lend_fault_signals();
-    char *reply = await_reply(go.start(name, text, memory.addresses, memory.count));
+    PyThreadState *thread = PyEval_SaveThread();
+    uintptr_t task = go.start(name, text, memory.addresses, memory.count);
+    PyEval_RestoreThread(thread);
+    char *reply = await_reply(task);
     if (calls_under_way > 0) { // or else a signal handler has forked
         return_fault_signals();
     }

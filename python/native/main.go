@@ -2,7 +2,7 @@
 // loaded by bridge.c.
 //
 // Python sends it named requests in JSON, which run on goroutines of their own so that the caller
-// can watch for signals. Only the run of a small plan has a direct call. A request carries all that it
+// can watch for signals. A small plan is run by a direct call. A request carries all that it
 // needs but for a plan, so programs survive pickling and forks as plain Python data.
 //
 // Only export.go needs cgo. Without it the package still builds, and exports nothing.

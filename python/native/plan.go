@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	handleQuery("bind", bind)
+	handleBrief("bind", bind)
 	handlers["run"] = handler{answer: runRequested, writes: true}
 }
 

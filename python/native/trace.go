@@ -12,7 +12,7 @@ import (
 func init() {
 	handleQuery("scalars", listScalars)
 	handleQuery("declare", declare)
-	handleQuery("infer", infer)
+	handleBrief("infer", infer)
 	handleQuery("proves", proves)
 }
 
