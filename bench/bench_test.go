@@ -134,6 +134,28 @@ func BenchmarkJobs(b *testing.B) {
 	suite("unaligned", bestKernels(), 1)
 }
 
+// narrowJobs make and use the weights of quantised models.
+var narrowJobs = []job{
+	{"bf16-to-float8", "cast(float8_e4m3fn)", tensor.Spec{Type: tensor.BF16, Shape: []int{8192, 8192}}},
+	{"saturating", "cast(float8_e4m3fn, saturate=1)", tensor.Spec{Type: tensor.BF16, Shape: []int{8192, 8192}}},
+	{"f32-to-float8", "cast(float8_e5m2)", tensor.Spec{Type: tensor.F32, Shape: []int{8192, 4096}}},
+	{"float8-to-bf16", "cast(bf16)", tensor.Spec{Type: ir.F8E4M3FN.Type(), Shape: []int{8192, 8192}}},
+	{
+		"awq-to-gptq", `bitcast(uint4) |> rearrange("(i row) (j a b) -> i (j b a row)", row=8, a=2, b=4) |> bitcast(i32)`,
+		tensor.Spec{Type: tensor.I32, Shape: []int{16384, 2048}},
+	},
+}
+
+func BenchmarkNarrowTypes(b *testing.B) {
+	dst, src := buffers()
+	for _, j := range narrowJobs {
+		b.Run(j.name, func(b *testing.B) {
+			run, bytes := j.prepare(b, dst, src, 0)
+			race(b, "of-copy", run, streamingCopy(b, dst[:bytes], src[:bytes]))
+		})
+	}
+}
+
 // tiledByHand transposes the rows [first, end) of a matrix, as a careful programmer would.
 func tiledByHand[T any](dst, src []T, rows, cols, first, end int) {
 	const tile = 32
@@ -185,7 +207,7 @@ func transposer[T any](b *testing.B, j job, dst, src []byte) func(first, end int
 }
 
 func TestEveryJobBindsAndFitsTheBuffers(t *testing.T) {
-	for _, j := range jobs(t) {
+	for _, j := range append(jobs(t), narrowJobs...) {
 		for _, spec := range []tensor.Spec{j.input, j.bind(t).Outputs()[0]} {
 			require.Less(t, spec.Len()*spec.Type.Size, bufferSize, j.name)
 		}

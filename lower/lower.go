@@ -115,7 +115,8 @@ func measure(n *ir.Node) (steps, parts int) {
 	}
 	for _, arg := range n.Args {
 		moreSteps, moreParts := measure(arg)
-		steps, parts = steps+moreSteps, parts+moreParts
+		steps += moreSteps
+		parts += moreParts
 	}
 	return steps + 1, parts
 }
@@ -146,14 +147,22 @@ func (l *lowering) refine(i int) bool {
 	for len(l.nests) <= l.limit {
 		region, axes := withoutSingleLoops(l.nests[i])
 		cuts, proof, ok := l.simplify(&region)
-		if !ok || len(cuts) > 0 && !cuts[0].Tile && len(l.nests) == 1 && hasMoreEdges(&region, l.limit) {
+		if !ok {
 			return false
-		} else if len(cuts) == 0 {
-			l.Regions, l.Proofs = append(l.Regions, region), append(l.Proofs, proof)
+		}
+		if len(cuts) == 0 {
+			l.Regions = append(l.Regions, region)
+			l.Proofs = append(l.Proofs, proof)
 			return true
 		}
+
+		// Before the first cut in two, see whether there would be too many.
+		if len(l.nests) == 1 && !cuts[0].Tile && hasMoreEdges(&region, l.limit) {
+			return false
+		}
 		for _, cut := range cuts {
-			cut.Nest, cut.Axis = i, axes[cut.Axis]
+			cut.Nest = i
+			cut.Axis = axes[cut.Axis]
 			l.apply(cut)
 		}
 	}
@@ -162,24 +171,31 @@ func (l *lowering) refine(i int) bool {
 
 // simplify gives a region its expressions, and returns the cuts that would make them simpler.
 func (l *lowering) simplify(r *ir.Region) (cuts []check.Cut, proof *check.Proof, ok bool) {
-	element, let, box := l.element, check.Let{Leaf: l.element.Position, Value: r.Target.Expr()}, chain.Box(ir.Ints(r.Extents))
+	element := l.element
+	let := check.Let{Leaf: element.Position, Value: r.Target.Expr()}
+	box := chain.Box(ir.Ints(r.Extents))
 	if l.partsFirst {
-		if r.Value, r.Valid = simplify.FirstOpenTest(let, box, &l.budget, element.Value), ir.Int(1); r.Value != nil {
-			if cuts = nextCuts(r, true); len(cuts) > 0 {
-				return cuts, nil, true
-			}
+		cuts = l.cutAtFirstTest(r, let, box)
+		if len(cuts) > 0 {
+			return cuts, nil, true
 		}
 	}
+
+	// The simplifier offers each form that it finds, and proves one only if no cut would improve it.
 	isFinal := func(value *ir.Expr) bool {
 		r.Value = value
 		cuts = nextCuts(r, l.effort == Regions)
 		return len(cuts) == 0
 	}
-	if r.Valid = element.Valid; r.Valid.Is(1) {
-		if proof, ok = simplify.CancelAndProve(let, box, &l.budget, element.Value, isFinal); ok {
+	r.Valid = element.Valid
+	if r.Valid.Is(1) {
+		proof, ok = simplify.CancelAndProve(let, box, &l.budget, element.Value, isFinal)
+		if ok {
 			return cuts, proof, true
 		}
 	}
+
+	// Otherwise the proof is left to the prover.
 	simpler, ok := simplify.CancelWith(let, box, &l.budget, element.Value, element.Valid)
 	if ok {
 		r.Valid = simpler[1]
@@ -188,17 +204,33 @@ func (l *lowering) simplify(r *ir.Region) (cuts []check.Cut, proof *check.Proof,
 	return cuts, nil, ok
 }
 
+// cutAtFirstTest makes a region's value the first test that is still open in it, and returns the cuts
+// that decide that.
+func (l *lowering) cutAtFirstTest(r *ir.Region, let check.Let, box []*ir.Expr) []check.Cut {
+	r.Value = simplify.FirstOpenTest(let, box, &l.budget, l.element.Value)
+	r.Valid = ir.Int(1)
+	if r.Value == nil {
+		return nil
+	}
+	return nextCuts(r, true)
+}
+
 func (l *lowering) apply(cut check.Cut) {
-	l.Cuts, l.nests = append(l.Cuts, cut), cut.Apply(l.nests)
+	l.Cuts = append(l.Cuts, cut)
+	l.nests = cut.Apply(l.nests)
 }
 
 // withoutSingleLoops returns a nest's loops of more than one iteration, and their positions in it.
 func withoutSingleLoops(nest ir.Region) (r ir.Region, axes []int) {
 	rank := len(nest.Extents)
-	r.Extents, r.Target, axes = make([]int64, 0, rank), ir.Affine{Offset: nest.Target.Offset, Strides: make([]int64, 0, rank)}, make([]int, 0, rank)
+	r.Extents = make([]int64, 0, rank)
+	r.Target = ir.Affine{Offset: nest.Target.Offset, Strides: make([]int64, 0, rank)}
+	axes = make([]int, 0, rank)
 	for k, extent := range nest.Extents {
 		if extent > 1 {
-			r.Extents, r.Target.Strides, axes = append(r.Extents, extent), append(r.Target.Strides, nest.Target.Strides[k]), append(axes, k)
+			r.Extents = append(r.Extents, extent)
+			r.Target.Strides = append(r.Target.Strides, nest.Target.Strides[k])
+			axes = append(axes, k)
 		}
 	}
 	return r, axes

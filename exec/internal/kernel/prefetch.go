@@ -23,12 +23,18 @@ func (p *Prefetch) Start(base uintptr, offsets []int, length, written int) {
 		p.Stop()
 		return
 	}
+
+	// A short run has one volley, spread over it. A longer one has a volley for every few lines.
 	p.runs = offsets
 	p.gap = min(Line, (length-1)/(volley-1))
 	p.toLast = max(0, length-1-(volley-1)*Line)
+
+	// Each line that is written earns its share of all the volleys.
 	volleys := len(offsets) * (1 + (p.toLast+volley*Line-1)/(volley*Line))
 	p.pace = volleys*volleyCost*Line/written + 1
 	p.credit = 0
+
+	// Start at the first run.
 	p.base = base
 	p.at = base + uintptr(offsets[0])
 	p.next = 1

@@ -15,6 +15,9 @@ func sizesFor(o kernel.Options) *machine.Sizes {
 	// Only streamed lines wait for one another.
 	s.Bank = 0
 	s.Crowd = 0
+	if o.Footprint < s.Cached {
+		s.Band = s.Tile
+	}
 	if o.Footprint < s.Cached || o.Footprint < s.Stream && o.Kernels.Streams() {
 		s.Strip = s.DstRun / 2
 		return &s

@@ -74,10 +74,12 @@ func (c *compiler) add(n *node) *node {
 	return n
 }
 
-// once returns the node of a recipe, and builds it if it is new.
+// once returns the node of a recipe, and builds it if it is new. Such a node reads nothing but its arguments.
 func (c *compiler) once(r recipe, build func() *node) *node {
 	if c.shared[r] == nil {
-		c.shared[r] = c.add(build())
+		n := c.add(build())
+		n.isFixed = n.loops == 0 && !slices.ContainsFunc(n.args, func(arg *node) bool { return !arg.isFixed })
+		c.shared[r] = n
 	}
 	return c.shared[r]
 }

@@ -15,6 +15,8 @@ type node struct {
 	args   []*node
 	loops  axisSet // it is repeated only when one of these counters changes
 	demand *demand
+	// isFixed says that it is the same for every tile of every run, so a frame computes it only once.
+	isFixed bool
 
 	// One of these is set if it is what fill does.
 	gather   *gather
@@ -44,6 +46,7 @@ type sink struct {
 // link returns the sweep that hands each tile of v to a sink.
 func (c *compiler) link(v value, target ir.Affine, to sink) *Sweep {
 	s := &Sweep{grid: c.grid, nodes: c.nodes, result: v.node, position: c.affine(target).drift(), sink: to}
+	s.result.isFixed = false // It may be written in place, and its slot is not kept.
 	s.order(c.loops)
 	s.allocate(c.loops)
 	tiles := product(c.counts)
@@ -91,7 +94,7 @@ func (s *Sweep) allocate(loops axisSet) {
 	for _, n := range s.steps {
 		for _, arg := range n.args {
 			lastUse[arg.id] = n
-			kept[arg.id] = kept[arg.id] || arg.loops != n.loops
+			kept[arg.id] = kept[arg.id] || arg.loops != n.loops || arg.isFixed != n.isFixed
 		}
 	}
 	free := map[int][]int{}

@@ -38,6 +38,7 @@ type frame struct {
 	shuffles []*vector.Kernel // by node
 	counters []int64
 	warm     bool // every node holds its value for the counters
+	used     bool // the fixed nodes hold theirs, from this run or an earlier one
 
 	inputs  [][]byte
 	dst     []byte
@@ -138,7 +139,7 @@ func (s *Sweep) visit(f *frame, task int) error {
 			f.data[s.result.id] = f.dst[int(at)*s.size:][:s.result.bytes]
 		}
 		f.run(s.late, changed)
-		f.warm = true
+		f.warm, f.used = true, true
 		result := f.data[s.result.id]
 		if tile+1 < end {
 			changed = s.advance(f)
@@ -157,7 +158,7 @@ func (s *Sweep) visit(f *frame, task int) error {
 func (f *frame) run(steps []*node, changed axisSet) {
 	for _, n := range steps {
 		switch {
-		case f.warm && n.loops&changed == 0:
+		case f.warm && n.loops&changed == 0, f.used && n.isFixed:
 		case n.alias != nil:
 			f.data[n.id] = n.alias(f)
 		default:

@@ -61,9 +61,8 @@ func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel
 	if target.Size > machine.Tuning.Period {
 		return nil, regions
 	}
-	// Stores in the target's order are prefetched well, so they pass through the cache for longer than others.
 	w = &Weave{set: o.Kernels, inCache: o.Footprint < machine.Tuning.Cached}
-	w.stream = o.Streams() && o.Footprint >= 2*machine.Tuning.Stream
+	w.stream = o.Streams() && isHuge(o)
 	b := &builder{Options: o, Weave: w, target: target, table: table}
 	b.move = b.moveShape()
 
@@ -83,6 +82,10 @@ func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel
 	w.threads, w.tasks = o.Share(bytes, w.lines())
 	return w, others
 }
+
+// isHuge reports whether a job is too large for the cache even if it writes in order. Such stores are
+// prefetched well, so they pass through the cache for longer than others.
+func isHuge(o kernel.Options) bool { return o.Footprint >= 2*machine.Tuning.Stream }
 
 // A stretch is the positions [first, end) of a target.
 type stretch struct{ first, end int }
@@ -172,7 +175,7 @@ func (b *builder) prefersBlocks(strands []strand) bool {
 	if len(strands) > 1 || alone.shape != b.move || b.Footprint < machine.Tuning.Cached {
 		return false
 	}
-	return alone.returns(size) || b.Footprint >= machine.Tuning.Stream && (alone.run(0, size) >= machine.Line || alone.places(0, size) > fewPlaces)
+	return alone.returns(size) || isHuge(b.Options) && (alone.run(0, size) >= machine.Line || alone.places(0, size) > fewPlaces)
 }
 
 // String describes the schedule.
