@@ -78,8 +78,8 @@ func (s *solver) defineOperations() (added bool) {
 		case a.isBitwise() || a.op == ir.Read:
 		case s.addLemma(check.Meaning, a):
 			added = true
-		case a.isPower():
-			added = s.relatePowers(a, s.isSurelyNatural) || added
+		case a.isShift():
+			added = s.relateShifts(a, s.isSurelyNatural) || added
 		}
 	}
 	return added
@@ -100,10 +100,15 @@ func (s *solver) describePowers() (added bool) {
 
 func (a *atom) isPower() bool { return a.op == ir.Shl && a.args[0].is(1) }
 
-// relatePowers writes a power of two as a multiple of another, if isNatural accepts the difference of their exponents.
-func (s *solver) relatePowers(a *atom, isNatural func(sum) bool) bool {
-	return a.isPower() && a.generation == 0 && slices.ContainsFunc(s.atoms, func(b *atom) bool {
-		return b != a && b.isPower() && b.generation == 0 && isNatural(a.args[1].sub(b.args[1])) && s.addLemma(check.Stages, a, b.args[1])
+// relateShifts writes a power of two, or a right shift, as another of the same number shifted further, if
+// isNatural accepts the difference of their counts.
+func (s *solver) relateShifts(a *atom, isNatural func(sum) bool) bool {
+	if !a.isPower() && a.op != ir.Shr || a.generation > 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.atoms, func(b *atom) bool {
+		isAlike := b != a && b.op == a.op && b.generation == 0 && b.args[0].equal(a.args[0])
+		return isAlike && isNatural(a.args[1].sub(b.args[1])) && s.addLemma(check.Stages, a, b.args[1])
 	})
 }
 
@@ -112,9 +117,9 @@ func (s *solver) isSurelyNatural(p sum) bool {
 	return s.isKnown(p) || s.conflict == nil && s.model.holds(p) && s.isFresh(p.opposite()) && s.probe(p.opposite(), s.isFeasible)
 }
 
-// orderPowers relates powers whose order only the model gives.
-func (s *solver) orderPowers() bool {
-	return slices.ContainsFunc(s.relevant, func(a *atom) bool { return s.relatePowers(a, s.model.holds) })
+// orderShifts relates shifts whose counts only the model orders.
+func (s *solver) orderShifts() bool {
+	return slices.ContainsFunc(s.relevant, func(a *atom) bool { return s.relateShifts(a, s.model.holds) })
 }
 
 // matchOperations adds the lemma that two operations with equal arguments are equal, if the model breaks it.

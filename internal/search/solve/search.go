@@ -78,7 +78,7 @@ func (s *solver) advance() (split sum, progress bool) {
 	if split, progress := s.advanceBits(); split != nil || progress {
 		return split, progress
 	}
-	if s.conflict != nil || s.matchOperations() || s.evaluateOperations(fewBits) || s.style != eager && s.orderPowers() {
+	if s.conflict != nil || s.matchOperations() || s.evaluateOperations(fewBits) || s.style != eager && s.orderShifts() {
 		return nil, true
 	}
 
@@ -95,7 +95,7 @@ func (s *solver) advance() (split sum, progress bool) {
 		s.wholeSplits++
 		return split, false
 	}
-	return nil, s.orderPowers() || s.evaluateOperations(maxBits)
+	return nil, s.orderShifts() || s.evaluateOperations(maxBits)
 }
 
 // branchOn refutes a supposition, and reports whether it could.

@@ -28,7 +28,7 @@ const (
 	Modulus Law = "modulus"
 	// Single: 1 << b has one bit set.
 	Single Law = "single"
-	// Stages: a << b is a shift by k, and then by the rest.
+	// Stages: a shift by b is a shift by k, and then by the rest.
 	Stages Law = "stages"
 )
 
@@ -84,7 +84,7 @@ func (law Law) About(t *ir.Expr, others ...*ir.Expr) *ir.Expr {
 		return implies(ir.All(ir.New(ir.Gt, others[0], ir.Int(0)), hasOneBit(others[0])), mask(t, others[0]))
 	case law == Single && t.Op == ir.Shl:
 		return implies(natural(t.Args[1]), hasOneBit(twoToThe(t.Args[1])))
-	case law == Stages && t.Op == ir.Shl && len(others) == 1:
+	case law == Stages && (t.Op == ir.Shl || t.Op == ir.Shr) && len(others) == 1:
 		return stages(t, others[0])
 	}
 	return nil
@@ -167,6 +167,9 @@ func hasOneBit(n *ir.Expr) *ir.Expr {
 func stages(t, k *ir.Expr) *ir.Expr {
 	a, b := t.Args[0], t.Args[1]
 	rest := ir.New(ir.Sub, b, k)
-	product := ir.New(ir.Mul, a, ir.New(ir.Mul, twoToThe(k), twoToThe(rest)))
-	return implies(ir.All(natural(k), natural(rest)), ir.New(ir.Eq, t, product))
+	staged := ir.New(ir.Shr, ir.New(ir.Shr, a, k), rest)
+	if t.Op == ir.Shl {
+		staged = ir.New(ir.Mul, a, ir.New(ir.Mul, twoToThe(k), twoToThe(rest)))
+	}
+	return implies(ir.All(natural(k), natural(rest)), ir.New(ir.Eq, t, staged))
 }

@@ -31,7 +31,7 @@ func lawStatements() map[string]*ir.Expr {
 
 func TestEveryLawHoldsOnSmallIntegers(t *testing.T) {
 	statements := lawStatements()
-	require.Len(t, statements, 19)
+	require.Len(t, statements, 20)
 	for name, statement := range statements {
 		met, counterexample := enumerate(check.Goal{Claim: statement})
 		require.Nil(t, counterexample, "%s: %v", name, statement)

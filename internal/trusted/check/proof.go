@@ -82,10 +82,10 @@ type Term struct {
 
 // Radix is no atom. Among a term's factors it stands for 2^RadixBits, so that a proof can write
 // coefficients of any width.
-const (
-	Radix     AtomID = -1
-	RadixBits        = 62
-)
+const Radix AtomID = -1
+
+// RadixBits is the width of one digit of a wide coefficient.
+const RadixBits = 62
 
 // An Atom stands for Op applied to polynomials in earlier atoms. Ge and Eq compare one argument
 // with 0. A Mod directly follows the Div of the same arguments.
