@@ -23,20 +23,24 @@ type layer struct{ name, folders, restsOn string }
 // docs/architecture.md describes them.
 var layers = []layer{
 	{"ir", "ir", ""},
-	{"intervals", "internal/interval", "ir"},
 	{"checker", "internal/trusted/check", "ir"},
-	{"trusted", "parser internal/diagnose internal/trusted", "ir checker"},
-	{"search", "internal/search lower", "ir intervals checker trusted"},
-	{"certify", "certify internal/render/smt", "ir checker trusted search"},
+	{"trusted", "parser internal/diagnose internal/trusted certify", "ir checker"},
+	{"intervals", "internal/interval", "ir"},
+	{"search", "internal/search lower", "ir checker trusted intervals"},
+	{"render", "internal/render", "ir checker trusted intervals search"},
 	{"system", "internal/sys internal/grid internal/files/chunked internal/files/spool internal/files/safefile internal/files/sniff", ""},
-	{"exec", "exec", "ir intervals certify system"},
-	{"tensors", "tensor internal/files/tensorio internal/files/storage", "ir system"},
-	{"render", "internal/render", "ir intervals checker trusted search certify"},
-	{"api", ".", "ir trusted search certify system exec tensors render"},
-	{"jobs", "internal/files recipe diff", "ir trusted system exec tensors api"},
-	{"programs", "cmd python examples bench", "ir trusted certify system exec tensors api jobs"},
+	{"exec", "exec", "ir trusted intervals system"},
+	{"tensors", "tensor", "ir system"},
+	{"api", ".", "ir trusted search render system exec tensors"},
+	{"formats", formatFolders, "ir system tensors"},
+	{"jobs", "internal/files recipe diff", "ir trusted system exec tensors api formats"},
+	{"programs", "cmd python examples bench", "ir trusted system exec tensors api formats jobs"},
 	{"testkit", "internal/testkit", "ir trusted"},
 }
+
+// The root package imports none of these, so its importers link only the formats that they use.
+const formatFolders = `internal/files/tensorio internal/files/storage tensor/format tensor/npy tensor/npz tensor/safetensors
+	tensor/pytorch tensor/gguf tensor/raw tensor/shards tensor/zarr tensor/s3`
 
 // layerOf returns the layer that names the folder, or else its nearest parent.
 func layerOf(folder string) (layer, bool) {

@@ -113,6 +113,13 @@ func TestPiecesAreBounded(t *testing.T) {
 }
 
 func TestABitcastNeedsEveryType(t *testing.T) {
-	graph := graphOf(t, "input x: f32[4] input z: [4] output y = concat(0, x, z) |> bitcast(u8)")
-	assert.ErrorContains(t, chain.SplitInputs(graph), "declare their type")
+	for _, text := range []string{
+		"input y: f32[4] output z = concat(0, x, y) |> bitcast(u8)",
+		"input y: i32[4] let t = concat(0, x, y) |> bitcast(u8) assert all(i: 4 -> t[i] < 256)",
+		"assert x |> cast(c128) |> bitcast(f64) |> slice(1::2) == full(f64[4], 0)",
+		"input y: c128[4] output z = zip(a: x, b: y -> a) |> bitcast(f64)",
+		"input y: c128[4] assert x == y output w = y |> bitcast(f64)",
+	} {
+		assert.ErrorContains(t, chain.SplitInputs(graphOf(t, "input x: [4] "+text)), "declare their type", text)
+	}
 }

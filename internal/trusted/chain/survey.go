@@ -45,7 +45,7 @@ func surveyReads(graphs []*ir.Graph) (map[int]readCounts, error) {
 					return nil, g.Source.Errorf(n.Pos, "%w", ir.ErrPieces)
 				}
 				if bits != computed && !n.Type.Known() {
-					return nil, g.Source.Errorf(n.Pos, "a bitcast needs the width of these elements; declare their type, or give it with --shape")
+					return nil, errUntyped(g, n)
 				}
 				if stored, ok := n.Step.(ir.Stored); ok {
 					inputs[stored.Buffer.Input] = inputs[stored.Buffer.Input].with(bits, count)
@@ -69,6 +69,11 @@ func (s survey) addEnds(g *ir.Graph, graphs []*ir.Graph) {
 	for _, assertion := range g.Asserts {
 		addTogether(assertion.Left, assertion.Right)
 	}
+	for _, law := range g.Laws {
+		for _, table := range law.Tables {
+			s.add(table, computed, 1)
+		}
+	}
 	for k := range g.Outputs {
 		var alike []*ir.Node
 		for _, other := range graphs {
@@ -80,7 +85,9 @@ func (s survey) addEnds(g *ir.Graph, graphs []*ir.Graph) {
 	}
 }
 
-// passDown counts the reads that n makes of its arguments.
+// passDown counts the reads that n makes of its arguments. A table or a zip's operand is read whole,
+// and at least once, since a step has claims of its own. A bitcast that joins k narrower pieces into
+// each of its own reads its source k times as often; every other step passes its reads on as they are.
 func (s survey) passDown(n *ir.Node) {
 	all := 0
 	for _, count := range s[n] {

@@ -84,9 +84,15 @@ func wordLayout(n *ir.Node, bits int) ([]*ir.Expr, ir.Type) {
 // buffer of words. An input has the same words in all the graphs. If there are two, their outputs
 // are to be compared. It must come before any element is asked for, if a graph has a bitcast.
 func SplitInputs(graphs ...*ir.Graph) error {
-	if !slices.ContainsFunc(graphs, func(g *ir.Graph) bool { return slices.ContainsFunc(g.Nodes, isBitcast) }) {
+	if !someNode(graphs, isBitcast) {
 		return nil
 	}
+	if someNode(graphs, fitsNoInteger) {
+		if err := requireTypes(graphs); err != nil {
+			return err
+		}
+	}
+
 	reads, err := surveyReads(graphs)
 	if err != nil {
 		return err
@@ -102,6 +108,31 @@ func SplitInputs(graphs ...*ir.Graph) error {
 		g.Nodes = nodes
 	}
 	return nil
+}
+
+func someNode(graphs []*ir.Graph, match func(*ir.Node) bool) bool {
+	return slices.ContainsFunc(graphs, func(g *ir.Graph) bool { return slices.ContainsFunc(g.Nodes, match) })
+}
+
+func fitsNoInteger(n *ir.Node) bool {
+	return n.Type.Scalar == ir.C128 || n.Type.Scalar == ir.Opaque && n.Type.Known()
+}
+
+// requireTypes refuses an input of unknown type. Beside tensors that must be read in words it may be
+// one itself, or have an imaginary part that a cast to c128 would keep.
+func requireTypes(graphs []*ir.Graph) error {
+	for _, g := range graphs {
+		for _, n := range g.Nodes {
+			if !n.Type.Known() {
+				return errUntyped(g, n)
+			}
+		}
+	}
+	return nil
+}
+
+func errUntyped(g *ir.Graph, n *ir.Node) error {
+	return g.Source.Errorf(n.Pos, "a bitcast needs the width of these elements; declare their type, or give it with --shape")
 }
 
 // wordWidth chooses the words for an input of the type t, or returns 0 to leave it as it is.
