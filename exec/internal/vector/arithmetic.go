@@ -194,23 +194,20 @@ func divideBy[T integer](d int64) operation {
 
 // bitwise works on words, since it is the same for elements of every size.
 func bitwise(fn ir.Op, dst, a, b unsafe.Pointer, bytes int) {
-	d, x, y := arrays[uint64](dst, a, b, bytes/8)
-	switch fn {
-	case ir.BitAnd:
-		for i := range d {
-			d[i] = x[i] & y[i]
-		}
-	case ir.BitOr:
-		for i := range d {
-			d[i] = x[i] | y[i]
-		}
-	default:
-		for i := range d {
-			d[i] = x[i] ^ y[i]
+	words := bytes / wordSize &^ 3
+	for i := 0; i < words; i += 4 {
+		d, x, y := four[uint64](dst, i), four[uint64](a, i), four[uint64](b, i)
+		switch fn {
+		case ir.BitAnd:
+			d[0], d[1], d[2], d[3] = x[0]&y[0], x[1]&y[1], x[2]&y[2], x[3]&y[3]
+		case ir.BitOr:
+			d[0], d[1], d[2], d[3] = x[0]|y[0], x[1]|y[1], x[2]|y[2], x[3]|y[3]
+		default:
+			d[0], d[1], d[2], d[3] = x[0]^y[0], x[1]^y[1], x[2]^y[2], x[3]^y[3]
 		}
 	}
 	rest, left, right := arrays[byte](dst, a, b, bytes)
-	for i := 8 * len(d); i < bytes; i++ {
+	for i := words * wordSize; i < bytes; i++ {
 		result, _ := ir.Fold(fn, int64(left[i]), int64(right[i]))
 		rest[i] = byte(result)
 	}
@@ -229,14 +226,23 @@ func shiftBy[T integer](fn ir.Op, count uint64) operation {
 	}
 	kept *= math.MaxUint64 / ones // once for each element of a word
 	return func(dst, a, _, _ unsafe.Pointer, n int) {
-		d, x, _ := arrays[uint64](dst, a, a, n*size/8)
-		for i := range d {
-			d[i] = bits.RotateLeft64(x[i], rotation) & kept
-		}
+		words := n * size / wordSize &^ 3
+		rotateWords(dst, a, words, rotation, kept)
 		rest, from, _ := arrays[T](dst, a, a, n)
-		for i := 8 * len(d) / size; i < n; i++ {
+		for i := words * wordSize / size; i < n; i++ {
 			rest[i] = T(bits.RotateLeft64(uint64(from[i]), rotation) & kept)
 		}
+	}
+}
+
+// rotateWords rotates and masks a multiple of four words.
+func rotateWords(dst, a unsafe.Pointer, words, rotation int, kept uint64) {
+	for i := 0; i < words; i += 4 {
+		d, x := four[uint64](dst, i), four[uint64](a, i)
+		d[0] = bits.RotateLeft64(x[0], rotation) & kept
+		d[1] = bits.RotateLeft64(x[1], rotation) & kept
+		d[2] = bits.RotateLeft64(x[2], rotation) & kept
+		d[3] = bits.RotateLeft64(x[3], rotation) & kept
 	}
 }
 

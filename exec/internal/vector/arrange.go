@@ -67,6 +67,9 @@ func arranger(shuffle kernel.Shuffle, l *loop.Loop, operand *loop.Formula) kerne
 	if shuffled := newShuffler(shuffle, l, operand, a); shuffled != nil {
 		return shuffled.write
 	}
+	if masked := newMasker(l, operand, a); masked != nil {
+		return masked.write
+	}
 	return a.write
 }
 

@@ -91,8 +91,8 @@ func saturate[S number, D integer](dst, a, _, _ unsafe.Pointer, n int) {
 	if ^least < 0 {
 		least = 1 << (8*unsafe.Sizeof(least) - 1)
 	}
-	// ^least is the greatest integer. As a float it is exact, or rounds up to one more.
-	low, high := S(least), S(^least)
+	// ^least is the greatest integer. One more is a power of two, and so exact as a float.
+	low, high := S(least), S(^least/2+1)*2
 	d := array[D](dst, n)
 	for i, v := range array[S](a, n) {
 		switch {

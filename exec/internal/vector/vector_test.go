@@ -281,10 +281,15 @@ func TestArrangements(t *testing.T) {
 	for range 1500 {
 		size := []int{1, 1, 2, 3, 4, 8, 16, 40}[b.IntN(8)]
 		l := loop.Loop{Formula: loop.Read(0, size), Period: 1 + b.IntN(1<<b.IntN(7))}
-		for range []int{1, 1, 2, 3, 14}[b.IntN(5)] {
+		for range []int{1, 1, 1, 2, 3, 14}[b.IntN(6)] {
 			l.Steps = append(l.Steps, []int{l.Bytes(), size, 0, b.IntN(100) - 50}[b.IntN(4)])
 		}
 		operand := b.randomOperand(l.Period, size, len(l.Steps))
+		if l.Period <= 4 && b.IntN(2) == 0 { // Channels that change places.
+			for lane := range operand.Lanes {
+				operand.Lanes[lane] = loop.Source{Offset: int32(size * b.IntN(l.Period))}
+			}
+		}
 		l.Operands = map[int]loop.Operand{0: operand}
 		periods := 1 + b.IntN(min(1<<b.IntN(9), len(b.arenas[0])/4/l.Bytes()))
 

@@ -46,11 +46,11 @@ func (b *builder) strandsOf(r ir.Region) ([]strand, bool) {
 	c.along = bits.Len64(uint64(c.tangled)) - 1
 
 	// Give up as soon as the pieces turn out too short.
-	allowance, bytesPerIndex := c.allowance()
-	for bytes, more := 0, true; more; more = c.advance() {
+	allowance, perIndex := c.allowance()
+	for covered, more := 0, true; more; more = c.advance() {
 		c.addPiece()
-		bytes += int(c.length) * bytesPerIndex
-		if c.failed || c.isScattered() || len(c.strands) > min(allowance+bytes/shortestCall, maxStrands) {
+		covered += int(c.length) * perIndex
+		if c.failed || c.isScattered() || len(c.strands) > min(allowance+covered/shortestCall, maxStrands) {
 			return nil, false
 		}
 	}
@@ -111,26 +111,26 @@ func (c *cutter) addStrides(strides []int64, n *node, scale int64, visits *int) 
 	return true
 }
 
-// allowance returns how many strands may be short, and the bytes that one tangled index stands for
+// allowance returns how many strands may be short, and the elements that one tangled index stands for
 // in a stretch of the target. Short strands are harmless if they will all be in one period.
-func (c *cutter) allowance() (strands, bytesPerIndex int) {
+func (c *cutter) allowance() (strands, perIndex int) {
 	r := c.region
 	span, repeats := int64(0), int64(1)
-	bytesPerIndex = c.target.Size
+	perIndex = 1
 	for k, extent := range r.Extents {
 		switch {
 		case c.tangled.has(k):
 			span = max(span, extent*r.Target.Strides[k])
 		case k > c.along:
-			bytesPerIndex *= int(extent)
+			perIndex *= int(extent)
 		default:
 			repeats *= extent
 		}
 	}
 	if repeats >= minRepeats && span <= int64(machine.Tuning.Period/c.target.Size) {
-		return int(span) + 1, bytesPerIndex
+		return int(span) + 1, perIndex
 	}
-	return fewCalls, bytesPerIndex
+	return fewCalls, perIndex
 }
 
 // isScattered reports whether the last piece takes each element from another cache line. A staged

@@ -133,22 +133,23 @@ func (b *builder) weave(regions []ir.Region) (bytes int) {
 	}
 
 	steps, calls, ok := b.compile(branches, 0, 0)
+	elements := 0
 	for k := range strands {
-		bytes += strands[k].elements(0) * b.target.Size
+		elements += strands[k].elements(0)
 	}
-	if !ok || calls > fewCalls+bytes/shortestCall {
+	if !ok || calls > fewCalls+elements/shortestCall {
 		return 0
 	}
 	b.steps = append(b.steps, steps...)
 	b.calls += calls
-	return bytes
+	return elements * b.target.Size
 }
 
-// A tile of gathered elements is faster than calls that write less than shortestCall bytes on
+// A tile of gathered elements is faster than calls that write fewer than shortestCall elements on
 // average, unless they are few.
 const (
-	shortestCall = 32
-	fewCalls     = 64
+	shortestCall = 16
+	fewCalls     = 32
 )
 
 // fewPlaces is how many places in memory the processor follows by itself.
