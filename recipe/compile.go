@@ -51,7 +51,7 @@ func (r *Recipe) Compile(ctx context.Context, configPath string) (*Report, error
 	for _, clause := range r.syntax.Clauses {
 		switch clause.Action {
 		case ir.DefineAction:
-			err := p.define(clause.Statements)
+			err := p.define(clause)
 			if needsValue(err) {
 				assumptions = append(assumptions, clause.Statements...)
 			} else if err != nil {

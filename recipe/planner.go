@@ -21,7 +21,7 @@ var errTensors = fmt.Errorf("the recipe makes more tensors than the limit of %d"
 type item struct {
 	name    string
 	value   *value
-	matched bool // by some clause, or made by one
+	matched bool // some clause has matched or made it, which --strict asks of every tensor
 }
 
 // String names the item for a message, with its name in the source if that is another.
@@ -39,11 +39,13 @@ type planner struct {
 	warn   func(message string)
 
 	scope       *scope
-	definitions []ir.Statement // the top-level ones so far
-	tensors     []item
-	edits       []edit
-	checks      []check
-	// steps records each clause that has been applied.
+	definitions []ir.Statement // the top-level params, consts and defs so far
+	// tensors is the checkpoint as the clauses so far leave it. A position in it is a place. Each clause
+	// makes a new list, so the steps can keep the old ones.
+	tensors []item
+	edits   []edit  // of the config, to be made when the result is written
+	checks  []check // to be made when the data is read
+	// steps records each clause that has been applied, for [Recipe.Invert] to undo.
 	steps []*step
 }
 
@@ -51,7 +53,7 @@ type planner struct {
 type step struct {
 	clause        *ir.Clause
 	before, after []item
-	matches       int
+	matches       int              // those that no "if", "unless" or "or skip" turned down
 	applications  []*value         // of a rule
 	subjects      []string         // for each application, the name of one of its tensors
 	counts        map[string]int64 // of a rule's {#e} and {=r}: the most that any match has
@@ -68,6 +70,7 @@ func newPlanner(r *Recipe, source string, tensors []item, c *config, warn func(s
 	return &planner{recipe: r, source: source, tensors: tensors, scope: topScope(r, c), warn: warn}
 }
 
+// run applies all the clauses, in order.
 func (p *planner) run(ctx context.Context) error {
 	for _, clause := range p.recipe.syntax.Clauses {
 		if err := ctx.Err(); err != nil {
@@ -83,22 +86,26 @@ func (p *planner) run(ctx context.Context) error {
 	return nil
 }
 
+// apply carries out the clause of s, and records in s what it matched. All matches are found in the
+// tensors as they were before the clause, so a clause never matches what it has made itself.
 func (p *planner) apply(ctx context.Context, s *step) error {
 	switch s.clause.Action {
 	case ir.DefineAction:
-		return p.define(s.clause.Statements)
+		return p.define(s.clause)
 	case ir.SetConfigAction, ir.DropConfigAction:
-		return p.edit(s.clause)
+		return p.addEdit(s.clause)
 	}
 
+	// Match by the names alone.
 	matches, err := p.findMatches(s.clause, p.tensors)
 	if err != nil {
 		return err
 	}
-	named := len(matches)
+	byName := len(matches)
 	p.warnOfIdleChoices(s.clause, matches)
 	matches = slices.DeleteFunc(matches, func(m match) bool { return m.isLeftAlone(s.clause) })
 
+	// Each match for which the clause's condition holds gives one change.
 	var changes []change
 	if s.clause.Action == ir.RuleAction {
 		changes, err = p.applyRule(ctx, s, matches)
@@ -110,18 +117,24 @@ func (p *planner) apply(ctx context.Context, s *step) error {
 	}
 	s.matches = len(changes)
 	if len(changes) == 0 && !s.clause.Optional {
-		return p.matchesNothing(s.clause, named)
+		return p.matchesNothing(s.clause, byName)
 	}
 	return p.commit(s.clause, changes)
 }
 
-func (p *planner) define(statements []ir.Statement) error {
-	s := statements[0]
-	if s.Keyword != ir.AssumeStatement {
-		p.definitions = append(slices.Clip(p.definitions), s)
-		maps.Copy(p.scope.definitions, definitionsIn(statements))
-		return nil
+// define makes a param, const or def known to all later clauses, or checks an assumption.
+func (p *planner) define(clause *ir.Clause) error {
+	s := clause.Statements[0] // the only one
+	if s.Keyword == ir.AssumeStatement {
+		return p.checkAssumption(s)
 	}
+	p.definitions = append(slices.Clip(p.definitions), s)
+	maps.Copy(p.scope.definitions, definitionsIn(clause.Statements))
+	return nil
+}
+
+// checkAssumption returns an error, with the values of its names, unless an assume statement holds.
+func (p *planner) checkAssumption(s ir.Statement) error {
 	holds, err := p.scope.holds(s.Condition)
 	if err != nil || holds {
 		return err
@@ -135,7 +148,8 @@ func (p *planner) define(statements []ir.Statement) error {
 	return p.recipe.errorf(s.Pos, "the assumption %v does not hold%s", s.Condition, strings.Join(values, ""))
 }
 
-func (p *planner) edit(clause *ir.Clause) (err error) {
+// addEdit notes a change to the config, and works out the value that it sets.
+func (p *planner) addEdit(clause *ir.Clause) (err error) {
 	e := edit{clause: clause}
 	switch {
 	case clause.Value != nil:
@@ -156,29 +170,36 @@ type change struct {
 // applyToNames gives the changes of a rename, drop or keep.
 func (p *planner) applyToNames(clause *ir.Clause, matches []match) (changes []change, err error) {
 	for _, m := range matches {
-		place := m.groups[0].hits[0].place
-		t := p.tensors[place]
-		s := p.scope.forMatch(clause, m.fields)
-		holds, err := s.holds(clause.If)
-		if err == nil && holds && clause.Action == ir.RenameAction {
-			var parts []ir.Part
-			parts, err = p.withSizes(clause.To[0], s)
-			t.name = m.fields.spell(parts)
-		}
+		place := m.groups[0].hits[0].place // Such a clause has one pattern, and each match one tensor.
+		added, holds, err := p.successor(clause, m.fields, p.tensors[place])
 		if err != nil {
 			return nil, fmt.Errorf("%w\nfor the tensor %v", err, p.tensors[place])
 		}
-		if !holds {
-			continue
+		if holds {
+			changes = append(changes, change{places: []int{place}, added: added})
 		}
-
-		c := change{places: []int{place}}
-		if clause.Action != ir.DropAction {
-			c.added = []item{t}
-		}
-		changes = append(changes, c)
 	}
 	return changes, nil
+}
+
+// successor returns what a rename, drop or keep leaves of a tensor, if the clause's condition holds for it.
+func (p *planner) successor(clause *ir.Clause, matched fields, t item) (added []item, holds bool, err error) {
+	s := p.scope.forMatch(clause, matched)
+	holds, err = s.holds(clause.If)
+	if err != nil || !holds {
+		return nil, false, err
+	}
+	switch clause.Action {
+	case ir.DropAction:
+		return nil, true, nil
+	case ir.RenameAction:
+		parts, err := p.withSizes(clause.To[0], s)
+		if err != nil {
+			return nil, false, err
+		}
+		t.name = matched.spell(parts)
+	}
+	return []item{t}, true, nil
 }
 
 // withSizes returns the parts of a new name, with a literal for each number that it computes.
@@ -200,8 +221,10 @@ func (p *planner) withSizes(pattern *ir.NamePattern, s *scope) ([]ir.Part, error
 	return parts, nil
 }
 
-// commit makes all of a clause's changes at once. What a match adds stands where its first tensor stood.
+// commit makes all of a clause's changes at once. What a match adds stands where its first tensor stood,
+// or at the end if it takes none. Two tensors may not end up with one name.
 func (p *planner) commit(clause *ir.Clause, changes []change) error {
+	// Sort the changes by place.
 	end := len(p.tensors)
 	taken := make([]bool, end)
 	addedAt := make([][]item, end+1)
@@ -214,6 +237,7 @@ func (p *planner) commit(clause *ir.Clause, changes []change) error {
 		addedAt[first] = append(addedAt[first], c.added...)
 	}
 
+	// List what is added and what stays, place by place.
 	next := make([]item, 0, end)
 	origins := make(map[string]int, end) // the place that each name comes from
 	for place := range end + 1 {
@@ -234,80 +258,4 @@ func (p *planner) commit(clause *ir.Clause, changes []change) error {
 	}
 	p.tensors = next
 	return nil
-}
-
-func (p *planner) describeOrigins(first, second int) string {
-	switch {
-	case second == len(p.tensors):
-		return "the rule makes it, and it is there already"
-	case first == second:
-		return fmt.Sprintf("both come from %v", p.tensors[first])
-	}
-	return fmt.Sprintf("one comes from %v, and one from %v", p.tensors[first], p.tensors[second])
-}
-
-// matchesNothing returns the error for a clause without a match. named counts those that its guards turned down.
-func (p *planner) matchesNothing(clause *ir.Clause, named int) error {
-	if named > 0 || len(clause.From) == 0 {
-		return p.recipe.errorf(clause.Pos, `the statement matches nothing, as its "if", "unless" or "or skip" turns down all %d matches of its names; `+
-			`write optional before it if that may be`, named)
-	}
-	pattern := slices.MaxFunc(clause.From, func(a, b *ir.NamePattern) int { return len(plainFields(a)) - len(plainFields(b)) })
-	return p.recipe.errorf(pattern.Pos, "%q matches no tensor of %s; %s", pattern.Text, p.sourceSoFar(), p.nearest(pattern.Parts))
-}
-
-// sourceSoFar says that the names in a message are those that earlier clauses have left.
-func (p *planner) sourceSoFar() string {
-	if len(p.steps) > 0 && len(namesOnlyIn(p.steps[0].before, p.tensors)) > 0 {
-		return p.source + ", as the statements before leave it"
-	}
-	return p.source
-}
-
-// nearest returns a clause of a message, with the names that are most like a pattern.
-func (p *planner) nearest(parts []ir.Part) string {
-	var glob strings.Builder
-	for _, part := range parts {
-		switch part.Kind {
-		case ir.LiteralPart:
-			glob.WriteString(part.Text)
-		case ir.ChoiceField:
-			glob.WriteString(part.Choices[0])
-		default:
-			glob.WriteString("*")
-		}
-	}
-	return catalog.Nearest(glob.String(), each(p.tensors, func(t item) string { return t.name }))
-}
-
-// warnOfIdleChoices finds a slip in one alternative, which the other alternatives would hide.
-func (p *planner) warnOfIdleChoices(clause *ir.Clause, matches []match) {
-	if clause.Optional || len(matches) == 0 {
-		return
-	}
-	seen := map[string]bool{}
-	for _, pattern := range clause.From {
-		for _, part := range pattern.Parts {
-			if part.Kind != ir.ChoiceField || seen[part.Text] {
-				continue
-			}
-			seen[part.Text] = true
-			for _, choice := range part.Choices {
-				if !slices.ContainsFunc(matches, func(m match) bool { return m.fields[part.Text] == choice }) {
-					p.warn(fmt.Sprintf("%s:%d: the alternative %q of {%s} matches no tensor", p.recipe.syntax.Source.Name, pattern.Pos.Line, choice, part.Text))
-				}
-			}
-		}
-	}
-}
-
-// maxListed is how many names a message shows.
-const maxListed = 20
-
-func listNames(names []string) string {
-	shown := strings.Join(each(names[:min(len(names), maxListed)], catalog.Printable), ", ")
-	if len(names) > maxListed {
-		return fmt.Sprintf("%s and %d more", shown, len(names)-maxListed)
-	}
-	return shown
 }

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/tlc/tlc/internal/files/filejob"
@@ -115,7 +116,7 @@ func position(shape, index []int) (n int) {
 }
 
 // eachIndex yields every index into a shape, in row-major order. It reuses the slice.
-func eachIndex(shape []int) func(yield func([]int) bool) {
+func eachIndex(shape []int) iter.Seq[[]int] {
 	return func(yield func([]int) bool) {
 		if slices.Contains(shape, 0) {
 			return
