@@ -27,7 +27,7 @@ func byLayout(it *item) string {
 	if it.profile == nil {
 		return byElements(it)
 	}
-	return fmt.Sprint(byElements(it), " ", it.profile.Order(), it.spec.Shape)
+	return fmt.Sprint(byElements(it), " ", it.profile.Sequence(), it.spec.Shape)
 }
 
 var numberInName = regexp.MustCompile(`\d+`)

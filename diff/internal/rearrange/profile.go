@@ -92,8 +92,8 @@ func (p *Profile) Add(data []byte) {
 // Contents is a hash of the elements that does not depend on their order.
 func (p *Profile) Contents() uint64 { return p.total }
 
-// Order is a hash of the elements in their order.
-func (p *Profile) Order() uint64 { return p.sums[0] }
+// Sequence is a hash of the elements in their order.
+func (p *Profile) Sequence() uint64 { return p.sums[0] }
 
 // IsUniform reports whether the sums are those of one value repeated.
 func (p *Profile) IsUniform() bool {

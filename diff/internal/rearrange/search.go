@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// A Digit is one axis of a reshaped tensor.
+// A Digit is one axis of a reshaped tensor: the part ⌊i/Stride⌋ mod Size of a flat index i.
 type Digit struct{ Size, Stride int }
 
 // end is the stride of the digit above d.
@@ -29,7 +29,8 @@ func (o Order) Source(target int) int {
 // symmetries needs a few hundred.
 const maxTries = 1 << 21
 
-// Orders yields the orders under which every digit keeps its moment. Each lasts until the next.
+// Orders yields the orders under which every digit keeps its moment (see the package comment). The
+// profiles have one length. An order's slice is reused for the next one.
 //
 // Symmetric data, such as a mask or repeated rows, allows many, and the one with the fewest digits
 // explains best. So the first phase allows one digit more in each round. If that takes too long,
@@ -37,7 +38,7 @@ const maxTries = 1 << 21
 func Orders(source, target *Profile) iter.Seq[Order] {
 	return func(yield func(Order) bool) {
 		s := search{source: source, target: target, yield: yield, matches: map[int][]Digit{}}
-		mostDigits := bits.Len(uint(source.length)) - 1
+		mostDigits := bits.Len(uint(source.length)) - 1 // as each has a size of at least 2
 		for count := 0; count <= mostDigits && s.tries < maxTries; count++ {
 			s.extend(nil, 1, count, count)
 		}
@@ -48,15 +49,17 @@ func Orders(source, target *Profile) iter.Seq[Order] {
 	}
 }
 
+// A search builds orders depth first, from the fastest digit of the target to its slowest.
 type search struct {
 	source, target *Profile
 	yield          func(Order) bool
-	matches        map[int][]Digit // by stride in the target
+	matches        map[int][]Digit // the results of matching, by stride in the target
 	tries          int
-	stopped        bool
+	stopped        bool // the caller wants no more orders
 }
 
-// extend completes an order that covers the target up to a stride, with least to most digits in all.
+// extend yields each completion of an order that has from least to most digits in all. stride is the
+// product of the sizes so far, which is the stride in the target of the next digit.
 func (s *search) extend(order Order, stride, least, most int) {
 	if s.stopped {
 		return
@@ -92,7 +95,8 @@ func (o Order) admits(next Digit) bool {
 	})
 }
 
-// matching returns the digits of the source that have the moment of the target's digit of the same size at a stride.
+// matching returns the digits of the source that have the moment of the target's digit of the same size
+// at a stride, the largest first.
 func (s *search) matching(stride int) []Digit {
 	digits, known := s.matches[stride]
 	if known {
@@ -101,7 +105,7 @@ func (s *search) matching(stride int) []Digit {
 	length, divisors := s.source.length, s.source.divisors
 	for _, size := range slices.Backward(divisors[1:]) {
 		if length/stride%size != 0 {
-			continue
+			continue // The target has no such digit.
 		}
 		moment := s.target.moment(stride, size)
 		for _, from := range divisors {
