@@ -14,6 +14,7 @@ import (
 	"github.com/tlc/tlc/internal/files/filejob"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor/format"
+	"github.com/tlc/tlc/tensor/shards"
 )
 
 // An edit sets a key of the config, or drops it if the value is nil.
@@ -133,6 +134,14 @@ func (c *conversion) editedConfig(ctx context.Context) (map[string][]byte, error
 		if why := c.whyConfigMayBeStale(); why != "" && own.load() == nil && len(own.files) > 0 {
 			c.warn(fmt.Sprintf(`%s, but the recipe edits no key of the config, whose copy may be stale; add set config("KEY") = VALUE`, why))
 		}
+	}
+
+	// The new weights have the usual names, so the copy must not name the old ones.
+	edits := c.edits
+	if oldWeights, _, _ := own.find(shards.WeightsKey); oldWeights != nil {
+		edits = append(slices.Clip(edits), edit{clause: &ir.Clause{Key: shards.WeightsKey, Optional: true}})
+	}
+	if len(edits) == 0 {
 		return nil, nil
 	}
 
@@ -141,10 +150,10 @@ func (c *conversion) editedConfig(ctx context.Context) (map[string][]byte, error
 			return nil, err
 		}
 		if len(candidate.files) > 0 && candidate.files[0].text != nil {
-			return candidate.edited(c.recipe, c.edits)
+			return candidate.edited(c.recipe, edits)
 		}
 	}
-	return nil, c.recipe.errorf(c.edits[0].clause.Pos, "the source has no config.json or params.json to edit; add --config FILE")
+	return nil, c.recipe.errorf(edits[0].clause.Pos, "the source has no config.json or params.json to edit; add --config FILE")
 }
 
 // layerNumber finds the first number that is a whole part of a name.

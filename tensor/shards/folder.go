@@ -55,7 +55,7 @@ func (f Folder) List(ctx context.Context, storage format.Storage, path string) (
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := choose(names, configuredWeights(ctx, storage, path))
+	chosen, err := choose(names, ConfiguredWeights(ctx, storage, path))
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +75,14 @@ func (f Folder) List(ctx context.Context, storage format.Storage, path string) (
 	return listing, nil
 }
 
-// configuredWeights returns the file that the model's config names, if it has one that names any.
-func configuredWeights(ctx context.Context, storage format.Storage, folder string) string {
+// WeightsKey is the key by which a config.json can name the model's weights, in place of the usual files.
+const WeightsKey = "transformers_weights"
+
+// ConfiguredWeights returns the file that the model's config names, if it has one that names any.
+func ConfiguredWeights(ctx context.Context, storage format.Storage, folder string) string {
+	if ctx == nil || storage == nil {
+		return ""
+	}
 	var config struct {
 		Weights string `json:"transformers_weights"`
 	}

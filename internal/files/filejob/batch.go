@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/safefile"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -106,7 +107,7 @@ func (b Batch) files() (files []*batchFile, err error) {
 		}
 		file := &batchFile{path: path}
 		if info, err := os.Stat(path); err == nil { // or else the file's own job reports it
-			if info.IsDir() {
+			if info.IsDir() && filepath.Ext(path) != ".zarr" {
 				continue
 			}
 			file.size = info.Size()
@@ -121,7 +122,33 @@ func (b Batch) files() (files []*batchFile, err error) {
 	if len(files) == 0 {
 		return nil, fmt.Errorf("--batch %s matches no file", b.Pattern)
 	}
-	return files, nil
+	return files, b.checkLinks(files)
+}
+
+// checkLinks refuses a batch in which links lead one file's output to another's input or output.
+func (b Batch) checkLinks(files []*batchFile) error {
+	targetExists := func(file *batchFile) bool {
+		_, err := os.Lstat(b.targetOf(file.path))
+		return err == nil
+	}
+	if !slices.ContainsFunc(files, targetExists) {
+		return nil
+	}
+
+	writers := map[string]*batchFile{}
+	for _, file := range files {
+		place := safefile.Resolve(b.targetOf(file.path))
+		if other := writers[place]; other != nil {
+			return fmt.Errorf("both %s and %s would go to %s", other.path, file.path, place)
+		}
+		writers[place] = file
+	}
+	for _, file := range files {
+		if writer := writers[safefile.Resolve(file.path)]; writer != nil && writer != file {
+			return fmt.Errorf("the output %s would replace the input %s, to which a link leads", b.targetOf(writer.path), file.path)
+		}
+	}
+	return nil
 }
 
 func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }

@@ -24,6 +24,8 @@ type Source struct {
 	// Folder is the first file's folder, and IsFolder says that it is that file: a model's folder.
 	Folder   string
 	IsFolder bool
+
+	byRank map[int]*catalog.File
 }
 
 // OpenSource lists a checkpoint. If its path has {}, each name gets its rank as a prefix.
@@ -41,7 +43,7 @@ func (s *Session) OpenSource(ctx context.Context, location string) (*Source, err
 		}
 	}
 
-	source := &Source{}
+	source := &Source{byRank: map[int]*catalog.File{}}
 	for _, rank := range slices.Sorted(maps.Keys(paths)) {
 		file, err := s.Open(ctx, paths[rank])
 		if err != nil {
@@ -58,6 +60,7 @@ func (s *Session) OpenSource(ctx context.Context, location string) (*Source, err
 			source.Tensors = append(source.Tensors, Copy(prefix+t.Name, t))
 		}
 		source.Files = append(source.Files, file)
+		source.byRank[rank] = file
 	}
 
 	first := source.Files[0]
@@ -103,6 +106,7 @@ func (s *Session) IsFolder(location string) bool {
 
 // WriteCheckpoint writes a model as one file, a store or a folder; or, if the path has {}, one of those for each rank.
 func (s *Session) WriteCheckpoint(ctx context.Context, location string, c Checkpoint) (err error) {
+	s.converting = true
 	targets := []Target{{Path: location, Products: c.Products, Named: true, From: c.Metadata}}
 	if rankField.MatchString(location) {
 		targets, err = s.splitRanks(ctx, targets[0])

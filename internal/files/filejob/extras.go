@@ -2,6 +2,7 @@ package filejob
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,24 +27,30 @@ type extra struct {
 // foreignWeights matches the weights of other frameworks, which tlc cannot read. A copy would be the model before its conversion.
 var foreignWeights = regexp.MustCompile(`(?i)\.(h5|hdf5|keras|msgpack|ot|onnx|onnx[._]data|tflite|pb|pdparams|mlmodel|nemo|ggml|ckpt\..*)$`)
 
-// extrasOf lists the files that go beside a checkpoint's shards, and names what the source has beyond those.
-func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, err error) {
+// extrasOf lists the files that go beside the shards of one rank, and names what the source has beyond
+// those. They come from the source's rank of that number, or else from its first.
+func (s *Session) extrasOf(ctx context.Context, c Checkpoint, rank int) (extras []extra, err error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Edited)) {
 		extras = append(extras, extra{name: name, contents: c.Edited[name]})
 	}
 	if !c.Source.IsFolder {
 		return extras, nil
 	}
-	names, err := s.children(ctx, c.Source.Folder)
+	source := cmp.Or(c.Source.byRank[rank], c.Source.Files[0])
+	names, err := s.children(ctx, source.Path)
 	if err != nil {
 		return nil, err
 	}
 
 	var left []string
 	for _, name := range names {
-		path := format.Child(c.Source.Folder, name)
+		path := format.Child(source.Path, name)
 		switch {
-		case c.Edited[name] != nil || slices.Contains(c.Source.Files[0].Parts, path) || strings.HasPrefix(name, ownPrefix):
+		case c.Edited[name] != nil:
+			if err := s.checkAlike(ctx, format.Child(c.Source.Folder, name), path); err != nil {
+				return nil, err
+			}
+		case slices.Contains(source.Parts, path) || strings.HasPrefix(name, ownPrefix):
 		case strings.HasSuffix(name, "/") || catalog.IsWeights(name) || foreignWeights.MatchString(name):
 			left = append(left, catalog.Printable(name))
 		default:
@@ -54,9 +61,22 @@ func (s *Session) extrasOf(ctx context.Context, c Checkpoint) (extras []extra, e
 		}
 	}
 	if len(left) > 0 {
-		s.Note(fmt.Sprintf("%s: subfolders and other weights are not copied: %s", c.Source.Folder, strings.Join(left, ", ")))
+		s.Note(fmt.Sprintf("%s: subfolders and other weights are not copied: %s", source.Path, strings.Join(left, ", ")))
 	}
 	return extras, nil
+}
+
+// checkAlike fails unless one rank's config is like the first rank's, whose edited copy takes its place.
+func (s *Session) checkAlike(ctx context.Context, first, other string) error {
+	if first == other {
+		return nil
+	}
+	want, firstErr := s.ReadSmall(ctx, first, maxIndexBytes)
+	got, otherErr := s.ReadSmall(ctx, other, maxIndexBytes)
+	if err := cmp.Or(firstErr, otherErr); err != nil || bytes.Equal(got, want) {
+		return err
+	}
+	return fmt.Errorf("%s differs from %s, so one edited copy cannot stand for both; edit them apart from the recipe", other, first)
 }
 
 // checkReadable finds a broken link now, and not after the shards are written.
@@ -69,7 +89,8 @@ func (s *Session) checkReadable(ctx context.Context, path string) error {
 }
 
 // complete adds the extras to a folder that has its shards, and then the index, which makes it a model.
-func (s *Session) complete(ctx context.Context, group *safefile.Group, f *folder, extras []extra) error {
+func (s *Session) complete(ctx context.Context, group *safefile.Group, f *folder) error {
+	extras := f.extras
 	if f.index != nil {
 		extras = append(slices.Clip(extras), extra{name: indexName, contents: f.index})
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/tensor/format"
+	"github.com/tlc/tlc/tensor/shards"
+	"github.com/tlc/tlc/tensor/zarr"
 )
 
 // A model's folder has the names that huggingface_hub gives.
@@ -32,6 +34,7 @@ var ownWeights = regexp.MustCompile(`^model(-\d+-of-\d+)?\.safetensors(\.index\.
 type folder struct {
 	path   string
 	shards []*output
+	extras []extra
 	index  []byte   // nil if there is one shard
 	old    []string // the names that it holds now
 	stale  []string // the paths of old weights that no new file replaces
@@ -45,36 +48,40 @@ func (s *Session) writeFolders(ctx context.Context, targets []Target, c Checkpoi
 	if err := s.Store.refuseForFolders(); err != nil {
 		return err
 	}
-	extras, err := s.extrasOf(ctx, c)
-	if err != nil {
-		return err
-	}
 	folders := make([]*folder, len(targets))
 	for n, target := range targets {
-		folders[n], err = s.layOutFolder(ctx, target, cmp.Or(c.ShardSize, defaultShardSize))
+		f, err := s.layOutFolder(ctx, target, cmp.Or(c.ShardSize, defaultShardSize))
 		if err != nil {
 			return err
 		}
+		f.extras, err = s.extrasOf(ctx, c, target.rank)
+		if err != nil {
+			return err
+		}
+		if err := s.checkOldConfig(ctx, f); err != nil {
+			return err
+		}
+		folders[n] = f
 	}
 	if s.DryRun {
 		return nil
 	}
 	if s.Store.Parts > 0 {
-		return s.writeShare(ctx, folders, extras)
+		return s.writeShare(ctx, folders)
 	}
 
 	for _, f := range folders {
 		s.expect(f.shards)
 	}
 	for _, f := range folders {
-		if err := s.writeFolder(ctx, f, extras); err != nil {
+		if err := s.writeFolder(ctx, f); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Session) writeFolder(ctx context.Context, f *folder, extras []extra) error {
+func (s *Session) writeFolder(ctx context.Context, f *folder) error {
 	if err := s.makeFolder(f.path); err != nil {
 		return err
 	}
@@ -83,7 +90,7 @@ func (s *Session) writeFolder(ctx context.Context, f *folder, extras []extra) er
 			return err
 		}
 	}
-	if err := s.complete(ctx, &s.group, f, extras); err != nil {
+	if err := s.complete(ctx, &s.group, f); err != nil {
 		return err
 	}
 	for _, path := range f.stale {
@@ -166,6 +173,9 @@ func (s *Session) survey(ctx context.Context, f *folder, target Target, shards [
 	if err != nil || len(f.old) == 0 {
 		return err
 	}
+	if slices.ContainsFunc(f.old, func(name string) bool { return slices.Contains(zarr.Documents, name) }) {
+		return fmt.Errorf("%s is a Zarr store, not a model's folder; add --format zarr to write a store there", f.path)
+	}
 	if s.Store.Parts > 0 {
 		return nil // what it holds may be this job's own
 	}
@@ -187,6 +197,19 @@ func (s *Session) survey(ctx context.Context, f *folder, target Target, shards [
 		}
 	}
 	return s.checkWeightsMayGo(touched, target)
+}
+
+// checkOldConfig refuses a folder whose config stays, and would lead readers to its old weights.
+func (s *Session) checkOldConfig(ctx context.Context, f *folder) error {
+	isConfig := func(e extra) bool { return e.name == "config.json" }
+	if len(f.old) == 0 || slices.ContainsFunc(f.extras, isConfig) {
+		return nil
+	}
+	if weights := shards.ConfiguredWeights(ctx, s.files.Storage(f.path), f.path); weights != "" {
+		return fmt.Errorf("%s: config.json names %s as the weights, which would hide the new ones; remove its key %s",
+			f.path, catalog.Printable(weights), shards.WeightsKey)
+	}
+	return nil
 }
 
 func notEmpty(f *folder) error {

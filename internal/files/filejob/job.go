@@ -12,6 +12,7 @@ import (
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor/format"
+	"github.com/tlc/tlc/tensor/zarr"
 )
 
 // A Job is a program and its files, as a command line names them.
@@ -88,6 +89,9 @@ func (s *Session) targetsFor(ctx context.Context, pass *Pass, outputs []*operand
 	for n, spec := range pass.Plan.Outputs() {
 		o := outputs[n]
 		if o.picks && s.isStore(o.path) { // one array of a group is a store of its own, and the others stay
+			if err := zarr.CheckName(o.tensor); err != nil {
+				return nil, format.Named(o.path, err)
+			}
 			o = &operand{path: format.Child(o.path, o.tensor)}
 		}
 		k := slices.IndexFunc(targets, func(t Target) bool { return t.Path == o.path })

@@ -74,8 +74,8 @@ func pathOnDisk(file *catalog.File) string {
 // lostFrom says what a file holds that the products lack, and what to do about it. It returns ""
 // if there is nothing.
 //
-// A tensor is not lost if a product has its name. Nor is it if a product is made from it, and it is
-// the file's only one or the user has asked to overwrite.
+// A tensor is not lost if a product has its name, unless a recipe has dropped it and given the name to
+// another. Nor is it if a product is made from it, and it is the file's only one or the user has asked to overwrite.
 func (s *Session) lostFrom(file *catalog.File, products []Product) string {
 	if file.Unlisted != "" {
 		return "its " + file.Unlisted + "; choose another output"
@@ -91,8 +91,9 @@ func (s *Session) lostFrom(file *catalog.File, products []Product) string {
 
 	lost := ""
 	for _, t := range file.Tensors {
+		isDropped := s.converting && !read[t] && t.Size > 0
 		switch {
-		case t.Name == "" || named[t.Name]:
+		case t.Name == "" || named[t.Name] && !isDropped:
 		case !read[t]:
 			return fmt.Sprintf("its tensor %s; choose another output, or replace one tensor with -o FILE:TENSOR", catalog.Printable(t.Name))
 		case len(file.Tensors) > 1 && !s.Overwrite && lost == "":

@@ -82,20 +82,24 @@ func (s *Session) splitRanks(ctx context.Context, whole Target) ([]Target, error
 		products[rank] = append(products[rank], p)
 	}
 
+	if len(products) == 0 {
+		return nil, fmt.Errorf("%s has a {} for ranks, but there is no tensor to write", whole.Path)
+	}
+
 	// A rank from an earlier run would be read as part of this model.
 	old, err := s.findRanks(ctx, whole.Path)
 	if err != nil {
 		return nil, err
 	}
 	for _, rank := range slices.Sorted(maps.Keys(old)) {
-		if products[rank] == nil {
+		if products[rank] == nil || old[rank] != pathOfRank(whole.Path, rank) {
 			return nil, fmt.Errorf("%s exists, and would pass for one more rank of this model; move it away", old[rank])
 		}
 	}
 
 	var targets []Target
 	for _, rank := range slices.Sorted(maps.Keys(products)) {
-		targets = append(targets, Target{Path: pathOfRank(whole.Path, rank), Products: products[rank], Named: true, From: whole.From})
+		targets = append(targets, Target{Path: pathOfRank(whole.Path, rank), Products: products[rank], Named: true, From: whole.From, rank: rank})
 	}
 	return targets, nil
 }

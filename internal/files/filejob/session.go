@@ -35,9 +35,10 @@ type Session struct {
 	files  catalog.Catalog
 	inputs []*catalog.File
 	// replaced holds the inputs whose shards may be written over, because all are replaced together.
-	replaced map[*catalog.File]bool
-	group    safefile.Group
-	meter    meter
+	replaced   map[*catalog.File]bool
+	converting bool // the products are a whole checkpoint, so what none of them reads is dropped
+	group      safefile.Group
+	meter      meter
 
 	syncing errgroup.Group // files that are on their way to the disk while the next are made
 	copier  binder         // see planCopy

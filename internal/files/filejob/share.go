@@ -1,6 +1,7 @@
 package filejob
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -30,7 +31,7 @@ const markerPrefix = ownPrefix + "job-"
 const ownPrefix = ".tlc-"
 
 // writeShare does this process's share of the folders.
-func (s *Session) writeShare(ctx context.Context, folders []*folder, extras []extra) error {
+func (s *Session) writeShare(ctx context.Context, folders []*folder) error {
 	if s.Overwrite {
 		return errors.New("--overwrite cannot go with --part, as one part would remove another's work; empty the folder first")
 	}
@@ -43,14 +44,14 @@ func (s *Session) writeShare(ctx context.Context, folders []*folder, extras []ex
 			}
 			task++
 		}
-		if err := s.shareFolder(ctx, f, mine, extras); err != nil {
+		if err := s.shareFolder(ctx, f, mine); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, extras []extra) error {
+func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) error {
 	marker, err := s.markerOf(ctx, f)
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, ex
 		s.Note(fmt.Sprintf("%s: this part is done; the last part to finish writes the index", f.path))
 		return nil
 	}
-	if err := s.commitNow(func(group *safefile.Group) error { return s.complete(ctx, group, f, extras) }); err != nil {
+	if err := s.commitNow(func(group *safefile.Group) error { return s.complete(ctx, group, f) }); err != nil {
 		return err
 	}
 	return s.removeNow(ctx, format.Child(f.path, marker))
@@ -153,12 +154,23 @@ func (s *Session) commitNow(write func(*safefile.Group) error) error {
 	return group.Commit()
 }
 
-// checkFinished fails unless a folder holds a whole model, whose shards in this process's share are what it would write.
+// checkFinished fails unless a folder holds a whole model, whose edited files, and whose shards in
+// this process's share, are what it would write.
 func (s *Session) checkFinished(ctx context.Context, f *folder, mine []*output) error {
 	foreign := fmt.Errorf("%s is not empty, and does not hold this job's model; empty it first", f.path)
 	if !f.hasEveryShard() || f.index != nil && !slices.Contains(f.old, indexName) {
 		return foreign
 	}
+	for _, e := range f.extras {
+		if e.from != "" {
+			continue
+		}
+		written, err := s.ReadSmall(ctx, format.Child(f.path, e.name), int64(len(e.contents)))
+		if err != nil || !bytes.Equal(written, e.contents) {
+			return foreign
+		}
+	}
+
 	for _, shard := range mine {
 		written, err := s.files.Open(ctx, shard.path)
 		if err != nil {

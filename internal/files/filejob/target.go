@@ -19,6 +19,8 @@ type Target struct {
 	Named bool
 	// From lists the files whose metadata it keeps. Where they disagree, the first counts.
 	From []*catalog.File
+
+	rank int // if its path had {}
 }
 
 // Write makes the targets. It finds every error that the headers show before it writes a byte.

@@ -85,6 +85,25 @@ func entryAt(path string) (destination, error) {
 	return destination{folder: folder, name: name, folderInfo: info}, err
 }
 
+// Resolve returns one spelling for all the paths that lead to a name, whether or not a file has it.
+// A path that cannot be followed is returned as it is.
+func Resolve(path string) string {
+	followed, err := followLinks(path)
+	if err != nil {
+		return path
+	}
+	folder, name := filepath.Split(followed)
+	folder, err = filepath.EvalSymlinks(cmp.Or(folder, "."))
+	if err != nil {
+		return path
+	}
+	resolved, err := filepath.Abs(filepath.Join(folder, name))
+	if err != nil {
+		return path
+	}
+	return resolved
+}
+
 // followLinks differs from filepath.EvalSymlinks in that the last link may dangle.
 func followLinks(path string) (string, error) {
 	for range maxLinks {
