@@ -56,7 +56,7 @@ func (c *Catalog) Open(ctx context.Context, path string) (*File, error) {
 		return file, nil
 	}
 
-	file = &File{Path: path, Label: labelOf(path), Format: FormatOf(path), catalog: c}
+	file = &File{Path: path, Label: labelOf(path), Format: formatOf(path), catalog: c}
 	listing, err := c.list(ctx, file)
 	if err != nil {
 		return nil, format.Named(file.Label, err)

@@ -38,7 +38,7 @@ func TestEveryFormatIsFoundByItsNamesAndDocumented(t *testing.T) {
 			_, err := path.Match(pattern, "")
 			require.NoError(t, err)
 			name := "a.b/" + strings.ToUpper(strings.ReplaceAll(pattern, "*", "x"))
-			assert.Equal(t, f, FormatOf(name), name)
+			assert.Equal(t, f, formatOf(name), name)
 			_, _, cuts := CutTensor(name + ":w")
 			assert.Equal(t, description.Archive, cuts, name)
 		}

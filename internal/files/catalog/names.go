@@ -14,8 +14,8 @@ import (
 // Standard is the path that stands for standard input or output.
 const Standard = "-"
 
-// FormatOf returns the format that a file's name stands for. A name that stands for none is read as .npy.
-func FormatOf(path string) format.Format {
+// formatOf returns the format that a file's name stands for. A name that stands for none is read as .npy.
+func formatOf(path string) format.Format {
 	if f := formatNamed(path); f != nil {
 		return f
 	}
@@ -35,7 +35,7 @@ func formatNamed(path string) format.Format {
 func IsTensorFile(name string) bool { return formatNamed(name) != nil }
 
 // IsWeights reports whether a name is that of a file of named tensors, or of an index of such files.
-func IsWeights(name string) bool { return FormatOf(name).Describe().Archive }
+func IsWeights(name string) bool { return formatOf(name).Describe().Archive }
 
 // table gives the formats that hold other files access to all formats.
 type table struct{}
@@ -45,7 +45,7 @@ func (table) Weights(path string) (format.Format, bool) {
 	if !IsWeights(path) {
 		return safetensors.Format{}, false
 	}
-	return FormatOf(path), true
+	return formatOf(path), true
 }
 
 // WriterFor returns the format of an output: the one that the user has chosen by name, or else the

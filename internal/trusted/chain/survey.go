@@ -6,6 +6,10 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
+// A bitcast makes the claims read a tensor in pieces: runs of bits that are narrower than an element.
+// The survey finds the widths in which each input is read, from which wordWidth chooses its words. It
+// also refuses a graph whose reads would multiply past ir.MaxPieces, before any of them is built.
+
 // readCounts says how many reads of a tensor the claims of a graph take, for each width of piece.
 type readCounts map[int]int
 
@@ -60,6 +64,7 @@ func surveyReads(graphs []*ir.Graph) (map[int]readCounts, error) {
 // addEnds counts the reads of g's outputs and asserts. An output is compared with those of all the graphs.
 func (s survey) addEnds(g *ir.Graph, graphs []*ir.Graph) {
 	addTogether := func(nodes ...*ir.Node) {
+		// Without a bitcast, whole elements are only moved.
 		if bits := finestPiece(nodes...); bits != 0 {
 			for _, n := range nodes {
 				s.add(n, bits, 1)
