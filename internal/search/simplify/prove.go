@@ -92,10 +92,10 @@ type prover struct {
 	refutes func(Point) bool
 	refuted bool
 
-	splits        bool
-	cases         []string // the splits that led here
-	fixed         Point    // the variables being enumerated
-	solverRetired bool     // it has failed on a case, and is likely to fail on the others
+	splits         bool
+	cases          []string // the splits that led here
+	fixed          Point    // the variables being enumerated
+	solverFailures int      // on cases
 
 	// A goal with few points may spend on splits what enumerating them would take, and no more.
 	spared     int

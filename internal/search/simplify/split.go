@@ -21,7 +21,11 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 		return nil, true
 	}
 	first := p.cancel(goal)
-	if first == nil || depth > maxCaseDepth {
+	if first == nil { // its numbers pass 64 bits
+		proof := p.solveCase(goal)
+		return proof, proof != nil
+	}
+	if depth > maxCaseDepth {
 		return nil, false
 	}
 	if first.closed() {
@@ -85,13 +89,8 @@ func (p *prover) finish(s *pass, depth int) (*check.Proof, bool) {
 	if on := s.sharpSplit(); on != nil {
 		return p.split(s, on, depth)
 	}
-	if !p.solverRetired {
-		var proof *check.Proof
-		p.budget.Lend(min(caseSolverSteps, p.budget.Steps/4), func(loan *Budget) { proof = p.solve(s.next, loan) })
-		if proof != nil || p.refuted {
-			return s.then(proof), !p.refuted
-		}
-		p.solverRetired = true
+	if proof := p.solveCase(s.next); proof != nil || p.refuted {
+		return s.then(proof), !p.refuted
 	}
 	if variable := s.smallVariable(); variable != nil {
 		return p.enumerate(s, variable, depth)
@@ -104,6 +103,19 @@ func (p *prover) finish(s *pass, depth int) (*check.Proof, bool) {
 		return nil, false
 	}
 	return p.split(s, on, depth)
+}
+
+// solveCase returns the solver's proof of a case, or nil. Once it has failed on one it is likely to fail
+// on the others, so it gets another chance only for each variable that enumeration has fixed.
+func (p *prover) solveCase(goal check.Goal) (proof *check.Proof) {
+	if !p.splits || p.solverFailures > len(p.fixed.Sizes)+len(p.fixed.Index) {
+		return nil
+	}
+	p.budget.Lend(min(caseSolverSteps, p.budget.Steps/4), func(loan *Budget) { proof = p.solve(goal, loan) })
+	if proof == nil {
+		p.solverFailures++
+	}
+	return proof
 }
 
 func (p *prover) split(s *pass, on poly, depth int) (*check.Proof, bool) {

@@ -86,6 +86,10 @@ func (s *solver) cofactorSplit() sum {
 			forms = append(forms, s.cofactorsOf(factor).rewritten...)
 		}
 	}
+	forms = slices.DeleteFunc(forms, func(p sum) bool {
+		_, form, _ := p.direction()
+		return !s.isLinear(form) || slices.ContainsFunc(form, func(e entry) bool { return e.coef.bitLen() > fewBits })
+	})
 	slices.SortStableFunc(forms, func(p, q sum) int { return len(q) - len(p) })
 	for _, p := range forms[:min(len(forms), 3)] {
 		_, form, _ := p.direction()

@@ -78,7 +78,10 @@ func (s *solver) advance() (split sum, progress bool) {
 	if split, progress := s.advanceBits(); split != nil || progress {
 		return split, progress
 	}
-	if s.conflict != nil || s.matchOperations() || s.evaluateOperations(fewBits) || s.style != eager && s.orderShifts() {
+	if s.conflict != nil || s.matchOperations() {
+		return nil, true
+	}
+	if s.style != patient && s.evaluateOperations(fewBits) || s.style != eager && s.orderShifts() {
 		return nil, true
 	}
 

@@ -22,7 +22,7 @@ type exhausted struct{}
 type style uint8
 
 const (
-	// patient compares factors before it brings in new products. It suits claims about order.
+	// patient compares factors before it brings in new products, and keeps shift counts open. It suits claims about order.
 	patient style = iota
 	// eager multiplies equations out at once, and goes through the values of cofactors. It suits identities and congruences.
 	eager
