@@ -175,13 +175,13 @@ func (t *nodeTable) table(values []int64) *ir.Buffer {
 	if i >= 0 {
 		return t.tables[i]
 	}
-	table := NewTable(values)
+	table := newLiteral(values)
 	t.tables = append(t.tables, table)
 	return table
 }
 
-// NewTable returns a literal that the program does not have.
-func NewTable(values []int64) *ir.Buffer {
+// newLiteral returns a literal that the program does not have.
+func newLiteral(values []int64) *ir.Buffer {
 	return &ir.Buffer{Name: "inverse", Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(values))), Values: values}
 }
 

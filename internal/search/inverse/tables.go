@@ -6,8 +6,8 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// MaxTable is the most elements of a table that is made by enumeration. Its proof enumerates too.
-const MaxTable = 1 << 16
+// maxTable is the most elements of a table that is made by enumeration. Its proof enumerates too.
+const maxTable = 1 << 16
 
 // lookUp reads a table. The position is kept in range even outside the piece, where guards evaluate it.
 func (s *solver) lookUp(values []int64, position *ir.Expr) *ir.Expr {
@@ -113,7 +113,7 @@ func (s *solver) gridOf(exprs []*ir.Expr) (grid, bool) {
 	g := grid{count: 1}
 	for _, e := range exprs {
 		low, high, fixed := s.fixedSpan(e)
-		if !fixed || high < low || high-low >= MaxTable/g.count {
+		if !fixed || high < low || high-low >= maxTable/g.count {
 			return g, false
 		}
 		g = grid{append(g.lows, low), append(g.extents, high-low+1), g.count * (high - low + 1)}

@@ -137,7 +137,7 @@ func (s *solver) width(p sum) int {
 
 // knownWidth returns how many bits p has, if it is known to be bounded and not negative, and otherwise maxBits.
 func (s *solver) knownWidth(p sum) int {
-	why, _, left := s.slackOf(p.neg())
+	why, _, left := s.boundOn(p.neg())
 	if why == nil || !s.isKnown(p) {
 		return maxBits
 	}

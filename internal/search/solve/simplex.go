@@ -20,6 +20,7 @@ const (
 
 var sides = [...]side{lower, upper}
 
+// sign is 1 for lower, and -1 for upper.
 func (d side) sign() int { return 1 - 2*int(d) }
 
 // times returns the side of x that bounds sign*x on side d.
@@ -30,13 +31,14 @@ func (d side) times(sign int) side {
 	return d
 }
 
-// A bound holds if why is not nil. That is the fact sign*(form - value) >= 0.
+// A bound is absent if why is nil. Otherwise why is the fact sign*(form - value) >= 0.
 type bound struct {
 	value integer
 	why   *fact
 }
 
-// An unknown is what a column stands for.
+// An unknown is what a column stands for: a product of atoms, or a slack. A slack stands for a sum of
+// several products, so that a fact about the sum is a bound on it.
 type unknown struct {
 	column column
 	atoms  []check.AtomID // of a product; nil for a slack
@@ -50,6 +52,7 @@ type unknown struct {
 	dormant bool
 }
 
+// isFree reports whether u has no bound.
 func (u *unknown) isFree() bool { return u.bounds[lower].why == nil && u.bounds[upper].why == nil }
 
 // width returns the distance between u's bounds, if it has both.
@@ -146,6 +149,7 @@ func (s *solver) substitute(r, other *row) bool {
 	return true
 }
 
+// retotal computes the value of a row afresh.
 func (s *solver) retotal(r *row) {
 	r.total = integer{}
 	for _, e := range r.rest {
@@ -192,6 +196,7 @@ func (s *solver) assert(f *fact) {
 	}
 }
 
+// assertInequality makes a fact the bound of its form, unless that has one as tight.
 func (s *solver) assertInequality(f *fact) {
 	if n, isConstant := f.p.number(); isConstant || s.conflict != nil {
 		if n.sign() < 0 && s.conflict == nil {
@@ -225,8 +230,8 @@ func (s *solver) assertInequality(f *fact) {
 	}
 }
 
-// slackOf returns the bound from which p >= 0 follows, p's multiple of it, and what is left over.
-func (s *solver) slackOf(p sum) (why *fact, times, left integer) {
+// boundOn writes p as times*why + left, where why is a bound, or nil if there is none. So p >= 0 follows if left >= 0.
+func (s *solver) boundOn(p sum) (why *fact, times, left integer) {
 	if n, isConstant := p.number(); isConstant {
 		return s.unit, integer{}, n
 	}
@@ -241,7 +246,7 @@ func (s *solver) slackOf(p sum) (why *fact, times, left integer) {
 
 // isKnown reports whether p >= 0 follows from one bound.
 func (s *solver) isKnown(p sum) bool {
-	why, _, left := s.slackOf(p)
+	why, _, left := s.boundOn(p)
 	return why != nil && left.sign() >= 0
 }
 
@@ -250,7 +255,7 @@ func (s *solver) isOpen(p sum) bool { return !s.isKnown(p) && !s.isKnown(p.oppos
 
 // known derives p >= 0, if isKnown.
 func (s *solver) known(p sum) *fact {
-	why, times, left := s.slackOf(p)
+	why, times, left := s.boundOn(p)
 	if times.is(1) && left.is(0) {
 		return why
 	}
@@ -266,7 +271,8 @@ func (s *solver) knownZero(p sum) *fact {
 }
 
 // isFeasible pivots until every unknown is within its bounds, or there is a conflict. Always taking
-// the first unknown that will do, which is Bland's rule, keeps it from going round in circles.
+// the first unknown that will do, which is Bland's rule, keeps it from going round in circles. A free
+// unknown may enter out of turn, as it does so only once.
 func (s *solver) isFeasible() bool {
 	for s.conflict == nil {
 		r, d := s.firstViolation()
