@@ -79,14 +79,14 @@ func reportOf(subject *goals.Subject, result *certify.Result) *Report {
 		r.IndexType = indexType.String()
 	}
 
-	// Many claims share a scope. That of a domain is left out of the whole: it may be in the second
-	// program's names, and is in any case that of the outputs.
+	// Many claims share a scope. One in the second program's names is left out of the whole: it has the
+	// same shapes as those in the first's.
 	texts := map[*goals.Scope][]string{}
 	var all []ir.Condition
 	for _, claim := range result.Claims {
 		if texts[claim.Scope] == nil {
 			texts[claim.Scope] = claim.Scope.Texts()
-			if !claim.IsAboutDomain() {
+			if !claim.IsReversed() {
 				all = append(all, claim.Scope.Conditions...)
 			}
 		}

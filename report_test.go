@@ -75,6 +75,7 @@ func TestConditionsOnElementTypesAreListed(t *testing.T) {
 		"input x: [n] output y = x |> map(v -> v + v)":                                      {"x holds integers or floats"},
 		"input x: [n] output y = x |> map(v -> v >> 1) |> map(v -> v + -40000)":             {"x holds i32 or i64"},
 		"input x: [n] output y = x |> cast(f32)":                                            {"x holds numbers or bool"},
+		"input x: [n] input z: [n] output y = zip(a: x, b: z -> a)":                         {"x and z have one type"},
 		"input x: [n] input z: [n] output y = concat(0, x, z)":                              {"x and z have one type"},
 		"input x: [n] input z: f16[n] assert x == x assert z == stack(0, x, z) |> slice(1)": {"x holds f16"},
 		"input x: [n] input c: [n] output y = zip(u: x, k: c -> where(k, sqrt(u), u))":      {"x holds floats"},
@@ -122,6 +123,39 @@ func TestACounterexampleIsTheSmallestAndSaysWhatToAssume(t *testing.T) {
 		assert.Contains(t, found.String(), want[0], text)
 		assert.Equal(t, want[1], found.Assume, text)
 	}
+}
+
+func TestEquivKeepsTheNamesOfTwoProgramsApart(t *testing.T) {
+	const identity = "input x: [n] output y = x"
+	for _, c := range []struct {
+		a, b, assume string
+		want         tlc.Verdict
+	}{
+		{identity, "size n input x: [m] output y = x |> roll(0, n)", "1", tlc.Refuted},
+		{"size m input x: [n] output y = x |> roll(0, m - n)", "size n input x: [m] output y = x |> roll(0, n - m)", "1", tlc.Refuted},
+		{"size s input x: [n] output y = x |> roll(0, s)", "size s input x: [m] output y = x |> roll(0, s + m)", "1", tlc.Proved},
+		{"input x: [h*w] output y = x |> reshape(h, w)", "input x: [h*w] output y = x |> reshape(-1, w)", "1", tlc.Proved},
+		{"input x: [n, m] assume m % 2 == 0 output y = x", "input x: [m, n] output y = x", "n % 2 == 0", tlc.Refuted},
+		{"input x: [n, m] assume n % 2 == 0 output y = x", "input x: [m, n] output y = x", "n % 2 == 0", tlc.Proved},
+		{"input x: [n + 1] output y = x", "input x: [m] output y = x |> pull(i: max(m, 2) -> i % m)", "1", tlc.Refuted},
+		{"input x: [n + 1] output y = x", identity, "1", tlc.Proved},
+	} {
+		a, err := parse(t, c.a).Assume(c.assume)
+		require.NoError(t, err)
+		report, err := tlc.Equiv(a, parse(t, c.b))
+		require.NoError(t, err, c)
+		assert.Equal(t, c.want, report.Status, "%v\n%v", c, report)
+	}
+
+	_, err := tlc.Equiv(parse(t, "input x: [h] output y = x"), parse(t, "input x: [h*w] output y = x |> reshape(h, w) |> permute() |> flatten()"))
+	assert.ErrorContains(t, err, "does not determine h and w")
+}
+
+func TestACertificateHidesNoFaultOfData(t *testing.T) {
+	program := parse(t, "input x: f32[n] input t: u8[1] output y = x |> pull(i: n -> t[0] + n)")
+	err := program.Verify(strings.NewReader(currentHead + `"example":{"n":2},"claims":[{"proofs":[null]}],"maps":[{}]}`))
+	assert.ErrorIs(t, err, tlc.ErrRejected)
+	assert.ErrorContains(t, err, "no data keeps every index in range")
 }
 
 func TestARunNeedsEverySize(t *testing.T) {

@@ -59,8 +59,8 @@ func claimOf(stated *goals.Claim) Claim {
 	return Claim{What: stated.What, Source: stated.Source, Pos: stated.Pos, Scope: stated.Scope, stated: stated}
 }
 
-// IsAboutDomain reports whether the claim is that one program accepts the sizes that another does.
-func (c Claim) IsAboutDomain() bool { return c.stated != nil && c.stated.Kind == goals.Domain }
+// IsReversed reports whether the claim's scope is in the sizes of the second of two programs.
+func (c Claim) IsReversed() bool { return c.stated != nil && c.stated.Reversed }
 
 func (c Claim) String() string {
 	switch c.Verdict {

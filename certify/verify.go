@@ -20,7 +20,8 @@ import (
 var ErrRejected = errors.New("the certificate is rejected")
 
 // Verify restates a program's goals, and replays a certificate with the checker. The prover is asked
-// only about a certificate of version 1, for the claims whose conditions have changed since.
+// only whether no data can keep an index in range, and about the claims of version 1 whose conditions
+// have changed since.
 func Verify(ctx context.Context, prover Prover, subject *goals.Subject, r io.Reader) (*Result, error) {
 	s, err := newSession(ctx, prover, subject)
 	if err != nil {
@@ -103,13 +104,18 @@ func (v *verifier) verify(file *certificate.File) error {
 
 	evidence := file.Claims
 	for _, claim := range v.statement.Claims {
-		if claim.Kind != goals.Data {
-			if err := v.verifyClaim(claim, evidence[0]); err != nil {
-				return notShown(claim, err)
-			}
-			evidence = evidence[1:]
+		if claim.Kind == goals.Data {
+			v.decideData(claim)
+			continue
 		}
-		v.accept(claim)
+		if err := v.verifyClaim(claim, evidence[0]); err != nil {
+			return notShown(claim, err)
+		}
+		v.Claims = append(v.Claims, claimOf(claim))
+		evidence = evidence[1:]
+	}
+	if err := v.firstFailure(); err != nil {
+		return err
 	}
 	return v.verifyOutputs(file, v.Scope)
 }
@@ -158,13 +164,22 @@ func (v *verifier) replay(all []goals.Goal, evidence certificate.Evidence) error
 	return nil
 }
 
-// accept records a claim whose proofs have been replayed, or that a run checks.
-func (v *verifier) accept(stated *goals.Claim) {
-	claim := claimOf(stated)
-	if stated.Kind == goals.Data {
-		claim.Verdict = Checked
+// decideData looks for a fault in a claim that a run checks, since no certificate speaks of that. A
+// verifier without a prover tries out a certificate whose claims have just been decided.
+func (v *verifier) decideData(claim *goals.Claim) {
+	if v.prover != nil {
+		v.decide(claim)
 	}
-	v.Claims = append(v.Claims, claim)
+}
+
+// firstFailure returns the first claim that was decided afresh, and is not proved.
+func (v *verifier) firstFailure() error {
+	for _, claim := range v.Claims {
+		if claim.Verdict >= Undecided {
+			return &ClaimError{claim}
+		}
+	}
+	return nil
 }
 
 func notShown(claim *goals.Claim, err error) error {

@@ -45,11 +45,7 @@ func (v *verifier) verifyVersion1(file *certificate.File) error {
 	}
 
 	for _, claim := range v.statement.Claims {
-		if claim.Kind == goals.Data {
-			v.accept(claim)
-			continue
-		}
-		if file.AddsConditions() {
+		if claim.Kind == goals.Data || file.AddsConditions() {
 			v.decide(claim)
 			continue
 		}
@@ -62,15 +58,13 @@ func (v *verifier) verifyVersion1(file *certificate.File) error {
 		case err != nil:
 			return notShown(claim, err)
 		case hasConditionsOf(claim.Scope, old):
-			v.accept(claim)
+			v.Claims = append(v.Claims, claimOf(claim))
 		default:
 			v.decide(claim)
 		}
 	}
-	for _, claim := range v.Claims {
-		if claim.Verdict >= Undecided {
-			return &ClaimError{claim}
-		}
+	if err := v.firstFailure(); err != nil {
+		return err
 	}
 
 	if file.AddsConditions() {

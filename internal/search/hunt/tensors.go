@@ -27,7 +27,7 @@ func (h *Hunt) glance(in *refute.Instance) *refute.Fault {
 	case goals.Bijection, goals.Inversion:
 		return h.glanceAtMapping(in.Survey())
 	case goals.Data:
-		return h.withoutData(in)
+		return in.NoData(h.proveBriefly)
 	}
 	shape := in.Shape()
 	indices := assorted(shape)
@@ -35,16 +35,6 @@ func (h *Hunt) glance(in *refute.Instance) *refute.Fault {
 		indices = append(indices, clamped(h.found.Index(), shape))
 	}
 	return h.among(in, indices, nil)
-}
-
-// withoutData asks whether any data keeps the first and the last index of a step in range.
-func (h *Hunt) withoutData(in *refute.Instance) *refute.Fault {
-	shape := in.Shape()
-	count := refute.Count(shape)
-	if count == 0 {
-		return nil
-	}
-	return in.NoData([][]int64{refute.Unflatten(0, shape), refute.Unflatten(count-1, shape)}, h.proveBriefly)
 }
 
 func (h *Hunt) proveBriefly(goal check.Goal) *check.Proof {

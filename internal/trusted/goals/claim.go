@@ -16,7 +16,7 @@ type Kind uint8
 const (
 	Domain    Kind = iota // Needs hold: another program accepts these sizes too
 	Range                 // the pull or take Node is in range, wherever no data decides its index
-	Data                  // it is in range elsewhere too; this has no goals, since a run checks it
+	Data                  // Node, and Other if set, are in range elsewhere too; a run checks it, so it has no goals
 	Bijection             // the reindex Node reads each element of its source once
 	Equality              // Node and Other have one shape, and the same elements
 	Law                   // Law holds
@@ -31,6 +31,8 @@ type Claim struct {
 	Source *ir.Source
 	Pos    ir.Pos
 	Scope  *Scope
+	// Reversed is set if the scope is in the sizes of the second of two programs.
+	Reversed bool
 
 	Inputs, Outputs []ir.Named
 	Node, Other     *ir.Node

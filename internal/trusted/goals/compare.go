@@ -129,6 +129,7 @@ func oneOnOther(first, second Program) (*Subject, error) {
 	if err != nil {
 		return nil, err
 	}
+	second.Borrowed, second.Common = first.lentSizes(s.Graph())
 	s.programs = append(s.programs, second)
 	g, err := second.resolve(Instance{}, s.Graph(), nil)
 	switch {
@@ -142,11 +143,79 @@ func oneOnOther(first, second Program) (*Subject, error) {
 	return s, nil
 }
 
+// lentSizes lists the open sizes of p's graph that are its own, and not from a shape that it was given.
+// Of those, only a setting can fix the common ones: no shape determines them.
+func (p Program) lentSizes(g *ir.Graph) (own, common []string) {
+	var shapes, entries []*ir.Expr
+	for _, input := range p.Inputs {
+		shapes = append(shapes, input.Shape...)
+	}
+	given := namesIn(shapes...)
+	own = slices.DeleteFunc(slices.Clone(g.Sizes), func(name string) bool { return slices.Contains(given, name) })
+
+	// An entry determines its one size that is not yet known, and that may let another do so.
+	var declared []string
+	for _, s := range p.Syntax.Statements {
+		if s.Keyword == ir.SizeStatement {
+			declared = append(declared, s.Sizes...)
+		}
+	}
+	for _, input := range g.Inputs {
+		entries = append(entries, input.Node.Shape...)
+	}
+	unknown := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(declared, name) })
+	for count := -1; count != len(unknown); {
+		count = len(unknown)
+		for _, entry := range entries {
+			left := slices.DeleteFunc(namesIn(entry), func(name string) bool { return !slices.Contains(unknown, name) })
+			if len(left) == 1 {
+				unknown = slices.DeleteFunc(unknown, func(name string) bool { return name == left[0] })
+			}
+		}
+	}
+	return own, append(declared, unknown...)
+}
+
+func namesIn(exprs ...*ir.Expr) (names []string) {
+	ir.Walk(func(e *ir.Expr) {
+		if e.Op == ir.Name && !slices.Contains(names, e.Name) {
+			names = append(names, e.Name)
+		}
+	}, exprs...)
+	return names
+}
+
+// reverseClaims returns the claims that the outputs are equal on the second program's own shapes,
+// unless those add nothing. They do where the first binds one of its sizes to 0, as [n + 1] does for [1].
+func (s *Subject) reverseClaims() ([]*Claim, error) {
+	if s.reverse == nil || s.reverse.refusal != nil {
+		return nil, nil
+	}
+	mayBeZero := func(size ir.BoundSize) bool {
+		return slices.Contains(s.Graph().Sizes, size.Name) && size.Value.Contains(func(e *ir.Expr) bool {
+			return e.Op != ir.Name && e.Op != ir.Add && e.Op != ir.Mul && (e.Op != ir.Const || e.Int < 1)
+		})
+	}
+	if !slices.ContainsFunc(s.reverse.graphs[1].Bound, mayBeZero) {
+		return nil, nil
+	}
+	reverse, err := State(s.reverse)
+	if err != nil {
+		return nil, err
+	}
+	claims := slices.DeleteFunc(reverse.Claims, func(c *Claim) bool { return c.Kind != Equality })
+	for i, c := range claims {
+		c.What = fmt.Sprintf("output %s is also equal at the second program's sizes", s.Graph().Outputs[i].Name)
+		c.Reversed = true
+	}
+	return claims, nil
+}
+
 // domainClaim claims that the second program of s accepts all the shapes that the first does. If s is
 // reversed, a counterexample uses the size names of its second program where it can.
 func (s *Subject) domainClaim(what string, reversed bool) *Claim {
 	first, second := s.programs[0], s.programs[1]
-	c := &Claim{Kind: Domain, What: what, Source: second.Syntax.Source, Pos: second.Syntax.Statements[0].Pos}
+	c := &Claim{Kind: Domain, What: what, Reversed: reversed, Source: second.Syntax.Source, Pos: second.Syntax.Statements[0].Pos}
 
 	// What is imposed is given, whichever program knows its names. The second's other conditions are claimed.
 	given := slices.Clone(s.Graph().Conditions)
@@ -168,7 +237,7 @@ func (s *Subject) domainClaim(what string, reversed bool) *Claim {
 		}
 		fixed := &Claim{Inputs: accepted.Inputs}
 		if reversed {
-			fixed.Renamed = second.sizesFor(accepted)
+			fixed.Renamed = second.sizesFor(accepted, at)
 		}
 		_, err = second.resolve(at, accepted, nil)
 		if isRefusal(err) {
@@ -180,12 +249,12 @@ func (s *Subject) domainClaim(what string, reversed bool) *Claim {
 }
 
 // sizesFor returns the values that p's size names take for the inputs of g, or nil if they take none.
-func (p Program) sizesFor(g *ir.Graph) map[string]int64 {
+func (p Program) sizesFor(g *ir.Graph, at Instance) map[string]int64 {
 	p.Imposed = nil
 	p.Syntax = &ir.Program{Statements: slices.DeleteFunc(slices.Clone(p.Syntax.Statements), func(s ir.Statement) bool {
 		return s.Keyword == ir.AssumeStatement
 	})}
-	bound, err := p.resolve(Instance{}, g, &parser.Focus{})
+	bound, err := p.resolve(at, g, &parser.Focus{})
 	if err != nil || len(bound.Bound) == 0 {
 		return nil
 	}

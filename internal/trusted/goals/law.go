@@ -50,14 +50,18 @@ type quantifier struct {
 	law   *ir.Law
 	given []*ir.Expr
 	goals []Goal
+	// trustsData is set if the goals cover only data that keeps its own indices valid.
+	trustsData bool
 }
 
-// value puts the tables' elements into e. It returns the condition for that to be valid, and gives
-// itself that the indices which data decides are in range: a claim covers only such data.
+// value puts the tables' elements into e. It also returns the condition for that to be valid.
 func (q *quantifier) value(e *ir.Expr) (value, valid *ir.Expr) {
 	value, valid, dataValid := chain.Translate(e, q.law.Tables, len(q.law.Variables))
-	q.assume(dataValid)
-	return value, valid
+	if q.trustsData {
+		q.assume(dataValid)
+		return value, valid
+	}
+	return value, ir.New(ir.And, valid, dataValid)
 }
 
 func (q *quantifier) assume(condition *ir.Expr) {
@@ -75,7 +79,7 @@ func (q *quantifier) claim(holds *ir.Expr, part string) {
 
 // quantify bounds each variable in turn, and claims that its bounds are valid.
 func (c *Claim) quantify() *quantifier {
-	q := &quantifier{law: c.Law, given: c.Scope.Given}
+	q := &quantifier{law: c.Law, given: c.Scope.Given, trustsData: c.Kind == Overflow}
 	indices := ir.Indices(len(c.Law.Variables))
 	for k, variable := range c.Law.Variables {
 		within := ir.Int(1)

@@ -199,6 +199,13 @@ func verb(n *ir.Node) string {
 func (s *Statement) addEqualities() error {
 	if s.IsComparison() {
 		claims, err := s.subject.outputClaims(s.Scope)
+		if err != nil {
+			return err
+		}
+		for _, c := range claims {
+			s.addEquality(c)
+		}
+		claims, err = s.subject.reverseClaims()
 		s.Claims = append(s.Claims, claims...)
 		return err
 	}
@@ -230,9 +237,21 @@ func (s *Statement) addEqualities() error {
 			fixed := graphs[0].Asserts[0]
 			return &Claim{Node: fixed.Left, Other: fixed.Right, Inputs: graphs[0].Inputs}, nil
 		}
-		s.Claims = append(s.Claims, c)
+		s.addEquality(c)
 	}
 	return nil
+}
+
+// addEquality adds an equality. It covers only data that keeps both sides in range, so if each has
+// indices from data it also claims that there is such data.
+func (s *Statement) addEquality(c *Claim) {
+	s.Claims = append(s.Claims, c)
+	if !s.subject.forRun && len(IndexInputs(c.Node)) > 0 && len(IndexInputs(c.Other)) > 0 {
+		both := *c
+		both.Kind = Data
+		both.What = "the indices that the two sides get from an input are in range together"
+		s.Claims = append(s.Claims, &both)
+	}
 }
 
 // addLaws adds each assert all. Like other asserts, they play no part in a comparison.

@@ -132,18 +132,23 @@ func sameTyped(n *ir.Node) []*ir.Node {
 		return n.Args
 	case ir.Zip:
 		// An operand that is only converted, as one that a where tests is, may have a type of its own.
-		var computed []*ir.Node
-		if step.Value.Op == ir.Operand {
-			computed = append(computed, n.Args[step.Value.Int])
-		}
+		converted := make([]bool, len(n.Args))
+		computed := make([]bool, len(n.Args))
 		ir.Walk(func(e *ir.Expr) {
 			for _, arg := range e.Args {
-				if arg.Op == ir.Operand && e.Func != ir.Cast {
-					computed = append(computed, n.Args[arg.Int])
+				if arg.Op == ir.Operand {
+					converted[arg.Int] = converted[arg.Int] || e.Func == ir.Cast
+					computed[arg.Int] = computed[arg.Int] || e.Func != ir.Cast
 				}
 			}
 		}, step.Value)
-		return computed
+		var alike []*ir.Node
+		for k, operand := range n.Args {
+			if computed[k] || !converted[k] {
+				alike = append(alike, operand)
+			}
+		}
+		return alike
 	}
 	return n.Args[:min(len(n.Args), 1)]
 }

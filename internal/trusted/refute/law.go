@@ -77,8 +77,8 @@ type point struct {
 	substitute func(*ir.Expr) *ir.Expr
 	env        ir.Env
 	read       map[string]map[int64]int64 // the elements of inputs, by name
-	// unsure is set once data decides whether something is valid. Whether that data is valid at every
-	// other point is not known, so this one shows nothing.
+	// unsure is set once data decides whether a part is valid. Overflow is claimed only of data that is
+	// valid at every other point too, and that is not known, so this one shows nothing.
 	unsure bool
 }
 
@@ -116,21 +116,37 @@ func (t *Trial) pointAt(variables []*big.Int, elements Elements) *point {
 	return p
 }
 
-var errSubscript = errors.New("a subscript is out of range, or a divisor or a shift count is not valid")
+var (
+	errSubscript = errors.New("a subscript is out of range, or a divisor or a shift count is not valid")
+	errNoElement = errors.New("a table's element cannot be evaluated")
+)
+
+// isInvalid reports whether an error of eval says that the expression is not valid. Any other says
+// only that its value is not known.
+func isInvalid(err error) bool {
+	return err != nil && !errors.Is(err, ir.ErrIntegerSize) && !errors.Is(err, errNoElement)
+}
 
 func (p *point) eval(e *ir.Expr) (*big.Int, error) {
 	t := p.translate(e)
-	if !t.dataValid.Is(1) {
-		p.unsure = true
+	if t.value == e {
+		return p.substitute(e).Eval(p.env)
 	}
-	valid, err := p.substitute(t.valid).Eval(p.env)
+
+	// With tables, the conditions say what is invalid, and the evaluator may fail for reasons of its own.
+	p.unsure = p.unsure || p.claim.Kind == goals.Overflow && !t.dataValid.Is(1)
+	valid, err := p.substitute(ir.All(t.valid, t.dataValid)).Eval(p.env)
 	if err != nil {
-		return nil, err
+		return nil, errNoElement
 	}
 	if valid.Sign() == 0 {
 		return nil, errSubscript
 	}
-	return p.substitute(t.value).Eval(p.env)
+	value, err := p.substitute(t.value).Eval(p.env)
+	if err != nil {
+		return nil, errNoElement
+	}
+	return value, nil
 }
 
 // bounds returns the range of variable k. A nil bound is none.
@@ -187,7 +203,7 @@ func (p *point) test() (*Counterexample, error) {
 	for k, value := range p.variables {
 		low, high, err := p.bounds(k)
 		switch {
-		case errors.Is(err, ir.ErrIntegerSize) || err != nil && p.claim.Kind == goals.Overflow:
+		case err != nil && (!isInvalid(err) || p.claim.Kind == goals.Overflow):
 			return nil, err
 		case err != nil:
 			return p.counterexample("range", fmt.Sprintf("a bound of %s has no value: %v", law.Variables[k].Name, err)), nil
@@ -201,7 +217,7 @@ func (p *point) test() (*Counterexample, error) {
 
 	holds, err := p.eval(law.Holds)
 	switch {
-	case errors.Is(err, ir.ErrIntegerSize):
+	case err != nil && !isInvalid(err):
 		return nil, err
 	case err != nil:
 		return p.counterexample("range", err.Error()), nil

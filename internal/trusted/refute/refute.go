@@ -4,6 +4,7 @@
 package refute
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -188,37 +189,52 @@ func defsAt(n *ir.Node, index []int64) []Value {
 	return uses
 }
 
-// NoData tests whether every choice of data puts an index out of range, at one of some indices of a
-// step. No evaluation can show that, so it needs a proof.
-func (in *Instance) NoData(indices [][]int64, prove Prove) *Fault {
+// maxAllIndices is the most elements of a tensor at which NoData tests every index, and not just the ends.
+const maxAllIndices = 32
+
+// NoData tests whether every choice of data puts an index out of range, in a step or in one of two
+// sides. No evaluation can show that, so it needs a proof.
+func (in *Instance) NoData(prove Prove) *Fault {
 	if in.claim.Kind != goals.Data {
 		return nil
 	}
-	n := in.fixed.Node
-
-	// If zeros are in range, some data is.
 	var found *reference.RangeError
-	for _, index := range indices {
-		err := reference.CheckIndex(n, index, zeros)
-		fault, isFault := errors.AsType[*reference.RangeError](err)
-		if err != nil && !isFault {
-			return nil
-		}
-		if isFault && found == nil {
-			found = fault
+	var valid []func() *ir.Expr
+	for _, n := range []*ir.Node{in.fixed.Node, in.fixed.Other} {
+		for _, index := range tellingIndices(n) {
+			_, err := reference.Trace(n, index, zeros)
+			fault, _ := errors.AsType[*reference.RangeError](err)
+			found = cmp.Or(found, fault)
+			valid = append(valid, func() *ir.Expr { return chain.At(n, ir.Ints(index)).Valid })
 		}
 	}
-	if found == nil {
+	if found == nil { // Zeros are in range.
 		return nil
 	}
 
 	allValid := ir.Int(1)
-	for _, index := range indices {
-		allValid = ir.New(ir.And, allValid, chain.At(n, ir.Ints(index)).Valid)
+	for _, condition := range valid {
+		allValid = ir.New(ir.And, allValid, condition())
 	}
 	goal := check.Goal{Claim: ir.New(ir.Not, allValid)}
 	if check.Check(goal, prove(goal)) != nil {
 		return nil
 	}
 	return in.fault(Counterexample{Kind: "range", Index: found.Index, Detail: "no data keeps every index in range; for zeros, " + found.Error()})
+}
+
+// tellingIndices returns all the indices of a small tensor, the first and last of a large one, and none of nil.
+func tellingIndices(n *ir.Node) (indices [][]int64) {
+	if n == nil {
+		return nil
+	}
+	shape := shapeOf(n)
+	count := Count(shape)
+	if count > maxAllIndices {
+		return [][]int64{Unflatten(0, shape), Unflatten(count-1, shape)}
+	}
+	for flat := range count {
+		indices = append(indices, Unflatten(flat, shape))
+	}
+	return indices
 }

@@ -76,7 +76,7 @@ func (x *indexer) value(e *ir.Expr, in indexScope) *ir.Expr {
 		}
 		return x.size(e)
 	case ir.Ratio:
-		x.all(e.Args, in) // They are parts too.
+		x.all(e.Args, indexScope{when: in.when}) // They are parts too, and are made of sizes alone.
 		return x.size(e)
 	case ir.Subscript:
 		return &ir.Expr{Op: ir.Operand, Int: x.table(e), Args: x.all(e.Args, in), Pos: e.Pos}

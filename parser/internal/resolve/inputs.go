@@ -47,11 +47,20 @@ func isEllipsis(entry *ir.Expr) bool { return entry == nil }
 // openSizes resolves a size statement.
 func (r *resolver) openSizes(s *ir.Statement) {
 	for _, name := range s.Sizes {
-		if r.numbers[name] == nil {
+		switch {
+		case r.numbers[name] != nil:
+		case r.isForeign(name):
+			r.numbers[name] = r.open(r.unusedName(name))
+		default:
 			r.numbers[name] = r.open(name)
 		}
 	}
 	r.noteBound(s)
+}
+
+// isForeign reports whether name is that of an open size which belongs to another program alone.
+func (r *resolver) isForeign(name string) bool {
+	return slices.Contains(r.setup.Borrowed, name) && !slices.Contains(r.setup.Common, name)
 }
 
 // noteBound lists those of a statement's size names that are not open sizes themselves.
@@ -83,7 +92,8 @@ func (r *resolver) open(name string) *ir.Expr {
 // unusedName returns name or, if an open size has taken it, name with a suffix that nothing has.
 func (r *resolver) unusedName(name string) string {
 	result := name
-	for n := 2; r.opened[result] != nil || result != name && r.declares(result); n++ {
+	isTaken := func(name string) bool { return r.opened[name] != nil || slices.Contains(r.setup.Borrowed, name) }
+	for n := 2; isTaken(result) || result != name && r.declares(result); n++ {
 		result = name + "_" + strconv.Itoa(n)
 	}
 	return result

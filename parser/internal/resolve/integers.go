@@ -23,13 +23,17 @@ func (r *resolver) assumptions() {
 }
 
 // impose resolves an assumption from outside the program. A name means what it does in a report: an
-// open size, if there is one of that name.
+// open size, if there is one of that name that is not another program's.
 func (r *resolver) impose(condition *ir.Expr) {
 	own := r.numbers
 	defer func() { r.numbers = own }()
 	r.numbers = map[string]*ir.Expr{}
-	for _, names := range []map[string]*ir.Expr{r.axisSizes, own, r.opened} {
-		maps.Copy(r.numbers, names)
+	maps.Copy(r.numbers, r.axisSizes)
+	maps.Copy(r.numbers, own)
+	for name, size := range r.opened {
+		if !slices.Contains(r.setup.Borrowed, name) {
+			r.numbers[name] = size
+		}
 	}
 
 	ir.Walk(func(e *ir.Expr) {
@@ -131,6 +135,22 @@ func (r *resolver) law(s *ir.Statement) {
 	law.Holds = indexer.index(s.Condition, bindIndices(names))
 	law.Parts = indexer.parts
 	law.Tables = indexer.operands
+	for _, table := range law.Tables {
+		r.checkLawTable(table)
+	}
 	law.Own = r.extended(r.ownOf(law.Tables), conditions)
 	r.graph.Laws = append(r.graph.Laws, law)
+}
+
+// checkLawTable refuses a table whose elements may be 2^63 or more. An expression sees those as
+// negative, which does no harm only where they must be in range.
+func (r *resolver) checkLawTable(table *ir.Node) {
+	stored, isStored := table.Step.(ir.Stored)
+	switch {
+	case !table.Type.Known():
+		r.fail("an all can read only a table whose type is declared")
+	case table.Type.Scalar != ir.U64:
+	case !isStored || !stored.Buffer.IsLiteral() || slices.ContainsFunc(stored.Buffer.Values, func(n int64) bool { return n < 0 }):
+		r.fail("an all cannot read a u64 that may be 1 << 63 or more; use i64, or a narrower type")
+	}
 }

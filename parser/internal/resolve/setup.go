@@ -16,6 +16,9 @@ type Setup struct {
 	Imposed []Assumption
 	// Sizes gives values to open sizes, by the names that they would have in the graph.
 	Sizes map[string]int64
+	// Borrowed lists the open sizes of another program, whose shapes the inputs have. They mean nothing
+	// to this one, but for those that are also Common: only a setting can fix them, and it would fix both.
+	Borrowed, Common []string
 	// Focus, if set, leaves out all that it does not read, but for declarations and assumptions.
 	Focus *Focus
 }

@@ -138,7 +138,7 @@ func (r *resolver) bindNamesake(q equation) {
 	names := r.unbound(nil, q.entry)
 	for _, name := range names {
 		_, fixed := r.setup.Sizes[name]
-		if fixed || r.opened[name] != nil {
+		if (fixed || r.opened[name] != nil) && !r.isForeign(name) {
 			r.numbers[name] = r.open(name)
 			return
 		}

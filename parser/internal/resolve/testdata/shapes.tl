@@ -106,3 +106,7 @@ output y = full(f32[], 1 / 0) ### divides by zero
 output y = full(f32[], 1 << 99999999999) ### an integer grows past the limit
 ---
 output y = full(f64[], 1 << 2000) ### too large for a float
+---
+input t: u64[n] assert all(i: n -> t[i] < 1 << 63) ### an all cannot read a u64
+---
+input t: [n] assert all(i: n -> t[i] < 1 << 63) ### only a table whose type is declared
