@@ -14,7 +14,7 @@ type Lineage struct {
 	Axes []int
 	// Moved marks the axes along which elements were reordered, left out or added.
 	Moved []bool
-	// Computed says that the elements are not the input's own values, in this type or another.
+	// Computed says that the elements are not the input's own values, in its type or cast once.
 	Computed bool
 }
 
@@ -63,7 +63,9 @@ func (t lineages) derive(n *ir.Node) Lineage {
 	x := args[first]
 	from := t.of(x)
 	l.Input = from.Input
-	l.Computed = from.Computed || computes(n.Step)
+	// Two casts can round a value and then give it its old type.
+	castsAgain := n.Type.Scalar != x.Type.Scalar && x.Type.Scalar != t.graph.Inputs[l.Input].Node.Type.Scalar
+	l.Computed = from.Computed || computes(n.Step) || castsAgain
 	for k := range n.Shape {
 		if axis, moved := axisUnder(n, x, k); axis >= 0 && from.Axes[axis] >= 0 {
 			l.Axes[k] = from.Axes[axis]

@@ -3,7 +3,9 @@ package tlc
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tlc/tlc/exec"
 )
@@ -21,6 +23,13 @@ type StreamOptions = exec.StreamOptions
 // if it fits the limit. An input that turns out too short is an error; one that changes in any
 // other way during the run is not noticed.
 func (p *Plan) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.ReaderAt, options StreamOptions) error {
+	if len(outputs) > 0 && !slices.ContainsFunc(outputs, func(w io.WriterAt) bool { return w != nil }) {
+		return fmt.Errorf("the plan needs a writer for at least one of its %d outputs", len(outputs))
+	}
+	return p.runAt(ctx, outputs, inputs, options)
+}
+
+func (p *Plan) runAt(ctx context.Context, outputs []io.WriterAt, inputs []io.ReaderAt, options StreamOptions) error {
 	if err := cmp.Or(p.check(), checkContext(ctx)); err != nil {
 		return err
 	}
@@ -34,6 +43,14 @@ func (p *Plan) RunAt(ctx context.Context, outputs []io.WriterAt, inputs []io.Rea
 		return p.explain(err, inputs)
 	}
 	return nil
+}
+
+// CheckAt finds every error in the data of the inputs that [Plan.RunAt] would, and computes no output.
+func (p *Plan) CheckAt(ctx context.Context, inputs []io.ReaderAt, options StreamOptions) error {
+	if err := p.check(); err != nil {
+		return err
+	}
+	return p.runAt(ctx, make([]io.WriterAt, len(p.outputs)), inputs, options)
 }
 
 // A ByteRange is the Length bytes of an input that start at Offset.

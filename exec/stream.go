@@ -72,7 +72,7 @@ func (r *Runner) AcceptAt(outputs []io.WriterAt, inputs []io.ReaderAt, o StreamO
 		return errNoPlan
 	case len(inputs) != len(r.plan.Inputs) || slices.ContainsFunc(inputs, lacksReader):
 		return fmt.Errorf("the plan needs a reader for each of its %d inputs", len(r.plan.Inputs))
-	case len(outputs) != len(r.plan.Outputs) || slices.ContainsFunc(outputs, isNilPointer), skipsAll(outputs):
+	case len(outputs) != len(r.plan.Outputs) || slices.ContainsFunc(outputs, isNilPointer):
 		return fmt.Errorf("the plan needs a writer for each of its %d outputs", len(r.plan.Outputs))
 	case o.Memory < 0:
 		return fmt.Errorf("the memory limit %d is negative", o.Memory)
@@ -84,11 +84,6 @@ func (r *Runner) AcceptAt(outputs []io.WriterAt, inputs []io.ReaderAt, o StreamO
 func isNilPointer[T any](value T) bool {
 	held := reflect.ValueOf(value)
 	return held.Kind() == reflect.Pointer && held.IsNil()
-}
-
-// skipsAll reports whether there are outputs and none has a writer, which can only be a mistake.
-func skipsAll(outputs []io.WriterAt) bool {
-	return len(outputs) > 0 && !slices.ContainsFunc(outputs, func(w io.WriterAt) bool { return w != nil })
 }
 
 // Footprint bounds the elements that the plan reads of an input, which is a row-major array of a

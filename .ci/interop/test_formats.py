@@ -172,6 +172,15 @@ def test_an_array_joins_a_group(version):
 
 
 @pytest.mark.parametrize("version", [2, 3])
+def test_casts_and_new_axes_keep_a_dataset_whole(version):
+    encoding = {"v": {"missing_value": 1e20, "_FillValue": None}}
+    xr.Dataset({"v": ("x", [1, np.nan, 3, 4])}).to_zarr("g.zarr", zarr_format=version, encoding=encoding)
+    assert tlc("run -e 'cast(f32) |> reshape(2, 1, 2)' g.zarr/v -o g.zarr/w").stderr == ""
+    np.testing.assert_array_equal(xr.open_zarr("g.zarr", chunks=None)["w"].values.ravel(), [1, np.nan, 3, 4])
+    assert "missing points become data" in tlc("run -e 'cast(i16)' g.zarr/v -o i.zarr").stderr
+
+
+@pytest.mark.parametrize("version", [2, 3])
 def test_strings_and_unknown_codecs_are_copied(version):
     data = dataset().assign_coords(name=("lat", np.array(list("abcde"), object)))
     data.to_zarr("in.zarr", zarr_format=version)

@@ -30,8 +30,8 @@ type Metadata struct {
 	Attributes map[string]json.RawMessage
 }
 
-// MaxChunkBytes is the most that a chunk may hold once it is decoded.
-const MaxChunkBytes = math.MaxInt32
+// maxChunkBytes is the most that a chunk may hold once it is decoded.
+const maxChunkBytes = math.MaxInt32
 
 // Spec returns the array's type and shape.
 func (m *Metadata) Spec() tensor.Spec {
@@ -73,7 +73,7 @@ func (m *Metadata) check() error {
 	if err := m.checkShapes(m.Chunks); err != nil {
 		return err
 	}
-	if grid.Volume(m.Chunks)*int64(m.Type.Size) > MaxChunkBytes {
+	if grid.Volume(m.Chunks)*int64(m.Type.Size) > maxChunkBytes {
 		return fmt.Errorf("a chunk of %s is over the limit of 2 GiB", ShapeString(m.Chunks))
 	}
 	if m.Dimensions != nil && len(m.Dimensions) != len(m.Shape) {

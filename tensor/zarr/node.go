@@ -41,7 +41,7 @@ const (
 )
 
 // ErrNoStore is the error for a path that holds no Zarr metadata.
-var ErrNoStore = errors.New("it holds no Zarr metadata (zarr.json, .zarray or .zgroup)")
+var ErrNoStore = errors.New("it holds no Zarr metadata (zarr.json, .zarray or .zgroup); a store gets that only once it is finished")
 
 // A Node is the metadata of an array or a group, as it is stored.
 type Node struct {

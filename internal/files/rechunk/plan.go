@@ -24,6 +24,13 @@ const (
 	manyTasks     = 1 << 16
 	goodTaskBytes = 32 << 20
 
+	// The workers get at least 1/workersShare of the memory. Inputs that all tasks share get at most
+	// 1/sharedShare of the rest, and are no larger than that part of the output.
+	workersShare = 4
+	sharedShare  = 4
+	// maxMargin is the most memory that a task gets for each byte that the sampled ones need.
+	maxMargin = 1.25
+
 	// fileCopies is how often a worker holds a file: as computed, as one chunk, and as encoded.
 	fileCopies = 3
 	// lenientBytes is the need for memory that is never refused, since the process itself takes as much.
@@ -49,12 +56,12 @@ type planner struct {
 	budget Budget
 	room   int64 // for the chunks that one task holds
 	feeds  []Feed
-	whole  []grid.Footprint
+	whole  []grid.Footprint // what the whole array needs of each input
 	// open lists the inputs that are read task by task, and so have a say in the shape of the tasks.
 	open []int
 
-	known map[string][]grid.Footprint
-	err   error // the first failure to find a footprint
+	known map[string][]grid.Footprint // by box
+	err   error                       // the first failure to find a footprint
 }
 
 // NewPlan plans a job. It takes no time for each task or chunk, other than to check the cover.
@@ -116,14 +123,14 @@ func (p *planner) shareMemory() error {
 		return fmt.Errorf("reading one chunk and writing one chunk or shard takes %s, which is more than --memory leaves for data",
 			humanize.IBytes(uint64(need)))
 	}
-	p.room = max(p.budget.Memory-max(worker, p.budget.Memory/4), chunks)
+	p.room = max(p.budget.Memory-max(worker, p.budget.Memory/workersShare), chunks)
 
 	// An input that is small beside both the memory and the output, such as a mask, is decoded once and kept.
-	forShared := p.room / 4
+	forShared := p.room / sharedShare
 	p.open = slices.DeleteFunc(p.open, func(n int) bool {
 		reads := p.Inputs[n].Touched(p.whole[n])
 		bytes := reads * p.Inputs[n].ChunkBytes()
-		if bytes > min(forShared, p.Bytes()/4) {
+		if bytes > min(forShared, p.Bytes()/sharedShare) {
 			return false
 		}
 		p.feeds[n] = Feed{Shared: true, Memory: bytes, Reads: reads}
@@ -134,8 +141,8 @@ func (p *planner) shareMemory() error {
 	return nil
 }
 
-// samples returns the footprints of some of the tasks that have a shape: the first, and others that
-// are likely to lie differently across the chunks.
+// samples returns the footprints of some of the tasks that have a shape: those at 0, 1/3 and 2/3
+// of each axis. One that needs more than these only has to move some chunks to a temporary file.
 func (p *planner) samples(shape []int64) (samples [][]grid.Footprint) {
 	for _, third := range []int64{0, 1, 2} {
 		box := grid.Whole(slices.Clone(shape))
@@ -217,7 +224,7 @@ func (p *planner) inOnePass() *Plan {
 // withMargin returns the memory for the cache of an input that takes own of the bytes that a sampled
 // task holds. A task that was not sampled may need more.
 func (p *planner) withMargin(own, held int64) int64 {
-	margin := min(float64(p.room)/float64(max(held, 1)), 1.25)
+	margin := min(float64(p.room)/float64(max(held, 1)), maxMargin)
 	return max(int64(float64(own)*margin), own)
 }
 
@@ -232,12 +239,12 @@ func (p *planner) pass(shape []int64) *Pass {
 // out of step with the chunks leaves only the whole axis.
 func (p *planner) cleanSize(k int) int64 {
 	file := p.Files.Cell[k]
-	whole := p.Files.Counts()[k] * file
+	span := p.Files.Counts()[k] * file
 	sizes := []int64{file}
 	for _, n := range p.open {
 		for _, chunk := range p.Inputs[n].Cell {
 			for _, known := range sizes[:min(len(sizes), maxCommonMultiples)] {
-				if multiple := chunk / grid.GCD(chunk, known); multiple < whole/known {
+				if multiple := chunk / grid.GCD(chunk, known); multiple < span/known {
 					sizes = append(sizes, multiple*known)
 				}
 			}
@@ -248,18 +255,18 @@ func (p *planner) cleanSize(k int) int64 {
 	}
 	slices.Sort(sizes)
 	for _, size := range slices.Compact(sizes) {
-		if size < whole && p.cutsCleanly(k, size) {
+		if size < span && p.cutsCleanly(k, size) {
 			return size
 		}
 	}
-	return whole
+	return span
 }
 
 // maxCommonMultiples bounds the sizes that are combined with each size of chunk.
 const maxCommonMultiples = 8
 
 // cutsCleanly tries some of the cuts at multiples of a size along axis k, and reports whether the two
-// sides of each need no chunk in common.
+// sides of each need no chunk in common. If a cut that is not tried does, that chunk is only read twice.
 func (p *planner) cutsCleanly(k int, size int64) bool {
 	if len(p.open) == 0 {
 		return true
@@ -279,7 +286,8 @@ func (p *planner) cutsCleanly(k int, size int64) bool {
 	return true
 }
 
-// onDemand is the plan for a gather, whose tasks cannot tell what they will need. They share a cache,
+// onDemand is the plan for a gather, whose tasks cannot tell what they will need, and for a job in
+// which even one file needs more of the inputs than memory holds. The tasks share a cache,
 // which moves to a temporary file the chunks that memory cannot hold.
 func (p *planner) onDemand() *Plan {
 	for _, n := range p.open {

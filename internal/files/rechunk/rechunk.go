@@ -6,7 +6,8 @@
 // If the tasks can be cut so that no two need the same chunk, and each fits the memory, one pass does
 // the job. Otherwise an earlier pass copies the input to an intermediate array. That is not
 // compressed, and its chunks are what a task of the first pass and a task of the second have in common.
-// Either way each chunk of the input is decoded once, and each of the target is encoded once.
+// Either way each chunk of the input is decoded once, and each of the target is encoded once. A job that
+// fits neither, such as a gather, has one pass that reads chunks as they are asked for.
 //
 // The plan decides only what is read when. The values come from the certified plan of each box.
 package rechunk

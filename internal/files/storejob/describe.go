@@ -245,12 +245,19 @@ func (j *Job) inherit(o Output, source zarr.Metadata, spec tensor.Spec, lineage 
 	if lineage.Computed && source.Interpreted() {
 		j.Warn(label + ": its values are computed, but it keeps the source's scale, offset or missing value, which may no longer fit")
 	}
+	if source.LosesMissing(spec.Type) {
+		j.Warn(fmt.Sprintf("%s: the type %v cannot hold the source's missing value, so missing points become data", label, spec.Type))
+	}
 
 	// An axis that survives keeps its name, and its size of chunk.
 	names := make([]string, len(m.Shape))
 	chunks := slices.Clone(m.Shape)
 	for k, axis := range lineage.Axes {
 		if axis < 0 {
+			// xarray cannot open a group in which axes of two sizes have one name, or both have none.
+			if !j.isArray() || len(j.place.above) > 0 {
+				names[k] = fmt.Sprintf("%s_dim_%d", path.Base(label), k)
+			}
 			continue
 		}
 		chunks[k] = min(source.Chunks[axis], m.Shape[k])

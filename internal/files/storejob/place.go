@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -160,7 +159,7 @@ func (j *Job) checkSourcesStay() error {
 				paths = append(paths, member.Folder)
 			}
 			for _, path := range paths {
-				if !checked[path] && holds(j.Path, path) {
+				if !checked[path] && Holds(j.Path, path) {
 					return fmt.Errorf("%s holds the source %s, so it cannot be the target; write a new store", j.Path, path)
 				}
 				checked[path] = true
@@ -170,25 +169,62 @@ func (j *Job) checkSourcesStay() error {
 	return nil
 }
 
-// holds reports whether a path is a folder or lies under it, as it is written or once links are followed.
-func holds(folder, path string) bool {
+// Holds reports whether a path is a folder or lies under it, as it is written or once links are
+// followed. Neither need exist.
+func Holds(folder, path string) bool {
 	if catalog.IsRemote(folder) || catalog.IsRemote(path) {
-		return isWithin(strings.TrimRight(path, "/"), folder)
+		return isWithin(strings.TrimRight(path, "/"), strings.TrimRight(folder, "/"))
 	}
-	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
-		return false
-	}
-	written, _ := filepath.Abs(path) // if either fails, it is empty, and the other counts
-	resolved, _ := filepath.EvalSymlinks(path)
-	if resolved != "" {
-		resolved, _ = filepath.Abs(resolved)
-	}
-	for _, path := range []string{written, resolved} {
+	written, _ := filepath.Abs(path) // if that fails it is empty, and the other counts
+	place := resolved(folder)
+	for _, path := range []string{written, resolved(path)} {
 		for ; path != filepath.Dir(path) && path != ""; path = filepath.Dir(path) {
-			if safefile.SameFile(path, folder) {
+			if path == place || safefile.SameFile(path, folder) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// resolved returns an absolute path in which the part that exists has no links.
+func resolved(path string) string {
+	if !filepath.IsAbs(path) {
+		current, _ := os.Getwd() // without one, no relative path leads anywhere
+		path = format.Child(current, path)
+	}
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	parent, name := format.Split(strings.TrimRight(filepath.ToSlash(path), "/"))
+	if parent == "" {
+		return path
+	}
+	return filepath.Join(resolved(parent), name)
+}
+
+// checkNoLinkLeadsIn fails if some file of a source is a link into the target, which is about to be removed.
+func (j *Job) checkNoLinkLeadsIn(ctx context.Context) error {
+	if catalog.IsRemote(j.Path) {
+		return nil
+	}
+	target := filepath.ToSlash(resolved(j.Path))
+	for _, output := range j.Outputs {
+		for _, t := range output.Inputs {
+			member := memberOf(t)
+			if member == nil || catalog.IsRemote(member.Folder) {
+				continue
+			}
+			err := j.store.Walk(ctx, member.Folder, func(f storage.File) error {
+				if path := format.Child(member.Folder, f.Name); isWithin(filepath.ToSlash(resolved(path)), target) {
+					return fmt.Errorf("%s holds the source %s, so it cannot be the target; write a new store", j.Path, path)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

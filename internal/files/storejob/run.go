@@ -137,7 +137,7 @@ func (j *Job) runErrand(ctx context.Context, e errand, memory *semaphore.Weighte
 	if j.ledger.resumed {
 		run.Has = func(ctx context.Context, n int64) (bool, error) { return exists(ctx, j.store, target.FilePath(n)) }
 	}
-	return j.withReaders(ctx, e.array, func(readers []io.ReaderAt) error {
+	return j.withReaders(ctx, e.Output, true, func(readers []io.ReaderAt) error {
 		run.Readers = readers
 		return pass.Run(ctx, run)
 	})

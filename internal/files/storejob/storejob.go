@@ -165,6 +165,11 @@ func (j *Job) Run(ctx context.Context) error {
 		j.Note(j.Path + ": the job is finished already")
 		return j.tidy(ctx)
 	}
+	if found != begun && j.Parts == 0 {
+		if err := j.checkIndices(ctx); err != nil {
+			return err
+		}
+	}
 	if err := j.claim(ctx, found); err != nil {
 		return err
 	}
@@ -183,6 +188,23 @@ func (j *Job) Run(ctx context.Context) error {
 		j.abandon(ctx)
 	}
 	return err
+}
+
+// checkIndices finds a fault in the indices that inputs give before anything is removed or written.
+// A part leaves that to its tasks, which check their own.
+func (j *Job) checkIndices(ctx context.Context) error {
+	for _, o := range j.Outputs {
+		if o.Plan == nil {
+			continue
+		}
+		err := j.withReaders(ctx, o, false, func(readers []io.ReaderAt) error {
+			return o.Plan.CheckAt(ctx, readers, tlc.StreamOptions{Memory: j.Memory / 2})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // work runs the stages that were asked for, and finishes the store if that leaves no task.
@@ -214,21 +236,21 @@ func (j *Job) work(ctx context.Context) error {
 	return j.finish(ctx)
 }
 
-// withReaders calls use with a reader for each input of an array that is not chunked, and nil for the others.
-func (j *Job) withReaders(ctx context.Context, a *array, use func([]io.ReaderAt) error) error {
-	var flat []*catalog.Tensor
+// withReaders calls use with a reader for each input of an output. If onlyFlat is set, those in a store get nil.
+func (j *Job) withReaders(ctx context.Context, a Output, onlyFlat bool, use func([]io.ReaderAt) error) error {
+	var wanted []*catalog.Tensor
 	var places []int
 	readers := make([]io.ReaderAt, len(a.Inputs))
 	for n, t := range a.Inputs {
 		switch {
 		case !a.reads(n):
 			readers[n] = strings.NewReader("")
-		case memberOf(t) == nil:
-			flat = append(flat, t)
+		case !onlyFlat || memberOf(t) == nil:
+			wanted = append(wanted, t)
 			places = append(places, n)
 		}
 	}
-	return j.Files.With(ctx, flat, func(opened []io.ReaderAt) error {
+	return j.Files.With(ctx, wanted, func(opened []io.ReaderAt) error {
 		for k, n := range places {
 			readers[n] = opened[k]
 		}

@@ -89,10 +89,17 @@ const receiptPatience = 15 * time.Second
 
 // isFinished reports whether the target is known to be the whole result of this job, which had parts.
 func (j *Job) isFinished(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, receiptPatience)
+	brief, cancel := context.WithTimeout(ctx, receiptPatience)
 	defer cancel()
-	receipt, err := j.store.Fetch(ctx, nil, j.receiptPath(), storage.AtMost(maxMarkBytes))
-	return err == nil && string(receipt) == j.fingerprint
+	receipt, err := j.store.Fetch(brief, nil, j.receiptPath(), storage.AtMost(maxMarkBytes))
+	if err != nil || string(receipt) != j.fingerprint {
+		return false
+	}
+	// Someone may have removed an array since.
+	return parallel.Do(ctx, j.store.Waiters(), len(j.arrays), func(_, n int) error {
+		_, err := zarr.ReadNode(ctx, j.store, zarr.Join(j.Path, j.arrays[n].Name))
+		return err
+	}) == nil
 }
 
 // claim makes the target this job's.
@@ -106,6 +113,9 @@ func (j *Job) claim(ctx context.Context, found finding) error {
 			return err
 		}
 	case occupied:
+		if err := j.checkNoLinkLeadsIn(ctx); err != nil {
+			return err
+		}
 		if err := j.clear(ctx); err != nil {
 			return err
 		}
@@ -115,6 +125,9 @@ func (j *Job) claim(ctx context.Context, found finding) error {
 		recorded, err := l.tempOf(ctx, own)
 		if err != nil {
 			return err
+		}
+		if j.Temp != "" && j.IsShared() && recorded != "" && recorded != l.recordedTemp() && len(j.stages) > 1 {
+			return fmt.Errorf("%s: the job keeps its intermediate store in %s; every part needs the same --temp", j.Path, recorded)
 		}
 		if j.Temp == "" && !j.IsShared() {
 			l.temp = cmp.Or(recorded, l.temp)
