@@ -8,6 +8,7 @@ package avx2
 import (
 	"math/bits"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/x86"
@@ -104,12 +105,10 @@ func (g *generator) unrolling() int {
 	}
 	whole := lanes / int(ir.GCD(int64(period), int64(lanes)))
 	if whole*period > most {
-		return ceilDiv(maxUnrolled/2*lanes, period)
+		return ints.CeilDiv(maxUnrolled/2*lanes, period)
 	}
-	return whole * ceilDiv(minUnrolled*lanes, whole*period)
+	return whole * ints.CeilDiv(minUnrolled*lanes, whole*period)
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // body returns the code of some periods. If they do not fill the last register, it is moved back to
 // overlap the one before. So every store writes only bytes of the result.
@@ -117,7 +116,7 @@ func (g *generator) body(pool *x86.Pool, periods int) *x86.Body {
 	g.Body = &x86.Body{Pool: pool}
 	g.reaches = g.Reaches(periods)
 	g.prefetched = nil
-	g.ahead = periods * ceilDiv(lookahead, periods*g.Bytes())
+	g.ahead = periods * ints.CeilDiv(lookahead, periods*g.Bytes())
 	total := periods * g.Bytes() / g.size
 	g.lanes = min(g.most, 1<<(bits.Len(uint(total))-1))
 	stored := g.lanes

@@ -42,7 +42,7 @@ type table struct {
 	casts      map[[2]ir.Scalar]Cast
 }
 
-// memoryKernels prefetch, and stream and drain store past the cache.
+// memoryKernels all prefetch. Stream and drain store past the cache too.
 type memoryKernels struct {
 	stream, drain, copy, fetch blockLoop
 	gather                     LongRuns

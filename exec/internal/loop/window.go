@@ -11,21 +11,21 @@ const WindowSize = 16
 // Unchosen is the entry of a shuffle's control that gives 0.
 const Unchosen = 0x80
 
-// MaxPiece is the most bytes in a Piece.
-const MaxPiece = 32
+// maxPiece is the most bytes in a Piece.
+const maxPiece = 32
 
 // A Piece is a few consecutive bytes of an operand: as many as a register holds.
 type Piece struct {
-	Sources   [MaxPiece]Source
-	Constants [MaxPiece]byte
+	Sources   [maxPiece]Source
+	Constants [maxPiece]byte
 	Read      ByteSet // the bytes that come from a stream
 }
 
 // A ByteSet has bit k set for byte k of a Piece.
 type ByteSet uint32
 
-// FirstBytes returns the set of the first n bytes.
-func FirstBytes(n int) ByteSet { return ByteSet(uint64(1)<<n - 1) }
+// firstBytes returns the set of the first n bytes.
+func firstBytes(n int) ByteSet { return ByteSet(uint64(1)<<n - 1) }
 
 // First returns the least byte of a set that is not empty.
 func (s ByteSet) First() int { return bits.TrailingZeros32(uint32(s)) }
@@ -34,7 +34,7 @@ func (s ByteSet) First() int { return bits.TrailingZeros32(uint32(s)) }
 // counting on through the periods that follow.
 func (l *Loop) Piece(p *Piece, o Operand, size, first, n int) {
 	p.Read = 0
-	p.Constants = [MaxPiece]byte{}
+	p.Constants = [maxPiece]byte{}
 	within := first % size
 	lane := first / size % l.Period
 	period := first / size / l.Period
@@ -46,7 +46,7 @@ func (l *Loop) Piece(p *Piece, o Operand, size, first, n int) {
 			for j := range count {
 				p.Sources[k+j] = source.Next(j)
 			}
-			p.Read |= FirstBytes(count) << k
+			p.Read |= firstBytes(count) << k
 		case o.Constants != nil:
 			copy(p.Constants[k:k+count], o.Constants[lane*size+within:])
 		}
@@ -63,7 +63,7 @@ func (l *Loop) Piece(p *Piece, o Operand, size, first, n int) {
 
 // IsRun reports whether the first n bytes of p are consecutive in one stream.
 func (p *Piece) IsRun(n int) bool {
-	if p.Read != FirstBytes(n) {
+	if p.Read != firstBytes(n) {
 		return false
 	}
 	for k := 1; k < n; k++ {

@@ -3,6 +3,7 @@ package strided
 import (
 	"unsafe"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/machine"
 )
 
@@ -46,7 +47,7 @@ func (p *part) descend(b *band, rows int) {
 
 // leastBand returns the fewest rows that make a band. Fewer join the band above.
 func (p *part) leastBand() int {
-	return max(p.band/2, p.mover.MinHeight, ceilDiv(machine.Line, p.size))
+	return max(p.band/2, p.mover.MinHeight, ints.CeilDiv(machine.Line, p.size))
 }
 
 // start returns where a band starts in the source. If a block has several, its rows are neighbours there.

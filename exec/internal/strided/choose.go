@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/vector"
@@ -91,7 +92,7 @@ func chooseRuns(b box, set kernel.Set, sizes *machine.Sizes) choice {
 	l.cols.cut(sizes.Row, 1, machine.Line)
 	rows := 1
 	if l.cols.chunks == 1 {
-		rows = min(ceilDiv(sizes.SmallBlock, b.size), maxRows)
+		rows = min(ints.CeilDiv(sizes.SmallBlock, b.size), maxRows)
 	}
 	l.deepen(rows, math.MaxInt)
 	l.rows.cut(rows, 1, 1)
@@ -110,7 +111,7 @@ func chooseGather(b box, set kernel.Set, sizes *machine.Sizes) choice {
 		l.pitch = l.axes[0].Dst
 	}
 	m := set.Gather(b.size, l.pitch)
-	l.widen(ceilDiv(sizes.DstRun, b.size))
+	l.widen(ints.CeilDiv(sizes.DstRun, b.size))
 	l.fill(m, sizes, min(sizes.Row/b.size, maxRows), true)
 	return choice{l, m}
 }
@@ -140,11 +141,11 @@ func (l *layout) fill(m *kernel.Mover, sizes *machine.Sizes, maxWidth int, canWi
 	// Take the rows that make long runs in the source, and narrow the block to keep it small.
 	width, height := max(1, maxWidth), 1
 	if len(l.cols.axes) > 0 {
-		between := abs(l.cols.last().Src)
-		l.deepen(ceilDiv(sizes.SrcRun, l.size), between)
+		between := ints.Abs(l.cols.last().Src)
+		l.deepen(ints.CeilDiv(sizes.SrcRun, l.size), between)
 		if len(l.rows.axes) > 0 {
-			height = min(l.rows.count(), ceilDiv(sizes.SrcRun, max(l.size, abs(l.rows.axes[0].Src))), maxRows)
-			width = min(width, max(ceilDiv(sizes.DstRun, l.size), sizes.SmallBlock/(height*l.size)))
+			height = min(l.rows.count(), ints.CeilDiv(sizes.SrcRun, max(l.size, ints.Abs(l.rows.axes[0].Src))), maxRows)
+			width = min(width, max(ints.CeilDiv(sizes.DstRun, l.size), sizes.SmallBlock/(height*l.size)))
 		}
 	}
 

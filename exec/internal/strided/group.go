@@ -1,6 +1,10 @@
 package strided
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tlc/tlc/exec/internal/ints"
+)
 
 // A group is some axes, fastest first, that act as one side of a block. A block holds all of each
 // axis but the last, which is cut into chunks.
@@ -34,8 +38,8 @@ func (g *group) cut(want, least, unit int) {
 
 	// Make the chunks about equal, and join a final one that is too small to the one before.
 	g.chunks = max(1, (g.count()+want/2)/want)
-	g.usual = min(extent, roundUp(max(ceilDiv(extent, g.chunks), ceilDiv(least, g.inner)), steps))
-	g.chunks = ceilDiv(extent, g.usual)
+	g.usual = min(extent, roundUp(max(ints.CeilDiv(extent, g.chunks), ints.CeilDiv(least, g.inner)), steps))
+	g.chunks = ints.CeilDiv(extent, g.usual)
 	g.final = extent - (g.chunks-1)*g.usual
 	if g.chunks > 1 && g.final*g.inner < least {
 		g.chunks--
@@ -95,7 +99,7 @@ func (l *layout) addColumn() bool {
 // axis that goes backwards there is turned round.
 func (l *layout) addNeighbours() bool {
 	run := l.size * l.rows.count()
-	k := slices.IndexFunc(l.axes, func(a Axis) bool { return abs(a.Src) == run })
+	k := slices.IndexFunc(l.axes, func(a Axis) bool { return ints.Abs(a.Src) == run })
 	if k < 0 {
 		return false
 	}
@@ -114,7 +118,7 @@ func (l *layout) addRow(limit int) bool {
 		return false
 	}
 	densest := slices.MinFunc(l.axes, bySource)
-	if abs(densest.Src) >= limit {
+	if ints.Abs(densest.Src) >= limit {
 		return false
 	}
 	l.take(slices.Index(l.axes, densest), &l.rows)

@@ -1,4 +1,4 @@
-// Package strided copies strided loop nests at nearly the speed of a plain copy.
+// Package strided copies a strided loop nest at nearly the speed of a plain copy.
 //
 // Schedule cuts a nest into blocks. The rows of a block are contiguous in the target, and are
 // picked so that the block is a few long runs in the source too. One kernel call moves a block
@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/ir"
 )
@@ -110,7 +111,7 @@ func (b box) inWholeLines() bool {
 func dstStride(a Axis) int { return a.Dst }
 func srcStride(a Axis) int { return a.Src }
 
-func bySource(a, b Axis) int { return cmp.Compare(abs(a.Src), abs(b.Src)) }
+func bySource(a, b Axis) int { return cmp.Compare(ints.Abs(a.Src), ints.Abs(b.Src)) }
 
 // offsets lists where each index of some axes lies, with the first axis varying fastest.
 func offsets(axes []Axis, stride func(Axis) int) []int {
@@ -126,8 +127,6 @@ func offsets(axes []Axis, stride func(Axis) int) []int {
 	return table
 }
 
-func abs(x int) int           { return max(x, -x) }
-func ceilDiv(x, y int) int    { return (x + y - 1) / y }
-func roundUp(x, unit int) int { return ceilDiv(x, unit) * unit }
+func roundUp(x, unit int) int { return ints.CeilDiv(x, unit) * unit }
 
 func gcd(x, y int) int { return int(ir.GCD(int64(x), int64(y))) }

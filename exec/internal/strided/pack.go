@@ -3,6 +3,7 @@ package strided
 import (
 	"unsafe"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/machine"
 )
@@ -39,7 +40,7 @@ func newPacking(p *part, footprint int, sizes *machine.Sizes) *packing {
 	pitch := oddLines(tallest * p.size)
 	k.to = offsets([]Axis{{Extent: len(from), Dst: pitch}}, dstStride)
 	k.size = len(from) * pitch
-	k.height = roundUp(ceilDiv(sizes.Pack, len(from)*p.size), m.MinHeight)
+	k.height = roundUp(ints.CeilDiv(sizes.Pack, len(from)*p.size), m.MinHeight)
 	k.transposer.SetColumns(k.to)
 	if p.byRows(sizes) {
 		k.transposer.StreamByRows()
@@ -48,7 +49,7 @@ func newPacking(p *part, footprint int, sizes *machine.Sizes) *packing {
 }
 
 // oddLines rounds up to an odd number of lines: rows of such a pitch are spread over the cache.
-func oddLines(bytes int) int { return (ceilDiv(bytes, machine.Line) | 1) * machine.Line }
+func oddLines(bytes int) int { return (ints.CeilDiv(bytes, machine.Line) | 1) * machine.Line }
 
 // startPacking packs the first band of a task.
 func (p *part) startPacking(w *worker, src []byte, first *band) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/machine"
 )
@@ -108,7 +109,7 @@ func (p *part) planStage(sizes *machine.Sizes) {
 	m := p.mover
 	p.pieceWidth = max(count(p.cols.largest()), m.MinWidth)
 	if m.Periodic() && p.stream {
-		p.pieceWidth = min(p.pieceWidth, roundUp(ceilDiv(sizes.Piece, p.size), m.MinWidth))
+		p.pieceWidth = min(p.pieceWidth, roundUp(ints.CeilDiv(sizes.Piece, p.size), m.MinWidth))
 	}
 	height := roundUp(max(1, min(sizes.Piece/(p.pieceWidth*p.size), len(p.dstRows))), m.MinHeight)
 	// A row has room for a remainder and a spill.
@@ -129,7 +130,7 @@ func (p *part) findRuns() {
 	axes := slices.Concat(p.cols.largest(), rows)
 	slices.SortFunc(axes, bySource)
 	run := span{0, p.size}
-	for len(axes) > 0 && abs(axes[0].Src) < run.high-run.low+machine.Line {
+	for len(axes) > 0 && ints.Abs(axes[0].Src) < run.high-run.low+machine.Line {
 		run = run.along(axes[0].Extent, axes[0].Src)
 		axes = axes[1:]
 	}

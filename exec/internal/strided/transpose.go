@@ -3,6 +3,7 @@ package strided
 import (
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/machine"
 )
@@ -92,6 +93,6 @@ func (l *layout) cutRows(m *kernel.Mover, sizes *machine.Sizes) {
 	}
 	l.rows.cut(height, m.MinHeight, unit)
 	if bands := (l.rows.usualCount() + band/2) / band; bands > 1 {
-		l.band = roundUp(ceilDiv(l.rows.usualCount(), bands), unit)
+		l.band = roundUp(ints.CeilDiv(l.rows.usualCount(), bands), unit)
 	}
 }

@@ -103,7 +103,7 @@ func (c *compiler) layout(groups ...axisSet) []int64 {
 		for k, extent := range slices.Backward(c.tile) {
 			if axes.has(k) {
 				strides[k] = stride
-				stride = stride * extent
+				stride *= extent
 			}
 		}
 	}
@@ -128,9 +128,13 @@ func (c *compiler) nest(v value, axes axisSet, target []int64) strided.Nest {
 	return nest
 }
 
-// inCache schedules a copy into a tile.
-func (c *compiler) inCache(nest strided.Nest) *strided.Copy {
-	return strided.Schedule(nest, kernel.Options{Kernels: c.Kernels, Cached: true})
+// intoTile schedules a copy into a tile. If it is from memory, it prefetches.
+func (c *compiler) intoTile(nest strided.Nest, fromMemory bool) *strided.Copy {
+	o := kernel.Options{Kernels: c.Kernels, Cached: true}
+	if fromMemory {
+		o.Footprint = c.Footprint
+	}
+	return strided.Schedule(nest, o)
 }
 
 // isDense reports whether v is stored in row-major order along its own axes.
@@ -149,11 +153,7 @@ func (c *compiler) dense(v value, axes axisSet) value {
 // arrange copies v into a dense value.
 func (c *compiler) arrange(v value, axes axisSet) value {
 	return value{size: v.size, axes: axes, node: c.once(recipe{name: fmt.Sprint(axes), args: [3]*node{v.node}}, func() *node {
-		o := kernel.Options{Kernels: c.Kernels, Cached: true}
-		if v.demand != nil && c.Streams() {
-			o.Footprint = c.Footprint // It reads from memory, and so prefetches.
-		}
-		arrange := strided.Schedule(c.nest(v, axes, c.layout(axes)), o)
+		arrange := c.intoTile(c.nest(v, axes, c.layout(axes)), v.demand != nil && c.Streams())
 		return &node{name: "arrange", arranged: &v, args: []*node{v.node}, bytes: c.count(axes) * v.size, fill: func(f *frame, dst []byte) {
 			arrange.Move(dst, f.data[v.id])
 		}}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -197,10 +198,10 @@ func (p *digitFinder) withLowestStride(stride int64, sum, flat form, factors map
 			candidates = append(candidates, k)
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(abs(folded[a]), abs(folded[b])) })
+	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(ints.Abs(folded[a]), ints.Abs(folded[b])) })
 	covered := int64(1)
 	for _, k := range candidates {
-		if step := abs(folded[k]); step != 0 && step <= covered+covered/2 {
+		if step := ints.Abs(folded[k]); step != 0 && step <= covered+covered/2 {
 			r.chain = append(r.chain, k)
 			flat[k] = folded[k]
 			rest[k] = 0
@@ -211,5 +212,3 @@ func (p *digitFinder) withLowestStride(stride int64, sum, flat form, factors map
 	r.rest = ir.Affine{Offset: rest[p.rank], Strides: rest[:p.rank]}
 	return r
 }
-
-func abs(n int64) int64 { return max(n, -n) }

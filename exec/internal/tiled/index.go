@@ -142,7 +142,7 @@ func (c *compiler) divide(op ir.Op, x sum, d int64) sum {
 	start, startFits := ir.Fold(ir.Mul, lowest, d)
 	if shifted, fits := bound(ir.Sub, span, interval.Exactly(start)); fits && startFits {
 		whole.offset = lowest
-		part.offset = part.offset - start
+		part.offset -= start
 		span = shifted
 	}
 	switch {

@@ -94,14 +94,6 @@ func newLookahead(demands []*demand) (l lookahead) {
 	return l
 }
 
-// count returns the number of pieces that a tile reads.
-func (l *lookahead) count() (n int) {
-	for _, d := range l.demands {
-		n += d.count * len(d.offsets)
-	}
-	return n
-}
-
 // addresses lists the pieces that f's current tile reads.
 func (l *lookahead) addresses(f *frame) []int {
 	list := f.addresses[:0]

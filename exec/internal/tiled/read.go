@@ -74,7 +74,7 @@ func (c *compiler) blocks(r read, inner axisSet) value {
 	outer := r.index.axes() &^ inner
 	within, base, offsets := c.starts(r, outer, inner)
 	block, bytes := c.view(r, within)
-	load, blockBytes := c.inCache(c.nest(block, inner, c.layout(inner))), c.count(inner)*r.size
+	load, blockBytes := c.intoTile(c.nest(block, inner, c.layout(inner)), false), c.count(inner)*r.size
 	n := &node{name: "gather strided blocks", args: []*node{offsets.node}, loops: base.loops, bytes: c.count(outer) * blockBytes}
 	n.fill = func(f *frame, dst []byte) {
 		src, first := r.data(f), base.at(f)-block.offset

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/vector"
@@ -34,7 +35,7 @@ func (c *compiler) storeByRows(v value, target ir.Affine) *Sweep {
 	var numbers, steps []int
 	for _, operand := range v.operands {
 		numbers = append(numbers, operand.id)
-		if view := operand.arranged; view != nil && abs(c.stridesOf(*view)[along]) <= 1 {
+		if view := operand.arranged; view != nil && ints.Abs(c.stridesOf(*view)[along]) <= 1 {
 			operand = *view
 		}
 		strides := c.stridesOf(operand)

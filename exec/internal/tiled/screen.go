@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/source"
@@ -110,7 +111,7 @@ func asBound(condition *ir.Expr) (found entry, ok bool) {
 	return found, found.element.Op == ir.Read && integerType(found.element) != ir.Opaque
 }
 
-func (s *screen) lines() int { return (s.end - s.first + machine.Line - 1) / machine.Line }
+func (s *screen) lines() int { return ints.CeilDiv(s.end-s.first, machine.Line) }
 
 var errScreened = errors.New("an entry is out of range")
 

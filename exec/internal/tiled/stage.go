@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tlc/tlc/exec/internal/kernel"
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/strided"
 	"github.com/tlc/tlc/internal/interval"
@@ -50,15 +50,15 @@ func newStaging(e *ir.Expr, extents []int64, widest int) *staging {
 	}
 
 	// An interval of pitch*n positions makes runs of n elements in both the source and the target.
-	closest := slices.MinFunc(r.digits, func(a, b digit) int { return cmp.Compare(abs(a.stride), abs(b.stride)) })
-	pitch := float64(max(closest.place, abs(r.flat.Strides[innermost])))
+	closest := slices.MinFunc(r.digits, func(a, b digit) int { return cmp.Compare(ints.Abs(a.stride), ints.Abs(b.stride)) })
+	pitch := float64(max(closest.place, ints.Abs(r.flat.Strides[innermost])))
 	bytes := float64(product(s.tile) * widest)
 	length := min(max(pitch*float64(machine.Tuning.DstRun), float64(machine.Tuning.Tile)), float64(machine.Tuning.Stage))
 	if length < pitch*max(minStagedRun, bytes) {
 		return nil
 	}
 	for _, k := range r.chain {
-		fitting := int64(length/bytes) / abs(r.flat.Strides[k])
+		fitting := int64(length/bytes) / ints.Abs(r.flat.Strides[k])
 		s.tile[k] = extents[k]
 		if fitting < extents[k] {
 			s.tile[k] = 1 << bits.Len64(uint64(fitting/2))
@@ -90,8 +90,8 @@ func (s *staging) reach(extents []int64) interval.Range {
 func (s *staging) source(flat int64) (at int64) {
 	for _, d := range slices.Backward(s.digits) {
 		value, _ := ir.Fold(ir.Div, flat, d.place)
-		at = at + value*d.stride
-		flat = flat - value*d.place
+		at += value * d.stride
+		flat -= value * d.place
 	}
 	return at
 }
@@ -99,6 +99,7 @@ func (s *staging) source(flat int64) (at int64) {
 // stage returns the view of a tile in its stage. The stage is filled in bands: a band is some
 // consecutive values of one digit, with all values of the lower ones.
 func (c *compiler) stage(r read, s *staging) value {
+	// Choose the digit for the bands: the highest that cuts the interval into several.
 	flat, rest := c.affine(s.flat), c.affine(s.rest)
 	lanes, _ := flat.split(term.isLane)
 	span := lanes.bounds()
@@ -109,6 +110,7 @@ func (c *compiler) stage(r read, s *staging) value {
 	place, values := s.digits[level].place, s.values(level)
 	height := min((span.High-span.Low)/place+2, values.High-values.Low+1)
 
+	// A band is one strided copy, with an axis for each digit up to that one.
 	channels := int64(c.count(s.channels))
 	band := c.nest(value{size: r.size, strides: c.laneStrides(rest)}, s.channels&c.lanes, c.layout(s.channels))
 	for j, d := range s.digits[:level+1] {
@@ -121,7 +123,7 @@ func (c *compiler) stage(r read, s *staging) value {
 	for _, a := range band.Axes {
 		band.SrcOffset -= min(a.Src, 0) * (a.Extent - 1)
 	}
-	load := strided.Schedule(band, kernel.Options{Kernels: c.Kernels, Footprint: c.Footprint, Cached: true})
+	load := c.intoTile(band, true)
 
 	// Bands all have one height, so they can stick out of the interval at both ends.
 	margin := height * place
@@ -138,6 +140,8 @@ func (c *compiler) stage(r read, s *staging) value {
 			next = first + height
 		}
 	}
+
+	// In the stage, the flat index is the position.
 	strides := c.layout(s.channels & c.lanes)
 	for k, stride := range c.laneStrides(lanes) {
 		strides[k] += stride * channels

@@ -183,7 +183,8 @@ func TestEveryOperator(t *testing.T) {
 	b := newTestbed(t)
 	for _, s := range ir.Scalars() {
 		for op := range ir.Op(ir.OpCount) {
-			if op == ir.Where || !(s.IsInteger() && op.Works(ir.OnIntegers) || s.IsFloat() && op.Works(ir.OnFloats)) {
+			applies := s.IsInteger() && op.Works(ir.OnIntegers) || s.IsFloat() && op.Works(ir.OnFloats)
+			if op == ir.Where || !applies {
 				continue
 			}
 			name := fmt.Sprint(s, " ", op)

@@ -4,11 +4,13 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/ir"
 )
 
 const (
+	// maxRank is the bits of an axisSet.
 	maxRank = 64
 	// maxStrands bounds the strands of a region, and with them the time to schedule it.
 	maxStrands = 1 << 15
@@ -39,11 +41,11 @@ func (b *builder) strandsOf(r ir.Region) ([]strand, bool) {
 	c := &cutter{builder: b, region: r}
 	c.index = make([]int64, len(r.Extents))
 	c.root = c.nodeOf(r.Value)
-	c.visit++
+	c.visit++ // a new walk, in which no node has been visited
 	if c.failed || !c.tangle(c.root) {
 		return nil, false
 	}
-	c.along = bits.Len64(uint64(c.tangled)) - 1
+	c.along = bits.Len64(uint64(c.tangled)) - 1 // the innermost tangled axis, or -1
 
 	// Give up as soon as the pieces turn out too short.
 	allowance, perIndex := c.allowance()
@@ -75,7 +77,8 @@ func (c *cutter) tangle(n *node) bool {
 	switch n.Op {
 	case ir.Read:
 		n.strides = make([]int64, len(c.index))
-		return !n.args[0].varies && c.addStrides(n.strides, n.args[0], 1, new(maxNodes))
+		visits := maxNodes
+		return !n.args[0].varies && c.addStrides(n.strides, n.args[0], 1, &visits)
 	case ir.Apply:
 		return !slices.ContainsFunc(n.args, func(arg *node) bool { return !c.tangle(arg) })
 	case ir.Where:
@@ -137,7 +140,7 @@ func (c *cutter) allowance() (strands, perIndex int) {
 // view reads such a region better.
 func (c *cutter) isScattered() bool {
 	last := &c.strands[len(c.strands)-1]
-	isFar := func(stride int) bool { return abs(stride) >= machine.Line }
+	isFar := func(stride int) bool { return ints.Abs(stride) >= machine.Line }
 	return c.along == len(c.index)-1 && c.length >= machine.Line && slices.ContainsFunc(last.axes[c.along].src, isFar)
 }
 
@@ -179,11 +182,12 @@ func (c *cutter) addPiece() {
 			continue
 		}
 		at, size := c.trace(leaf.args[0]), int64(leaf.Buffer.Type.Size)
-		c.failed = c.failed || uint64(at.value) >= uint64(leaf.Buffer.Len.Int)
+		c.failed = c.failed || at.value < 0 || at.value >= leaf.Buffer.Len.Int
 		s.reads[k] = read{leaf.Buffer, at.value * size}
 		slopes[k] = int(at.slope * size)
 	}
 
+	// A piece of one index may continue the last strand, if that is in the same row.
 	if c.length == 1 && v == c.last && c.index[c.along] > 0 && c.extendLast(&s) {
 		return
 	}
@@ -204,11 +208,12 @@ func (c *cutter) extendLast(s *strand) bool {
 	along := &last.axes[c.along]
 	for k, r := range s.reads {
 		moved := int(r.at - last.reads[k].at)
-		if r.buffer == nil && moved != 0 || along.extent > 1 && moved != along.extent*along.src[k] {
+		isOtherConstant := r.buffer == nil && moved != 0
+		isOffLine := along.extent > 1 && moved != along.extent*along.src[k]
+		// A second index sets the stride, unless it jumps further than an element or the traced slope.
+		jumps := along.extent == 1 && r.buffer != nil && ints.Abs(moved) > max(ints.Abs(along.src[k]), r.buffer.Type.Size)
+		if isOtherConstant || isOffLine || jumps {
 			return false
-		}
-		if along.extent == 1 && r.buffer != nil && abs(moved) > abs(along.src[k]) && abs(moved) > r.buffer.Type.Size {
-			return false // A jump starts a new run.
 		}
 	}
 	for k, r := range s.reads {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/vector"
 	"github.com/tlc/tlc/ir"
@@ -123,7 +124,7 @@ func (b *builder) streamOf(s *strand, k, depth, count int) stream {
 func (b *builder) finish(s *step, l loop.Loop) bool {
 	for _, from := range s.streams {
 		stride := from.strides[len(from.strides)-1]
-		if abs(stride) > loop.MaxOffset {
+		if ints.Abs(stride) > loop.MaxOffset {
 			return false
 		}
 		l.Steps = append(l.Steps, stride)
@@ -216,7 +217,7 @@ func (b *builder) placeRead(s *step, operand loop.Operand, st *strand, k, depth 
 	// Reads that move alike share a stream, so that one load can serve several.
 	number := -1
 	for j, lane := range lanes {
-		if number < 0 || abs(offsets[j]-s.streams[number].offset) > loop.MaxOffset {
+		if number < 0 || ints.Abs(offsets[j]-s.streams[number].offset) > loop.MaxOffset {
 			wanted.offset = offsets[j]
 			number = s.streamLike(wanted)
 		}
@@ -228,7 +229,7 @@ func (b *builder) placeRead(s *step, operand loop.Operand, st *strand, k, depth 
 // that one if there is none.
 func (s *step) streamLike(wanted stream) int {
 	for number, known := range s.streams {
-		if known.source == wanted.source && abs(known.offset-wanted.offset) <= loop.MaxOffset && slices.Equal(known.strides, wanted.strides) {
+		if known.source == wanted.source && ints.Abs(known.offset-wanted.offset) <= loop.MaxOffset && slices.Equal(known.strides, wanted.strides) {
 			return number
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/internal/sys/pages"
@@ -22,9 +23,7 @@ func (w *Weave) Run(ctx context.Context, dst []byte, inputs [][]byte) error {
 }
 
 // lines returns the length of the target in cache lines. A task has some of them.
-func (w *Weave) lines() int { return ceilDiv(w.high-w.low, machine.Line) }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func (w *Weave) lines() int { return ints.CeilDiv(w.high-w.low, machine.Line) }
 
 // A walker writes the periods that start in one stretch of the target.
 type walker struct {
@@ -106,9 +105,9 @@ func (k *walker) turns(s *step, start int) (first, end int) {
 	before := max(k.first-start, 0)
 	first = before / s.period
 	if s.body == nil {
-		first = ceilDiv(before, s.period)
+		first = ints.CeilDiv(before, s.period)
 	}
-	return first, min(ceilDiv(max(k.end-start, 0), s.period), s.count)
+	return first, min(ints.CeilDiv(max(k.end-start, 0), s.period), s.count)
 }
 
 // locate returns where a stream is at the walker's index.
@@ -158,7 +157,7 @@ func (k *walker) paint(s *step, at, periods int, streams []unsafe.Pointer) {
 	}
 	for {
 		filled := len(k.canvas)
-		count := min(periods, ceilDiv(machine.Tuning.Canvas, s.period))
+		count := min(periods, ints.CeilDiv(machine.Tuning.Canvas, s.period))
 		k.canvas = k.canvas[:filled+count*s.period]
 		s.kernel.Fetch(unsafe.Pointer(&k.canvas[filled]), streams, count)
 		if len(k.canvas) >= machine.Tuning.Canvas {

@@ -3,6 +3,7 @@ package weave
 import (
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/ir"
@@ -119,7 +120,7 @@ func (s *strand) transposes(size int) bool {
 	for k, t := range s.types {
 		run := s.run(k, t.Size)
 		for depth, a := range s.axes {
-			if run >= minTransposed || s.elements(depth+1)*size < minTransposed || abs(a.src[k]) != run {
+			if run >= minTransposed || s.elements(depth+1)*size < minTransposed || ints.Abs(a.src[k]) != run {
 				continue
 			}
 			if s.neighbours(k, run) >= minTransposed && s.scatters(k, depth+1) && a.extent*a.dst*size > machine.Tuning.Call {
@@ -133,7 +134,7 @@ func (s *strand) transposes(size int) bool {
 // neighbours returns the bytes around a run that read k takes in all, along any axes.
 func (s *strand) neighbours(k, run int) int {
 	for {
-		next := slices.IndexFunc(s.axes, func(a axis) bool { return abs(a.src[k]) == run })
+		next := slices.IndexFunc(s.axes, func(a axis) bool { return ints.Abs(a.src[k]) == run })
 		if next < 0 || run >= minTransposed {
 			return run
 		}
@@ -145,7 +146,7 @@ func (s *strand) neighbours(k, run int) int {
 func (s *strand) scatters(k, from int) bool {
 	places := 1
 	for _, a := range s.axes[from:] {
-		if abs(a.src[k]) >= minTransposed {
+		if ints.Abs(a.src[k]) >= minTransposed {
 			places *= a.extent
 		}
 	}
@@ -155,12 +156,12 @@ func (s *strand) scatters(k, from int) bool {
 // places returns in how many places that lie apart read k reads while it writes one long period.
 func (s *strand) places(k, size int) int {
 	places, reach := 1, s.types[k].Size
-	for _, a := range slices.SortedFunc(slices.Values(s.axes), func(a, b axis) int { return abs(a.src[k]) - abs(b.src[k]) }) {
-		turns := min(a.extent, ceilDiv(machine.Tuning.Period, a.dst*size))
-		if abs(a.src[k]) > reach+machine.Line {
+	for _, a := range slices.SortedFunc(slices.Values(s.axes), func(a, b axis) int { return ints.Abs(a.src[k]) - ints.Abs(b.src[k]) }) {
+		turns := min(a.extent, ints.CeilDiv(machine.Tuning.Period, a.dst*size))
+		if ints.Abs(a.src[k]) > reach+machine.Line {
 			places *= turns
 		} else {
-			reach += abs(a.src[k]) * (turns - 1)
+			reach += ints.Abs(a.src[k]) * (turns - 1)
 		}
 	}
 	return places
@@ -169,8 +170,6 @@ func (s *strand) places(k, size int) int {
 // returns reports whether a move comes back for more of a line after the line has left the first-level cache.
 func (s *strand) returns(size int) bool {
 	return slices.ContainsFunc(s.axes, func(a axis) bool {
-		return a.src[0] != 0 && abs(a.src[0]) < machine.Line && a.dst*size > machine.Tuning.Period
+		return a.src[0] != 0 && ints.Abs(a.src[0]) < machine.Line && a.dst*size > machine.Tuning.Period
 	})
 }
-
-func abs(n int) int { return max(n, -n) }

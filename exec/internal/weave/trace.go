@@ -1,6 +1,9 @@
 package weave
 
-import "github.com/tlc/tlc/ir"
+import (
+	"github.com/tlc/tlc/exec/internal/ints"
+	"github.com/tlc/tlc/ir"
+)
 
 const (
 	// maxNodes bounds a region's expression, which is evaluated for each piece and generated for each register.
@@ -36,7 +39,7 @@ type tracer struct {
 	index  []int64
 	along  int // the axis, or -1
 	length int64
-	visit  int  // counts the pieces. A node that bears the current number is up to date.
+	visit  int  // counts the walks, one for each piece. A node that bears the current number is up to date.
 	failed bool // something is invalid or too large, so the results mean nothing
 }
 
@@ -76,7 +79,7 @@ func (t *tracer) trace(n *node) line {
 	if n.traced != t.visit {
 		n.line = t.derive(n)
 		n.traced = t.visit
-		if n.slope != 0 && !(isModest(n.value) && isModest(n.slope)) {
+		if n.slope != 0 && (!isModest(n.value) || !isModest(n.slope)) {
 			n.line = t.point(n.line)
 		}
 	}
@@ -104,7 +107,7 @@ func (t *tracer) isBelow(l, limit line) bool {
 	gap, closing := limit.value-l.value, l.slope-limit.slope
 	switch {
 	case gap > 0 && closing > 0:
-		t.length = min(t.length, (gap+closing-1)/closing)
+		t.length = min(t.length, ints.CeilDiv(gap, closing))
 	case gap <= 0 && closing < 0:
 		t.length = min(t.length, gap/closing+1)
 	}

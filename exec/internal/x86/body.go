@@ -93,6 +93,3 @@ func (b *Body) Stream(to Address, v Value) {
 
 // Prefetch requests the line at an address, which need not be valid.
 func (b *Body) Prefetch(at Address) { b.add(instruction{op: prefetch, address: at}) }
-
-// Len returns the number of instructions.
-func (b *Body) Len() int { return len(b.instructions) }

@@ -2,8 +2,8 @@ package x86
 
 import "math"
 
-// MaxSources is the most pointers that a loop reads through. The frame of call has room for them.
-const MaxSources = 64
+// maxSources is the most pointers that a loop reads through. The frame of call has room for them.
+const maxSources = 64
 
 // The general registers. The first three are the arguments of the code; see call.
 const (
@@ -55,7 +55,7 @@ func (l *Loop) Assemble() (Code, bool) {
 
 	const bytesPerInstruction, frameBytes = 10, 512
 	pool := l.Unrolled.vectors
-	a.code = make([]byte, 0, len(pool)*VectorSize+l.Unrolled.Len()*bytesPerInstruction+frameBytes)
+	a.code = make([]byte, 0, len(pool)*VectorSize+len(l.Unrolled.instructions)*bytesPerInstruction+frameBytes)
 	for k := range pool {
 		a.bytes(pool[k][:]...)
 	}
@@ -70,7 +70,7 @@ func (l *Loop) pointersFit() bool {
 	for _, step := range l.SourceSteps {
 		longest = max(longest, step, -step)
 	}
-	return len(l.SourceSteps) <= MaxSources && longest <= math.MaxInt32/l.Factor
+	return len(l.SourceSteps) <= maxSources && longest <= math.MaxInt32/l.Factor
 }
 
 // enter puts the sources and the resident constants in their places.

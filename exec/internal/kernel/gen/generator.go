@@ -9,7 +9,6 @@ import (
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
-	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -183,11 +182,6 @@ func (g *generator) constant(name string, size int, value func(k int) int) opera
 		g.AppendDatum(operand.U64(w))
 	}
 	return data
-}
-
-// align starts the next instruction on a line, so that a short loop is fetched in few pieces.
-func (g *generator) align() {
-	g.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(line)}})
 }
 
 // window returns the bytes that one permutation chooses from.
