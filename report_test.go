@@ -138,6 +138,7 @@ func TestEquivKeepsTheNamesOfTwoProgramsApart(t *testing.T) {
 		{"input x: [n, m] assume m % 2 == 0 output y = x", "input x: [m, n] output y = x", "n % 2 == 0", tlc.Refuted},
 		{"input x: [n, m] assume n % 2 == 0 output y = x", "input x: [m, n] output y = x", "n % 2 == 0", tlc.Proved},
 		{"input x: [n + 1] output y = x", "input x: [m] output y = x |> pull(i: max(m, 2) -> i % m)", "1", tlc.Refuted},
+		{"input x: [n + 1] output y = x |> pull(i: 1 -> 1)", "input x: [m] output y = x |> pull(i: 1 -> 1)", "1", tlc.Refuted},
 		{"input x: [n + 1] output y = x", identity, "1", tlc.Proved},
 	} {
 		a, err := parse(t, c.a).Assume(c.assume)

@@ -185,7 +185,7 @@ func namesIn(exprs ...*ir.Expr) (names []string) {
 	return names
 }
 
-// reverseClaims returns the claims that the outputs are equal on the second program's own shapes,
+// reverseClaims returns the claims about steps and outputs on the second program's own shapes,
 // unless those add nothing. They do where the first binds one of its sizes to 0, as [n + 1] does for [1].
 func (s *Subject) reverseClaims() ([]*Claim, error) {
 	if s.reverse == nil || s.reverse.refusal != nil {
@@ -199,13 +199,17 @@ func (s *Subject) reverseClaims() ([]*Claim, error) {
 	if !slices.ContainsFunc(s.reverse.graphs[1].Bound, mayBeZero) {
 		return nil, nil
 	}
+	s.reverse.IndexType = s.IndexType
 	reverse, err := State(s.reverse)
 	if err != nil {
 		return nil, err
 	}
-	claims := slices.DeleteFunc(reverse.Claims, func(c *Claim) bool { return c.Kind != Equality })
-	for i, c := range claims {
-		c.What = fmt.Sprintf("output %s is also equal at the second program's sizes", s.Graph().Outputs[i].Name)
+	claims := slices.DeleteFunc(reverse.Claims, func(c *Claim) bool { return c.Kind == Domain })
+	for _, c := range claims {
+		if c.Kind == Equality {
+			c.What = "the outputs are equal"
+		}
+		c.What += ", at the second program's sizes"
 		c.Reversed = true
 	}
 	return claims, nil
