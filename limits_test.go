@@ -139,7 +139,8 @@ func TestManyPartsLandInTheirPlaces(t *testing.T) {
 
 func TestPadsThatMakeTooManyRegionsAreNotCutOneByOne(t *testing.T) {
 	cost := func(pads int) int64 {
-		text := repeated("input x: u8[5] output y = x", " |> pad(0, 1, 1)", "")(pads)
+		// Pads that follow one another become one step, so a roll stands between them.
+		text := repeated("input x: u8[5] output y = x", " |> pad(0, 1, 1) |> roll(0, 1)", "")(pads)
 		allocated, _ := heapUse(func() { compile(t, text) })
 		return allocated
 	}
