@@ -180,6 +180,32 @@ def test_casts_and_new_axes_keep_a_dataset_whole(version):
     assert "missing points become data" in tlc("run -e 'cast(i16)' g.zarr/v -o i.zarr").stderr
 
 
+def test_a_store_that_the_job_uses_is_not_removed():
+    x = sample((4, 3))
+    for name in ("r0.zarr/a", "r1.zarr/a", "a.zarr"):
+        store(name, x)
+    for rank in ("r0.zarr", "r1.zarr"):
+        zarr.create_group(rank)
+    np.save("bad.npy", [0, 9])
+    Path("swap.tl").write_text('rename "{r:int}/{p}" -> "{1 - r}/{p}"')
+    Path("two.tl").write_text("input x output y = x |> flip(0) output q = x |> flip(1)")
+    Path("a.zarr/take.tl").write_text("input x input i output y = x |> take(0, i)")
+    Path("view").mkdir()
+    Path("view/zarr.json").write_bytes(Path("a.zarr/zarr.json").read_bytes())
+    Path("view/c").symlink_to("../a.zarr/c")
+    for line, message in {
+        "convert swap.tl 'r{}.zarr' -o 'r{}.zarr'": "holds the source",
+        "run two.tl a.zarr -o j.zarr/q -o ./j.zarr": "lies in the output",
+        "convert view -o a.zarr": "holds the source",
+        "convert view -o view/x.zarr": "lies in the array",
+        "run a.zarr/take.tl r0.zarr/a bad.npy -o a.zarr": "holds the program",
+        "run a.zarr/take.tl a.zarr bad.npy -o r0.zarr": "9",
+    }.items():
+        tlc(f"{line} --overwrite", fails=message)
+    for name in ("r0.zarr/a", "r1.zarr/a", "a.zarr"):
+        same(zarr.open_array(name)[...], x)
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_strings_and_unknown_codecs_are_copied(version):
     data = dataset().assign_coords(name=("lat", np.array(list("abcde"), object)))

@@ -34,6 +34,8 @@ type Session struct {
 
 	files  catalog.Catalog
 	inputs []*catalog.File
+	// protected says what each path is that no output may replace.
+	protected map[string]string
 	// replaced holds the inputs whose shards may be written over, because all are replaced together.
 	replaced   map[*catalog.File]bool
 	converting bool // the products are a whole checkpoint, so what none of them reads is dropped
@@ -132,7 +134,13 @@ func (s *Session) Open(ctx context.Context, path string) (*catalog.File, error) 
 }
 
 // Protect refuses any output that would replace the file at path, which what describes: "the program".
-func (s *Session) Protect(path, what string) { s.group.Protect(path, what) }
+func (s *Session) Protect(path, what string) {
+	s.group.Protect(path, what)
+	if s.protected == nil {
+		s.protected = map[string]string{}
+	}
+	s.protected[path] = what
+}
 
 // warnOnce gives a warning that each of many shards would repeat.
 func (s *Session) warnOnce(message string) {

@@ -25,6 +25,9 @@ type Target struct {
 
 // Write makes the targets. It finds every error that the headers show before it writes a byte.
 func (s *Session) Write(ctx context.Context, targets ...Target) error {
+	if err := s.checkApart(targets); err != nil {
+		return err
+	}
 	var files []*output
 	var stores []*storejob.Job
 	for _, target := range targets {
