@@ -114,7 +114,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tlc")
     parser.add_argument("--without-z3", action="store_true")
-    parser.add_argument("--every", type=int, default=1, help="take one claim in this many")
+    parser.add_argument(
+        "--every", type=int, default=1, help="take one claim in this many"
+    )
     args = parser.parse_args()
 
     disagreements = 0

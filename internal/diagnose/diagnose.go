@@ -2,6 +2,7 @@
 package diagnose
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -23,7 +24,9 @@ func Catch(source *ir.Source, err *error) {
 	switch r := recover().(type) {
 	case nil:
 	case bailout:
-		r.err.(*ir.Error).Source = source //nolint:errorlint // Fail made it.
+		if fault, ok := errors.AsType[*ir.Error](r.err); ok {
+			fault.Source = source
+		}
 		*err = r.err
 	default:
 		panic(r)
