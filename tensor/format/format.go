@@ -94,6 +94,8 @@ type Tensor struct {
 	Size int64 // of the data that Open and Stream give, in bytes
 	// Chunks is the shape of the boxes that are decoded as a whole, or nil if any byte can be read alone.
 	Chunks []int
+	// Attributes names what the format records of this tensor, beyond its type and shape.
+	Attributes []string
 
 	// Open gives the buffer that Spec describes, and may keep room bytes of decoded chunks in memory.
 	// It is nil if the buffer can only be read in order.

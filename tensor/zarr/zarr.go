@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/tlc/tlc/internal/files/chunked"
@@ -219,7 +220,10 @@ func listed(node *Node, s format.Storage, folder string) *format.Tensor {
 		}
 		return &format.Tensor{Name: node.Name, Err: err, Native: &Member{Node: node, Folder: folder}}
 	}
+	attributes, _ := node.Attributes() // reading the node has checked them
 	return &format.Tensor{
+		Attributes: slices.Sorted(maps.Keys(attributes)),
+
 		Name:   node.Name,
 		Spec:   array.Spec(),
 		Size:   array.Source().Bytes(),

@@ -3,6 +3,7 @@ package filejob
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/safefile"
@@ -77,6 +78,7 @@ func (s *Session) layOut(ctx context.Context, target Target) (*output, error) {
 	file := &output{path: target.Path}
 	contents := s.metadataFor(target, writer.Describe())
 	for _, p := range target.Products {
+		s.warnOfAttributes(p, writer.Describe())
 		if !keepsOrder(p, writer) {
 			p, err = s.rowMajor(ctx, p)
 			if err != nil {
@@ -91,6 +93,17 @@ func (s *Session) layOut(ctx context.Context, target Target) (*output, error) {
 		return nil, fmt.Errorf("%s: %w", target.Path, err)
 	}
 	return file, nil
+}
+
+// warnOfAttributes names what only a store can hold. Without a scale or a missing value, the same
+// numbers mean something else.
+func (s *Session) warnOfAttributes(p Product, to format.Description) {
+	for _, t := range p.Pass.read() {
+		if len(t.Attributes) > 0 {
+			names := catalog.Printable(strings.Join(t.Attributes, ", "))
+			s.warnOnce(fmt.Sprintf("the format %s has no place for the attributes of %s: %s", to.Name, t.Label, names))
+		}
+	}
 }
 
 // keepsOrder reports whether p is a copy of a column-major tensor to the format that it comes from.
