@@ -5,6 +5,7 @@ package tlc_test
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,7 +34,12 @@ func z3Agrees(t *testing.T, report *tlc.Report, context string) bool {
 	if !refutes && slices.Contains(answers, "unknown") {
 		return false
 	}
-	require.Equal(t, report.Status == tlc.Refuted, refutes, "%s\n%v", context, answers)
+
+	// That some data keeps the indices in range is no obligation, so there is no query for it.
+	hasRefutedQuery := slices.ContainsFunc(report.Claims, func(claim tlc.Claim) bool {
+		return claim.Status == tlc.Refuted && !strings.Contains(claim.What, "from an input are in range")
+	})
+	require.Equal(t, hasRefutedQuery, refutes, "%s\n%v", context, answers)
 	return true
 }
 

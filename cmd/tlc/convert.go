@@ -93,6 +93,15 @@ func (f jobFlags) convert(ctx context.Context, r *recipe.Recipe, source, target 
 	return printListing(listing)
 }
 
+// printAs prints a report as JSON, or as its text.
+func printAs(asJSON bool, report any) error {
+	if asJSON {
+		return printJSON(report)
+	}
+	_, err := fmt.Println(report)
+	return err
+}
+
 func printJSON(value any) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)

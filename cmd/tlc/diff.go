@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/tlc/tlc/diff"
 )
@@ -31,11 +30,7 @@ func (c diffCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		err = printJSON(report)
-	} else {
-		_, err = fmt.Println(report)
-	}
+	err = printAs(c.JSON, report)
 	if err == nil && !report.Same() {
 		return refuted
 	}

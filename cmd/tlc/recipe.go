@@ -79,12 +79,7 @@ func (c compileCommand) compileRecipe(ctx context.Context, parsed *kong.Context,
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		err = printJSON(report)
-	} else {
-		_, err = fmt.Println(report)
-	}
-	if err != nil {
+	if err := printAs(c.JSON, report); err != nil {
 		return err
 	}
 	return verdictStatus(&tlc.Report{Status: report.Status})

@@ -122,14 +122,6 @@ func Dot(a, b []int64) int64 {
 // CeilDiv rounds a/b up, for a >= 0 and b > 0.
 func CeilDiv(a, b int64) int64 { return a/b + min(a%b, 1) }
 
-// GCD returns the greatest common divisor of two numbers that are not negative.
-func GCD(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
 // Convert returns a list of sizes in another integer type. It keeps nil.
 func Convert[To, From int | int64](sizes []From) []To {
 	if sizes == nil {

@@ -65,7 +65,9 @@ func (w *Writer) start(entry Entry) (io.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := &zip.FileHeader{Name: member.name, Method: w.method, ModifiedDate: firstDay} //nolint:staticcheck // Modified would add a time zone
+
+	// The field Modified would add a time zone to the member.
+	info := &zip.FileHeader{Name: member.name, Method: w.method, ModifiedDate: firstDay}
 	info.SetMode(0o644)
 	file, err := w.archive.CreateHeader(info)
 	if err != nil {

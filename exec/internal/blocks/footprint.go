@@ -126,7 +126,7 @@ func (a address) lattice(shape []int64, width int64) grid.Lattice {
 		for _, t := range a.terms {
 			if t.most > 0 {
 				high += digit(t.step) * t.most
-				step = grid.GCD(step, digit(t.step))
+				step = ir.GCD(step, digit(t.step))
 			}
 		}
 

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tlc/tlc/internal/grid"
+	"github.com/tlc/tlc/ir"
 )
 
 // A Budget is all that a plan depends on, besides its job.
@@ -244,7 +245,7 @@ func (p *planner) cleanSize(k int) int64 {
 	for _, n := range p.open {
 		for _, chunk := range p.Inputs[n].Cell {
 			for _, known := range sizes[:min(len(sizes), maxCommonMultiples)] {
-				if multiple := chunk / grid.GCD(chunk, known); multiple < span/known {
+				if multiple := chunk / ir.GCD(chunk, known); multiple < span/known {
 					sizes = append(sizes, multiple*known)
 				}
 			}

@@ -21,6 +21,7 @@ type Obligation struct {
 
 const preamble = `; Each query asks for a counterexample to one obligation, so "unsat" means that it holds.
 ; Inputs and elementwise operations are uninterpreted functions, so "sat" may not refute a claim that computes.
+; An index that comes from an input is checked when the program runs, and has no query.
 (set-logic ALL)
 `
 

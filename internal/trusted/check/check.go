@@ -158,7 +158,9 @@ func (b *Budget) check(goal Goal, proof *Proof, depth int) {
 	if goal.IsEvident() {
 		return
 	}
-	require(proof != nil && depth < maxDepth, "a case is not proved")
+	if proof == nil || depth >= maxDepth {
+		panic(rejection("a case is not proved"))
+	}
 	c := b.start(goal, proof, depth)
 	if proof.Absurd != 0 {
 		require(c.known(proof.Absurd).isNegative(), "the assumptions are not shown to contradict each other")
