@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
@@ -40,24 +41,25 @@ type item struct {
 	Mapped *literal `parser:"(':' @@)?"`
 }
 
-var (
-	literalLexer = lexer.MustSimple([]lexer.SimpleRule{
+// The usual header needs no grammar, so most processes never pay for building this one.
+var literalGrammar = sync.OnceValues(func() (*lexer.StatefulDefinition, *participle.Parser[literal]) {
+	tokens := lexer.MustSimple([]lexer.SimpleRule{
 		{Name: "Punctuation", Pattern: `[][(){}:,]`},
 		{Name: "space", Pattern: `[\s\x00]+|#[^\n]*`},
 		{Name: "String", Pattern: `[uU]?(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")`},
 		{Name: "Number", Pattern: `[-+]?[0-9][\w.]*`},
 		{Name: "Name", Pattern: `[A-Za-z_]\w*`},
 	})
-	numberToken   = literalLexer.Symbols()["Number"]
-	literalParser = participle.MustBuild[literal](participle.Lexer(literalLexer))
-)
+	return tokens, participle.MustBuild[literal](participle.Lexer(tokens))
+})
 
 func parseLiteral(text string) (*literal, error) {
+	literalLexer, literalParser := literalGrammar()
 	tokens, err := literalLexer.LexString("", text)
 	if err != nil {
 		return nil, err
 	}
-	stream, err := lexer.Upgrade(&bracketChecker{Lexer: tokens})
+	stream, err := lexer.Upgrade(&bracketChecker{Lexer: tokens, number: literalLexer.Symbols()["Number"]})
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +77,7 @@ func parseLiteral(text string) (*literal, error) {
 // shape that is far too long.
 type bracketChecker struct {
 	lexer.Lexer
+	number  lexer.TokenType
 	closers []string
 	numbers int // since the last bracket
 }
@@ -98,7 +101,7 @@ func (c *bracketChecker) Next() (lexer.Token, error) {
 		c.closers = c.closers[:depth-1]
 		c.numbers = 0
 	}
-	if token.Type == numberToken {
+	if token.Type == c.number {
 		c.numbers++
 	}
 	if c.numbers > maxNumbers {
