@@ -10,11 +10,11 @@ import (
 )
 
 // Bit operations, shifts, reads and elementwise operations start as unknowns with no meaning. Where the
-// model gets one wrong, the search adds a lemma about it, from the checker's laws.
+// model gets one wrong, the search adds a lemma about it, from the checker's identities.
 
-// addLemma assumes a law about a, unless it was assumed before or does not apply. It reports whether it did.
-func (s *solver) addLemma(law check.Law, a *atom, args ...sum) bool {
-	lemma := check.Lemma{Law: law, Atom: a.id}
+// addLemma assumes an identity about a, unless it was assumed before or does not apply. It reports whether it did.
+func (s *solver) addLemma(identity check.Identity, a *atom, args ...sum) bool {
+	lemma := check.Lemma{Identity: identity, Atom: a.id}
 	for _, arg := range args {
 		lemma.Args = append(lemma.Args, s.write(arg))
 	}
@@ -34,13 +34,13 @@ func (s *solver) addLemma(law check.Law, a *atom, args ...sum) bool {
 		}
 		return exprs
 	}
-	statement := law.About(check.Operation(a.op, a.head, leaves(a.args)), leaves(args)...)
+	statement := identity.About(check.Operation(a.op, a.head, leaves(a.args)), leaves(args)...)
 	if statement == nil {
 		return false
 	}
 	s.proof.Lemmas = append(s.proof.Lemmas, lemma)
-	s.origin = origin{auxiliary: law != check.Single, generation: a.generation}
-	if law == check.Stages || law == check.Fields {
+	s.origin = origin{auxiliary: identity != check.Single, generation: a.generation}
+	if identity == check.Stages || identity == check.Fields {
 		s.origin.generation++
 	}
 	s.assume(statement)

@@ -55,10 +55,10 @@ func TestZ3RefutesNothingThatTheCheckerAccepts(t *testing.T) {
 	require.Greater(t, answers["unsat"], 2*answers["unknown"], answers)
 }
 
-// z3 does no induction on bits, so a law about them is asked of it for operands that fit a short word.
-func TestZ3ProvesEveryLaw(t *testing.T) {
+// z3 does no induction on bits, so an identity about them is asked of it for operands that fit a short word.
+func TestZ3ProvesEveryIdentity(t *testing.T) {
 	box := exprs(t, "x >= -32, x < 32, y >= -32, y < 10, z >= -2, z < 6, w >= -32, w < 10")
-	for name, statement := range lawStatements() {
+	for name, statement := range identityStatements() {
 		require.Equal(t, "unsat", askBitVectors(t, box, statement), name)
 	}
 	require.Equal(t, "sat", askBitVectors(t, box, exprs(t, "x & y <= x")[0]))

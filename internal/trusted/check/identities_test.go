@@ -11,26 +11,26 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// lawStatements returns, by name, each law about each operation on indices that it applies to.
-func lawStatements() map[string]*ir.Expr {
+// identityStatements returns, by name, each identity about each operation on indices that it applies to.
+func identityStatements() map[string]*ir.Expr {
 	x, y, z, w := variables[0], variables[1], variables[2], variables[3]
 	statements := map[string]*ir.Expr{}
 	for _, op := range []ir.Op{ir.Div, ir.Mod, ir.BitAnd, ir.BitOr, ir.BitXor, ir.Shl, ir.Shr} {
-		for _, law := range []check.Law{check.Congruence, check.Meaning, check.Extent, check.Fields, check.Mask, check.Modulus, check.Single, check.Stages} {
+		for _, identity := range []check.Identity{check.Congruence, check.Meaning, check.Extent, check.Fields, check.Mask, check.Modulus, check.Single, check.Stages} {
 			others := []*ir.Expr{z}
-			if law == check.Congruence {
+			if identity == check.Congruence {
 				others = append(others, w)
 			}
-			if statement := law.About(ir.New(op, x, y), others...); statement != nil {
-				statements[fmt.Sprintf("%s of %v", law, op)] = statement
+			if statement := identity.About(ir.New(op, x, y), others...); statement != nil {
+				statements[fmt.Sprintf("%s of %v", identity, op)] = statement
 			}
 		}
 	}
 	return statements
 }
 
-func TestEveryLawHoldsOnSmallIntegers(t *testing.T) {
-	statements := lawStatements()
+func TestEveryIdentityHoldsOnSmallIntegers(t *testing.T) {
+	statements := identityStatements()
 	require.Len(t, statements, 20)
 	for name, statement := range statements {
 		met, counterexample := enumerate(check.Goal{Claim: statement})
@@ -39,10 +39,10 @@ func TestEveryLawHoldsOnSmallIntegers(t *testing.T) {
 	}
 }
 
-// The checker takes an invalid operation for some unknown integer, of which a law must say nothing.
+// The checker takes an invalid operation for some unknown integer, of which an identity must say nothing.
 // Congruence alone may: the unknown integer is the same for the same operands.
-func TestNoLawNeedsAnInvalidOperation(t *testing.T) {
-	for name, statement := range lawStatements() {
+func TestNoIdentityNeedsAnInvalidOperation(t *testing.T) {
+	for name, statement := range identityStatements() {
 		if statement.Contains(func(e *ir.Expr) bool { return e == variables[3] }) {
 			continue
 		}
@@ -92,13 +92,13 @@ func TestTheMeaningOfElementsIsTheEvaluators(t *testing.T) {
 	}
 }
 
-func TestALemmaNeedsALawThatApplies(t *testing.T) {
+func TestALemmaNeedsAnIdentityThatApplies(t *testing.T) {
 	const atoms = `"atoms":[{"op":"bitor","args":[[],[]]},{"op":"ge","args":[[]]},{"op":"apply","args":[[]]},{"op":"size"}],"absurd":1,"facts":[{},{"rule":"given"}],`
 	for _, lemma := range []string{
 		`"law":"extent","atom":0`, `"law":"mask","atom":0,"args":[[]]`, `"law":"fields","atom":0`, `"law":"congruence","atom":0,"args":[[]]`,
 		`"law":"congruence","atom":1,"args":[[]]`, `"law":"meaning","atom":2`, `"law":"congruence","atom":3`, `"law":"wishful","atom":0`,
 	} {
 		err := check.Check(check.Goal{Claim: ir.Int(0)}, proofOf(t, atoms+`"lemmas":[{`+lemma+`}]`))
-		require.ErrorContains(t, err, "a law does not apply", lemma)
+		require.ErrorContains(t, err, "an identity does not apply", lemma)
 	}
 }

@@ -2,34 +2,34 @@ package check
 
 import "github.com/tlc/tlc/ir"
 
-// A Lemma applies a Law to the operation that Atom stands for. Args are the law's other operands.
+// A Lemma applies an Identity to the operation that Atom stands for. Args are the identity's other operands.
 type Lemma struct {
-	Law  Law    `json:"law"`
-	Atom AtomID `json:"atom"`
-	Args []Poly `json:"args,omitempty"`
+	Identity Identity `json:"law"`
+	Atom     AtomID   `json:"atom"`
+	Args     []Poly   `json:"args,omitempty"`
 }
 
-// A Law is a statement about one operation that is true of all integers. So a proof may assume it.
-type Law string
+// An Identity is a statement about one operation that is true of all integers. So a proof may assume it.
+type Identity string
 
-// The laws. Each is about an operation t, with the operands a and b, and some take a further k.
+// The identities. Each is about an operation t, with the operands a and b, and some take a further k.
 const (
 	// Congruence: t has the same value at other operands, if they are equal to its own.
-	Congruence Law = "congruence"
+	Congruence Identity = "congruence"
 	// Meaning: |, ^, a shift or an elementwise operation on integers, in terms of simpler ones.
-	Meaning Law = "meaning"
+	Meaning Identity = "meaning"
 	// Extent: the sign and the bounds of a & b.
-	Extent Law = "extent"
+	Extent Identity = "extent"
 	// Fields: a bit operation acts on the bits from k up, and on those below k, apart.
-	Fields Law = "fields"
+	Fields Identity = "fields"
 	// Mask: a & (2^k - 1) is a % 2^k, and a & -2^k is the rest of a.
-	Mask Law = "mask"
+	Mask Identity = "mask"
 	// Modulus: Mask, for any k that is positive and has one bit set, in place of 2^k.
-	Modulus Law = "modulus"
+	Modulus Identity = "modulus"
 	// Single: 1 << b has one bit set.
-	Single Law = "single"
+	Single Identity = "single"
 	// Stages: a shift by b is a shift by k, and then by the rest.
-	Stages Law = "stages"
+	Stages Identity = "stages"
 )
 
 // Operation returns the operation of an atom with a head or two arguments, applied to operands.
@@ -49,7 +49,7 @@ func (c *checker) state(lemma Lemma) *ir.Expr {
 		return e
 	}
 	a := c.atom(lemma.Atom)
-	require(a.head != nil || arity[a.op] == 2, "a law does not apply")
+	require(a.head != nil || arity[a.op] == 2, "an identity does not apply")
 	var operands, others []*ir.Expr
 	for _, arg := range a.args {
 		operands = append(operands, leaf(arg))
@@ -57,34 +57,34 @@ func (c *checker) state(lemma Lemma) *ir.Expr {
 	for _, arg := range lemma.Args {
 		others = append(others, leaf(c.read(arg, len(c.atoms))))
 	}
-	statement := lemma.Law.About(Operation(a.op, a.head, operands), others...)
-	require(statement != nil, "a law does not apply")
+	statement := lemma.Identity.About(Operation(a.op, a.head, operands), others...)
+	require(statement != nil, "an identity does not apply")
 	return statement
 }
 
-// About returns what the law says about t, or nil if it does not apply.
-func (law Law) About(t *ir.Expr, others ...*ir.Expr) *ir.Expr {
+// About returns what the identity says about t, or nil if it does not apply.
+func (identity Identity) About(t *ir.Expr, others ...*ir.Expr) *ir.Expr {
 	switch {
 	case len(t.Args) == 0:
-	case law == Congruence && len(others) == len(t.Args):
+	case identity == Congruence && len(others) == len(t.Args):
 		return congruence(t, others)
-	case law == Meaning && t.Op == ir.Apply:
+	case identity == Meaning && t.Op == ir.Apply:
 		if value := wrappedArithmetic(t); value != nil {
 			return ir.New(ir.Eq, t, value)
 		}
-	case law == Meaning:
+	case identity == Meaning:
 		return meaning(t)
-	case law == Extent && t.Op == ir.BitAnd:
+	case identity == Extent && t.Op == ir.BitAnd:
 		return extent(t)
-	case law == Fields && isBitwise(t.Op) && len(others) == 1:
+	case identity == Fields && isBitwise(t.Op) && len(others) == 1:
 		return fields(t, others[0])
-	case law == Mask && t.Op == ir.BitAnd && len(others) == 1:
+	case identity == Mask && t.Op == ir.BitAnd && len(others) == 1:
 		return implies(natural(others[0]), mask(t, twoToThe(others[0])))
-	case law == Modulus && t.Op == ir.BitAnd && len(others) == 1:
+	case identity == Modulus && t.Op == ir.BitAnd && len(others) == 1:
 		return implies(ir.All(ir.New(ir.Gt, others[0], ir.Int(0)), hasOneBit(others[0])), mask(t, others[0]))
-	case law == Single && t.Op == ir.Shl:
+	case identity == Single && t.Op == ir.Shl:
 		return implies(natural(t.Args[1]), hasOneBit(twoToThe(t.Args[1])))
-	case law == Stages && (t.Op == ir.Shl || t.Op == ir.Shr) && len(others) == 1:
+	case identity == Stages && (t.Op == ir.Shl || t.Op == ir.Shr) && len(others) == 1:
 		return stages(t, others[0])
 	}
 	return nil
