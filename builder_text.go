@@ -9,6 +9,7 @@ import (
 
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/parser/lex"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -22,7 +23,7 @@ func (b *Builder) tensor(x Chain) string {
 }
 
 func (b *Builder) name(name string) string {
-	if !parser.IsName(name) {
+	if !lex.IsName(name) {
 		b.fail("%q cannot be a name: it must be letters, digits and _, and no reserved word", name)
 	}
 	return name

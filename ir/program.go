@@ -165,3 +165,9 @@ type Group struct {
 var padModeNames = [...]string{"constant", "edge", "reflect", "symmetric", "wrap"}
 
 func (m PadMode) String() string { return padModeNames[m] }
+
+// PadModeNamed returns the mode that a program spells name.
+func PadModeNamed(name string) (PadMode, bool) {
+	k := slices.Index(padModeNames[:], name)
+	return PadMode(max(k, 0)), k >= 0
+}

@@ -2,13 +2,15 @@ package parser
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/diagnose/advice"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
+	"github.com/tlc/tlc/parser/syntax"
 )
 
-func (v *validator) chain(t *tensor) ir.Chain {
+func (v *Validator) chain(t *syntax.Tensor) ir.Chain {
 	var chain ir.Chain
 	if t.Source.Inner != nil {
 		chain = v.chain(t.Source.Inner)
@@ -16,39 +18,39 @@ func (v *validator) chain(t *tensor) ir.Chain {
 		chain = append(make(ir.Chain, 0, 1+len(t.Steps)), v.source(t.Source))
 	}
 	for _, s := range t.Steps {
-		v.spend(1, at(s.Pos))
+		v.spend(1, lex.At(s.Pos))
 		chain = append(chain, v.step(s))
 	}
 	return chain
 }
 
-func (v *validator) source(s *source) *ir.Call {
-	call := &ir.Call{Pos: at(s.Pos)}
+func (v *Validator) source(s *syntax.Source) *ir.Call {
+	call := &ir.Call{Pos: lex.At(s.Pos)}
 	switch {
 	case s.Join != nil:
 		call.Verb, _ = ir.VerbNamed(s.Join.Verb)
 		v.leadingAxis(call, s.Join.Axis)
 		if len(s.Join.Tensors) == 0 {
-			diagnose.Fail(call.Pos, "%v needs a tensor; write %s", call.Verb, usage[call.Verb])
+			diagnose.Fail(call.Pos, "%v needs a tensor; write %s", call.Verb, advice.Usage(call.Verb))
 		}
 		for _, t := range s.Join.Tensors {
 			call.Tensors = append(call.Tensors, v.chain(t))
 		}
 	case s.Full != nil:
 		call.Verb = ir.CallFull
-		call.Scalar = scalarNamed(s.Full.Type.Value, at(s.Full.Type.Pos))
-		call.Args = v.sizes(s.Full.Shape.value)
+		call.Scalar = syntax.ScalarNamed(s.Full.Type.Value, lex.At(s.Full.Type.Pos))
+		call.Args = v.sizes(s.Full.Shape.Value)
 		v.body(call, valueExpr, s.Full.Value)
 	case s.Arange != nil:
 		call.Verb = ir.CallArange
-		call.Scalar = scalarNamed(s.Arange.Type.Value, at(s.Arange.Type.Pos))
-		call.Args = v.sizes(s.Arange.Shape.value)
+		call.Scalar = syntax.ScalarNamed(s.Arange.Type.Value, lex.At(s.Arange.Type.Pos))
+		call.Args = v.sizes(s.Arange.Shape.Value)
 	case s.Zip != nil:
 		call.Verb = ir.CallZip
 		for _, o := range s.Zip.Operands {
 			call.Names = bind(call.Names, o.Name, call.Verb)
 			if len(call.Names) > ir.MaxOperands {
-				diagnose.Fail(at(o.Name.Pos), "%w", ir.ErrOperands)
+				diagnose.Fail(lex.At(o.Name.Pos), "%w", ir.ErrOperands)
 			}
 			call.Tensors = append(call.Tensors, v.chain(o.Tensor))
 		}
@@ -62,8 +64,8 @@ func (v *validator) source(s *source) *ir.Call {
 	return call
 }
 
-func (v *validator) step(s *step) *ir.Call {
-	call := &ir.Call{Pos: at(s.Pos)}
+func (v *Validator) step(s *syntax.Step) *ir.Call {
+	call := &ir.Call{Pos: lex.At(s.Pos)}
 	switch {
 	case s.Pull != nil:
 		v.pull(call, s.Pull)
@@ -83,41 +85,41 @@ func (v *validator) step(s *step) *ir.Call {
 	return call
 }
 
-func (v *validator) body(call *ir.Call, kind exprKind, exprs ...*expression) {
+func (v *Validator) body(call *ir.Call, kind exprKind, exprs ...*syntax.Expression) {
 	for _, e := range exprs {
-		call.Body = append(call.Body, v.expr(e.expr, scope{kind: kind, bound: call.Names}))
+		call.Body = append(call.Body, v.expr(e.Expr, scope{kind: kind, bound: call.Names}))
 	}
 }
 
-func (v *validator) size(written value) *ir.Expr {
-	return v.expr(written.size(), scope{kind: sizeExpr})
+func (v *Validator) size(written syntax.Value) *ir.Expr {
+	return v.expr(written.Size(), scope{kind: sizeExpr})
 }
 
 // sizes returns one size for each value, or for each item if the only value is a list.
-func (v *validator) sizes(values ...value) []*ir.Expr {
-	if len(values) == 1 && values[0].isList() {
-		values = values[0].items
+func (v *Validator) sizes(values ...syntax.Value) []*ir.Expr {
+	if len(values) == 1 && values[0].IsList() {
+		values = values[0].Items
 	}
 	sizes := make([]*ir.Expr, len(values))
 	for i, written := range values {
-		checkRank(i+1, written.pos)
+		checkRank(i+1, written.Pos)
 		sizes[i] = v.size(written)
 	}
 	return sizes
 }
 
 // leadingAxis checks the axis that stands before the tensors of concat, stack and take.
-func (v *validator) leadingAxis(call *ir.Call, a *argument) {
-	if a.key != "" && a.key != "axis" || a.expr == nil || v.symbols[a.expr.Name].role == tensorRole {
-		diagnose.Fail(a.pos, "the axis comes first; write %s", usage[call.Verb])
+func (v *Validator) leadingAxis(call *ir.Call, a *syntax.Argument) {
+	if a.Key != "" && a.Key != "axis" || a.Expr == nil || v.symbols[a.Expr.Name].role == tensorRole {
+		diagnose.Fail(a.Pos, "the axis comes first; write %s", advice.Usage(call.Verb))
 	}
-	call.Args = []*ir.Expr{v.size(a.value)}
+	call.Args = []*ir.Expr{v.size(a.Value)}
 }
 
-func (v *validator) pull(call *ir.Call, p *pull) {
+func (v *Validator) pull(call *ir.Call, p *syntax.Pull) {
 	call.Verb, _ = ir.VerbNamed(p.Verb)
 	if call.Verb == ir.CallPullFlat && (len(p.Axes) != 1 || len(p.Coords) != 1) {
-		diagnose.Fail(call.Pos, "pull_flat maps one index to one index; write %s", usage[call.Verb])
+		diagnose.Fail(call.Pos, "pull_flat maps one index to one index; write %s", advice.Usage(call.Verb))
 	}
 	checkRank(max(len(p.Axes), len(p.Coords)), call.Pos)
 	for _, a := range p.Axes {
@@ -131,11 +133,11 @@ func (v *validator) pull(call *ir.Call, p *pull) {
 	v.body(call, indexExpr, p.Coords...)
 }
 
-func (v *validator) slice(call *ir.Call, s *slice) {
+func (v *Validator) slice(call *ir.Call, s *syntax.Slice) {
 	call.Verb = ir.CallSlice
-	part := func(e *expression) *ir.Expr { return v.optionalExpr(e, scope{kind: sizeExpr}) }
+	part := func(e *syntax.Expression) *ir.Expr { return v.optionalExpr(e, scope{kind: sizeExpr}) }
 	for _, written := range s.Selectors {
-		selector := ir.Selector{Pos: at(written.Pos), Ellipsis: written.Ellipsis, Start: part(written.Start)}
+		selector := ir.Selector{Pos: lex.At(written.Pos), Ellipsis: written.Ellipsis, Start: part(written.Start)}
 		switch {
 		case written.Bounds != nil:
 			selector.Stop = part(written.Bounds.Stop)
@@ -149,13 +151,16 @@ func (v *validator) slice(call *ir.Call, s *slice) {
 	}
 }
 
-func (v *validator) plain(call *ir.Call, p *plain) {
+func (v *Validator) plain(call *ir.Call, p *syntax.Plain) {
 	verb, ok := ir.VerbNamed(p.Verb)
 	if !ok || verb.IsSource() {
-		failStep(p.Verb, call.Pos, p.Args)
+		argument := ""
+		if len(p.Args) == 1 {
+			argument = p.Args[0].Word()
+		}
+		diagnose.Fail(call.Pos, "%s", advice.UnknownStep(p.Verb, argument))
 	}
 	call.Verb = verb
-	failIfOrdered(call, p.Args)
 
 	switch verb {
 	case ir.CallPermute:
@@ -175,75 +180,76 @@ func (v *validator) plain(call *ir.Call, p *plain) {
 	case ir.CallWindow:
 		args := match(call, p.Args, 2, "axis", "size", "step")
 		if args[2] == nil {
-			args[2] = &value{expr: &ir.Expr{Op: ir.Const, Int: 1, Pos: call.Pos}}
+			args[2] = &syntax.Value{Expr: &ir.Expr{Op: ir.Const, Int: 1, Pos: call.Pos}}
 		}
 		call.Args = v.sizes(*args[0], *args[1], *args[2])
 	case ir.CallPad:
 		v.pad(call, match(call, p.Args, 3, "axis", "before", "after", "mode", "value"))
 	case ir.CallBitcast:
 		to := match(call, p.Args, 1, "type")[0]
-		call.Scalar = scalarNamed(to.word(), to.pos)
+		call.Scalar = syntax.ScalarNamed(to.Word(), to.Pos)
 	case ir.CallCast:
 		args := match(call, p.Args, 1, "type", "saturate")
-		call.Scalar = scalarNamed(args[0].word(), args[0].pos)
-		call.Saturate = args[1] != nil && args[1].flag("saturate")
+		call.Scalar = syntax.ScalarNamed(args[0].Word(), args[0].Pos)
+		call.Saturate = args[1] != nil && args[1].Flag("saturate")
 	default:
 		v.einops(call, p.Args)
 	}
 }
 
 // list returns arguments that are all sizes. As in NumPy, they may be one list, called key.
-func (v *validator) list(call *ir.Call, args []*argument, key string) []*ir.Expr {
-	values := make([]value, len(args))
+func (v *Validator) list(call *ir.Call, args []*syntax.Argument, key string) []*ir.Expr {
+	values := make([]syntax.Value, len(args))
 	for i, a := range args {
-		values[i] = a.value
-		if a.key != "" && (a.key != key || len(args) > 1) {
-			diagnose.Fail(a.keyPos, "%v takes no %s= here; write %s", call.Verb, a.key, usage[call.Verb])
+		values[i] = a.Value
+		if a.Key != "" && a.Key != key {
+			diagnose.Fail(a.KeyPos, "%s", advice.UnknownArgument(call.Verb, a.Key))
 		}
+	}
+	if k := slices.IndexFunc(args, func(a *syntax.Argument) bool { return a.Key == key }); k >= 0 && len(args) > 1 {
+		diagnose.Fail(args[k].KeyPos, "%v takes no %s= here; write %s", call.Verb, key, advice.Usage(call.Verb))
 	}
 	return v.sizes(values...)
 }
 
 // match pairs arguments with parameters as Python does. The first few parameters are required.
-func match(call *ir.Call, args []*argument, required int, parameters ...string) []*value {
-	values := make([]*value, len(parameters))
+func match(call *ir.Call, args []*syntax.Argument, required int, parameters ...string) []*syntax.Value {
+	values := make([]*syntax.Value, len(parameters))
 	for i, a := range args {
-		k := slices.Index(parameters, a.key)
+		k := slices.Index(parameters, a.Key)
 		switch {
-		case a.key == "" && i > 0 && args[i-1].key != "":
-			diagnose.Fail(a.pos, "an argument without a name cannot follow %s=", args[i-1].key)
-		case a.key == "" && i >= len(parameters):
-			diagnose.Fail(a.pos, "too many arguments; write %s", usage[call.Verb])
-		case a.key == "":
+		case a.Key == "" && i > 0 && args[i-1].Key != "":
+			diagnose.Fail(a.Pos, "an argument without a name cannot follow %s=", args[i-1].Key)
+		case a.Key == "" && i >= len(parameters):
+			diagnose.Fail(a.Pos, "too many arguments; write %s", advice.Usage(call.Verb))
+		case a.Key == "":
 			k = i
 		case k < 0:
-			diagnose.Fail(a.keyPos, "%v has no argument %s; write %s", call.Verb, a.key, usage[call.Verb])
+			diagnose.Fail(a.KeyPos, "%s", advice.UnknownArgument(call.Verb, a.Key))
 		case values[k] != nil:
-			diagnose.Fail(a.keyPos, "%s is given twice; write %s", a.key, usage[call.Verb])
+			diagnose.Fail(a.KeyPos, "%s is given twice; write %s", a.Key, advice.Usage(call.Verb))
 		}
-		values[k] = &a.value
+		values[k] = &a.Value
 	}
 	if k := slices.Index(values[:required], nil); k >= 0 {
-		diagnose.Fail(call.Pos, "%v lacks its argument %s; write %s", call.Verb, parameters[k], usage[call.Verb])
+		diagnose.Fail(call.Pos, "%v lacks its argument %s; write %s", call.Verb, parameters[k], advice.Usage(call.Verb))
 	}
 	return values
 }
 
-func (v *validator) pad(call *ir.Call, args []*value) {
+func (v *Validator) pad(call *ir.Call, args []*syntax.Value) {
 	call.Args = v.sizes(*args[0], *args[1], *args[2])
-	if mode := args[3]; mode != nil {
-		modes := spellings(ir.PadConstant, ir.PadWrap)
-		k := slices.Index(modes, mode.word())
-		if k < 0 {
-			diagnose.Fail(mode.pos, "the pad modes are %s, not %s%s",
-				strings.Join(modes, ", "), diagnose.Quote(mode.word()), advise(mode.word(), modeHabits, modes))
+	if written := args[3]; written != nil {
+		mode, ok := ir.PadModeNamed(written.Word())
+		if !ok {
+			diagnose.Fail(written.Pos, "%s", advice.UnknownMode(written.Word()))
 		}
-		call.Mode = ir.PadMode(k)
+		call.Mode = mode
 	}
 	if fill := args[4]; fill != nil {
-		call.Body = []*ir.Expr{v.expr(fill.size(), scope{kind: valueExpr})}
-		if call.Mode != ir.PadConstant && !fill.expr.Is(0) {
-			diagnose.Fail(fill.pos, `mode="%v" takes no value; only mode="constant" does`, call.Mode)
+		call.Body = []*ir.Expr{v.expr(fill.Size(), scope{kind: valueExpr})}
+		if call.Mode != ir.PadConstant && !fill.Expr.Is(0) {
+			diagnose.Fail(fill.Pos, `mode="%v" takes no value; only mode="constant" does`, call.Mode)
 		}
 	}
 }

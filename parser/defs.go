@@ -4,14 +4,17 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/diagnose/advice"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
+	"github.com/tlc/tlc/parser/syntax"
 )
 
 // def checks a def. Its name is defined after its body is checked, which rules out recursion.
-func (v *validator) def(result *ir.Statement, d *def) {
+func (v *Validator) def(result *ir.Statement, d *syntax.Def) {
 	result.Keyword = ir.DefStatement
-	if _, builtIn := functions[result.Name]; builtIn {
-		diagnose.Fail(at(d.Name.Pos), "%s is one of the language's functions; choose another name", result.Name)
+	if _, builtIn := lex.Functions[result.Name]; builtIn {
+		diagnose.Fail(lex.At(d.Name.Pos), "%s is one of the language's functions; choose another name", result.Name)
 	}
 	checkRank(len(d.Params), result.Pos)
 	for _, p := range d.Params {
@@ -19,25 +22,25 @@ func (v *validator) def(result *ir.Statement, d *def) {
 	}
 
 	callsItself := func(e *ir.Expr) bool { return e.Op == ir.Use && e.Name == result.Name }
-	if _, taken := v.symbols[result.Name]; !taken && d.Body.expr.Contains(callsItself) {
-		diagnose.Fail(at(d.Name.Pos), "%s uses itself, and a def cannot be recursive", result.Name)
+	if _, taken := v.symbols[result.Name]; !taken && d.Body.Expr.Contains(callsItself) {
+		diagnose.Fail(lex.At(d.Name.Pos), "%s uses itself, and a def cannot be recursive", result.Name)
 	}
-	result.Body = v.expr(d.Body.expr, scope{kind: indexExpr, bound: result.Params, unbounded: true, lazy: true})
-	v.define(result.Name, symbol{role: defRole, pos: at(d.Name.Pos), params: result.Params, body: result.Body})
+	result.Body = v.expr(d.Body.Expr, scope{kind: indexExpr, bound: result.Params, unbounded: true, lazy: true})
+	v.define(result.Name, symbol{role: defRole, pos: lex.At(d.Name.Pos), params: result.Params, body: result.Body})
 }
 
 // useDef checks the use of a def. In an index the use stays, so that a counterexample can show its
 // value. In a size it is written out, since the rules for sizes look at how they are written.
-func (v *validator) useDef(use *ir.Expr, in scope) *ir.Expr {
+func (v *Validator) useDef(use *ir.Expr, in scope) *ir.Expr {
 	s, defined := v.symbols[use.Name]
 	switch {
 	case !defined || s.role != defRole:
 		v.failIfDefinedLater(use.Name, use.Pos)
-		failFunction(use.Name, use.Pos, v.namesIn(defRole))
+		diagnose.Fail(use.Pos, "%s", advice.UnknownFunction(use.Name, v.namesIn(defRole)))
 	case in.kind == valueExpr:
 		diagnose.Fail(use.Pos, "%s is a def, which names an index, and cannot stand in a value", use.Name)
 	case len(use.Args) != len(s.params):
-		failArity(use.Name, use.Pos, len(s.params), len(use.Args))
+		diagnose.Fail(use.Pos, "%s", advice.WrongArity(use.Name, len(s.params), len(use.Args)))
 	}
 	for _, arg := range use.Args {
 		v.expr(arg, in)
@@ -60,9 +63,9 @@ func (v *validator) useDef(use *ir.Expr, in scope) *ir.Expr {
 }
 
 // expand writes out the defs in e, with args in the place of the names params.
-func (v *validator) expand(e *ir.Expr, params []string, args []subtree, in scope) subtree {
+func (v *Validator) expand(e *ir.Expr, params []string, args []syntax.Subtree, in scope) syntax.Subtree {
 	if k := slices.Index(params, e.Name); e.Op == ir.Name && k >= 0 {
-		v.spendDefNodes(args[k].nodes, e.Pos)
+		v.spendDefNodes(args[k].Nodes, e.Pos)
 		return args[k]
 	}
 	v.spendDefNodes(1, e.Pos)
@@ -70,7 +73,7 @@ func (v *validator) expand(e *ir.Expr, params []string, args []subtree, in scope
 		v.useTable(e, in)
 	}
 
-	expanded := make([]subtree, len(e.Args))
+	expanded := make([]syntax.Subtree, len(e.Args))
 	for i, arg := range e.Args {
 		expanded[i] = v.expand(arg, params, args, in)
 	}
@@ -78,10 +81,10 @@ func (v *validator) expand(e *ir.Expr, params []string, args []subtree, in scope
 		used := v.symbols[e.Name]
 		return v.expand(used.body, used.params, expanded, in)
 	}
-	return withArgs(*e, expanded...)
+	return syntax.WithArgs(*e, expanded...)
 }
 
-func (v *validator) spendDefNodes(nodes int, pos ir.Pos) {
+func (v *Validator) spendDefNodes(nodes int, pos ir.Pos) {
 	v.defNodes += nodes
 	if v.defNodes > ir.MaxDefNodes {
 		diagnose.Fail(pos, "%w", ir.ErrDefNodes)

@@ -6,7 +6,10 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/diagnose/advice"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
+	"github.com/tlc/tlc/parser/syntax"
 )
 
 // A symbol is what a statement has defined a name to be.
@@ -34,14 +37,14 @@ var roleNames = map[role]string{paramRole: "a param", sizeRole: "a size", tensor
 
 func (r role) String() string { return roleNames[r] }
 
-func (v *validator) define(name string, s symbol) {
+func (v *Validator) define(name string, s symbol) {
 	if first, ok := v.symbols[name]; ok {
 		diagnose.Fail(s.pos, "%s is already defined, as %v on line %d; choose another name", name, first.role, max(first.pos.Line, 1))
 	}
 	v.symbols[name] = s
 }
 
-func (v *validator) defineSize(name string, pos ir.Pos) {
+func (v *Validator) defineSize(name string, pos ir.Pos) {
 	v.define(name, symbol{role: sizeRole, pos: pos})
 	v.sizeNames++
 	if v.sizeNames > ir.MaxSizeNames {
@@ -52,13 +55,13 @@ func (v *validator) defineSize(name string, pos ir.Pos) {
 // bind adds a name to those that the body of a step, a def or an all may use.
 func bind(bound []string, name lexer.Token, binder any) []string {
 	if slices.Contains(bound, name.Value) {
-		diagnose.Fail(at(name.Pos), "%v binds %s twice", binder, name.Value)
+		diagnose.Fail(lex.At(name.Pos), "%v binds %s twice", binder, name.Value)
 	}
 	return append(bound, name.Value)
 }
 
 // use checks that name has one of the wanted roles. bound lists the names of the enclosing step.
-func (v *validator) use(name string, pos ir.Pos, wanted role, bound []string) {
+func (v *Validator) use(name string, pos ir.Pos, wanted role, bound []string) {
 	s, ok := v.symbols[name]
 	switch {
 	case !ok:
@@ -74,26 +77,23 @@ func (v *validator) use(name string, pos ir.Pos, wanted role, bound []string) {
 	}
 }
 
-func (v *validator) failUndefined(name string, pos ir.Pos, wanted role, bound []string) {
+func (v *Validator) failUndefined(name string, pos ir.Pos, wanted role, bound []string) {
 	v.failIfDefinedLater(name, pos)
-	advice := advise(name, nameHabits, append(v.namesIn(wanted), bound...))
-	if advice == "" && wanted&sizeRole != 0 && len(bound) == 0 {
-		advice = "; a size is named in an input's shape, by size or by param"
-	}
-	diagnose.Fail(pos, "%s is not defined%s", name, advice)
+	mayBeSize := wanted&sizeRole != 0 && len(bound) == 0
+	diagnose.Fail(pos, "%s", advice.UnknownName(name, append(v.namesIn(wanted), bound...), mayBeSize))
 }
 
-func (v *validator) failIfDefinedLater(name string, pos ir.Pos) {
-	isNamed := func(size *listedName) bool { return size.Name.Value == name }
+func (v *Validator) failIfDefinedLater(name string, pos ir.Pos) {
+	isNamed := func(size *syntax.ListedName) bool { return size.Name.Value == name }
 	for _, s := range v.later {
-		if s.name().Value == name || s.Size != nil && slices.ContainsFunc(s.Size.Names, isNamed) {
+		if s.DefinedName().Value == name || s.Size != nil && slices.ContainsFunc(s.Size.Names, isNamed) {
 			diagnose.Fail(pos, "%s is used before its definition on line %d", name, s.Pos.Line)
 		}
 	}
 }
 
 // namesIn returns the names that have one of some roles, in no order.
-func (v *validator) namesIn(roles role) []string {
+func (v *Validator) namesIn(roles role) []string {
 	var names []string
 	for name, s := range v.symbols {
 		if s.role&roles != 0 {

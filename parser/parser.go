@@ -3,8 +3,8 @@
 // Reading checks all that can be checked without shapes: syntax, names, arguments, patterns and the
 // limits of package ir. Every error is an [*ir.Error].
 //
-// The text becomes tokens (lexer.go, tokens.go), the tokens a syntax tree (grammar.go, expr.go,
-// lists.go), and the tree an [ir.Program] (statements.go and the other files with a validator).
+// Package lex makes tokens of the text, package syntax a tree of the tokens, and a [Validator] an
+// [ir.Program] of the tree. [Resolve] then gives every tensor its shape.
 package parser
 
 import (
@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
+	"github.com/tlc/tlc/parser/syntax"
 )
 
 // Parse reads a program. The text is UTF-8, or UTF-16 with a byte-order mark; name is for messages.
@@ -27,30 +27,30 @@ func ParseSteps(steps string) (*ir.Program, error) { return ParseStepsWith(steps
 
 // ParseStepsWith is [ParseSteps] for steps that may use some open sizes.
 func ParseStepsWith(steps string, sizes []string) (*ir.Program, error) {
-	return parseSteps(steps, token{kind: name, text: "size"}, sizes)
+	return parseSteps(steps, lex.Token{Kind: lex.Name, Text: "size"}, sizes)
 }
 
 // ParseStepsWithParams is [ParseSteps] for steps that may use some params, which have no default.
 func ParseStepsWithParams(steps string, params []string) (*ir.Program, error) {
-	return parseSteps(steps, token{kind: keyword, text: "param"}, params)
+	return parseSteps(steps, lex.Token{Kind: lex.Keyword, Text: "param"}, params)
 }
 
 // parseSteps declares each of names by the statement that starts with the token declaration.
-func parseSteps(steps string, declaration token, names []string) (*ir.Program, error) {
-	var prefix []token
+func parseSteps(steps string, declaration lex.Token, names []string) (*ir.Program, error) {
+	var prefix []lex.Token
 	for _, declared := range names {
-		if !IsName(declared) {
+		if !lex.IsName(declared) {
 			return nil, &ir.Error{Message: diagnose.Quote(declared) + " cannot be a name: it must be letters, digits and _, and no reserved word"}
 		}
-		prefix = append(prefix, declaration, token{kind: name, text: declared})
+		prefix = append(prefix, declaration, lex.Token{Kind: lex.Name, Text: declared})
 	}
 
 	// The input and the output step aside for declared names.
-	input := token{kind: name, text: unusedName("x", names)}
-	output := token{kind: name, text: unusedName("y", names)}
-	prefix = append(prefix, token{kind: keyword, text: "input"}, input, token{kind: keyword, text: "output"}, output, token{kind: sign, text: "="}, input)
+	input := lex.Token{Kind: lex.Name, Text: unusedName("x", names)}
+	output := lex.Token{Kind: lex.Name, Text: unusedName("y", names)}
+	prefix = append(prefix, lex.Token{Kind: lex.Keyword, Text: "input"}, input, lex.Token{Kind: lex.Keyword, Text: "output"}, output, lex.Token{Kind: lex.Sign, Text: "="}, input)
 	if !strings.HasPrefix(strings.TrimSpace(steps), "|>") {
-		prefix = append(prefix, token{kind: sign, text: "|>"})
+		prefix = append(prefix, lex.Token{Kind: lex.Sign, Text: "|>"})
 	}
 	return parseProgram("-e", prefix, steps)
 }
@@ -62,35 +62,34 @@ func unusedName(name string, taken []string) string {
 	return name
 }
 
-func parseProgram(name string, prefix []token, text string) (program *ir.Program, err error) {
+var parseFile = syntax.Grammar[syntax.File]()
+
+func parseProgram(name string, prefix []lex.Token, text string) (program *ir.Program, err error) {
 	source := &ir.Source{Name: name}
 	defer diagnose.Catch(source, &err)
-	source.Text = decode(name, text)
-	tokens := tokenize(prefix, source.Text)
-	tree, err := grammar().ParseFromLexer(newStream(tokens))
-	if err != nil {
-		failSyntax(err, tokens)
-	}
-	endPos := tokens[len(tokens)-1].pos
-	return &ir.Program{Source: source, Statements: newValidator().program(tree.Statements, endPos)}, nil
+	source.Text = lex.Decode(name, text)
+	tokens := lex.Tokenize(prefix, source.Text, lex.Start)
+	tree := parseFile(tokens)
+	endPos := tokens[len(tokens)-1].Pos
+	return &ir.Program{Source: source, Statements: NewValidator().program(tree.Statements, endPos)}, nil
 }
 
 // parseFragment hands the tokens of text, which is less than a program, to read, which must use them all.
 func parseFragment(name, text string, read func(*lexer.PeekingLexer)) (err error) {
 	source := &ir.Source{Name: name}
 	defer diagnose.Catch(source, &err)
-	source.Text = decode(name, text)
-	stream := newStream(tokenize(nil, source.Text))
+	source.Text = lex.Decode(name, text)
+	stream := lex.NewStream(lex.Tokenize(nil, source.Text, lex.Start))
 	read(stream)
 	if !stream.Peek().EOF() {
-		failExpected("the end of the text", stream.Peek())
+		syntax.FailExpected("the end of the text", stream.Peek())
 	}
 	return nil
 }
 
 // ParseExprs reads expressions with commas between them. Their names are not checked.
 func ParseExprs(name, text string) (exprs []*ir.Expr, err error) {
-	err = parseFragment(name, text, func(stream *lexer.PeekingLexer) { exprs = parseExprs(stream) })
+	err = parseFragment(name, text, func(stream *lexer.PeekingLexer) { exprs = syntax.ParseExprs(stream) })
 	return exprs, err
 }
 
@@ -98,7 +97,7 @@ func ParseExprs(name, text string) (exprs []*ir.Expr, err error) {
 func ParseCondition(name, text string) (*ir.Expr, error) {
 	var statement ir.Statement
 	err := parseFragment(name, text, func(stream *lexer.PeekingLexer) {
-		condition := parseExpr(stream)
+		condition := syntax.ParseExpr(stream)
 		validatorOfSizes(condition).assume(&statement, condition)
 	})
 	return statement.Condition, err
@@ -108,15 +107,15 @@ func ParseCondition(name, text string) (*ir.Expr, error) {
 // "h,2*w", or "[]" for rank 0. The scalar is [ir.Opaque] if there is no type.
 func ParseShape(name, text string) (scalar ir.Scalar, sizes []*ir.Expr, err error) {
 	err = parseFragment(name, text, func(stream *lexer.PeekingLexer) {
-		if stream.Peek().Type == indexed {
+		if stream.Peek().Type == lex.Indexed {
 			typeName := stream.Next()
-			scalar = scalarNamed(typeName.Value, at(typeName.Pos))
+			scalar = syntax.ScalarNamed(typeName.Value, lex.At(typeName.Pos))
 		}
 
-		if opener := stream.Peek(); opener.Value == "[" || opener.Type == tuple {
-			parseItems(stream, func() { sizes = append(sizes, parseExpr(stream)) })
+		if opener := stream.Peek(); opener.Value == "[" || opener.Type == lex.Tuple {
+			syntax.ParseItems(stream, func() { sizes = append(sizes, syntax.ParseExpr(stream)) })
 		} else {
-			sizes = parseExprs(stream)
+			sizes = syntax.ParseExprs(stream)
 		}
 
 		v := validatorOfSizes(sizes...)
@@ -129,8 +128,8 @@ func ParseShape(name, text string) (scalar ir.Scalar, sizes []*ir.Expr, err erro
 }
 
 // validatorOfSizes returns a validator for which every name in exprs is a size.
-func validatorOfSizes(exprs ...*ir.Expr) *validator {
-	v := newValidator()
+func validatorOfSizes(exprs ...*ir.Expr) *Validator {
+	v := NewValidator()
 	ir.Walk(func(e *ir.Expr) {
 		if _, defined := v.symbols[e.Name]; e.Op == ir.Name && !defined {
 			v.defineSize(e.Name, e.Pos)
@@ -139,16 +138,5 @@ func validatorOfSizes(exprs ...*ir.Expr) *validator {
 	return v
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// decode returns text as UTF-8 whose lines end in "\n".
-func decode(name, text string) string {
-	if len(text) > ir.MaxProgramBytes {
-		diagnose.Fail(ir.Pos{}, "%s: %w", name, ir.ErrProgramBytes)
-	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
-	if err != nil {
-		diagnose.Fail(ir.Pos{}, "%s: %w", name, err)
-	}
-	return lineEnds.Replace(text)
-}
+// IsName reports whether a program can use text as a name.
+func IsName(text string) bool { return lex.IsName(text) }

@@ -1,10 +1,12 @@
 package parser
 
 import (
+	"math/big"
 	"slices"
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/syntax"
 )
 
 // An exprKind is one of the language's three kinds of expression.
@@ -44,7 +46,7 @@ type scope struct {
 func (in scope) binds(e *ir.Expr) bool { return e.Op != ir.Use && slices.Contains(in.bound, e.Name) }
 
 // expr checks e and returns it.
-func (v *validator) expr(e *ir.Expr, in scope) *ir.Expr {
+func (v *Validator) expr(e *ir.Expr, in scope) *ir.Expr {
 	// A def without parameters needs no brackets.
 	if e.Op == ir.Name && !in.binds(e) && v.symbols[e.Name].role == defRole {
 		e.Op = ir.Use
@@ -83,14 +85,14 @@ func (v *validator) expr(e *ir.Expr, in scope) *ir.Expr {
 }
 
 // optionalExpr checks a part that may be left out.
-func (v *validator) optionalExpr(written *expression, in scope) *ir.Expr {
+func (v *Validator) optionalExpr(written *syntax.Expression, in scope) *ir.Expr {
 	if written == nil {
 		return nil
 	}
-	return v.expr(written.expr, in)
+	return v.expr(written.Expr, in)
 }
 
-func (v *validator) useTable(e *ir.Expr, in scope) {
+func (v *Validator) useTable(e *ir.Expr, in scope) {
 	if in.noTables {
 		diagnose.Fail(e.Pos, "%s[…] reads a table, but a condition is about sizes and params alone", e.Name)
 	}
@@ -98,7 +100,7 @@ func (v *validator) useTable(e *ir.Expr, in scope) {
 }
 
 // number checks a name that stands for a number.
-func (v *validator) number(e *ir.Expr, in scope) {
+func (v *Validator) number(e *ir.Expr, in scope) {
 	s, defined := v.symbols[e.Name]
 	switch {
 	case in.newSizes != nil && (!defined || s.role == tensorRole):
@@ -110,5 +112,28 @@ func (v *validator) number(e *ir.Expr, in scope) {
 		v.use(e.Name, e.Pos, paramRole, nil)
 	default:
 		v.use(e.Name, e.Pos, paramRole|sizeRole, in.bound)
+	}
+}
+
+func failOperator(e *ir.Expr, kind exprKind) {
+	switch {
+	case e.Op == ir.Subscript:
+		diagnose.Fail(e.Pos, "%s[…] cannot stand in %v; only an index of pull reads a table", e.Name, kind)
+	case kind == valueExpr:
+		diagnose.Fail(e.Pos, "%q cannot stand in a value; comparisons give 0 or 1, so write min for and, max for or, and == 0 for not", e.Op)
+	case kind == sizeExpr:
+		diagnose.Fail(e.Pos, "%q cannot stand in a size, which has + - * / // %% << >> min and max", e.Op)
+	}
+	diagnose.Fail(e.Pos, "%q cannot stand in %v", e.Op, kind)
+}
+
+// checkInteger checks a number that is no int64, in a size or an index.
+func checkInteger(e *ir.Expr, in scope) {
+	_, whole := new(big.Int).SetString(e.Name, 0)
+	switch {
+	case !whole:
+		diagnose.Fail(e.Pos, "%v is an integer, but %s is a float", in.kind, e.Name)
+	case !in.unbounded:
+		diagnose.Fail(e.Pos, "%s does not fit 64 bits", diagnose.Quote(e.Name))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -105,9 +106,9 @@ func (m *ruleMatch) answer(name string) (value int64, found bool, err error) {
 	spec := m.expectedSpec(n)
 	holds := spec.Type.Scalar == query.Scalar
 	switch query.Kind {
-	case ir.RankQuery:
+	case ast.RankQuery:
 		return int64(len(spec.Shape)), true, nil
-	case ir.FloatQuery:
+	case ast.FloatQuery:
 		holds = spec.Type.Scalar.IsFloat()
 	}
 	if holds {
@@ -119,7 +120,7 @@ func (m *ruleMatch) answer(name string) (value int64, found bool, err error) {
 // expectedSpec returns the spec that an input has if none of its tensors is missing or odd.
 func (m *ruleMatch) expectedSpec(input int) tensor.Spec {
 	first := m.tensors[m.groups[input].hits[0].place].value.spec
-	axes := m.countsOf(fieldNames(m.rule.clause.From[input], ir.AxisField))
+	axes := m.countsOf(fieldNames(m.rule.clause.From[input], ast.AxisField))
 	return tensor.Spec{Type: first.Type, Shape: slices.Concat(axes, first.Shape)}
 }
 

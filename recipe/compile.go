@@ -12,6 +12,7 @@ import (
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // A Report says what is known of a recipe's rules. It marshals to the JSON that tlc compile prints.
@@ -50,14 +51,14 @@ func (r *Recipe) Compile(ctx context.Context, configPath string) (*Report, error
 	var assumptions []ir.Statement // that need an open param
 	for _, clause := range r.syntax.Clauses {
 		switch clause.Action {
-		case ir.DefineAction:
+		case ast.DefineAction:
 			err := p.define(clause)
 			if needsValue(err) {
 				assumptions = append(assumptions, clause.Statements...)
 			} else if err != nil {
 				return nil, err
 			}
-		case ir.RuleAction:
+		case ast.RuleAction:
 			entry, err := p.compileRule(ctx, clause, assumptions)
 			if err != nil {
 				return nil, err
@@ -113,7 +114,7 @@ func (r *Report) String() string {
 	return text.String()
 }
 
-func (p *planner) compileRule(ctx context.Context, written *ir.Clause, assumptions []ir.Statement) (RuleReport, error) {
+func (p *planner) compileRule(ctx context.Context, written *ast.Clause, assumptions []ir.Statement) (RuleReport, error) {
 	entry := RuleReport{Line: int(written.Pos.Line)}
 
 	// The rule runs only where its condition holds, so it may assume what that says of sizes.
@@ -154,7 +155,7 @@ func (r *rule) opened(top *scope) (*ir.Program, error) {
 	s := r.scopeOf(top, nil)
 	numberFields := map[string]bool{}
 	for _, pattern := range r.clause.From {
-		for _, name := range fieldNames(pattern, ir.NumberField) {
+		for _, name := range fieldNames(pattern, ast.NumberField) {
 			numberFields[name] = true
 		}
 	}

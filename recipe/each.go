@@ -9,6 +9,7 @@ import (
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/internal/files/filejob"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // Each returns the recipe that applies a program of one input and one output to each tensor whose name
@@ -28,7 +29,7 @@ func Each(program *tlc.Program, globs ...string) (*Recipe, error) {
 		return nil, err
 	}
 	syntax, settings := program.Syntax()
-	r := &Recipe{syntax: &ir.Recipe{Source: syntax.Source}, settings: settings, origin: fmt.Sprint(syntax, globs)}
+	r := &Recipe{syntax: &ast.Recipe{Source: syntax.Source}, settings: settings, origin: fmt.Sprint(syntax, globs)}
 
 	for _, assumption := range withKeyword(syntax.Statements, ir.AssumeStatement) {
 		if name := firstUndefined(assumption, syntax.Statements); name != "" && assumption.Pos == (ir.Pos{}) {
@@ -38,8 +39,8 @@ func Each(program *tlc.Program, globs ...string) (*Recipe, error) {
 
 	var condition *ir.Expr
 	if castsInputToFloat(syntax.Statements) {
-		query := &ir.Query{Kind: ir.FloatQuery, Subject: input}
-		r.syntax.Queries = map[string]*ir.Query{query.String(): query}
+		query := &ast.Query{Kind: ast.FloatQuery, Subject: input}
+		r.syntax.Queries = map[string]*ast.Query{query.String(): query}
 		r.leftAlone = "the cast leaves alone what is not a float of 16 bits or more (declare the input's type to cast that too): "
 		condition = ir.Size(query.String())
 	}
@@ -49,19 +50,19 @@ func Each(program *tlc.Program, globs ...string) (*Recipe, error) {
 	for n := range patterns {
 		own := patterns[n : n+1]
 		r.syntax.Clauses = append(r.syntax.Clauses,
-			&ir.Clause{Action: ir.KeepAction, From: own},
-			&ir.Clause{Action: ir.RuleAction, Optional: true, Statements: syntax.Statements, From: own, To: own, Unless: patterns[:n], If: condition})
+			&ast.Clause{Action: ast.KeepAction, From: own},
+			&ast.Clause{Action: ast.RuleAction, Optional: true, Statements: syntax.Statements, From: own, To: own, Unless: patterns[:n], If: condition})
 	}
 	return r, nil
 }
 
-func globPattern(glob string) *ir.NamePattern {
-	pattern := &ir.NamePattern{Text: glob}
+func globPattern(glob string) *ast.NamePattern {
+	pattern := &ast.NamePattern{Text: glob}
 	for n, literal := range strings.Split(glob, "*") {
 		if n > 0 {
-			pattern.Parts = append(pattern.Parts, ir.Part{Kind: ir.TextField, Text: fmt.Sprint("star ", n)})
+			pattern.Parts = append(pattern.Parts, ast.Part{Kind: ast.TextField, Text: fmt.Sprint("star ", n)})
 		}
-		pattern.Parts = append(pattern.Parts, ir.Part{Kind: ir.LiteralPart, Text: literal})
+		pattern.Parts = append(pattern.Parts, ast.Part{Kind: ast.LiteralPart, Text: literal})
 	}
 	return pattern
 }

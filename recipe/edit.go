@@ -12,14 +12,14 @@ import (
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/filejob"
-	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 	"github.com/tlc/tlc/tensor/format"
 	"github.com/tlc/tlc/tensor/shards"
 )
 
 // An edit sets a key of the config, or drops it if the value is nil.
 type edit struct {
-	clause *ir.Clause
+	clause *ast.Clause
 	value  any
 }
 
@@ -60,7 +60,7 @@ func (c *config) edited(r *Recipe, edits []edit) (map[string][]byte, error) {
 	return texts, nil
 }
 
-func dropKey[T any](clause *ir.Clause, object map[string]T, name string) error {
+func dropKey[T any](clause *ast.Clause, object map[string]T, name string) error {
 	if _, present := object[name]; !present && !clause.Optional {
 		return fmt.Errorf("there is no key %s to drop; write optional if it may be absent", diagnose.Quote(clause.Key))
 	}
@@ -139,7 +139,7 @@ func (c *conversion) editedConfig(ctx context.Context) (map[string][]byte, error
 	// The new weights have the usual names, so the copy must not name the old ones.
 	edits := c.edits
 	if oldWeights, _, _ := own.find(shards.WeightsKey); oldWeights != nil {
-		edits = append(slices.Clip(edits), edit{clause: &ir.Clause{Key: shards.WeightsKey, Optional: true}})
+		edits = append(slices.Clip(edits), edit{clause: &ast.Clause{Key: shards.WeightsKey, Optional: true}})
 	}
 	if len(edits) == 0 {
 		return nil, nil

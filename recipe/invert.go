@@ -10,6 +10,7 @@ import (
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // A recipe is undone one clause at a time, from the last. For each, some candidates are written as
@@ -42,14 +43,14 @@ type inverter struct {
 
 func (v *inverter) invert(ctx context.Context) (string, error) {
 	for _, s := range v.steps {
-		if s.clause.Action == ir.DefineAction {
+		if s.clause.Action == ast.DefineAction {
 			v.header += v.pinned(s.clause.Statements[0]) + "\n"
 		}
 	}
 
 	// What is dropped is the plainest fault, wherever it stands.
 	for _, s := range v.steps {
-		if s.clause.Action == ir.DropAction && s.matches > 0 {
+		if s.clause.Action == ast.DropAction && s.matches > 0 {
 			return "", v.irreversible(s.clause, fmt.Errorf("it drops %s", listNames(namesOnlyIn(s.before, s.after))))
 		}
 	}
@@ -73,16 +74,16 @@ func (v *inverter) invert(ctx context.Context) (string, error) {
 	return v.header + strings.Join(clauses, ""), nil
 }
 
-func (v *inverter) irreversible(clause *ir.Clause, why error) error {
+func (v *inverter) irreversible(clause *ast.Clause, why error) error {
 	return v.recipe.errorf(clause.Pos, "%w: %v", ErrIrreversible, why)
 }
 
 // undo returns the text of the clauses that undo one step, which may be none.
 func (v *inverter) undo(ctx context.Context, s *step) (string, error) {
 	switch s.clause.Action {
-	case ir.DefineAction, ir.DropAction: // the drop has matched nothing
+	case ast.DefineAction, ast.DropAction: // the drop has matched nothing
 		return "", nil
-	case ir.SetConfigAction, ir.DropConfigAction:
+	case ast.SetConfigAction, ast.DropConfigAction:
 		return v.restoreKey(s.clause.Key)
 	}
 
@@ -101,7 +102,7 @@ func (v *inverter) undo(ctx context.Context, s *step) (string, error) {
 			fault = cmp.Or(fault, err)
 		}
 	}
-	if s.matches == 0 || s.clause.Action == ir.KeepAction {
+	if s.matches == 0 || s.clause.Action == ast.KeepAction {
 		return "", nil // it changed nothing
 	}
 	return "", v.irreversible(s.clause, cmp.Or(fault, misfit))
@@ -113,12 +114,12 @@ func (v *inverter) restoreKey(key string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target := "config(" + ir.Quoted(key) + ")"
+	target := "config(" + ast.Quoted(key) + ")"
 	if n, isWhole := wholeNumber(old); isWhole {
 		return fmt.Sprintf("set %s = %d", target, n), nil
 	}
 	if text, isText := old.(string); isText && !strings.ContainsAny(text, "'\n") {
-		return fmt.Sprintf("set %s = %s", target, ir.Quoted(text)), nil
+		return fmt.Sprintf("set %s = %s", target, ast.Quoted(text)), nil
 	}
 	if old == nil {
 		return "optional drop " + target, nil
@@ -140,7 +141,7 @@ func (v *inverter) pinned(s ir.Statement) string {
 // so a key takes the source's value as its default; and it may have edited the key, which is then a number.
 func (v *inverter) pinQuery(name string) *ir.Expr {
 	query := v.recipe.syntax.Queries[name]
-	if query == nil || query.Kind != ir.ConfigQuery {
+	if query == nil || query.Kind != ast.ConfigQuery {
 		return ir.Size(name)
 	}
 	pinned := *query

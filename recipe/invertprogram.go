@@ -11,7 +11,8 @@ import (
 
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/parser/lex"
+	"github.com/tlc/tlc/recipe/internal/ast"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -34,12 +35,12 @@ type ruleInverse struct {
 func (r *ruleInverse) find(ctx context.Context) error {
 	r.taken = freeNames(slices.Concat(r.definitions, r.forward.clause.Statements)...)
 	for _, pattern := range r.forward.clause.From {
-		for _, field := range fieldNames(pattern, ir.NumberField) {
+		for _, field := range fieldNames(pattern, ast.NumberField) {
 			r.taken[field] = true
 		}
 	}
 	r.values = maps.Clone(r.uses[0].numbers)
-	r.outputNames = each(r.forward.clause.To, func(pattern *ir.NamePattern) string { return r.fresh(lastWord(pattern)) })
+	r.outputNames = each(r.forward.clause.To, func(pattern *ast.NamePattern) string { return r.fresh(lastWord(pattern)) })
 	if r.forward.onlyNames() {
 		return r.swapNames()
 	}
@@ -90,7 +91,7 @@ func (r *ruleInverse) withFewestParams(inverse []ir.Statement) []ir.Statement {
 // fresh takes a name that neither the recipe nor the rule has.
 func (r *ruleInverse) fresh(stem string) string {
 	name := stem
-	for n := 2; r.taken[name] || !parser.IsName(name); n++ {
+	for n := 2; r.taken[name] || !lex.IsName(name); n++ {
 		name = stem + strconv.Itoa(n)
 	}
 	r.taken[name] = true
@@ -100,11 +101,11 @@ func (r *ruleInverse) fresh(stem string) string {
 var word = regexp.MustCompile(`[A-Za-z]\w*`)
 
 // lastWord returns a word of a pattern that tells its tensors from others.
-func lastWord(pattern *ir.NamePattern) string {
+func lastWord(pattern *ast.NamePattern) string {
 	last := "y"
 	for _, part := range pattern.Parts {
 		for _, found := range word.FindAllString(part.Text, -1) {
-			if part.Kind == ir.LiteralPart && found != "weight" {
+			if part.Kind == ast.LiteralPart && found != "weight" {
 				last = found
 			}
 		}

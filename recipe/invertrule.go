@@ -8,6 +8,7 @@ import (
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // A generality says how much of a rule stays open when its program is inverted. The most general
@@ -35,7 +36,7 @@ func (v *inverter) ruleCandidates(ctx context.Context, s *step, o *opposite, yie
 		for n, input := range inverses[0].forward.inputs {
 			subjects[input.Name] = inverses[0].outputNames[min(n, len(o.from)-1)]
 		}
-		orSkip := len(o.from) > 1 && slices.ContainsFunc(s.clause.From, func(pattern *ir.NamePattern) bool { return pattern.OrSkip })
+		orSkip := len(o.from) > 1 && slices.ContainsFunc(s.clause.From, func(pattern *ast.NamePattern) bool { return pattern.OrSkip })
 		for _, g := range v.guardChoices(s.clause, o, subjects) {
 			for _, onlyOwnKind := range slices.Compact([]bool{len(inverses) > 1, true}) {
 				texts := each(inverses, func(inverse *ruleInverse) string { return inverse.text(g, orSkip, onlyOwnKind) })
@@ -142,9 +143,9 @@ func (r *ruleInverse) ownKind(statements []ir.Statement) (conditions []*ir.Expr)
 	var onSizes []*ir.Expr
 	for n, spec := range r.uses[0].results {
 		name := r.outputNames[n]
-		conditions = append(conditions, equals((&ir.Query{Kind: ir.RankQuery, Subject: name}).String(), len(spec.Shape)))
+		conditions = append(conditions, equals((&ast.Query{Kind: ast.RankQuery, Subject: name}).String(), len(spec.Shape)))
 		if r.forward.changesTypes() {
-			conditions = append(conditions, ir.Size((&ir.Query{Kind: ir.TypeQuery, Subject: name, Scalar: spec.Type.Scalar}).String()))
+			conditions = append(conditions, ir.Size((&ast.Query{Kind: ast.TypeQuery, Subject: name, Scalar: spec.Type.Scalar}).String()))
 		}
 		if r.level != fixedSizes {
 			continue

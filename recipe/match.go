@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // A hit is a tensor whose name a pattern matches.
@@ -27,7 +27,7 @@ type match struct {
 }
 
 // findMatches returns a clause's matches among some tensors, before its condition is asked.
-func (p *planner) findMatches(clause *ir.Clause, tensors []item) ([]match, error) {
+func (p *planner) findMatches(clause *ast.Clause, tensors []item) ([]match, error) {
 	if len(clause.From) == 0 { // a rule that makes something from nothing
 		return []match{{fields: fields{}}}, nil
 	}
@@ -69,8 +69,8 @@ func (p *planner) findMatches(clause *ir.Clause, tensors []item) ([]match, error
 }
 
 // findGroups returns what a pattern matches, in the order of the tensors and by the key of its fields.
-func (p *planner) findGroups(pattern *ir.NamePattern, unless []*ir.NamePattern, tensors []item) ([]*group, map[string]*group, error) {
-	matchers := each(append([]*ir.NamePattern{pattern}, unless...), newMatcher)
+func (p *planner) findGroups(pattern *ast.NamePattern, unless []*ast.NamePattern, tensors []item) ([]*group, map[string]*group, error) {
+	matchers := each(append([]*ast.NamePattern{pattern}, unless...), newMatcher)
 	names := plainFields(pattern)
 	var groups []*group
 	byKey := map[string]*group{}
@@ -154,7 +154,7 @@ func outerJoin(rows []fields, groups []*group, common []string) (joined []fields
 }
 
 // isLeftAlone reports whether "unless" or "or skip" lets a match pass through.
-func (m match) isLeftAlone(clause *ir.Clause) bool {
+func (m match) isLeftAlone(clause *ast.Clause) bool {
 	for n, g := range m.groups {
 		if g == nil && clause.From[n].OrSkip || g != nil && len(g.hits) == 0 {
 			return true
@@ -174,13 +174,13 @@ func (m match) places() (places []int) {
 }
 
 // counts returns, for each {#e} and {=r} of a clause, the highest number in the match plus one.
-func (m match) counts(clause *ir.Clause) map[string]int64 {
+func (m match) counts(clause *ast.Clause) map[string]int64 {
 	counts := map[string]int64{}
 	for n, g := range m.groups {
 		if g == nil {
 			continue
 		}
-		for _, name := range fieldNames(clause.From[n], ir.AxisField, ir.CopyField) {
+		for _, name := range fieldNames(clause.From[n], ast.AxisField, ast.CopyField) {
 			for _, h := range g.hits {
 				counts[name] = max(counts[name], min(h.fields.number(name), maxTensors)+1)
 			}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // This file words the planner's errors and warnings about names.
@@ -25,14 +25,14 @@ func (p *planner) describeOrigins(first, second int) string {
 
 // matchesNothing returns the error for a clause without a match. byName counts the matches of
 // its patterns, all of which were then turned down.
-func (p *planner) matchesNothing(clause *ir.Clause, byName int) error {
+func (p *planner) matchesNothing(clause *ast.Clause, byName int) error {
 	if byName > 0 || len(clause.From) == 0 {
 		return p.recipe.errorf(clause.Pos, `the statement matches nothing, as its "if", "unless" or "or skip" turns down all %d matches of its names; `+
 			`write optional before it if that may be`, byName)
 	}
 
 	// A pattern with only some of another's fields starts no match, so the one with the most is to blame.
-	pattern := slices.MaxFunc(clause.From, func(a, b *ir.NamePattern) int { return len(plainFields(a)) - len(plainFields(b)) })
+	pattern := slices.MaxFunc(clause.From, func(a, b *ast.NamePattern) int { return len(plainFields(a)) - len(plainFields(b)) })
 	return p.recipe.errorf(pattern.Pos, "%q matches no tensor of %s; %s", pattern.Text, p.sourceSoFar(), p.nearest(pattern.Parts))
 }
 
@@ -45,13 +45,13 @@ func (p *planner) sourceSoFar() string {
 }
 
 // nearest returns the end of a message, which lists the names that are most like a pattern.
-func (p *planner) nearest(parts []ir.Part) string {
+func (p *planner) nearest(parts []ast.Part) string {
 	var glob strings.Builder
 	for _, part := range parts {
 		switch part.Kind {
-		case ir.LiteralPart:
+		case ast.LiteralPart:
 			glob.WriteString(part.Text)
-		case ir.ChoiceField:
+		case ast.ChoiceField:
 			glob.WriteString(part.Choices[0])
 		default:
 			glob.WriteString("*")
@@ -62,14 +62,14 @@ func (p *planner) nearest(parts []ir.Part) string {
 
 // warnOfIdleChoices warns of each alternative of a field that no match has. A slip in one would
 // otherwise go unseen, since the others still match.
-func (p *planner) warnOfIdleChoices(clause *ir.Clause, matches []match) {
+func (p *planner) warnOfIdleChoices(clause *ast.Clause, matches []match) {
 	if clause.Optional || len(matches) == 0 {
 		return
 	}
 	seen := map[string]bool{}
 	for _, pattern := range clause.From {
 		for _, part := range pattern.Parts {
-			if part.Kind != ir.ChoiceField || seen[part.Text] {
+			if part.Kind != ast.ChoiceField || seen[part.Text] {
 				continue
 			}
 			seen[part.Text] = true

@@ -8,6 +8,7 @@ import (
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -35,7 +36,7 @@ func (m *ruleMatch) fixCounts() error {
 	return nil
 }
 
-func (m *ruleMatch) count(part ir.Part, s *scope) (int64, error) {
+func (m *ruleMatch) count(part ast.Part, s *scope) (int64, error) {
 	count, err := s.size(part.Size)
 	if err == nil && (count < 1 || count > maxTensors) {
 		err = m.recipe.errorf(part.Size.Pos, "the count in %v is %d, but must be from 1 to the limit of %d", part, count, maxTensors)
@@ -46,8 +47,8 @@ func (m *ruleMatch) count(part ir.Part, s *scope) (int64, error) {
 // gather returns the value of an input: its one tensor, or the stack of its numbered ones.
 func (m *ruleMatch) gather(input int) (*value, error) {
 	pattern := m.rule.clause.From[input]
-	axisFields := fieldNames(pattern, ir.AxisField)
-	copyFields := fieldNames(pattern, ir.CopyField)
+	axisFields := fieldNames(pattern, ast.AxisField)
+	copyFields := fieldNames(pattern, ast.CopyField)
 	tensors, err := m.inNumericOrder(input, slices.Concat(axisFields, copyFields))
 	if err != nil {
 		return nil, err
@@ -138,13 +139,13 @@ func (m *ruleMatch) lacks(input int, wanted fields) error {
 }
 
 // scatter names an output: as one tensor, or as the numbered pieces and copies that its pattern asks for.
-func (m *ruleMatch) scatter(pattern *ir.NamePattern, output *value, s *scope) (tensors []item, err error) {
+func (m *ruleMatch) scatter(pattern *ast.NamePattern, output *value, s *scope) (tensors []item, err error) {
 	parts, err := m.withSizes(pattern, s)
 	if err != nil {
 		return nil, err
 	}
-	axisFields := fieldNames(pattern, ir.AxisField)
-	counted := slices.Concat(axisFields, fieldNames(pattern, ir.CopyField))
+	axisFields := fieldNames(pattern, ast.AxisField)
+	counted := slices.Concat(axisFields, fieldNames(pattern, ast.CopyField))
 	if len(axisFields) > len(output.spec.Shape) {
 		return nil, m.recipe.errorf(pattern.Pos, "the output is %v, but its name splits %s", output.spec.Dense(), diagnose.Count(len(axisFields), "axis", "axes"))
 	}
@@ -160,7 +161,7 @@ func (m *ruleMatch) scatter(pattern *ir.NamePattern, output *value, s *scope) (t
 			return nil, err
 		}
 		k := slices.Index(counted, part.Text)
-		if part.Kind == ir.AxisField && int64(counts[k]) != count {
+		if part.Kind == ast.AxisField && int64(counts[k]) != count {
 			return nil, m.recipe.errorf(pattern.Pos, "the output is %v, but %v wants %d on axis %d", output.spec.Dense(), part, count, k)
 		}
 		counts[k] = int(count)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // An opposite is a clause's patterns, turned round.
@@ -27,12 +28,12 @@ func (v *inverter) candidates(ctx context.Context, s *step) iter.Seq2[string, er
 			yield("", err)
 			return
 		}
-		if s.clause.Action == ir.RuleAction {
+		if s.clause.Action == ast.RuleAction {
 			v.ruleCandidates(ctx, s, o, yield)
 			return
 		}
 		head := "keep " + o.from[0]
-		if s.clause.Action == ir.RenameAction {
+		if s.clause.Action == ast.RenameAction {
 			head = "rename " + o.from[0] + " -> " + o.to[0]
 		}
 		for _, g := range v.guardChoices(s.clause, o, nil) {
@@ -43,7 +44,7 @@ func (v *inverter) candidates(ctx context.Context, s *step) iter.Seq2[string, er
 	}
 }
 
-func optional(clause *ir.Clause) string {
+func optional(clause *ast.Clause) string {
 	if clause.Optional {
 		return "optional "
 	}
@@ -53,7 +54,7 @@ func optional(clause *ir.Clause) string {
 func (v *inverter) turnRound(s *step) (*opposite, error) {
 	o := &opposite{solved: map[string]*ir.Expr{}}
 	newNames := s.clause.To
-	if s.clause.Action == ir.KeepAction {
+	if s.clause.Action == ast.KeepAction {
 		newNames = s.clause.From
 	}
 
@@ -67,7 +68,7 @@ func (v *inverter) turnRound(s *step) (*opposite, error) {
 			}
 			text.WriteString(matching.String())
 		}
-		o.from = append(o.from, ir.Quoted(text.String()))
+		o.from = append(o.from, ast.Quoted(text.String()))
 	}
 
 	// The patterns become new names.
@@ -75,22 +76,22 @@ func (v *inverter) turnRound(s *step) (*opposite, error) {
 		var text strings.Builder
 		for _, part := range pattern.Parts {
 			switch {
-			case part.Kind == ir.CopyField && part.Size == nil:
+			case part.Kind == ast.CopyField && part.Size == nil:
 				part.Size = ir.Int(s.counts[part.Text])
-			case part.Kind == ir.NumberField && o.solved[part.Text] != nil:
-				part = ir.Part{Kind: ir.SizePart, Size: o.solved[part.Text]}
-			case part.Kind == ir.NumberField || part.Kind == ir.ChoiceField:
-				part.Kind = ir.TextField
+			case part.Kind == ast.NumberField && o.solved[part.Text] != nil:
+				part = ast.Part{Kind: ast.SizePart, Size: o.solved[part.Text]}
+			case part.Kind == ast.NumberField || part.Kind == ast.ChoiceField:
+				part.Kind = ast.TextField
 			}
 			text.WriteString(part.String())
 		}
-		o.to = append(o.to, ir.Quoted(text.String()))
+		o.to = append(o.to, ast.Quoted(text.String()))
 	}
 	return o, nil
 }
 
 // partToMatch returns the part that matches what a part of a new name makes.
-func (v *inverter) partToMatch(clause *ir.Clause, part ir.Part, o *opposite) (ir.Part, error) {
+func (v *inverter) partToMatch(clause *ast.Clause, part ast.Part, o *opposite) (ast.Part, error) {
 	if part.Size == nil {
 		return part, nil
 	}
@@ -103,15 +104,15 @@ func (v *inverter) partToMatch(clause *ir.Clause, part ir.Part, o *opposite) (ir
 	case part.IsCounted():
 		return part, nil
 	case needsParamsAlone:
-		return ir.Part{Kind: ir.LiteralPart, Text: fmt.Sprint(value)}, nil
+		return ast.Part{Kind: ast.LiteralPart, Text: fmt.Sprint(value)}, nil
 	}
 
 	for _, pattern := range clause.From {
-		for _, field := range fieldNames(pattern, ir.NumberField) {
+		for _, field := range fieldNames(pattern, ast.NumberField) {
 			if old, domain := solve(part.Size, field, ir.Size(field)); old != nil {
 				o.solved[field] = old
 				o.domain = append(o.domain, domain...)
-				return ir.Part{Kind: ir.NumberField, Text: field}, nil
+				return ast.Part{Kind: ast.NumberField, Text: field}, nil
 			}
 		}
 	}
@@ -169,14 +170,14 @@ func (v *inverter) inNewTerms(o *opposite) renamer {
 
 // guards are the "unless" and "if" of a clause.
 type guards struct {
-	unless     []*ir.NamePattern
+	unless     []*ast.NamePattern
 	conditions []*ir.Expr
 }
 
 func (g guards) String() string {
 	var text strings.Builder
 	for _, pattern := range g.unless {
-		text.WriteString(" unless " + ir.Quoted(pattern.Text))
+		text.WriteString(" unless " + ast.Quoted(pattern.Text))
 	}
 	if len(g.conditions) > 0 {
 		text.WriteString(" if " + ir.All(g.conditions...).String())
@@ -187,12 +188,12 @@ func (g guards) String() string {
 // guardChoices returns the guards to try on an inverse. The clause's own guards are about the old
 // names and tensors, so they may or may not keep the inverse off what the clause left alone.
 // subjects gives the inverse's input that stands for each of the clause's.
-func (v *inverter) guardChoices(clause *ir.Clause, o *opposite, subjects map[string]string) (choices []guards) {
+func (v *inverter) guardChoices(clause *ast.Clause, o *opposite, subjects map[string]string) (choices []guards) {
 	all := slices.Clone(o.domain)
 	onFields := slices.Clone(o.domain)
 	restate := v.inNewTerms(o)
 	aboutSubjects := renamer{free: func(name string) *ir.Expr {
-		if query := v.recipe.syntax.Queries[name]; query != nil && query.Kind != ir.ConfigQuery {
+		if query := v.recipe.syntax.Queries[name]; query != nil && query.Kind != ast.ConfigQuery {
 			moved := *query
 			moved.Subject = subjects[query.Subject]
 			return ir.Size(moved.String())
@@ -208,7 +209,7 @@ func (v *inverter) guardChoices(clause *ir.Clause, o *opposite, subjects map[str
 
 	seen := map[string]bool{}
 	for _, conditions := range [][]*ir.Expr{all, onFields} {
-		for _, unless := range [][]*ir.NamePattern{clause.Unless, nil} {
+		for _, unless := range [][]*ast.NamePattern{clause.Unless, nil} {
 			if g := (guards{unless, conditions}); !seen[g.String()] {
 				seen[g.String()] = true
 				choices = append(choices, g)
@@ -219,11 +220,11 @@ func (v *inverter) guardChoices(clause *ir.Clause, o *opposite, subjects map[str
 }
 
 // isAboutTensors reports whether a condition asks for a size, rank or type of an input.
-func (v *inverter) isAboutTensors(clause *ir.Clause, condition *ir.Expr) bool {
+func (v *inverter) isAboutTensors(clause *ast.Clause, condition *ir.Expr) bool {
 	for name := range freeNames(ir.Statement{Body: condition}) {
 		query := v.recipe.syntax.Queries[name]
 		isSize := slices.ContainsFunc(clause.Statements, func(s ir.Statement) bool { return slices.Contains(s.Sizes, name) })
-		if isSize || query != nil && query.Kind != ir.ConfigQuery {
+		if isSize || query != nil && query.Kind != ast.ConfigQuery {
 			return true
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // fields holds the text that each field has matched, by the field's name.
@@ -23,7 +23,7 @@ var errMatchSteps = fmt.Errorf("matching the pattern takes more steps than the l
 // A matcher matches whole names against one pattern, by backtracking. A regular expression could
 // not say "all the adjacent digits", nor that a repeated field has one text.
 type matcher struct {
-	parts []ir.Part
+	parts []ast.Part
 	first []int // for each field, the part at which its name first stands
 	// repeats says that some field stands twice.
 	repeats bool
@@ -36,14 +36,14 @@ type matcher struct {
 	steps    int
 }
 
-func newMatcher(pattern *ir.NamePattern) *matcher {
+func newMatcher(pattern *ast.NamePattern) *matcher {
 	m := &matcher{parts: slices.Clone(pattern.Parts)}
 	m.texts = make([]string, len(m.parts))
 	m.hopeless = make([]int, len(m.parts))
 	for n, part := range m.parts {
 		first := n
 		if part.IsField() {
-			first = slices.IndexFunc(m.parts, func(p ir.Part) bool { return p.IsField() && p.Text == part.Text })
+			first = slices.IndexFunc(m.parts, func(p ast.Part) bool { return p.IsField() && p.Text == part.Text })
 		}
 		m.first = append(m.first, first)
 		m.repeats = m.repeats || first < n
@@ -57,7 +57,7 @@ func newMatcher(pattern *ir.NamePattern) *matcher {
 // match returns the fields, or nil if the name does not match.
 func (m *matcher) match(name string) (fields, error) {
 	for n, part := range m.parts {
-		if part.Kind == ir.LiteralPart && !strings.Contains(name, part.Text) {
+		if part.Kind == ast.LiteralPart && !strings.Contains(name, part.Text) {
 			return nil, nil
 		}
 		m.hopeless[n] = len(name) + 1
@@ -92,13 +92,13 @@ func (m *matcher) from(n, offset int) bool {
 
 	part := &m.parts[n]
 	switch {
-	case part.Kind == ir.LiteralPart:
+	case part.Kind == ast.LiteralPart:
 		return m.take(n, offset, part.Text)
-	case part.Kind == ir.ChoiceField && m.first[n] == n:
+	case part.Kind == ast.ChoiceField && m.first[n] == n:
 		return slices.ContainsFunc(part.Choices, func(choice string) bool { return m.take(n, offset, choice) })
-	case part.Kind == ir.TextField && m.first[n] == n:
+	case part.Kind == ast.TextField && m.first[n] == n:
 		return m.anyText(n, offset)
-	case part.Kind == ir.TextField || part.Kind == ir.ChoiceField:
+	case part.Kind == ast.TextField || part.Kind == ast.ChoiceField:
 		return m.take(n, offset, m.texts[m.first[n]])
 	}
 	digits := numberAt(m.name, offset)
@@ -169,12 +169,12 @@ func (f fields) key(names []string) string {
 }
 
 // spell returns the name that a pattern has with these fields. What they do not give stays in braces.
-func (f fields) spell(parts []ir.Part) string {
+func (f fields) spell(parts []ast.Part) string {
 	var name strings.Builder
 	for _, part := range parts {
 		text, found := f[part.Text]
 		switch {
-		case part.Kind == ir.LiteralPart:
+		case part.Kind == ast.LiteralPart:
 			text = part.Text
 		case !found || !part.IsField():
 			text = part.String()
@@ -185,7 +185,7 @@ func (f fields) spell(parts []ir.Part) string {
 }
 
 // fieldNames returns the names of a pattern's fields of some kinds, each once, from left to right.
-func fieldNames(pattern *ir.NamePattern, kinds ...ir.PartKind) (names []string) {
+func fieldNames(pattern *ast.NamePattern, kinds ...ast.PartKind) (names []string) {
 	for _, part := range pattern.Parts {
 		if slices.Contains(kinds, part.Kind) && !slices.Contains(names, part.Text) {
 			names = append(names, part.Text)
@@ -195,6 +195,6 @@ func fieldNames(pattern *ir.NamePattern, kinds ...ir.PartKind) (names []string) 
 }
 
 // plainFields returns the fields that have one value in a match, in alphabetical order.
-func plainFields(pattern *ir.NamePattern) []string {
-	return slices.Sorted(slices.Values(fieldNames(pattern, ir.TextField, ir.ChoiceField, ir.NumberField)))
+func plainFields(pattern *ast.NamePattern) []string {
+	return slices.Sorted(slices.Values(fieldNames(pattern, ast.TextField, ast.ChoiceField, ast.NumberField)))
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 func matcherOf(t *testing.T, pattern string) *matcher {
-	r, err := Parse("r.tl", "keep "+ir.Quoted(pattern))
+	r, err := Parse("r.tl", "keep "+ast.Quoted(pattern))
 	require.NoError(t, err)
 	return newMatcher(r.syntax.Clauses[0].From[0])
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // maxTensors is far above any model's count, and keeps a slip in a rule from exhausting memory.
@@ -51,7 +52,7 @@ type planner struct {
 
 // A step is what one clause did.
 type step struct {
-	clause        *ir.Clause
+	clause        *ast.Clause
 	before, after []item
 	matches       int              // those that no "if", "unless" or "or skip" turned down
 	applications  []*value         // of a rule
@@ -90,9 +91,9 @@ func (p *planner) run(ctx context.Context) error {
 // tensors as they were before the clause, so a clause never matches what it has made itself.
 func (p *planner) apply(ctx context.Context, s *step) error {
 	switch s.clause.Action {
-	case ir.DefineAction:
+	case ast.DefineAction:
 		return p.define(s.clause)
-	case ir.SetConfigAction, ir.DropConfigAction:
+	case ast.SetConfigAction, ast.DropConfigAction:
 		return p.addEdit(s.clause)
 	}
 
@@ -107,7 +108,7 @@ func (p *planner) apply(ctx context.Context, s *step) error {
 
 	// Each match for which the clause's condition holds gives one change.
 	var changes []change
-	if s.clause.Action == ir.RuleAction {
+	if s.clause.Action == ast.RuleAction {
 		changes, err = p.applyRule(ctx, s, matches)
 	} else {
 		changes, err = p.applyToNames(s.clause, matches)
@@ -123,7 +124,7 @@ func (p *planner) apply(ctx context.Context, s *step) error {
 }
 
 // define makes a param, const or def known to all later clauses, or checks an assumption.
-func (p *planner) define(clause *ir.Clause) error {
+func (p *planner) define(clause *ast.Clause) error {
 	s := clause.Statements[0] // the only one
 	if s.Keyword == ir.AssumeStatement {
 		return p.checkAssumption(s)
@@ -149,12 +150,12 @@ func (p *planner) checkAssumption(s ir.Statement) error {
 }
 
 // addEdit notes a change to the config, and works out the value that it sets.
-func (p *planner) addEdit(clause *ir.Clause) (err error) {
+func (p *planner) addEdit(clause *ast.Clause) (err error) {
 	e := edit{clause: clause}
 	switch {
 	case clause.Value != nil:
 		e.value, err = p.scope.size(clause.Value)
-	case clause.Action == ir.SetConfigAction:
+	case clause.Action == ast.SetConfigAction:
 		e.value = clause.Text
 	}
 	p.edits = append(p.edits, e)
@@ -168,7 +169,7 @@ type change struct {
 }
 
 // applyToNames gives the changes of a rename, drop or keep.
-func (p *planner) applyToNames(clause *ir.Clause, matches []match) (changes []change, err error) {
+func (p *planner) applyToNames(clause *ast.Clause, matches []match) (changes []change, err error) {
 	for _, m := range matches {
 		place := m.groups[0].hits[0].place // Such a clause has one pattern, and each match one tensor.
 		added, holds, err := p.successor(clause, m.fields, p.tensors[place])
@@ -183,16 +184,16 @@ func (p *planner) applyToNames(clause *ir.Clause, matches []match) (changes []ch
 }
 
 // successor returns what a rename, drop or keep leaves of a tensor, if the clause's condition holds for it.
-func (p *planner) successor(clause *ir.Clause, matched fields, t item) (added []item, holds bool, err error) {
+func (p *planner) successor(clause *ast.Clause, matched fields, t item) (added []item, holds bool, err error) {
 	s := p.scope.forMatch(clause, matched)
 	holds, err = s.holds(clause.If)
 	if err != nil || !holds {
 		return nil, false, err
 	}
 	switch clause.Action {
-	case ir.DropAction:
+	case ast.DropAction:
 		return nil, true, nil
-	case ir.RenameAction:
+	case ast.RenameAction:
 		parts, err := p.withSizes(clause.To[0], s)
 		if err != nil {
 			return nil, false, err
@@ -203,10 +204,10 @@ func (p *planner) successor(clause *ir.Clause, matched fields, t item) (added []
 }
 
 // withSizes returns the parts of a new name, with a literal for each number that it computes.
-func (p *planner) withSizes(pattern *ir.NamePattern, s *scope) ([]ir.Part, error) {
+func (p *planner) withSizes(pattern *ast.NamePattern, s *scope) ([]ast.Part, error) {
 	parts := slices.Clone(pattern.Parts)
 	for n, part := range parts {
-		if part.Kind != ir.SizePart {
+		if part.Kind != ast.SizePart {
 			continue
 		}
 		value, err := s.size(part.Size)
@@ -216,14 +217,14 @@ func (p *planner) withSizes(pattern *ir.NamePattern, s *scope) ([]ir.Part, error
 		if value < 0 {
 			return nil, p.recipe.errorf(part.Size.Pos, "%v is %d, and a number in a name cannot be negative", part.Size, value)
 		}
-		parts[n] = ir.Part{Kind: ir.LiteralPart, Text: strconv.FormatInt(value, 10)}
+		parts[n] = ast.Part{Kind: ast.LiteralPart, Text: strconv.FormatInt(value, 10)}
 	}
 	return parts, nil
 }
 
 // commit makes all of a clause's changes at once. What a match adds stands where its first tensor stood,
 // or at the end if it takes none. Two tensors may not end up with one name.
-func (p *planner) commit(clause *ir.Clause, changes []change) error {
+func (p *planner) commit(clause *ast.Clause, changes []change) error {
 	// Sort the changes by place.
 	end := len(p.tensors)
 	taken := make([]bool, end)

@@ -20,11 +20,12 @@ import (
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // A Recipe is a parsed recipe. It never changes, so goroutines may share it.
 type Recipe struct {
-	syntax   *ir.Recipe
+	syntax   *ast.Recipe
 	settings map[string]int64
 
 	// origin stands for the text of a recipe that [Each] has made.
@@ -35,7 +36,7 @@ type Recipe struct {
 
 // Parse parses a recipe. Its name, usually a file's, starts each error message.
 func Parse(name, text string) (*Recipe, error) {
-	syntax, err := parser.ParseRecipe(name, text)
+	syntax, err := ast.Parse(name, text)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func InFile(path string) bool {
 		return false // a pipe could not be read again
 	}
 	text, err := readText(path)
-	return err == nil && parser.IsRecipe(text)
+	return err == nil && ast.IsRecipe(text)
 }
 
 // readText reads enough of a file for the parser to tell whether it is too large.
@@ -116,10 +117,10 @@ func (r *Recipe) Assume(condition string) (*Recipe, error) {
 	var definitions []ir.Statement
 	taken := false
 	for n, clause := range syntax.Clauses {
-		if clause.Action == ir.DefineAction {
+		if clause.Action == ast.DefineAction {
 			definitions = append(definitions, clause.Statements...)
 		}
-		if clause.Action == ir.RuleAction && firstUndefined(assumption, slices.Concat(definitions, clause.Statements)) == "" {
+		if clause.Action == ast.RuleAction && firstUndefined(assumption, slices.Concat(definitions, clause.Statements)) == "" {
 			narrowed := *clause
 			narrowed.Statements = append(slices.Clip(clause.Statements), assumption)
 			syntax.Clauses[n] = &narrowed
@@ -132,7 +133,7 @@ func (r *Recipe) Assume(condition string) (*Recipe, error) {
 	if name := firstUndefined(assumption, definitions); name != "" {
 		return nil, fmt.Errorf("--assume %s: no rule has all of its names, and %s is no param", condition, name)
 	}
-	syntax.Clauses = append(syntax.Clauses, &ir.Clause{Action: ir.DefineAction, Statements: []ir.Statement{assumption}})
+	syntax.Clauses = append(syntax.Clauses, &ast.Clause{Action: ast.DefineAction, Statements: []ir.Statement{assumption}})
 	return &changed, nil
 }
 
@@ -160,7 +161,7 @@ func (r *Recipe) String() string {
 // orEmpty lets a nil recipe be the one that changes nothing.
 func (r *Recipe) orEmpty() *Recipe {
 	if r == nil || r.syntax == nil {
-		return &Recipe{syntax: &ir.Recipe{}}
+		return &Recipe{syntax: &ast.Recipe{}}
 	}
 	return r
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -17,7 +18,7 @@ import (
 // once that is proved for the two bound rules. Stacks and their pieces cancel as they are made.
 type roundTrip struct {
 	*inverter
-	forward *ir.Clause
+	forward *ast.Clause
 	undone  map[*value]*value
 }
 

@@ -10,13 +10,14 @@ import (
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/recipe/internal/ast"
 	"github.com/tlc/tlc/tensor"
 )
 
 // A rule is a rule's program, made whole with the top-level definitions that it uses.
 type rule struct {
 	recipe *Recipe
-	clause *ir.Clause
+	clause *ast.Clause
 
 	statements []ir.Statement // all but the params
 	params     []string       // those that the statements use: the recipe's, the rule's, its fields, and sizes that are set
@@ -28,7 +29,7 @@ type rule struct {
 }
 
 // newRule prepares a clause that follows some top-level definitions.
-func newRule(r *Recipe, clause *ir.Clause, definitions []ir.Statement) *rule {
+func newRule(r *Recipe, clause *ast.Clause, definitions []ir.Statement) *rule {
 	result := &rule{recipe: r, clause: clause, locals: definitionsIn(clause.Statements), bound: map[string]*boundRule{}}
 
 	// A size that is set is a param from here on.
@@ -60,7 +61,7 @@ func newRule(r *Recipe, clause *ir.Clause, definitions []ir.Statement) *rule {
 		}
 	}
 	for _, pattern := range clause.From {
-		candidates = append(candidates, fieldNames(pattern, ir.NumberField)...)
+		candidates = append(candidates, fieldNames(pattern, ast.NumberField)...)
 	}
 	result.params = append(result.params, slices.DeleteFunc(candidates, func(name string) bool { return !used[name] })...)
 	slices.Sort(result.params)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/recipe/internal/ast"
 )
 
 // A scope gives the values of names. It works each out when it is first asked for, so a default
@@ -42,11 +43,11 @@ func (s *scope) inner(known map[string]int64) *scope {
 }
 
 // forMatch returns the scope of one match of a clause, in which its {i:int} fields are numbers.
-func (s *scope) forMatch(clause *ir.Clause, found fields) *scope {
+func (s *scope) forMatch(clause *ast.Clause, found fields) *scope {
 	known := map[string]int64{}
 	for _, pattern := range clause.From {
 		for _, part := range pattern.Parts {
-			if _, matched := found[part.Text]; matched && part.Kind == ir.NumberField {
+			if _, matched := found[part.Text]; matched && part.Kind == ast.NumberField {
 				known[part.Text] = found.number(part.Text)
 			}
 		}
@@ -56,7 +57,7 @@ func (s *scope) forMatch(clause *ir.Clause, found fields) *scope {
 
 // lookUp returns the value of a name that is used at pos.
 func (s *scope) lookUp(name string, pos ir.Pos) (int64, error) {
-	if query := s.recipe.syntax.Queries[name]; query != nil && query.Kind == ir.ConfigQuery {
+	if query := s.recipe.syntax.Queries[name]; query != nil && query.Kind == ast.ConfigQuery {
 		return s.askConfig(query, pos)
 	}
 	for ; ; s = s.outer {
@@ -97,7 +98,7 @@ func (s *scope) param(param *ir.Statement) (value int64, err error) {
 	return value, nil
 }
 
-func (s *scope) askConfig(query *ir.Query, pos ir.Pos) (int64, error) {
+func (s *scope) askConfig(query *ast.Query, pos ir.Pos) (int64, error) {
 	value, found, err := s.config.integer(query.Subject)
 	switch {
 	case err != nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/parser/lex"
 )
 
 // Options narrow or scale the programs. The zero value gives small ones over the whole language.
@@ -220,7 +221,7 @@ func (g *generator) named(n int64) size {
 
 // let returns t under a name, so that it can be used twice.
 func (g *generator) let(t tensor) tensor {
-	if !parser.IsName(t.text) {
+	if !lex.IsName(t.text) {
 		name := g.fresh("t")
 		g.body = append(g.body, "let "+name+" = "+t.text)
 		t.text = name

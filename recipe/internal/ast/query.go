@@ -1,4 +1,4 @@
-package parser
+package ast
 
 import (
 	"slices"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
+	"github.com/tlc/tlc/parser/syntax"
 )
 
 // A query, such as config("dim"), rank(x) or x is float, is a number that the checkpoint gives.
@@ -15,16 +17,16 @@ import (
 // A queryFolder copies tokens, and folds the queries among them.
 type queryFolder struct {
 	stream  *lexer.PeekingLexer
-	folded  []token
-	queries map[string]*ir.Query
+	folded  []lex.Token
+	queries map[string]*Query
 	within  string // the word that opened the current statement or condition
 }
 
 // openers end one statement or condition, and start another.
 var openers = append([]string{"param", "const", "input", "let", "output", "assert", "assume", "def", "{", "}"}, clauseWords...)
 
-func foldQueries(tokens []token) ([]token, map[string]*ir.Query) {
-	f := &queryFolder{stream: newStream(tokens), queries: map[string]*ir.Query{}}
+func foldQueries(tokens []lex.Token) ([]lex.Token, map[string]*Query) {
+	f := &queryFolder{stream: lex.NewStream(tokens), queries: map[string]*Query{}}
 	for !f.stream.Peek().EOF() {
 		f.next()
 	}
@@ -34,24 +36,24 @@ func foldQueries(tokens []token) ([]token, map[string]*ir.Query) {
 // next copies one token, or folds one query.
 func (f *queryFolder) next() {
 	first := f.stream.Next()
-	pos := at(first.Pos)
+	pos := lex.At(first.Pos)
 	previous := ""
 	if len(f.folded) > 0 {
-		previous = f.folded[len(f.folded)-1].text
+		previous = f.folded[len(f.folded)-1].Text
 	}
 
 	switch {
-	case first.Type == function && first.Value == "config" && previous != "set" && previous != "drop":
+	case first.Type == lex.Function && first.Value == "config" && previous != "set" && previous != "drop":
 		f.foldConfig(pos)
-	case f.within == "if" && first.Type == function && first.Value == "rank":
-		expect(f.stream, "(")
+	case f.within == "if" && first.Type == lex.Function && first.Value == "rank":
+		syntax.Expect(f.stream, "(")
 		subject := f.word("an input's name")
-		expect(f.stream, ")")
-		f.add(&ir.Query{Kind: ir.RankQuery, Subject: subject.Value}, pos)
-	case f.within == "if" && first.Type == name && f.stream.Peek().Value == "is":
+		syntax.Expect(f.stream, ")")
+		f.add(&Query{Kind: RankQuery, Subject: subject.Value}, pos)
+	case f.within == "if" && first.Type == lex.Name && f.stream.Peek().Value == "is":
 		f.foldType(first.Value, pos)
 	default:
-		f.folded = append(f.folded, token{first.Type, first.Value, pos})
+		f.folded = append(f.folded, lex.TokenOf(first))
 		if first.Value == "if" || f.opens(first) {
 			f.within = first.Value
 		}
@@ -60,9 +62,9 @@ func (f *queryFolder) next() {
 
 // opens reports whether a token starts a statement. A word that is not reserved may be a param's name instead.
 func (f *queryFolder) opens(first *lexer.Token) bool {
-	if first.Type == name && len(f.folded) > 1 {
+	if first.Type == lex.Name && len(f.folded) > 1 {
 		before := f.folded[len(f.folded)-2]
-		if before.kind == keyword || before.kind == sign && before.text != ")" && before.text != "]" && before.text != "}" {
+		if before.Kind == lex.Keyword || before.Kind == lex.Sign && before.Text != ")" && before.Text != "]" && before.Text != "}" {
 			return false
 		}
 	}
@@ -70,28 +72,28 @@ func (f *queryFolder) opens(first *lexer.Token) bool {
 }
 
 func (f *queryFolder) word(expected string) *lexer.Token {
-	if f.stream.Peek().Type != name {
-		failExpected(expected, f.stream.Peek())
+	if f.stream.Peek().Type != lex.Name {
+		syntax.FailExpected(expected, f.stream.Peek())
 	}
 	return f.stream.Next()
 }
 
-func (f *queryFolder) add(query *ir.Query, pos ir.Pos) {
+func (f *queryFolder) add(query *Query, pos ir.Pos) {
 	text := query.String()
 	f.queries[text] = query
-	f.folded = append(f.folded, token{name, text, pos})
+	f.folded = append(f.folded, lex.Token{Kind: lex.Name, Text: text, Pos: pos})
 }
 
 // foldType reads what follows x in "x is float", "x is bf16" or "x is not …".
 func (f *queryFolder) foldType(subject string, pos ir.Pos) {
-	expect(f.stream, "is")
-	if accept(f.stream, "not") {
-		f.folded = append(f.folded, token{keyword, "not", pos})
+	syntax.Expect(f.stream, "is")
+	if syntax.Accept(f.stream, "not") {
+		f.folded = append(f.folded, lex.Token{Kind: lex.Keyword, Text: "not", Pos: pos})
 	}
-	query := &ir.Query{Kind: ir.FloatQuery, Subject: subject}
+	query := &Query{Kind: FloatQuery, Subject: subject}
 	if written := f.word("float, or an element type"); written.Value != "float" {
-		query.Kind = ir.TypeQuery
-		query.Scalar = scalarNamed(written.Value, at(written.Pos))
+		query.Kind = TypeQuery
+		query.Scalar = syntax.ScalarNamed(written.Value, lex.At(written.Pos))
 	}
 	f.add(query, pos)
 }
@@ -101,15 +103,15 @@ func (f *queryFolder) foldConfig(pos ir.Pos) {
 	if f.within != "param" && f.within != "if" && f.within != "set" {
 		diagnose.Fail(pos, `config(…) cannot stand here; name it first, as in param dim = config("hidden_size")`)
 	}
-	expect(f.stream, "(")
-	if f.stream.Peek().Type != quoted {
-		failExpected(`a key in quotes, such as "hidden_size"`, f.stream.Peek())
+	syntax.Expect(f.stream, "(")
+	if f.stream.Peek().Type != lex.Quoted {
+		syntax.FailExpected(`a key in quotes, such as "hidden_size"`, f.stream.Peek())
 	}
-	query := &ir.Query{Kind: ir.ConfigQuery, Subject: f.stream.Next().Value[1:]}
-	if accept(f.stream, ",") {
+	query := &Query{Kind: ConfigQuery, Subject: f.stream.Next().Value[1:]}
+	if syntax.Accept(f.stream, ",") {
 		query.Default = f.foldDefault()
 	}
-	expect(f.stream, ")")
+	syntax.Expect(f.stream, ")")
 	f.add(query, pos)
 }
 
@@ -125,11 +127,11 @@ func (f *queryFolder) foldDefault() *ir.Expr {
 		}
 		f.next()
 	}
-	closer := token{sign, ")", at(f.stream.Peek().Pos)}
-	inner := newStream(slices.Concat(f.folded[start:], []token{closer, {kind: end}}))
+	closer := lex.Token{Kind: lex.Sign, Text: ")", Pos: lex.At(f.stream.Peek().Pos)}
+	inner := lex.NewStream(slices.Concat(f.folded[start:], []lex.Token{closer, {Kind: lex.End}}))
 	f.folded = f.folded[:start]
 
-	expr := parseExpr(inner)
-	expect(inner, ")")
+	expr := syntax.ParseExpr(inner)
+	syntax.Expect(inner, ")")
 	return expr
 }

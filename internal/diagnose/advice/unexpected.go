@@ -1,4 +1,4 @@
-package parser
+package advice
 
 import (
 	"errors"
@@ -6,31 +6,28 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2"
-	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
 )
 
-func failExpected(expected string, found *lexer.Token) {
-	failUnexpected(expected, token{found.Type, found.Value, at(found.Pos)}, "")
-}
-
-// failUnexpected adds advice unless the token itself tells of a habit.
-func failUnexpected(expected string, found token, advice string) {
-	what := diagnose.Quote(found.text)
-	switch found.kind {
-	case end:
+// Unexpected words a token that stands where another was expected. It adds advice unless the token
+// itself tells of a habit.
+func Unexpected(expected string, found lex.Token, advice string) string {
+	what := diagnose.Quote(found.Text)
+	switch found.Kind {
+	case lex.End:
 		what = "the end of the text"
-	case quoted:
+	case lex.Quoted:
 		what = "a string"
-	case keyword:
+	case lex.Keyword:
 		what = "the reserved word " + what
 	}
-	if habit := advise(found.text, signHabits, nil); habit != "" {
+	if habit := advise(found.Text, signHabits, nil); habit != "" {
 		advice = habit
 	}
-	diagnose.Fail(found.pos, "expected %s, found %s%s", expected, what, advice)
+	return fmt.Sprintf("expected %s, found %s%s", expected, what, advice)
 }
 
 // productions words what participle expected, by the first symbol of its description.
@@ -42,11 +39,11 @@ var productions = map[string]string{
 	"ForAll": `a name or "->"`, "Take": "an axis", "Selector": "a subscript",
 }
 
-// failSyntax restates an error of participle in the language's own words.
-func failSyntax(err error, tokens []token) {
+// Syntax restates an error of participle in the language's own words, and gives its place.
+func Syntax(err error, tokens []lex.Token) (ir.Pos, string) {
 	var unexpected *participle.UnexpectedTokenError
 	if !errors.As(err, &unexpected) {
-		diagnose.Fail(ir.Pos{}, "%w", err)
+		return ir.Pos{}, err.Error()
 	}
 
 	// participle says what it expected only in its message.
@@ -63,51 +60,49 @@ func failSyntax(err error, tokens []token) {
 
 	k := unexpected.Unexpected.Pos.Offset
 	found := tokens[k]
-	if symbol == "Step" {
-		failBareStep(found, tokens[min(k+1, len(tokens)-1)])
+	if symbol == "Step" && (found.Kind == lex.Name || found.Kind == lex.Indexed) {
+		return bareStep(found, tokens[k+1])
 	}
-	failUnexpected(expected, found, syntaxAdvice(symbol, tokens[:k], tokens[k:]))
+	return found.Pos, Unexpected(expected, found, syntaxAdvice(symbol, tokens[:k], tokens[k:]))
 }
 
-// failBareStep words the faults of a step that starts with a name, but is no call.
-func failBareStep(found, next token) {
-	_, isVerb := ir.VerbNamed(found.text)
+// bareStep words a step that starts with a name, but is no call.
+func bareStep(found, next lex.Token) (ir.Pos, string) {
+	_, isVerb := ir.VerbNamed(found.Text)
 	switch {
-	case found.kind != name && found.kind != indexed:
-	case next.text == ".":
-		failUnexpected(`"("`, next, "")
-	case found.kind == indexed && !isVerb:
-		failUnexpected("a step", found, "; write slice(…) for a subscript")
-	case found.text == "x":
-		failUnexpected("a step", found, "; write only the steps that follow x |>")
-	default:
-		failStep(found.text, found.pos, nil)
+	case next.Text == ".":
+		return next.Pos, Unexpected(`"("`, next, "")
+	case found.Kind == lex.Indexed && !isVerb:
+		return found.Pos, Unexpected("a step", found, "; write slice(…) for a subscript")
+	case found.Text == "x":
+		return found.Pos, Unexpected("a step", found, "; write only the steps that follow x |>")
 	}
+	return found.Pos, UnknownStep(found.Text, "")
 }
 
 // syntaxAdvice guesses what was meant where the first of the tokens after is not the symbol wanted.
-func syntaxAdvice(symbol string, before, after []token) string {
+func syntaxAdvice(symbol string, before, after []lex.Token) string {
 	found := after[0]
-	verb, isVerb := ir.VerbNamed(found.text)
+	verb, isVerb := ir.VerbNamed(found.Text)
 	switch wantsTensor := symbol == "Tensor" || symbol == "Assertion"; {
-	case wantsTensor && found.kind == indexed:
+	case wantsTensor && found.Kind == lex.Indexed:
 		return "; write x |> slice(…) for a subscript, and const t = f32[…] for a literal"
-	case wantsTensor && (found.text == "[" || found.kind == number):
+	case wantsTensor && (found.Text == "[" || found.Kind == lex.Number):
 		return "; name a literal first, as in const t = [2, 0, 1]"
-	case wantsTensor && found.kind == function && isVerb:
+	case wantsTensor && found.Kind == lex.Function && isVerb:
 		return "; a step follows its tensor, as in x |> " + usage[verb]
-	case wantsTensor && found.kind == function:
-		return advise(found.text, stepHabits, spellings(ir.CallConcat, ir.CallZip))
-	case symbol == "" && (found.text == "|" || found.text == "->" || found.kind == function):
+	case wantsTensor && found.Kind == lex.Function:
+		return advise(found.Text, stepHabits, spellings(ir.CallConcat, ir.CallZip))
+	case symbol == "" && (found.Text == "|" || found.Text == "->" || found.Kind == lex.Function):
 		return "; write |> before each step"
-	case symbol == "" && found.text == "//":
+	case symbol == "" && found.Text == "//":
 		return "; a comment starts with #"
-	case symbol == "" && binaryOperators[found.text] != 0:
+	case symbol == "" && lex.BinaryOperators[found.Text] != 0:
 		return "; write map(v -> …) or zip(u: a, v: b -> …) for arithmetic on tensors"
-	case symbol == "" && found.kind == name && after[1].text == "=":
+	case symbol == "" && found.Kind == lex.Name && after[1].Text == "=":
 		return "; write let or output before the name"
 	case symbol == "":
-		return diagnose.Suggest(found.text, spellings(ir.ParamStatement, ir.DefStatement))
+		return diagnose.Suggest(found.Text, spellings(ir.ParamStatement, ir.DefStatement))
 	}
 
 	enclosing := enclosingCall(before)
@@ -121,17 +116,17 @@ func syntaxAdvice(symbol string, before, after []token) string {
 }
 
 // enclosingCall returns the name of the innermost call that is still open after tokens.
-func enclosingCall(tokens []token) string {
+func enclosingCall(tokens []lex.Token) string {
 	closed := 0
 	for k := len(tokens) - 1; k > 0; k-- {
 		switch {
-		case tokens[k].text == ")":
+		case tokens[k].Text == ")":
 			closed++
-		case tokens[k].text != "(":
+		case tokens[k].Text != "(":
 		case closed > 0:
 			closed--
-		case tokens[k-1].kind == function:
-			return tokens[k-1].text
+		case tokens[k-1].Kind == lex.Function:
+			return tokens[k-1].Text
 		}
 	}
 	return ""

@@ -1,10 +1,15 @@
-package ir
+// Package ast reads the text of a recipe as clauses. The statements within them are checked by package parser.
+package ast
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/tlc/tlc/ir"
+)
 
 // A Recipe is a program whose statements work on the named tensors of a checkpoint.
 type Recipe struct {
-	Source  *Source
+	Source  *ir.Source
 	Clauses []*Clause
 	// Queries holds the questions that its expressions ask, by their text. In an expression a
 	// question is a Name with that text: a param whose value the checkpoint gives.
@@ -28,25 +33,25 @@ const (
 // A Clause is one of a recipe's top-level statements, with the fields that its Action needs.
 type Clause struct {
 	Action   Action
-	Pos      Pos
+	Pos      ir.Pos
 	Optional bool
 
 	// Statements is a definition, or a rule's program.
-	Statements []Statement
+	Statements []ir.Statement
 	// From and To are patterns. A rule has one for each of its inputs and outputs, in order.
 	From, To []*NamePattern
 	Unless   []*NamePattern
-	If       *Expr // nil if there is no condition
+	If       *ir.Expr // nil if there is no condition
 
-	Key   string // of the config
-	Value *Expr  // that the key is set to; nil for Text
+	Key   string   // of the config
+	Value *ir.Expr // that the key is set to; nil for Text
 	Text  string
 }
 
 // A NamePattern matches the names of tensors, or makes one.
 type NamePattern struct {
 	Text   string
-	Pos    Pos
+	Pos    ir.Pos
 	Parts  []Part
 	OrSkip bool // a rule's input that a match may lack
 }
@@ -70,7 +75,7 @@ type Part struct {
 	Kind    PartKind
 	Text    string // a literal's text, or a field's name
 	Choices []string
-	Size    *Expr // a SizePart's value, or the count of an AxisField or CopyField, if it gives one
+	Size    *ir.Expr // a SizePart's value, or the count of an AxisField or CopyField, if it gives one
 }
 
 // IsField reports whether p has a name.
@@ -112,15 +117,15 @@ const (
 	ConfigQuery QueryKind = iota // config("Subject", Default)
 	RankQuery                    // rank(Subject)
 	FloatQuery                   // Subject is float
-	TypeQuery                    // Subject is Scalar
+	TypeQuery                    // Subject is ir.Scalar
 )
 
 // A Query is a question about the config, or about an input of a rule.
 type Query struct {
 	Kind    QueryKind
 	Subject string // a key, or an input's name
-	Default *Expr
-	Scalar  Scalar
+	Default *ir.Expr
+	Scalar  ir.Scalar
 }
 
 // Quoted returns text as a string of the language, which has no escapes.

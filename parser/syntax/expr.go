@@ -1,4 +1,4 @@
-package parser
+package syntax
 
 import (
 	"errors"
@@ -10,74 +10,49 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/diagnose/advice"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
 )
 
 // The productions here and in lists.go are written by hand, because a table may hold a great many numbers,
 // and a struct for each of Python's eleven levels of precedence would be slow to read them.
 
-type expression struct{ expr *ir.Expr }
+// An Expression is any of the language's three kinds.
+type Expression struct{ Expr *ir.Expr }
 
-func (e *expression) Parse(stream *lexer.PeekingLexer) error {
+// Parse implements [participle.Parseable].
+func (e *Expression) Parse(stream *lexer.PeekingLexer) error {
 	if !startsExpr(stream.Peek()) {
 		return participle.NextMatch
 	}
-	e.expr = parseExpr(stream)
+	e.Expr = ParseExpr(stream)
 	return nil
-}
-
-func accept(stream *lexer.PeekingLexer, text string) bool {
-	found := stream.Peek().Value == text
-	if found {
-		stream.Next()
-	}
-	return found
-}
-
-func expect(stream *lexer.PeekingLexer, text string) {
-	if !accept(stream, text) {
-		failExpected(strconv.Quote(text), stream.Peek())
-	}
 }
 
 func startsExpr(t *lexer.Token) bool {
 	switch t.Type {
-	case name, function, indexed, number:
+	case lex.Name, lex.Function, lex.Indexed, lex.Number:
 		return true
 	}
 	return t.Value == "(" || t.Value == "-" || t.Value == "+" || t.Value == "not"
 }
 
-var (
-	binaryOperators = operatorsBySymbol(func(op ir.Op) bool { return op.Precedence() > 0 && op.Arity() == 2 })
-	functions       = operatorsBySymbol(func(op ir.Op) bool { return op.Precedence() == 0 })
-)
-
-func operatorsBySymbol(wanted func(ir.Op) bool) map[string]ir.Op {
-	found := map[string]ir.Op{}
-	for _, op := range ir.Operators() {
-		if wanted(op) {
-			found[op.String()] = op
-		}
-	}
-	return found
-}
-
-// A subtree is an expression with the measures that the limits apply to.
-type subtree struct {
+// A Subtree is an expression with the measures that the limits apply to.
+type Subtree struct {
 	*ir.Expr
 	height int // operators on the longest path
-	nodes  int // with shared parts counted once for each use
+	Nodes  int // with shared parts counted once for each use
 }
 
-// withArgs returns root with the given arguments.
-func withArgs(root ir.Expr, args ...subtree) subtree {
-	tree := subtree{Expr: &root, nodes: 1}
+// WithArgs returns root with the given arguments.
+func WithArgs(root ir.Expr, args ...Subtree) Subtree {
+	tree := Subtree{Expr: &root, Nodes: 1}
 	root.Args = make([]*ir.Expr, len(args))
 	for i, arg := range args {
 		root.Args[i] = arg.Expr
 		tree.height = max(tree.height, arg.height+1)
-		tree.nodes += arg.nodes
+		tree.Nodes += arg.Nodes
 	}
 	if tree.height > ir.MaxExprDepth {
 		diagnose.Fail(root.Pos, "%w", ir.ErrExprDepth)
@@ -85,33 +60,34 @@ func withArgs(root ir.Expr, args ...subtree) subtree {
 	return tree
 }
 
-func combine(op ir.Op, pos ir.Pos, args ...subtree) subtree {
-	return withArgs(ir.Expr{Op: op, Pos: pos}, args...)
+func combine(op ir.Op, pos ir.Pos, args ...Subtree) Subtree {
+	return WithArgs(ir.Expr{Op: op, Pos: pos}, args...)
 }
 
-// parseExprs reads expressions with commas between them, up to the end of the text.
-func parseExprs(stream *lexer.PeekingLexer) (exprs []*ir.Expr) {
+// ParseExprs reads expressions with commas between them, up to the end of the text.
+func ParseExprs(stream *lexer.PeekingLexer) (exprs []*ir.Expr) {
 	for !stream.Peek().EOF() {
-		exprs = append(exprs, parseExpr(stream))
+		exprs = append(exprs, ParseExpr(stream))
 		if !stream.Peek().EOF() {
-			expect(stream, ",")
+			Expect(stream, ",")
 		}
 	}
 	return exprs
 }
 
-func parseExpr(stream *lexer.PeekingLexer) *ir.Expr { return climb(stream, 1, 0).Expr }
+// ParseExpr reads one expression.
+func ParseExpr(stream *lexer.PeekingLexer) *ir.Expr { return climb(stream, 1, 0).Expr }
 
 // climb reads an expression whose operators bind at least as tightly as level. It lies under depth
 // prefix operators.
-func climb(stream *lexer.PeekingLexer, level, depth int) subtree {
+func climb(stream *lexer.PeekingLexer, level, depth int) Subtree {
 	left := parseOperand(stream, level, depth)
 	for compared := false; ; {
-		op, ok := binaryOperators[stream.Peek().Value]
+		op, ok := lex.BinaryOperators[stream.Peek().Value]
 		if !ok || op.Precedence() < level {
 			return left
 		}
-		pos := at(stream.Next().Pos)
+		pos := lex.At(stream.Next().Pos)
 		if compared && op.IsComparison() {
 			diagnose.Fail(pos, "comparisons do not chain; write a < b and b < c")
 		}
@@ -121,12 +97,12 @@ func climb(stream *lexer.PeekingLexer, level, depth int) subtree {
 }
 
 // parseOperand reads what stands between binary operators.
-func parseOperand(stream *lexer.PeekingLexer, level, depth int) subtree {
+func parseOperand(stream *lexer.PeekingLexer, level, depth int) Subtree {
 	first := stream.Peek()
-	pos := at(first.Pos)
+	pos := lex.At(first.Pos)
 	switch {
 	case !startsExpr(first):
-		failExpected("an expression", first)
+		FailExpected("an expression", first)
 	case depth > ir.MaxExprDepth:
 		diagnose.Fail(pos, "%w", ir.ErrExprDepth)
 	}
@@ -134,13 +110,13 @@ func parseOperand(stream *lexer.PeekingLexer, level, depth int) subtree {
 
 	// A number, or a name and its arguments.
 	switch first.Type {
-	case number:
-		return withArgs(parseNumber(first.Value, pos))
-	case name:
-		return withArgs(ir.Expr{Op: ir.Name, Name: first.Value, Pos: pos})
-	case indexed:
-		return withArgs(ir.Expr{Op: ir.Subscript, Name: first.Value, Pos: pos}, parseArguments(stream, depth)...)
-	case function:
+	case lex.Number:
+		return WithArgs(parseNumber(first.Value, pos))
+	case lex.Name:
+		return WithArgs(ir.Expr{Op: ir.Name, Name: first.Value, Pos: pos})
+	case lex.Indexed:
+		return WithArgs(ir.Expr{Op: ir.Subscript, Name: first.Value, Pos: pos}, parseArguments(stream, depth)...)
+	case lex.Function:
 		return applyFunction(first.Value, pos, parseArguments(stream, depth))
 	}
 
@@ -157,21 +133,21 @@ func parseOperand(stream *lexer.PeekingLexer, level, depth int) subtree {
 		return combine(ir.Not, pos, climb(stream, ir.Not.Precedence(), depth+1))
 	}
 	inner := climb(stream, 1, depth)
-	expect(stream, ")")
+	Expect(stream, ")")
 	return inner
 }
 
-func parseArguments(stream *lexer.PeekingLexer, depth int) (args []subtree) {
-	parseItems(stream, func() { args = append(args, climb(stream, 1, depth)) })
+func parseArguments(stream *lexer.PeekingLexer, depth int) (args []Subtree) {
+	ParseItems(stream, func() { args = append(args, climb(stream, 1, depth)) })
 	return args
 }
 
 // applyFunction takes a name that is none of the language's functions for that of a def.
-func applyFunction(name string, pos ir.Pos, args []subtree) subtree {
-	op, builtIn := functions[name]
+func applyFunction(name string, pos ir.Pos, args []Subtree) Subtree {
+	op, builtIn := lex.Functions[name]
 	switch {
 	case !builtIn:
-		return withArgs(ir.Expr{Op: ir.Use, Name: name, Pos: pos}, args...)
+		return WithArgs(ir.Expr{Op: ir.Use, Name: name, Pos: pos}, args...)
 	case len(args) > 2 && (op == ir.Min || op == ir.Max):
 		result := args[0]
 		for _, arg := range args[1:] {
@@ -179,7 +155,7 @@ func applyFunction(name string, pos ir.Pos, args []subtree) subtree {
 		}
 		return result
 	case len(args) != op.Arity():
-		failArity(name, pos, op.Arity(), len(args))
+		diagnose.Fail(pos, "%s", advice.WrongArity(name, op.Arity(), len(args)))
 	}
 	return combine(op, pos, args...)
 }
@@ -200,7 +176,7 @@ func parseNumber(text string, pos ir.Pos) ir.Expr {
 	}
 	if _, err := strconv.ParseFloat(text, 64); errors.Is(err, strconv.ErrSyntax) {
 		if _, ok := new(big.Int).SetString(text, 0); !ok {
-			failNumber(text, pos)
+			diagnose.Fail(pos, "%s", advice.NoNumber(text))
 		}
 	}
 	return ir.Expr{Op: ir.Number, Name: text, Pos: pos}

@@ -1,4 +1,4 @@
-package parser
+package lex
 
 import (
 	"slices"
@@ -12,27 +12,6 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// The kinds of token. tokenize tells the last four from a name or a sign by what follows, so that
-// the grammar never looks ahead.
-const (
-	end     = lexer.EOF
-	keyword = lexer.EOF - iota
-	name
-	number
-	quoted // its text keeps one opening quote, and so equals no sign or name
-	sign
-	function // a name before "("
-	indexed  // a name before "["
-	key      // a name before "=", inside brackets
-	tuple    // a "(" that opens a list
-)
-
-type token struct {
-	kind lexer.TokenType
-	text string
-	pos  ir.Pos
-}
-
 var reservedWords = []string{"param", "const", "input", "let", "output", "assert", "and", "or", "not"}
 
 // typographic restores the signs that word processors and web pages replace.
@@ -44,17 +23,19 @@ var typographic = map[string]string{
 const (
 	doubleQuotes = `"“”„«»`
 	singleQuotes = `'‘’‚`
-	nameRest     = `[\pL\p{Nd}\pM_]`
 )
+
+// NameRest is the regular expression for each character of a name but the first.
+const NameRest = `[\pL\p{Nd}\pM_]`
 
 // The rules are tried in order. A number takes in the letters that follow it, so that "2n" is one
 // faulty token. Some signs have no use in the grammar, and are here to be named in messages.
 var rules = []lexer.SimpleRule{
 	{Name: "Blank", Pattern: `[\s\v\x{85}\pZ\x{200b}\x{feff}]+`},
 	{Name: "Sign", Pattern: `\|>|->|\*\*|//|==|=>|\.\.\.?|<<|<=|>>|>=|!=|&&|\|\||[-(),\[\]:*+/%=<>&|^!~;?{}\\@]`},
-	{Name: "Word", Pattern: `[\pL_]` + nameRest + `*`},
+	{Name: "Word", Pattern: `[\pL_]` + NameRest + `*`},
 	{Name: "RangeStart", Pattern: `\d\w*\.\.\.?`},
-	{Name: "Number", Pattern: `0[xX]` + nameRest + `*|\.?\d(?:[eE][-+]|\.|` + nameRest + `)*`},
+	{Name: "Number", Pattern: `0[xX]` + NameRest + `*|\.?\d(?:[eE][-+]|\.|` + NameRest + `)*`},
 	{Name: "Comment", Pattern: `#[^\n]*`},
 	{Name: "String", Pattern: quotedBy(doubleQuotes) + `|` + quotedBy(singleQuotes)},
 	{Name: "Other", Pattern: `[–—−]>|.`},
@@ -67,25 +48,26 @@ var lexicon = sync.OnceValues(func() (*lexer.StatefulDefinition, map[lexer.Token
 	return definition, lexer.SymbolsByRune(definition)
 })
 
-// A scanner turns the matches of the rules into tokens.
-type scanner struct {
+// A Scanner turns the matches of the rules into tokens.
+type Scanner struct {
 	matches   lexer.Lexer
 	ruleNames map[lexer.TokenType]string
 	origin    ir.Pos // of the text
-	pending   *token // the dots of a RangeStart
+	pending   *Token // the dots of a RangeStart
 }
 
-func newScanner(text string, origin ir.Pos) *scanner {
+// NewScanner returns a scanner for a text whose first character stands at origin.
+func NewScanner(text string, origin ir.Pos) *Scanner {
 	definition, ruleNames := lexicon()
 	matches, err := definition.LexString("", text)
 	if err != nil {
 		diagnose.Fail(origin, "%w", err)
 	}
-	return &scanner{matches: matches, ruleNames: ruleNames, origin: origin}
+	return &Scanner{matches: matches, ruleNames: ruleNames, origin: origin}
 }
 
-// next returns the next token. The end stands where the last token stops.
-func (s *scanner) next() token {
+// Next returns the next token. The end stands where the last token stops.
+func (s *Scanner) Next() Token {
 	if dots := s.pending; dots != nil {
 		s.pending = nil
 		return *dots
@@ -98,32 +80,32 @@ func (s *scanner) next() token {
 
 	switch rule {
 	case "EOF":
-		return token{end, "", afterLast}
+		return Token{End, "", afterLast}
 	case "Sign":
-		return token{sign, text, pos}
+		return Token{Sign, text, pos}
 	case "Word":
 		if slices.Contains(reservedWords, text) {
-			return token{keyword, text, pos}
+			return Token{Keyword, text, pos}
 		}
-		return token{name, text, pos}
+		return Token{Name, text, pos}
 	case "RangeStart":
 		digits := strings.TrimRight(text, ".")
-		s.pending = &token{sign, text[len(digits):], ir.Pos{Line: pos.Line, Column: pos.Column + int32(len(digits))}}
-		return token{number, digits, pos}
+		s.pending = &Token{Sign, text[len(digits):], ir.Pos{Line: pos.Line, Column: pos.Column + int32(len(digits))}}
+		return Token{Number, digits, pos}
 	case "Number":
-		return token{number, text, pos}
+		return Token{Number, text, pos}
 	case "String":
-		return token{quoted, `"` + unquote(text, pos), pos}
+		return Token{Quoted, `"` + unquote(text, pos), pos}
 	}
-	return token{sign, otherSign(text, pos), pos}
+	return Token{Sign, otherSign(text, pos), pos}
 }
 
-func (s *scanner) match() (rule, text string, pos ir.Pos) {
+func (s *Scanner) match() (rule, text string, pos ir.Pos) {
 	found, err := s.matches.Next()
 	if err != nil {
 		diagnose.Fail(s.origin, "%w", err)
 	}
-	pos = at(found.Pos)
+	pos = At(found.Pos)
 	if pos.Line == 1 {
 		pos.Column += s.origin.Column - 1
 	}
@@ -159,6 +141,18 @@ func otherSign(text string, pos ir.Pos) string {
 
 // IsName reports whether a program can use text as a name.
 func IsName(text string) bool {
-	rule, matched, _ := newScanner(text, ir.Pos{}).match()
+	rule, matched, _ := NewScanner(text, ir.Pos{}).match()
 	return rule == "Word" && matched == text && !slices.Contains(reservedWords, text)
+}
+
+func failUnclosedString(pos ir.Pos) { diagnose.Fail(pos, "this string has no closing quote") }
+
+func failCharacter(pos ir.Pos, r rune) {
+	if r == utf8.RuneError || r == 0 {
+		diagnose.Fail(pos, "this is not UTF-8 text; a program is a text file, saved as UTF-8")
+	}
+	if r == '\x1b' {
+		diagnose.Fail(pos, "the text has a terminal's colour codes in it; save it without them")
+	}
+	diagnose.Fail(pos, "unexpected character %q (%U)", r, r)
 }

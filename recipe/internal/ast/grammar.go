@@ -1,32 +1,31 @@
-package parser
+package ast
 
 import (
-	"sync"
-
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/diagnose/advice"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/lex"
+	"github.com/tlc/tlc/parser/syntax"
 )
 
 // A recipe's grammar adds clauses around the statements of a program. None of its words is reserved.
-var recipeGrammar = sync.OnceValue(func() *participle.Parser[recipeFile] {
-	return participle.MustBuild[recipeFile](participle.Lexer(&replay{}), participle.UseLookahead(0))
-})
+var parseFile = syntax.Grammar[file]()
 
 var clauseWords = []string{"rename", "drop", "keep", "rule", "optional", "set"}
 
-type recipeFile struct {
+type file struct {
 	Clauses []*clause `parser:"@@*"`
 }
 
 type clause struct {
 	Pos        lexer.Position
-	Optional   *action    `parser:"  'optional' @@"`
-	Action     *action    `parser:"| @@"`
-	Definition *statement `parser:"| @@"`
-	Unknown    *stranger  `parser:"| @@"`
+	Optional   *action           `parser:"  'optional' @@"`
+	Action     *action           `parser:"| @@"`
+	Definition *syntax.Statement `parser:"| @@"`
+	Unknown    *stranger         `parser:"| @@"`
 }
 
 type action struct {
@@ -54,13 +53,13 @@ type selection struct {
 }
 
 type guard struct {
-	Unless *quotation  `parser:"  'unless' @@"`
-	If     *expression `parser:"| 'if' @@"`
+	Unless *quotation         `parser:"  'unless' @@"`
+	If     *syntax.Expression `parser:"| 'if' @@"`
 }
 
 type configEdit struct {
-	Key   *quotation `parser:"'(' @@ ')' '='"`
-	Value *value     `parser:"@@"`
+	Key   *quotation    `parser:"'(' @@ ')' '='"`
+	Value *syntax.Value `parser:"@@"`
 }
 
 type rule struct {
@@ -70,24 +69,24 @@ type rule struct {
 
 type ruleStatement struct {
 	Pos    lexer.Position
-	Input  *ruleInput  `parser:"  'input' @@"`
-	Output *ruleOutput `parser:"| 'output' @@"`
-	Other  *statement  `parser:"| @@"`
+	Input  *ruleInput        `parser:"  'input' @@"`
+	Output *ruleOutput       `parser:"| 'output' @@"`
+	Other  *syntax.Statement `parser:"| @@"`
 }
 
 type ruleInput struct {
-	Name      lexer.Token `parser:"@Name '='"`
-	Pattern   *quotation  `parser:"@@"`
-	SkipFirst bool        `parser:"@('or' 'skip')?"`
-	Colon     bool        `parser:"( @':'"`
-	Type      lexer.Token `parser:"  @(Indexed | Name | Function)?"`
-	Shape     *shape      `parser:"  @@? )?"`
-	SkipLast  bool        `parser:"@('or' 'skip')?"`
+	Name      lexer.Token   `parser:"@Name '='"`
+	Pattern   *quotation    `parser:"@@"`
+	SkipFirst bool          `parser:"@('or' 'skip')?"`
+	Colon     bool          `parser:"( @':'"`
+	Type      lexer.Token   `parser:"  @(Indexed | Name | Function)?"`
+	Shape     *syntax.Shape `parser:"  @@? )?"`
+	SkipLast  bool          `parser:"@('or' 'skip')?"`
 }
 
 type ruleOutput struct {
-	Pattern *quotation `parser:"@@ '='"`
-	Tensor  *tensor    `parser:"@@"`
+	Pattern *quotation     `parser:"@@ '='"`
+	Tensor  *syntax.Tensor `parser:"@@"`
 }
 
 // A quotation is a string, where nothing else may stand.
@@ -97,12 +96,12 @@ type quotation struct {
 }
 
 func (q *quotation) Parse(stream *lexer.PeekingLexer) error {
-	if stream.Peek().Type != quoted {
-		failExpected(`a name in quotes, such as "{layer}.weight"`, stream.Peek())
+	if stream.Peek().Type != lex.Quoted {
+		syntax.FailExpected(`a name in quotes, such as "{layer}.weight"`, stream.Peek())
 	}
 	found := stream.Next()
 	q.text = found.Value[1:]
-	q.pos = at(found.Pos)
+	q.pos = lex.At(found.Pos)
 	return nil
 }
 
@@ -114,7 +113,7 @@ func (*stranger) Parse(stream *lexer.PeekingLexer) error {
 	if found.EOF() {
 		return participle.NextMatch
 	}
-	advice := diagnose.Suggest(found.Value, append([]string{"param", "unless"}, clauseWords...))
-	failUnexpected("rename, drop, keep, rule, set or a definition", token{found.Type, found.Value, at(found.Pos)}, advice)
+	hint := diagnose.Suggest(found.Value, append([]string{"param", "unless"}, clauseWords...))
+	diagnose.Fail(lex.At(found.Pos), "%s", advice.Unexpected("rename, drop, keep, rule, set or a definition", lex.TokenOf(found), hint))
 	return nil
 }
