@@ -16,22 +16,31 @@ import (
 	"github.com/tlc/tlc/recipe"
 )
 
-// commands is the command line. Each command has a Run method, which may take a context.Context,
-// and a Help method with examples.
-type commands struct {
-	Compile    compileCommand    `cmd:"" help:"Fuse a program and prove its claims."`
-	Run        runCommand        `cmd:"" help:"Run a program on tensor files."`
-	Convert    convertCommand    `cmd:"" help:"Convert a whole checkpoint, by a recipe or to another format."`
-	Equiv      equivCommand      `cmd:"" help:"Decide whether two programs are the same."`
-	Invert     invertCommand     `cmd:"" help:"Print the inverse of a bijective program, and prove the round trip."`
-	Verify     verifyCommand     `cmd:"" help:"Check a certificate against a program."`
-	Bench      benchCommand      `cmd:"" help:"Time a program in memory, beside a plain copy."`
-	Draw       drawCommand       `cmd:"" help:"Show where each element goes, in the terminal or as SVG."`
-	Info       infoCommand       `cmd:"" help:"List the tensors in files."`
-	Diff       diffCommand       `cmd:"" help:"Compare two tensors or checkpoints, and explain how they differ."`
-	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete tlc's commands."`
-	Help       helpCommand       `cmd:"" hidden:""`
+// A command is a word that may follow tlc, and a pointer to the struct of its flags. That has a Run
+// method, which may take a context.Context, and a Help method with examples.
+type command struct {
+	name  string
+	flags any
+	help  string // empty if the list of commands leaves it out
+}
 
+var commands = []command{
+	{"compile", &compileCommand{}, "Fuse a program and prove its claims."},
+	{"run", &runCommand{}, "Run a program on tensor files."},
+	{"convert", &convertCommand{}, "Convert a whole checkpoint, by a recipe or to another format."},
+	{"equiv", &equivCommand{}, "Decide whether two programs are the same."},
+	{"invert", &invertCommand{}, "Print the inverse of a bijective program, and prove the round trip."},
+	{"verify", &verifyCommand{}, "Check a certificate against a program."},
+	{"bench", &benchCommand{}, "Time a program in memory, beside a plain copy."},
+	{"draw", &drawCommand{}, "Show where each element goes, in the terminal or as SVG."},
+	{"info", &infoCommand{}, "List the tensors in files."},
+	{"diff", &diffCommand{}, "Compare two tensors or checkpoints, and explain how they differ."},
+	{"completion", &completionCommand{}, "Print the script that makes a shell complete tlc's commands."},
+	{"help", &helpCommand{}, ""},
+}
+
+// topFlags belong to no command.
+type topFlags struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
@@ -62,32 +71,52 @@ func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 func main() { os.Exit(int(report(execute(os.Args[1:])))) }
 
 func execute(args []string) error {
-	parser, err := kong.New(&commands{},
-		kong.Name("tlc"),
-		kong.Description(description),
-		kong.Vars{"version": "tlc " + version()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
-		kong.BindTo(context.Background(), (*context.Context)(nil)),
-	)
-	if err != nil {
-		return err
-	}
 	if line := os.Getenv("COMP_LINE"); line != "" {
-		return answerShell(parser.Model.Node, line)
+		return answerShell(newParser(commands).Model.Node, line)
 	}
+	parser := newParser(commandsFor(args))
 	if len(args) == 0 {
 		parser.Stdout = os.Stderr
 		return errors.Join(helpCommand{}.Run(parser), failed)
 	}
-	command, err := parser.Parse(inKongsOrder(parser.Model.Node, args))
+	parsed, err := parser.Parse(inKongsOrder(parser.Model.Node, args))
 	if usage, ok := errors.AsType[*kong.ParseError](err); ok {
 		return fmt.Errorf("%w (see %s --help)", err, commandPath(usage.Context))
 	}
 	if err != nil {
 		return err
 	}
-	return command.Run(parser)
+	return parsed.Run(parser)
+}
+
+// commandsFor returns only the command that the arguments start with, if they do. To read the flags of
+// all commands takes longer than to prove a small claim.
+func commandsFor(args []string) []command {
+	for _, c := range commands {
+		if len(args) > 0 && args[0] == c.name && c.name != "help" {
+			return []command{c}
+		}
+	}
+	return commands
+}
+
+func newParser(known []command) *kong.Kong {
+	options := []kong.Option{
+		kong.Name("tlc"),
+		kong.Description(description),
+		kong.Vars{"version": "tlc " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
+		kong.BindTo(context.Background(), (*context.Context)(nil)),
+	}
+	for _, c := range known {
+		var tags []string
+		if c.help == "" {
+			tags = []string{`hidden:""`}
+		}
+		options = append(options, kong.DynamicCommand(c.name, c.help, "", c.flags, tags...))
+	}
+	return kong.Must(&topFlags{}, options...)
 }
 
 func commandPath(parsed *kong.Context) string {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/ir"
@@ -41,11 +42,16 @@ var aliases = map[string]string{
 // longDoubles gives the widths of the long doubles, real and complex.
 var longDoubles = map[string]int{"f12": 12, "f16": 16, "c24": 24, "c32": 32}
 
+// The patterns of rarer types are compiled when a file has one, and not as every process starts.
 var (
-	objectCode = regexp.MustCompile(`^(O[48]?|object_?|T|StringDType.*)$`)
-	sizedCode  = regexp.MustCompile(`^([SaUV])([0-9]+)$`)
-	timeCode   = regexp.MustCompile(`^(M8|m8|datetime64|timedelta64)(?:\[(?:generic|([1-9][0-9]*)?(Y|M|W|D|h|m|s|ms|us|μs|ns|ps|fs|as))\])?$`)
+	objectCode = onDemand(`^(O[48]?|object_?|T|StringDType.*)$`)
+	sizedCode  = onDemand(`^([SaUV])([0-9]+)$`)
+	timeCode   = onDemand(`^(M8|m8|datetime64|timedelta64)(?:\[(?:generic|([1-9][0-9]*)?(Y|M|W|D|h|m|s|ms|us|μs|ns|ps|fs|as))\])?$`)
 )
+
+func onDemand(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // ParseDescr undoes [Descr], and also reads the other spellings that a header may have.
 func ParseDescr(text string) (tensor.Type, error) {
@@ -95,13 +101,13 @@ func parseTypeString(text string) (tensor.Type, error) {
 	if size, ok := longDoubles[code]; ok {
 		return opaque(order+code, size), nil
 	}
-	if match := sizedCode.FindStringSubmatch(code); match != nil {
+	if match := sizedCode().FindStringSubmatch(code); match != nil {
 		return sizedType(order, match[1], match[2])
 	}
-	if match := timeCode.FindStringSubmatch(code); match != nil {
+	if match := timeCode().FindStringSubmatch(code); match != nil {
 		return timeType(order, match[1], match[2], match[3]), nil
 	}
-	if objectCode.MatchString(code) {
+	if objectCode().MatchString(code) {
 		return tensor.Type{}, errObjects
 	}
 	return tensor.Type{}, fmt.Errorf("unknown element type (descr) %s", quote(text))

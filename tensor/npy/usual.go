@@ -1,7 +1,6 @@
 package npy
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -9,12 +8,12 @@ import (
 )
 
 // usualHeader is how np.save writes the header of any array but one of records.
-var usualHeader = regexp.MustCompile(`^\{'descr': '([<>|]\w+)', 'fortran_order': (True|False), 'shape': \(([\d, ]*)\), \}$`)
+var usualHeader = onDemand(`^\{'descr': '([<>|]\w+)', 'fortran_order': (True|False), 'shape': \(([\d, ]*)\), \}$`)
 
 // parseUsualHeader is a short cut past the grammar, which takes 0.1 ms: too long for an archive of
 // 100,000 arrays. It declines every other header, and leaves all errors to the grammar.
 func parseUsualHeader(text string) (tensor.Spec, bool) {
-	parts := usualHeader.FindStringSubmatch(strings.TrimRight(text, " \n"))
+	parts := usualHeader().FindStringSubmatch(strings.TrimRight(text, " \n"))
 	if parts == nil {
 		return tensor.Spec{}, false
 	}
