@@ -10,7 +10,7 @@ import (
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
-	"github.com/tlc/tlc/parser"
+	"github.com/tlc/tlc/parser/lex"
 )
 
 // An operand is [NAME=]FILE[:TENSOR].
@@ -22,7 +22,7 @@ type operand struct {
 // mistypedName returns NAME if the operand reads as NAME=FILE, and no file or folder starts so.
 func (o *operand) mistypedName() string {
 	name, _, found := strings.Cut(o.path, "=")
-	if !found || !parser.IsName(name) {
+	if !found || !lex.IsName(name) {
 		return ""
 	}
 	first, _, _ := strings.Cut(filepath.ToSlash(o.path), "/")
