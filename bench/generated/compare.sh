@@ -2,10 +2,10 @@
 # Times the generated Go and C of the examples beside loops written by hand, on one core, and checks
 # that they give the same bytes. Each line has the best time of both, and generated over hand-written.
 #
-# Usage: compare.sh TLC [SECONDS for each example]
+# Usage: compare.sh TLC [SECONDS for each shape]
 set -euo pipefail
 tlc=$(realpath "$1")
-seconds=${2:-0.1}
+seconds=${2:-0.05}
 here=$(realpath "$(dirname "$0")")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -26,5 +26,5 @@ done
 
 for build in go O2 O3; do
 	echo "== $build"
-	"./$build" "$seconds"
+	grep '^[a-z]' "$here/testdata/shapes.txt" | "./$build" "$seconds"
 done

@@ -111,10 +111,11 @@ APART void windows(float *out, const float *in, long rows, long columns, long c)
 					memcpy(out, in + ((4 * r + y + 2) % h * w + (4 * col + x + 2) % w) * c, c * sizeof *out);
 }
 
-enum { ALL = 1 << 17, HEAD = 64 * 200 };
-static float in[ALL], out[2 * ALL], want[2 * ALL];
-static uint8_t packed[ALL / 2];
-static int32_t table[32];
+enum { MOST = 1 << 18 }; // elements of a buffer
+static float in[MOST], out[MOST], want[MOST];
+static uint8_t packed[MOST];
+static int32_t table[MOST];
+static double seconds;
 
 static double now(void) {
 	struct timespec t;
@@ -131,41 +132,67 @@ static double now(void) {
 		least = taken < least ? taken : least; \
 	}
 
-// The two sides take turns, so that both meet the same disturbances.
-#define COMPARE(name, length, generated, by_hand) \
+// The two sides take turns, so that both meet the same disturbances. Each writes n elements.
+#define COMPARE(length, generated, by_hand) \
 	{ \
 		long n = length; \
 		double ours = 1e18, theirs = 1e18; \
 		by_hand; \
 		memcpy(want, out, n * sizeof *out); \
 		memset(out, 0, sizeof out); \
-		if (generated || memcmp(out, want, n * sizeof *out)) return fprintf(stderr, "%s differs\n", name), 1; \
+		if (generated || memcmp(out, want, n * sizeof *out)) { \
+			fprintf(stderr, "%s differs\n", line); \
+			exit(1); \
+		} \
 		for (double begin = now(); now() - begin < seconds;) { \
 			ROUND(ours, 1 + 20000 / n, generated) \
 			ROUND(theirs, 1 + 20000 / n, by_hand) \
 		} \
-		printf("%-15s %9.0f ns %9.0f ns %5.2f\n", name, ours, theirs, ours / theirs); \
+		printf("%-32s %9.0f ns %9.0f ns %5.2f\n", line, ours, theirs, ours / theirs); \
 	}
 
-int main(int argc, char **argv) {
-	double seconds = argc > 1 ? atof(argv[1]) : 0.1;
-	for (int i = 0; i < ALL; i++) {
-		in[i] = i;
-		packed[i / 2] = i * 37;
-		table[i % 32] = i * 7 % 32;
+// compare runs one line of shapes.txt.
+static void compare(const char *line) {
+	char name[32];
+	long a = 0, b = 0, c = 0, d = 0, e = 0;
+	sscanf(line, "%31s %ld %ld %ld %ld %ld", name, &a, &b, &c, &d, &e);
+	if (!strcmp(name, "bit-reversal"))
+		COMPARE(16, tlc_bit_reversal(out, n, in, n, 4), bit_reversal(out, in))
+	if (!strcmp(name, "im2col"))
+		COMPARE(a * ((b + 1) / 2) * ((c + 1) / 2) * 9 * d, tlc_im2col(out, n, in, a * b * c * d, 4, a, b, c, d), im2col(out, in, a, b, c, d))
+	if (!strcmp(name, "merge-heads"))
+		COMPARE(a * b * c, tlc_merge_heads(out, n, in, n, 4, a, b, c), merge_heads(out, in, a, b, c))
+	if (!strcmp(name, "padded-blocks"))
+		COMPARE((a + 3) / 4 * ((b + 3) / 4) * 16, tlc_padded_blocks(out, n, in, a * b, 4, a, b), padded_blocks(out, in, a, b))
+	if (!strcmp(name, "paged-cache"))
+		COMPARE(a * b * c * d * e, tlc_paged_cache(out, n, in, 32 * a * b * c, table, d * e, 4, 32, a, b, c, d, e),
+			paged_cache(out, in, table, a, b, c, d, e))
+	if (!strcmp(name, "patches"))
+		COMPARE(16 * a * b * c, tlc_patches(out, n, in, n, 4, a, b, c), patches(out, in, a, b, c))
+	if (!strcmp(name, "pixel-shuffle"))
+		COMPARE(4 * a * b * c, tlc_pixel_shuffle(out, n, in, n, 4, a, b, c), pixel_shuffle(out, in, a, b, c))
+	if (!strcmp(name, "rope"))
+		COMPARE(128 * a * b, tlc_rope(out, n, in, n, 4, a, b), rope(out, in, a, 64, b))
+	if (!strcmp(name, "split-qkv")) {
+		long head = a * b;
+		float *key = out + 6 * head, *value = out + 8 * head;
+		COMPARE(10 * head, tlc_split_qkv(out, 6 * head, key, 2 * head, value, 2 * head, in, n, 4, a, b), split_qkv(out, key, value, in, head))
 	}
-	COMPARE("bit-reversal", 16, tlc_bit_reversal(out, n, in, n, 4), bit_reversal(out, in))
-	COMPARE("im2col", 2 * 32 * 32 * 9 * 8, tlc_im2col(out, n, in, 2 * 64 * 64 * 8, 4, 2, 64, 64, 8), im2col(out, in, 2, 64, 64, 8))
-	COMPARE("merge-heads", ALL, tlc_merge_heads(out, n, in, n, 4, 8, 256, 64), merge_heads(out, in, 8, 256, 64))
-	COMPARE("padded-blocks", 352 * 352, tlc_padded_blocks(out, n, in, 350 * 349, 4, 350, 349), padded_blocks(out, in, 350, 349))
-	COMPARE("paged-cache", ALL, tlc_paged_cache(out, n, in, n, table, 32, 4, 32, 16, 4, 64, 4, 8), paged_cache(out, in, table, 16, 4, 64, 4, 8))
-	COMPARE("patches", 200 * 200 * 3, tlc_patches(out, n, in, n, 4, 50, 50, 3), patches(out, in, 50, 50, 3))
-	COMPARE("pixel-shuffle", ALL, tlc_pixel_shuffle(out, n, in, n, 4, 2, 128, 128), pixel_shuffle(out, in, 2, 128, 128))
-	COMPARE("rope", ALL, tlc_rope(out, n, in, n, 4, 4, 256), rope(out, in, 4, 64, 256))
-	COMPARE("split-qkv", 10 * HEAD, tlc_split_qkv(out, 6 * HEAD, out + 6 * HEAD, 2 * HEAD, out + 8 * HEAD, 2 * HEAD, in, n, 4, 64, 200),
-		split_qkv(out, out + 6 * HEAD, out + 8 * HEAD, in, HEAD))
-	COMPARE("stft-frames", 2049 * 64, tlc_stft_frames(out, n, in, 8192, in, 64, 8192, 64), stft_frames(out, in, in, 8192, 64))
-	COMPARE("unpack-nibbles", ALL, tlc_unpack_nibbles(out, n, packed, ALL / 2, in, 128, 128, 512), unpack_nibbles(out, packed, in, 128, 512))
-	COMPARE("windows", ALL, tlc_windows(out, n, in, n, 4, 16, 16, 32), windows(out, in, 16, 16, 32))
+	if (!strcmp(name, "stft-frames"))
+		COMPARE(((a - b % 2) / 4 + 1) * b, tlc_stft_frames(out, n, in, a, in, b, a, b), stft_frames(out, in, in, a, b))
+	if (!strcmp(name, "unpack-nibbles"))
+		COMPARE(2 * a * b, tlc_unpack_nibbles(out, n, packed, a * b, in, a, a, b), unpack_nibbles(out, packed, in, a, b))
+	if (!strcmp(name, "windows"))
+		COMPARE(16 * a * b * c, tlc_windows(out, n, in, n, 4, a, b, c), windows(out, in, a, b, c))
+}
+
+int main(int argc, char **argv) {
+	seconds = atof(argv[argc - 1]);
+	for (int i = 0; i < MOST; i++) {
+		in[i] = i;
+		packed[i] = i * 37;
+		table[i] = i * 7 % 32;
+	}
+	for (char line[100]; scanf(" %99[^\n]", line) == 1;) compare(line);
 	return 0;
 }

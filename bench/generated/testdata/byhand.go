@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"log"
 	"math"
@@ -189,52 +190,90 @@ func best(seconds float64, calls int, sides ...func()) []float64 {
 	return least
 }
 
+// most is the length of each buffer.
+const most = 1 << 18
+
+var (
+	in     = make([]float32, most)
+	packed = make([]uint8, most)
+	table  = make([]int32, most)
+)
+
+// A job writes length elements in two ways.
+type job struct {
+	length    int
+	generated func(out []float32) error
+	byHand    func(out []float32)
+}
+
+// jobOf returns the job for one line of shapes.txt.
+func jobOf(line string) job {
+	type f32s = []float32
+	var name string
+	var a, b, c, d, e int
+	_, _ = fmt.Sscan(line, &name, &a, &b, &c, &d, &e) // Most examples have fewer sizes.
+	head := a * b
+	return map[string]job{
+		"bit-reversal": {16,
+			func(o f32s) error { return BitReversal(o, in[:16]) },
+			func(o f32s) { bitReversal(o, in) }},
+		"im2col": {a * ((b + 1) / 2) * ((c + 1) / 2) * 9 * d,
+			func(o f32s) error { return Im2col(o, in[:a*b*c*d], a, b, c, d) },
+			func(o f32s) { im2col(o, in, a, b, c, d) }},
+		"merge-heads": {a * b * c,
+			func(o f32s) error { return MergeHeads(o, in[:len(o)], a, b, c) },
+			func(o f32s) { mergeHeads(o, in, a, b, c) }},
+		"padded-blocks": {(a + 3) / 4 * ((b + 3) / 4) * 16,
+			func(o f32s) error { return PaddedBlocks(o, in[:a*b], a, b) },
+			func(o f32s) { paddedBlocks(o, in, a, b) }},
+		"paged-cache": {a * b * c * d * e,
+			func(o f32s) error { return PagedCache(o, in[:32*a*b*c], table[:d*e], 32, a, b, c, d, e) },
+			func(o f32s) { pagedCache(o, in, table[:d*e], a, b, c, e) }},
+		"patches": {16 * a * b * c,
+			func(o f32s) error { return Patches(o, in[:len(o)], a, b, c) },
+			func(o f32s) { patches(o, in, a, b, c) }},
+		"pixel-shuffle": {4 * a * b * c,
+			func(o f32s) error { return PixelShuffle(o, in[:len(o)], a, b, c) },
+			func(o f32s) { pixelShuffle(o, in, a, b, c) }},
+		"rope": {128 * a * b,
+			func(o f32s) error { return Rope(o, in[:len(o)], a, b) },
+			func(o f32s) { rope(o, in, a, 64, b) }},
+		"split-qkv": {10 * head,
+			func(o f32s) error { return SplitQkv(o[:6*head], o[6*head:8*head], o[8*head:], in[:len(o)], a, b) },
+			func(o f32s) { splitQkv(o, o[6*head:], o[8*head:], in, head) }},
+		"stft-frames": {((a-b%2)/4 + 1) * b,
+			func(o f32s) error { return StftFrames(o, in[:a], in[:b], a, b) },
+			func(o f32s) { stftFrames(o, in[:a], in[:b]) }},
+		"unpack-nibbles": {2 * a * b,
+			func(o f32s) error { return UnpackNibbles(o, packed[:a*b], in[:a], a, b) },
+			func(o f32s) { unpackNibbles(o, packed, in[:a], b) }},
+		"windows": {16 * a * b * c,
+			func(o f32s) error { return Windows(o, in[:len(o)], a, b, c) },
+			func(o f32s) { windows(o, in, a, b, c) }},
+	}[name]
+}
+
 func main() {
 	seconds, err := strconv.ParseFloat(os.Args[1], 64)
 	if err != nil {
 		log.Fatal(err)
 	}
-	in := make([]float32, 1<<17)
-	packed := make([]uint8, 1<<16)
-	for i := range in {
+	for i := range most {
 		in[i] = float32(i)
-		packed[i/2] = uint8(i * 37)
-	}
-	table := make([]int32, 32)
-	for i := range table {
+		packed[i] = uint8(i * 37)
 		table[i] = int32(i * 7 % 32)
 	}
 
-	compare := func(name string, length int, generated func(out []float32) error, byHand func(out []float32)) {
-		out := make([]float32, length)
-		byHand(out)
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		j := jobOf(lines.Text())
+		out := make([]float32, j.length)
+		j.byHand(out)
 		want := slices.Clone(out)
 		clear(out)
-		if err := generated(out); err != nil || !slices.Equal(out, want) {
-			log.Fatalf("%s differs: %v", name, err)
+		if err := j.generated(out); err != nil || !slices.Equal(out, want) {
+			log.Fatalf("%s differs: %v", lines.Text(), err)
 		}
-		times := best(seconds, 1+20_000/length, func() { _ = generated(out) }, func() { byHand(out) })
-		fmt.Printf("%-15s %9.0f ns %9.0f ns %5.2f\n", name, times[0], times[1], times[0]/times[1])
+		times := best(seconds, 1+20_000/j.length, func() { _ = j.generated(out) }, func() { j.byHand(out) })
+		fmt.Printf("%-32s %9.0f ns %9.0f ns %5.2f\n", lines.Text(), times[0], times[1], times[0]/times[1])
 	}
-	type f32s = []float32
-	const all = 1 << 17
-	compare("bit-reversal", 16, func(o f32s) error { return BitReversal(o, in[:16]) }, func(o f32s) { bitReversal(o, in) })
-	compare("im2col", 2*32*32*9*8, func(o f32s) error { return Im2col(o, in[:2*64*64*8], 2, 64, 64, 8) },
-		func(o f32s) { im2col(o, in, 2, 64, 64, 8) })
-	compare("merge-heads", all, func(o f32s) error { return MergeHeads(o, in, 8, 256, 64) }, func(o f32s) { mergeHeads(o, in, 8, 256, 64) })
-	compare("padded-blocks", 352*352, func(o f32s) error { return PaddedBlocks(o, in[:350*349], 350, 349) },
-		func(o f32s) { paddedBlocks(o, in, 350, 349) })
-	compare("paged-cache", all, func(o f32s) error { return PagedCache(o, in, table, 32, 16, 4, 64, 4, 8) },
-		func(o f32s) { pagedCache(o, in, table, 16, 4, 64, 8) })
-	compare("patches", 200*200*3, func(o f32s) error { return Patches(o, in[:200*200*3], 50, 50, 3) }, func(o f32s) { patches(o, in, 50, 50, 3) })
-	compare("pixel-shuffle", all, func(o f32s) error { return PixelShuffle(o, in, 2, 128, 128) }, func(o f32s) { pixelShuffle(o, in, 2, 128, 128) })
-	compare("rope", all, func(o f32s) error { return Rope(o, in, 4, 256) }, func(o f32s) { rope(o, in, 4, 64, 256) })
-	const head = 64 * 200
-	compare("split-qkv", 10*head, func(o f32s) error { return SplitQkv(o[:6*head], o[6*head:8*head], o[8*head:], in[:10*head], 64, 200) },
-		func(o f32s) { splitQkv(o, o[6*head:], o[8*head:], in, head) })
-	compare("stft-frames", 2049*64, func(o f32s) error { return StftFrames(o, in[:8192], in[:64], 8192, 64) },
-		func(o f32s) { stftFrames(o, in[:8192], in[:64]) })
-	compare("unpack-nibbles", all, func(o f32s) error { return UnpackNibbles(o, packed, in[:128], 128, 512) },
-		func(o f32s) { unpackNibbles(o, packed, in[:128], 512) })
-	compare("windows", all, func(o f32s) error { return Windows(o, in, 16, 16, 32) }, func(o f32s) { windows(o, in, 16, 16, 32) })
 }
