@@ -20,7 +20,7 @@ func (t *translator) apply(e *ir.Expr) *term {
 	switch {
 	case a.constant && b.constant && !e.To.IsComplex():
 		return t.literal(e.To, ir.ApplyScalar(op, s, e.To, a.value, b.value))
-	case t.precise != nil && choosesNaN(e):
+	case t.quick && choosesNaN(e):
 		return t.quickly(e, args)
 	case op == ir.Cast:
 		return t.cast(s, e.To, a)
@@ -67,21 +67,6 @@ func (l *language) libraryName(op ir.Op) string {
 	}
 	return l.pick(camelCase(op.String()), op.String())
 }
-
-// choosesNaN reports whether e is an operation that the language has, but for the bits of a NaN.
-func choosesNaN(e *ir.Expr) bool {
-	if e.Op != ir.Apply || !isNativeFloat(e.From) || !isNativeFloat(e.To) {
-		return false
-	}
-	switch e.Func {
-	case ir.Add, ir.Sub, ir.Mul, ir.Ratio, ir.Cast:
-		return true
-	}
-	return false
-}
-
-// makesNaN reports whether a quick and a precise translator may give e different bits.
-func makesNaN(e *ir.Expr) bool { return e.Contains(choosesNaN) }
 
 // quickly returns an operation that choosesNaN, in the language's own form.
 func (g *generator) quickly(e *ir.Expr, args []*term) *term {

@@ -112,8 +112,8 @@ type generator struct {
 	decoders  map[ir.Scalar]*ir.Buffer
 	terms     map[string]*term
 
-	// The function on sizes checks these and Conditions. Both grow while the others are written.
-	mustFit []*ir.Expr
+	// The function on sizes checks what these need, and Conditions. Both grow while the others are written.
+	analyses []*analysis
 }
 
 func generate(p Program, l *language, pkg, name string) (text []byte, err error) {

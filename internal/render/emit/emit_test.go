@@ -130,6 +130,9 @@ func written(t *testing.T) (trials []trial) {
 		`input 高: [宽, 深, _] const 表 = [1, 0] output 低 = 高 |> permute() output min = 高 |> pad(0, 1, 1, mode="edge") |> take(0, 表)`,
 		`input x: f32[n, m] input z: f32[n, m] output y = zip(a: x, b: z -> a*b + a / 2 - b) |> pad(1, 2, 1, value=nan)`,
 		`input x: f64[n, 9*m] output y = x |> map(v -> (v*v - v) * 1e300) |> cast(f32) output z = x |> map(v -> v*v) |> cast(i16)`,
+		`input x: f32[9*n] input w: f32[m] let nans = x |> bitcast(u32) |> map(v -> v | 0x7f000000) |> bitcast(f32)
+			output y = zip(a: nans |> pad(0, 1, m) |> window(0, m), b: w -> b * a) output z = zip(a: nans, b: nans |> flip() -> a + b)`,
+		`input x: f32[9*n, 1] input w: f32[9*m] output y = zip(a: x, b: w -> a * b + 1) output z = zip(a: x, b: w -> a * b * 0)`,
 		`input x: [n, m, 3] output y = x |> roll(1, 1) |> pad(0, 1, 2) |> pad(2, 0, 1)`,
 		`input x: i32[8*k, n] output y = x |> bitcast(uint4) |> rearrange("(k r) (n a b) -> k (n b a) r", r=8, a=2, b=4) |> bitcast(i32)`,
 		`input x: f32[n, 2*m] output y = x |> map(v -> v * v) |> bitcast(u8) |> flip() |> bitcast(f64)`,

@@ -33,6 +33,13 @@ type analysis struct {
 
 func newAnalysis(box []*ir.Expr) *analysis { return &analysis{box: box, known: map[*ir.Expr]*facts{}} }
 
+// analyse is newAnalysis for code that runs once the sizes have been checked, and relies on that.
+func (g *generator) analyse(box []*ir.Expr) *analysis {
+	a := newAnalysis(box)
+	g.analyses = append(g.analyses, a)
+	return a
+}
+
 func (a *analysis) of(e *ir.Expr) *facts {
 	if f, ok := a.known[e]; ok {
 		return f
@@ -112,7 +119,10 @@ func (a *analysis) planForOverflow(e *ir.Expr, f *facts) {
 
 // anyRisky reports whether some part of a nest is risky.
 func (a *analysis) anyRisky(nest []loops.Statement) bool {
-	return slices.ContainsFunc(loops.Expressions(nest), func(e *ir.Expr) bool {
-		return e.Contains(func(part *ir.Expr) bool { return a.of(part).risky })
-	})
+	return anyContains(loops.Expressions(nest), func(e *ir.Expr) bool { return a.of(e).risky })
+}
+
+// anyContains reports whether match holds for some node under exprs.
+func anyContains(exprs []*ir.Expr, match func(*ir.Expr) bool) bool {
+	return slices.ContainsFunc(exprs, func(e *ir.Expr) bool { return e.Contains(match) })
 }

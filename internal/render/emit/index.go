@@ -16,9 +16,8 @@ type translator struct {
 	index  []*term // by axis; 0 for one whose loop is not open
 	loops  int     // how many are open
 	checks checkPolicy
-	// precise is set in a quick translator, which lets the processor choose the bits of a NaN.
-	precise *translator
-	done    map[translation]*term
+	quick  bool // it lets the processor choose the bits of a NaN
+	done   map[translation]*term
 
 	// These are set inside a row.
 	counted *term // how many iterations are done
@@ -33,8 +32,9 @@ func checkRisky(f *facts) bool        { return f.risky }
 func checkUnlessItFits(f *facts) bool { return !f.fits }
 
 type translation struct {
-	e   *ir.Expr
-	typ any // an elementType, or the name of another type
+	e     *ir.Expr
+	quick bool
+	typ   any // an elementType, or the name of another type
 }
 
 // translator returns the one for the outside of all loops.
@@ -47,20 +47,21 @@ func (g *generator) translator(a *analysis, checks checkPolicy) *translator {
 func (t *translator) inLoop(axis int, index *term) *translator {
 	inside := t.translator(t.analysis, t.checks)
 	inside.loops = t.loops + 1
+	inside.quick = t.quick
 	copy(inside.index, t.index)
 	inside.index[axis] = index
 	return inside
 }
 
-func (t *translator) quickened() *translator {
-	quick := *t
-	quick.precise = t
-	quick.done = map[translation]*term{}
-	return &quick
+// withQuick returns a translator for the same place that is quick, or is precise.
+func (t *translator) withQuick(quick bool) *translator {
+	changed := *t
+	changed.quick = quick
+	return &changed
 }
 
 func (t *translator) once(e *ir.Expr, typ any, translate func() *term) *term {
-	key := translation{e, typ}
+	key := translation{e, t.quick, typ}
 	if t.done[key] == nil {
 		t.done[key] = translate()
 	}
@@ -91,8 +92,8 @@ func (t *translator) condition(e *ir.Expr) *term {
 
 // value returns e as an integer.
 func (t *translator) value(e *ir.Expr) *term {
-	if t.precise != nil { // An integer shows the bits of a NaN.
-		return t.precise.value(e)
+	if t.quick { // An integer shows the bits of a NaN.
+		return t.withQuick(false).value(e)
 	}
 	return t.once(e, t.integer, func() *term {
 		f := t.of(e)

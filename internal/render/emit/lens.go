@@ -74,7 +74,7 @@ func withoutHugeBounds(condition *ir.Expr) *ir.Expr {
 	})(condition)
 }
 
-// uncoveredBounds returns each of mustFit that may overflow, and that is not evaluated as a part of
+// uncoveredBounds returns each size that must fit and may overflow, and that is not evaluated as a part of
 // another or of a count.
 func (g *generator) uncoveredBounds(t *translator, counts []*term) (uncovered []*term) {
 	covered := map[*term]bool{}
@@ -95,9 +95,11 @@ func (g *generator) uncoveredBounds(t *translator, counts []*term) (uncovered []
 	}
 
 	// A term is younger than its parts, so the youngest come first.
-	bounds := make([]*term, len(g.mustFit))
-	for k, e := range g.mustFit {
-		bounds[k] = t.value(e)
+	var bounds []*term
+	for _, a := range g.analyses {
+		for _, e := range a.mustFit {
+			bounds = append(bounds, t.value(e))
+		}
 	}
 	slices.SortFunc(bounds, func(a, b *term) int { return b.id - a.id })
 	for _, bound := range bounds {

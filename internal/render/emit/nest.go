@@ -11,13 +11,15 @@ import (
 // loop returns the statement for a loop. body is given the translator for its inside.
 func (f *function) loop(t *translator, l loops.Loop, body func(inside *translator) []statement) statement {
 	name := f.counterName(l.Axis)
-	return statement{
-		format: fmt.Sprintf(f.loopHeader, name, "%s", "%s"),
-		terms:  []*term{t.value(l.From), t.value(l.To)},
-		body:   body(t.inLoop(l.Axis, f.counter(name, t.loops+1))),
-		isLoop: true,
-		byName: true,
-	}
+	from := t.value(l.From)
+	to := t.value(l.To)
+	inside := t.inLoop(l.Axis, f.counter(name, t.loops+1))
+	return f.forLoop(name, from, to, body(inside))
+}
+
+func (l *language) forLoop(counter string, from, to *term, body []statement) statement {
+	header := fmt.Sprintf(l.loopHeader, counter, "%s", "%s")
+	return statement{format: header, terms: []*term{from, to}, body: body, isLoop: true, byName: true}
 }
 
 // counterName returns the name that all loops over an axis share.

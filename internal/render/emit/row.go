@@ -2,7 +2,6 @@ package emit
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tlc/tlc/internal/render/loops"
 	"github.com/tlc/tlc/ir"
@@ -101,13 +100,14 @@ func (r row) certainReads() (reads []*ir.Expr) {
 	return reads
 }
 
+func (r row) isCounter(e *ir.Expr) bool { return e.Op == ir.Index && e.Int == int64(r.Axis) }
+
 // startOf returns the first value of a position that moves on by one in each iteration, or else nil.
 func (r row) startOf(position *ir.Expr) *ir.Expr {
-	isCounter := func(e *ir.Expr) bool { return e.Op == ir.Index && e.Int == int64(r.Axis) }
 	switch {
-	case isCounter(position):
+	case r.isCounter(position):
 		return r.From
-	case position.Op == ir.Add && isCounter(position.Args[1]) && !position.Args[0].Contains(isCounter):
+	case position.Op == ir.Add && r.isCounter(position.Args[1]) && !position.Args[0].Contains(r.isCounter):
 		return ir.New(ir.Add, position.Args[0], r.From)
 	}
 	return nil
@@ -124,108 +124,29 @@ func (t *translator) fromSource(read *ir.Expr, typ string) *term {
 	return nil
 }
 
-// passes returns the loop, or the two loops, over the row.
-//
-// Processors and compilers agree on when float arithmetic gives a NaN, but not on its bits, and to set
-// those after each operation takes longer than the operation. So a row first runs with the language's
-// own operators, and only where that has stored a NaN does it run again, with the precise ones.
-func (r row) passes(t *translator) []statement {
-	scalar := r.output.element.scalar
-	hasNoNaN := scalar == ir.Bool || scalar.IsInteger()
-	switch {
-	case !slices.ContainsFunc(r.values, makesNaN), !hasNoNaN && !isNativeFloat(scalar):
-		return []statement{r.pass(r.inside(t))}
-	case hasNoNaN:
-		return []statement{r.pass(r.inside(t).quickened())}
-	case r.isGo():
-		return r.quickUntilNaN(t)
-	}
-	return r.quickThenRedo(t)
-}
-
 // widestVector is the most floats in one vector of any processor.
 const widestVector = 16
 
-// quickThenRedo runs the whole row again if it had a NaN. Its quick loops have no branch, so that a C
-// compiler can vectorise them. The first takes whole vectors, without which gcc -O2 does not.
-func (r row) quickThenRedo(t *translator) []statement {
-	redo := r.fresh("redo")
-	quick := func(from, to *term) statement {
-		loop := r.passOver(r.inside(t).quickened(), from, to)
-		total := r.total(loop.body)
-		isNaN := r.intern(infix(r.boolean, ir.Ne, total, total))
-		loop.body = append(loop.body, statement{format: redo + " |= -(%s);", terms: []*term{isNaN}}) // -1 is a vector's truth
-		return loop
+// passes returns the loops over the row. Where quick arithmetic could be vectorised, C takes whole vectors
+// in a loop of their own, without which gcc -O2 does not.
+func (r row) passes(t *translator) []statement {
+	start := r.number(0)
+	divides := func(e *ir.Expr) bool { return (e.Op == ir.Div || e.Op == ir.Mod) && e.Contains(r.isCounter) }
+	if r.isGo() || !t.quick || anyContains(r.values, divides) {
+		return []statement{r.pass(t, start, r.count)}
 	}
-	wholeVectors := r.intern(infix(r.integer, ir.BitAnd, r.count, r.number(-widestVector)))
-	return []statement{
-		verbatim(r.local, r.boolean, redo, "0"),
-		quick(r.number(0), wholeVectors),
-		quick(wholeVectors, r.count),
-		when(r.word(r.boolean, redo), r.pass(r.inside(t))),
-	}
+	rest := r.intern(infix(r.integer, ir.BitAnd, r.count, r.number(-widestVector)))
+	return []statement{r.pass(t, start, rest), r.pass(t, rest, r.count)}
 }
 
-// quickStores is how many elements share one test for NaN in Go, where the test costs as much as a store.
-const quickStores = 4
-
-// quickUntilNaN takes several iterations at a time, and leaves to a precise loop what remains at the
-// end of the row or after a NaN.
-func (r row) quickUntilNaN(t *translator) []statement {
-	step := max(quickStores/len(r.values), 1)
-	done := r.fresh("done")
-	counter := r.counter(done, t.loops+1)
-	quick := statement{
-		format: fmt.Sprintf("for ; %[1]s < %%s-%[2]d; %[1]s += %[3]d {", done, step-1, step),
-		terms:  []*term{r.count}, isLoop: true, byName: true,
-	}
-	for k := range step {
-		quick.body = append(quick.body, r.stores(r.at(t, r.plus(counter, r.number(int64(k)))).quickened())...)
-	}
-
-	// Only a NaN is not at least itself, which takes one jump to test, where != takes two.
-	total := r.total(quick.body)
-	isNaN := r.not(r.intern(infix(r.boolean, ir.Ge, total, total)))
-	quick.body = append(quick.body, when(isNaN, verbatim("break")))
-
-	rest := r.passOver(r.inside(t), r.word(r.integer, done), r.count)
-	return []statement{verbatim(r.local, r.integer, done, "0"), quick, rest}
-}
-
-// total returns a sum of the elements that some stores compute, which is NaN if any of them is.
-func (r row) total(stores []statement) (total *term) {
-	for _, store := range stores {
-		element := store.terms[1]
-		switch {
-		case total == nil, total.constant:
-			total = element
-		case !element.constant:
-			total = r.intern(infix(element.typ, ir.Add, total, element))
-		}
-	}
-	return total
-}
-
-// inside returns the translator for the body of a new loop over the row.
-func (r row) inside(t *translator) *translator {
-	return r.at(t, r.counter(r.counterName(r.Axis), t.loops+1))
-}
-
-// at returns the translator for the iteration that comes after some others.
-func (r row) at(t *translator, counted *term) *translator {
+// pass returns a loop over some of the row's iterations.
+func (r row) pass(t *translator, from, to *term) statement {
+	name := r.counterName(r.Axis)
+	counted := r.counter(name, t.loops+1)
 	inside := t.inLoop(r.Axis, r.plus(t.value(r.From), counted))
 	inside.counted = counted
 	inside.sources = r.sources
-	return inside
-}
-
-// pass returns one loop over the row.
-func (r row) pass(inside *translator) statement { return r.passOver(inside, r.number(0), r.count) }
-
-// passOver returns a loop over some of the row's iterations.
-func (r row) passOver(inside *translator, from, to *term) statement {
-	header := fmt.Sprintf(r.loopHeader, r.counterName(r.Axis), "%s", "%s")
-	return statement{format: header, terms: []*term{from, to}, body: r.stores(inside), isLoop: true, byName: true}
+	return r.forLoop(name, from, to, r.stores(inside))
 }
 
 // stores returns the statements of one iteration.

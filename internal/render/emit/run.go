@@ -31,7 +31,8 @@ func (g *generator) runBody() string {
 		nest, facts := f.nestFor(output, value)
 		f.write(f.ifNotEmpty(k, f.checkIndices(output))...)
 		f.write(f.ifNotEmpty(k, f.checkOverflow(output, nest, facts))...)
-		fills = append(fills, f.ifNotEmpty(k, f.fill(output, nest, facts)))
+		fill := f.fillPrecisely(f.translator(facts, checkNothing), output, value, nest)
+		fills = append(fills, f.ifNotEmpty(k, fill))
 	}
 	for _, fill := range fills {
 		f.write(fill...)
@@ -66,12 +67,10 @@ func (g *generator) ifNotEmpty(output int, statements []statement) []statement {
 func (g *generator) nestFor(output *buffer, value *ir.Expr) (loops.Nest, *analysis) {
 	copyable := func(b *ir.Buffer) bool { return g.isCopyable(b, output) }
 	nest := loops.Arranged(output.shape(), value, g.given, copyable)
-	facts := newAnalysis(nest.Box)
-	if facts.anyRisky(nest.Body) {
+	if newAnalysis(nest.Box).anyRisky(nest.Body) {
 		nest = loops.Plain(output.shape(), value)
-		facts = newAnalysis(nest.Box)
 	}
-	return nest, facts
+	return nest, g.analyse(nest.Box)
 }
 
 // isCopyable reports whether b is an input that the code holds in the type of an output.
@@ -87,7 +86,7 @@ func (f *function) checkIndices(output *buffer) []statement {
 		return nil
 	}
 	nest, index := loops.Visiting(node.Shape, valid, f.given)
-	facts := newAnalysis(nest.Box)
+	facts := f.analyse(nest.Box)
 	statements := f.visit(f.translator(facts, checkRisky), nest.Body, func(t *translator, valid *ir.Expr) []statement {
 		coordinates := make([]*term, len(index))
 		for k, i := range index {
@@ -97,7 +96,6 @@ func (f *function) checkIndices(output *buffer) []statement {
 		failure := f.fail("an index from an input is out of range for "+output.source.Name, details, coordinates...)
 		return []statement{f.require(t.condition(valid), failure)}
 	})
-	f.mustFit = append(f.mustFit, facts.mustFit...)
 	return statements
 }
 
@@ -116,9 +114,7 @@ func (f *function) checkOverflow(output *buffer, nest loops.Nest, facts *analysi
 }
 
 // fill returns the statements that write an output.
-func (f *function) fill(output *buffer, nest loops.Nest, facts *analysis) []statement {
+func (f *function) fill(t *translator, output *buffer, nest loops.Nest) []statement {
 	filler := filler{function: f, output: output, next: f.fresh("k")}
-	statements := filler.statements(f.translator(facts, checkNothing), nest.Body)
-	f.mustFit = append(f.mustFit, facts.mustFit...)
-	return append([]statement{verbatim(f.local, f.integer, filler.next, "0")}, statements...)
+	return append([]statement{verbatim(f.local, f.integer, filler.next, "0")}, filler.statements(t, nest.Body)...)
 }

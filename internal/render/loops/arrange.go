@@ -53,12 +53,12 @@ func (a arranger) inside(axis int, p place) []Statement {
 
 // arrange returns the first form of a stretch that applies.
 func (a arranger) arrange(s stretch) []Statement {
-	for _, form := range []func(stretch) []Statement{a.branch, a.run, a.interior, a.unroll, a.cut} {
+	for _, form := range []func(stretch) []Statement{a.branch, a.run, a.cut} {
 		if statements := form(s); statements != nil {
 			return statements
 		}
 	}
-	return []Statement{Loop{s.axis, regrouped(s.from), regrouped(s.to), a.inside(s.axis+1, s.body())}}
+	return a.loop(s, a.inside(s.axis+1, s.body()))
 }
 
 // branch takes out of a stretch a choice that is the same all through it.
@@ -79,7 +79,7 @@ func (a arranger) branch(s stretch) []Statement {
 	}
 	holds := a.assuming(s, test, withChoice(s.value, test, 1))
 	fails := a.assuming(s, ir.New(ir.Not, test), withChoice(s.value, test, 2))
-	return []Statement{Branch{regrouped(test), a.arrange(holds), a.arrange(fails)}}
+	return []Statement{Branch{Test: regrouped(test), Then: a.arrange(holds), Else: a.arrange(fails)}}
 }
 
 // assuming returns a stretch within a branch, where it has a value.
@@ -146,32 +146,9 @@ func (a arranger) iterations(s stretch) (indices []*ir.Expr) {
 	return indices
 }
 
-// interior gives a short loop that chooses between an element and a fill, as one across the border of
-// a pad does, a way round its tests for when both its ends have an element.
-func (a arranger) interior(s stretch) []Statement {
-	if s.splits == 0 || s.value.Op != ir.Where {
-		return nil
-	}
-	indices := a.iterations(s)
-	if indices == nil {
-		return nil
-	}
-	test := s.value.Args[0]
-	bothEnds := ir.All(replaced(test, s.axis, indices[0]), replaced(test, s.axis, indices[len(indices)-1]))
-	bothEnds = a.guess(s.known, bothEnds)
-	if bothEnds.Op == ir.Const || depthOf(bothEnds) > s.axis || !a.isTotal(s.known, bothEnds) {
-		return nil
-	}
-	inside := a.assuming(s, bothEnds, s.value)
-	if inside.value.Op == ir.Where {
-		return nil
-	}
-	return []Statement{Branch{regrouped(bothEnds), a.arrange(inside), a.unroll(s)}}
-}
-
-// unroll writes out each iteration of a short loop.
-func (a arranger) unroll(s stretch) (statements []Statement) {
-	for _, i := range a.iterations(s) {
+// unrolled writes out some iterations of a loop.
+func (a arranger) unrolled(s stretch, indices []*ir.Expr) (statements []Statement) {
+	for _, i := range indices {
 		iteration := s.place
 		iteration.value = a.simplified(s.known, replaced(s.value, s.axis, i))
 		statements = append(statements, a.inside(s.axis+1, iteration)...)

@@ -21,29 +21,58 @@ const (
 	periodEnds            // it reaches the divisor
 )
 
-// cut parts a stretch at its first edge.
+// cut writes a stretch as a loop for each of its parts or, if it is short, as single stores.
 func (a arranger) cut(s stretch) []Statement {
-	if s.splits == 0 || !a.isWorthCutting(s) {
+	indices := a.iterations(s)
+	if indices == nil && !a.isWorthCutting(s) {
 		return nil
 	}
-	for _, edge := range a.edges(s.value, s.axis) {
-		if s.hasPeriod && edge.kind != testChanges {
-			continue
-		}
-		point := a.crossing(s, edge.margin)
-		if point == nil {
-			continue
-		}
-		before := ir.New(ir.Lt, counter(s.axis), point)
-		after := ir.New(ir.Ge, counter(s.axis), point)
-		if known := s.body().known; a.proves(known, before) || a.proves(known, after) {
-			continue
-		}
-		s.hasPeriod = s.hasPeriod || edge.kind == periodEnds
-		middle := a.shortest(s.known, ir.New(ir.Min, ir.New(ir.Max, point, s.from), s.to))
-		return slices.Concat(a.part(s, s.from, middle, before), a.part(s, middle, s.to, after))
+	statements := a.unrolled(s, indices)
+	parts := a.parts(s)
+	if len(parts) == 1 {
+		return statements
 	}
-	return nil
+	if statements == nil {
+		for _, part := range parts {
+			statements = append(statements, a.arrange(part)...)
+		}
+	}
+	return a.withInterior(s, parts, statements)
+}
+
+// parts cuts a stretch at its edges, from the first on.
+func (a arranger) parts(s stretch) (parts []stretch) {
+	for _, edge := range a.edges(s.value, s.axis) {
+		if s.splits == 0 || s.hasPeriod && edge.kind != testChanges {
+			continue
+		}
+		for _, side := range a.sides(s, edge) {
+			side.splits--
+			side.hasPeriod = s.hasPeriod || edge.kind == periodEnds
+			side.value = a.simplified(side.body().known, s.value)
+			parts = append(parts, a.parts(side)...)
+		}
+		if parts != nil {
+			return parts
+		}
+	}
+	return []stretch{s}
+}
+
+// sides returns the indices of a stretch before an edge and those from it on, or nil if it cannot tell
+// them apart, or if all are on one side.
+func (a arranger) sides(s stretch, e edge) []stretch {
+	point := a.crossing(s, e.margin)
+	if point == nil {
+		return nil
+	}
+	before := ir.New(ir.Lt, counter(s.axis), point)
+	after := ir.New(ir.Ge, counter(s.axis), point)
+	if known := s.body().known; a.proves(known, before) || a.proves(known, after) {
+		return nil
+	}
+	middle := a.shortest(s.known, ir.New(ir.Min, ir.New(ir.Max, point, s.from), s.to))
+	return []stretch{s.part(s.from, middle, before), s.part(middle, s.to, after)}
 }
 
 // isWorthCutting reports whether a stretch is the innermost loop, or could be once it is cut: the one
@@ -59,14 +88,12 @@ func (a arranger) isWorthCutting(s stretch) bool {
 	return false
 }
 
-// part returns the statements for the indices of a stretch that meet one more limit.
-func (a arranger) part(s stretch, from, to, limit *ir.Expr) []Statement {
+// part returns the indices of a stretch that meet one more limit.
+func (s stretch) part(from, to, limit *ir.Expr) stretch {
 	s.from = from
 	s.to = to
 	s.limits = append(slices.Clip(s.limits), limit)
-	s.splits--
-	s.value = a.simplified(s.body().known, s.value)
-	return a.arrange(s)
+	return s
 }
 
 // edges returns those in value that move with an axis, and with no later one.

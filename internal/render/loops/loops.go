@@ -1,7 +1,8 @@
 // Package loops arranges an output's map as the loops that a person would write, for all sizes.
 //
 // First the axes are tiled and merged until few divisions are left (axes.go). Then each loop, from the
-// outside in, becomes a branch, a copy, a few stores, two shorter loops, or stays as it is (arrange.go).
+// outside in, becomes a branch, a copy, a few stores, some shorter loops, or stays as it is (arrange.go,
+// cut.go, interior.go).
 // None of this changes the order of the elements, so an output is written from its start to its end.
 //
 // The simplifier only proposes: an expression is replaced by another only if the checker accepts a
@@ -30,6 +31,8 @@ type (
 	Branch struct {
 		Test       *ir.Expr
 		Then, Else []Statement
+		// interior is set to the conjuncts of Test if Else is right even where they hold, only slower.
+		interior []*ir.Expr
 	}
 	// A Store writes one element.
 	Store struct{ Value *ir.Expr }

@@ -98,6 +98,24 @@ func outline(statements []loops.Statement) string {
 	return strings.Join(words, " ")
 }
 
+func TestWindowsOnPadsAreRightAtEverySize(t *testing.T) {
+	for _, mode := range []string{"constant", "edge", "reflect", "symmetric", "wrap"} {
+		for _, steps := range []string{
+			`pad(1, k // 2, k, MODE) |> window(1, k, step=3)`,
+			`pad(1, k, 1, MODE) |> window(1, k) |> flip(1, 2)`,
+			`pad(0, 1, 1, MODE) |> pad(1, 1, 1, MODE) |> window(0, 3, step=2) |> window(1, 3)`,
+		} {
+			steps = strings.ReplaceAll(steps, "MODE", fmt.Sprintf("mode=%q", mode))
+			shape, value, given := firstOutput(t, "size k input x: [h, w] output y = x |> "+steps)
+			nest := loops.Arranged(shape, value, given, isInput)
+			for n := range int64(36) {
+				sizes := map[string]int64{"h": 1 + n%7, "w": 1 + n%9, "k": 1 + n%4 + n/30}
+				require.Equal(t, written(t, loops.Plain(shape, value), sizes), written(t, nest, sizes), "%s at %v", steps, sizes)
+			}
+		}
+	}
+}
+
 func TestEverydayStepsGetTheLoopsThatAPersonWouldWrite(t *testing.T) {
 	for steps, want := range map[string]string{
 		`reshape(-1)`:                       "Copy",
@@ -109,11 +127,12 @@ func TestEverydayStepsGetTheLoopsThatAPersonWouldWrite(t *testing.T) {
 		`roll(2, c // 2)`:                   "for(Copy Copy)",
 		`pad(2, 1, 1, mode="edge")`:         "for(Store Copy Store)",
 		`repeat("h w c -> h w (c r)", r=2)`: "for(Store Store)",
+		`pad(2, 9, 9) |> window(2, 19)`:     "for(for(Clear Copy Clear) for(Copy) for(Clear Copy Clear))",
 	} {
 		shape, value, given := firstOutput(t, "input x: [h, w, c] output y = x |> "+steps)
 		nest := loops.Arranged(shape, value, given, isInput)
 		assert.Equal(t, want, outline(nest.Body), steps)
-		for _, size := range []int64{1, 2, 5} {
+		for _, size := range []int64{1, 2, 5, 23} {
 			sizes := map[string]int64{"h": 2, "w": 3, "c": size}
 			assert.Equal(t, written(t, loops.Plain(shape, value), sizes), written(t, nest, sizes), steps)
 		}

@@ -86,6 +86,17 @@ func (r *rewriter) shortest(known []*ir.Expr, e *ir.Expr) *ir.Expr {
 	return e
 }
 
+// withoutImplied drops each condition that follows from the others.
+func (r *rewriter) withoutImplied(known, conditions []*ir.Expr) []*ir.Expr {
+	for k := len(conditions) - 1; k >= 0; k-- {
+		others := slices.Delete(slices.Clone(conditions), k, k+1)
+		if r.proves(slices.Concat(known, others), conditions[k]) {
+			conditions = others
+		}
+	}
+	return conditions
+}
+
 // isTotal reports whether e can be evaluated even where the map would not have chosen to.
 func (r *rewriter) isTotal(known []*ir.Expr, e *ir.Expr) bool {
 	return !e.Contains(func(node *ir.Expr) bool {
