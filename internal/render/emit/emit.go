@@ -1,8 +1,8 @@
 // Package emit writes a program's certified maps as Go or C.
 //
-// Package loops arranges each map as a nest. Its expressions are bounded (facts.go, reach.go), become
+// Package loops arranges each map as a nest. Its expressions are bounded (facts.go), become
 // typed terms of the target language (index.go, element.go), and get their places among the statements
-// (layout.go). run.go, lens.go and locate.go say which statements each function of a file has. The rest
+// (layout.go). run.go, nan.go, lens.go and locate.go say which statements each function of a file has. The rest
 // of a language is its template, and its syntax in language.go.
 package emit
 

@@ -9,11 +9,24 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
+// The proofs are about mathematical integers, and generated code has 64 bits. Where sizes are open,
+// numbers cannot show that this is enough. So each expression also gets a span, whose ends are in the
+// sizes. The code evaluates those once, with checked arithmetic, and its loops need no checks.
+
+var (
+	zero = ir.Int(0)
+	one  = ir.Int(1)
+)
+
+// smallData is the most that a span takes from a type's range. A wider one would refuse sizes
+// that are fine for the actual data.
+const smallData = 1 << 16
+
 // facts hold of an expression at every index of a box, whichever branches are chosen. An invalid
 // operation counts as 0, which is what one gives when it is evaluated ahead of its guard.
 type facts struct {
 	interval.Range
-	reach
+	span  interval.Span
 	fits  bool // the operator at the root cannot overflow, whatever the sizes and the data
 	exact bool // nor can any below it, so the range holds without a check
 	open  bool // it depends on an open size
@@ -49,13 +62,13 @@ func (a *analysis) of(e *ir.Expr) *facts {
 		args[k] = a.of(arg)
 	}
 	f := a.derive(e, args)
-	f.reach = a.reachOf(e, f, args)
-	a.planForOverflow(e, f)
+	f.span = a.spanOf(e, f, args)
+	a.planForOverflow(f)
 	a.known[e] = f
 	return f
 }
 
-// derive returns all of e's facts but those about its reach.
+// derive returns all of e's facts but its span.
 func (a *analysis) derive(e *ir.Expr, args []*facts) *facts {
 	f := &facts{fits: true, exact: true}
 	switch e.Op {
@@ -104,16 +117,51 @@ func deriveOperator(op ir.Op, args []*facts) *facts {
 // isStrict reports whether op is an operator on integers that evaluates all its operands.
 func isStrict(op ir.Op) bool { return ir.Add <= op && op <= ir.Abs && op != ir.And && op != ir.Or }
 
+// spanOf returns the span of e, whose other facts are f.
+func (a *analysis) spanOf(e *ir.Expr, f *facts, args []*facts) interval.Span {
+	switch {
+	case f.size && (f.open || f.exact):
+		return interval.Span{Low: e, High: e}
+	case !f.open:
+		return interval.Span{Low: f.usefulEnd(f.Low), High: f.usefulEnd(f.High)}
+	case e.Op == ir.Index:
+		return interval.Span{Low: zero, High: ir.New(ir.Sub, a.box[e.Int], one)}
+	}
+	sizes := interval.Sizes{New: ir.New, AtMost: a.atMost}
+	spans := make([]interval.Span, len(args))
+	for k, arg := range args {
+		spans[k] = arg.span
+	}
+	span := sizes.Apply(e.Op, spans...)
+	if interval.MayBeInvalid(e.Op, args[len(args)-1].Range) {
+		span = sizes.Hull(span, interval.Span{Low: zero, High: zero})
+	}
+	if f.Low >= 0 { // The simplest bound will do, since only its size matters.
+		span.Low = zero
+	}
+	return span
+}
+
+// usefulEnd returns an end of f's range as one of its span, or nil.
+func (f *facts) usefulEnd(end int64) *ir.Expr {
+	isLoose := f.data || !f.exact
+	if end == math.MinInt64 || end == math.MaxInt64 || isLoose && max(end, -end) > smallData {
+		return nil
+	}
+	return ir.Int(end)
+}
+
+// atMost compares two sizes by their ranges. Those hold unless one overflows, so it then must fit.
+func (a *analysis) atMost(x, y *ir.Expr) bool { return a.of(x).High <= a.of(y).Low }
+
 // planForOverflow says how an overflow at e's root will be found: once from the sizes, or at each index.
-func (a *analysis) planForOverflow(e *ir.Expr, f *facts) {
+func (a *analysis) planForOverflow(f *facts) {
 	switch {
 	case f.fits:
-	case !f.open || f.down == nil || f.up == nil:
+	case !f.open || f.span.Low == nil || f.span.High == nil:
 		f.risky = true
-	case f.size:
-		a.mustFit = append(a.mustFit, e)
 	default:
-		a.mustFit = append(a.mustFit, f.down, f.up)
+		a.mustFit = append(a.mustFit, f.span.Low, f.span.High)
 	}
 }
 
