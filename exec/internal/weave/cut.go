@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/affine"
+	"github.com/tlc/tlc/exec/internal/frame"
 	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/ir"
@@ -30,7 +32,6 @@ type cutter struct {
 	choices  []byte // the branches that the current piece takes
 	variants map[string]*variant
 	strands  []strand
-	last     *variant // of the last strand
 }
 
 // strandsOf returns false if a region's addresses depend on data, or its pieces are too short.
@@ -59,12 +60,34 @@ func (b *builder) strandsOf(r ir.Region) ([]strand, bool) {
 
 	// Kernels check no address, so that is done here.
 	for k := range c.strands {
-		c.strands[k].axes = slices.DeleteFunc(c.strands[k].axes, func(a axis) bool { return a.extent == 1 })
-		if !c.strands[k].inRange() {
+		s := &c.strands[k]
+		s.Axes = slices.DeleteFunc(s.Axes, func(a frame.Axis) bool { return a.Extent == 1 })
+		if !staysInside(s) {
 			return nil, false
 		}
 	}
 	return c.strands, true
+}
+
+// staysInside reports whether every read of s stays inside its buffer.
+func staysInside(s *strand) bool {
+	var extents, slopes [maxRank]int64
+	rank := len(s.Axes)
+	for operand, start := range s.Values {
+		buffer := s.Work.buffer(operand)
+		if buffer == nil {
+			continue
+		}
+		for k, a := range s.Axes {
+			extents[k] = a.Extent
+			slopes[k] = a.Slopes[operand]
+		}
+		low, high, fits := ir.Affine{Offset: start, Strides: slopes[:rank]}.Span(extents[:rank])
+		if !fits || low < 0 || high > (buffer.Len.Int-1)*int64(buffer.Type.Size) {
+			return false
+		}
+	}
+	return true
 }
 
 // tangle notes the axes that an element depends on other than by an affine address. It reports false
@@ -76,9 +99,12 @@ func (c *cutter) tangle(n *node) bool {
 	n.visited = c.visit
 	switch n.Op {
 	case ir.Read:
-		n.strides = make([]int64, len(c.index))
-		visits := maxNodes
-		return !n.args[0].varies && c.addStrides(n.strides, n.args[0], 1, &visits)
+		index := affine.Of(n.Args[0], len(c.index))
+		n.strides = index.Strides
+		for _, term := range index.Terms {
+			c.tangled |= c.nodes[term.Expr].axes
+		}
+		return !n.args[0].varies
 	case ir.Apply:
 		return !slices.ContainsFunc(n.args, func(arg *node) bool { return !c.tangle(arg) })
 	case ir.Where:
@@ -87,31 +113,6 @@ func (c *cutter) tangle(n *node) bool {
 	}
 	c.tangled |= n.axes
 	return !n.varies
-}
-
-// addStrides adds the affine part of scale*n to strides, and tangles the axes of the rest. It gives
-// up after some visits, since it does not remember shared parts.
-func (c *cutter) addStrides(strides []int64, n *node, scale int64, visits *int) bool {
-	*visits--
-	switch {
-	case *visits < 0:
-		return false
-	case n.Op == ir.Index:
-		strides[n.Int] += scale
-	case n.Op == ir.Add:
-		return c.addStrides(strides, n.args[0], scale, visits) && c.addStrides(strides, n.args[1], scale, visits)
-	case n.Op == ir.Sub:
-		return c.addStrides(strides, n.args[0], scale, visits) && c.addStrides(strides, n.args[1], -scale, visits)
-	case n.Op == ir.Neg:
-		return c.addStrides(strides, n.args[0], -scale, visits)
-	case n.Op == ir.Mul && n.args[0].Op == ir.Const:
-		return c.addStrides(strides, n.args[1], scale*n.args[0].Int, visits)
-	case n.Op == ir.Mul && n.args[1].Op == ir.Const:
-		return c.addStrides(strides, n.args[0], scale*n.args[1].Int, visits)
-	default:
-		c.tangled |= n.axes
-	}
-	return true
 }
 
 // allowance returns how many strands may be short, and the elements that one tangled index stands for
@@ -140,8 +141,8 @@ func (c *cutter) allowance() (strands, perIndex int) {
 // view reads such a region better.
 func (c *cutter) isScattered() bool {
 	last := &c.strands[len(c.strands)-1]
-	isFar := func(stride int) bool { return ints.Abs(stride) >= machine.Line }
-	return c.along == len(c.index)-1 && c.length >= machine.Line && slices.ContainsFunc(last.axes[c.along].src, isFar)
+	isFar := func(slope int64) bool { return ints.Abs(slope) >= machine.Line }
+	return c.along == len(c.index)-1 && c.length >= machine.Line && slices.ContainsFunc(last.Axes[c.along].Slopes, isFar)
 }
 
 // advance moves past the current piece, and reports whether another follows.
@@ -171,54 +172,67 @@ func (c *cutter) addPiece() {
 	v := c.variant()
 
 	// Find where the piece starts. Tracing its addresses may shorten it further.
-	s := strand{shape: v.shape, dst: int(c.region.Target.Offset), reads: make([]read, len(v.leaves))}
+	s := strand{Work: v, Offset: c.region.Target.Offset, Values: make([]int64, len(v.leaves))}
 	for k, i := range c.index {
-		s.dst += int(i * c.region.Target.Strides[k])
+		s.Offset += i * c.region.Target.Strides[k]
 	}
-	slopes := make([]int, len(v.leaves))
+	slopes := make([]int64, len(v.leaves))
 	for k, leaf := range v.leaves {
 		if leaf.Op != ir.Read {
-			s.reads[k].at = c.constant(leaf)
+			s.Values[k] = c.constant(leaf)
 			continue
 		}
-		at, size := c.trace(leaf.args[0]), int64(leaf.Buffer.Type.Size)
-		c.failed = c.failed || at.value < 0 || at.value >= leaf.Buffer.Len.Int
-		s.reads[k] = read{leaf.Buffer, at.value * size}
-		slopes[k] = int(at.slope * size)
+		index := c.trace(leaf.args[0])
+		c.failed = c.failed || index.value < 0 || index.value >= leaf.Buffer.Len.Int
+		size := int64(leaf.Buffer.Type.Size)
+		s.Values[k] = index.value * size
+		slopes[k] = index.slope * size
 	}
 
-	// A piece of one index may continue the last strand, if that is in the same row.
-	if c.length == 1 && v == c.last && c.index[c.along] > 0 && c.extendLast(&s) {
+	if c.continuesLast(&s) {
+		c.extendLast(&s)
 		return
 	}
-	c.last = v
-
-	s.axes = slices.Clone(v.axes)
+	s.Axes = slices.Clone(v.axes)
 	if c.along >= 0 {
-		s.axes[c.along].extent = int(c.length)
-		s.axes[c.along].src = slopes
+		s.Axes[c.along].Extent = c.length
+		s.Axes[c.along].Slopes = slopes
 	}
 	c.strands = append(c.strands, s)
 }
 
-// extendLast adds a piece of one index to the strand before it, if it continues that. So a table or
-// an exclusive or gives its runs too.
-func (c *cutter) extendLast(s *strand) bool {
+// continuesLast reports whether the current piece, which starts as s, is one index that continues the
+// last strand. So a table or an exclusive or gives its runs too.
+func (c *cutter) continuesLast(s *strand) bool {
+	if c.length > 1 || len(c.strands) == 0 || c.index[c.along] == 0 {
+		return false
+	}
 	last := &c.strands[len(c.strands)-1]
-	along := &last.axes[c.along]
-	for k, r := range s.reads {
-		moved := int(r.at - last.reads[k].at)
-		isOtherConstant := r.buffer == nil && moved != 0
-		isOffLine := along.extent > 1 && moved != along.extent*along.src[k]
-		// A second index sets the stride, unless it jumps further than an element or the traced slope.
-		jumps := along.extent == 1 && r.buffer != nil && ints.Abs(moved) > max(ints.Abs(along.src[k]), r.buffer.Type.Size)
+	if last.Work != s.Work {
+		return false
+	}
+
+	along := last.Axes[c.along]
+	for k, slope := range along.Slopes {
+		buffer := s.Work.buffer(k)
+		moved := s.Values[k] - last.Values[k]
+		isOtherConstant := buffer == nil && moved != 0
+		isOffLine := along.Extent > 1 && moved != along.Extent*slope
+		// A second index sets the slope, unless it jumps further than an element or the traced slope.
+		jumps := along.Extent == 1 && buffer != nil && ints.Abs(moved) > max(ints.Abs(slope), int64(buffer.Type.Size))
 		if isOtherConstant || isOffLine || jumps {
 			return false
 		}
 	}
-	for k, r := range s.reads {
-		along.src[k] = int(r.at-last.reads[k].at) / along.extent
-	}
-	along.extent++
 	return true
+}
+
+// extendLast adds to the last strand the one index that starts as s.
+func (c *cutter) extendLast(s *strand) {
+	last := &c.strands[len(c.strands)-1]
+	along := &last.Axes[c.along]
+	for k := range along.Slopes {
+		along.Slopes[k] = (s.Values[k] - last.Values[k]) / along.Extent
+	}
+	along.Extent++
 }

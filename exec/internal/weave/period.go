@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/frame"
 	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/vector"
@@ -30,27 +31,30 @@ type stream struct {
 	strides        []int
 }
 
-// compile returns the steps of branches under depth loops, in a period that starts at origin. It
-// reports false if a stride is too long for a kernel.
-func (b *builder) compile(branches []branch, depth, origin int) (steps []step, calls int, ok bool) {
+// step returns how far the stream moves with each period of its kernel.
+func (s stream) step() int { return s.strides[len(s.strides)-1] }
+
+// compile returns the steps of the branches in a period that starts at origin. It reports false if a
+// stride is too long for a kernel.
+func (b *builder) compile(branches []branch, origin int64) (steps []step, ok bool) {
 	steps = make([]step, len(branches))
 	for k := range branches {
-		br, s := &branches[k], &steps[k]
-		*s = step{dst: (br.dst - origin) * b.target.Size, count: br.count, period: br.period * b.target.Size}
+		br := &branches[k]
+		s := &steps[k]
+		*s = step{dst: b.bytes(br.Start - origin), count: int(br.Turns), period: b.bytes(br.Period)}
 		switch {
 		case br.body != nil:
-			s.body, _, ok = b.compile(br.body, depth+1, br.dst)
-		case br.period == 1:
-			ok = b.compileRun(s, &br.strands[0], depth) || b.compileElement(s, &br.strands[0], depth)
+			s.body, ok = b.compile(br.body, br.Start)
+		case br.Period == 1:
+			ok = b.compileRun(s, &br.Nests[0]) || b.compileElement(s, &br.Nests[0])
 		default:
-			ok = b.compilePeriod(s, br, depth)
+			ok = b.compilePeriod(s, br)
 		}
 		if !ok {
-			return nil, 0, false
+			return nil, false
 		}
-		calls += br.calls
 	}
-	return joinRuns(steps), calls, true
+	return joinRuns(steps), true
 }
 
 // An elementwiseKey identifies a kernel with a period of one element. A triangle has thousands of
@@ -60,35 +64,37 @@ type elementwiseKey struct {
 	operands string // the step or the constant of each
 }
 
-// compileElement gives s the kernel of one strand that has no axis after its own at depth.
-func (b *builder) compileElement(s *step, only *strand, depth int) bool {
+// compileElement gives s the kernel of one strand that has no inner axis.
+func (b *builder) compileElement(s *step, only *strand) bool {
 	// Find the streams, and a kernel that is made already.
+	v := only.Work
 	operands := make([]byte, 0, 64)
-	for k, r := range only.reads {
-		if r.buffer == nil {
-			operands = binary.AppendVarint(append(operands, 'c'), r.at)
+	for k, value := range only.Values {
+		if v.buffer(k) == nil {
+			operands = binary.AppendVarint(append(operands, 'c'), value)
 			continue
 		}
-		s.streams = append(s.streams, b.streamOf(only, k, depth, s.count))
-		operands = binary.AppendVarint(append(operands, 's'), int64(s.streams[len(s.streams)-1].strides[depth]))
+		from := b.streamOf(only, k, s.count)
+		s.streams = append(s.streams, from)
+		operands = binary.AppendVarint(append(operands, 's'), int64(from.step()))
 	}
-	s.kernel = b.elementwise[elementwiseKey{only.shape, string(operands)}]
+	s.kernel = b.elementwise[elementwiseKey{v.shape, string(operands)}]
 	if s.kernel != nil {
 		return true
 	}
 
 	// Each operand is a stream of its own, or a constant.
-	l := loop.Loop{Formula: only.formula, Period: 1, Operands: map[int]loop.Operand{}}
+	l := loop.Loop{Formula: v.formula, Period: 1, Operands: map[int]loop.Operand{}}
 	streams := int32(0)
-	for k, r := range only.reads {
+	for k, value := range only.Values {
 		operand := loop.Operand{Lanes: []loop.Source{{Stream: streams}}}
-		if r.buffer == nil {
+		if v.buffer(k) == nil {
 			operand.Lanes[0].Stream = loop.Constant
-			operand.Constants = loop.Encode(only.types[k], r.at)
+			operand.Constants = loop.Encode(v.types[k], value)
 		} else {
 			streams++
 		}
-		l.Operands[only.first+k] = operand
+		l.Operands[v.first+k] = operand
 	}
 	if !b.finish(s, l) {
 		return false
@@ -96,38 +102,37 @@ func (b *builder) compileElement(s *step, only *strand, depth int) bool {
 	if b.elementwise == nil {
 		b.elementwise = map[elementwiseKey]*vector.Kernel{}
 	}
-	b.elementwise[elementwiseKey{only.shape, string(operands)}] = s.kernel
+	b.elementwise[elementwiseKey{v.shape, string(operands)}] = s.kernel
 	return true
 }
 
-// streamOf returns the stream that starts where read k of a strand does, for a kernel at depth that
-// writes count periods.
-func (b *builder) streamOf(s *strand, k, depth, count int) stream {
-	r := s.reads[k]
-	number := slices.Index(b.buffers, r.buffer)
+// streamOf returns the stream that starts where an operand of a strand does, for a kernel that writes
+// count periods of the strand's innermost common loop.
+func (b *builder) streamOf(s *strand, operand, count int) stream {
+	buffer := s.Work.buffer(operand)
+	number := slices.Index(b.buffers, buffer)
 	if number < 0 {
 		number = len(b.buffers)
-		b.buffers = append(b.buffers, r.buffer)
-		b.sources = append(b.sources, b.table.Of(r.buffer))
+		b.buffers = append(b.buffers, buffer)
+		b.sources = append(b.sources, b.table.Of(buffer))
 	}
-	strides := make([]int, depth+1)
-	for d := range strides {
-		strides[d] = s.axes[d].src[k]
+	strides := make([]int, s.Depth)
+	for depth := range strides {
+		strides[depth] = int(s.Axes[depth].Slopes[operand])
 	}
 	if count == 1 {
-		strides[depth] = 0
+		strides[s.Depth-1] = 0
 	}
-	return stream{number, int(r.at), strides}
+	return stream{number, int(s.Values[operand]), strides}
 }
 
 // finish gives s the kernel of a loop that lacks only the steps of s's streams.
 func (b *builder) finish(s *step, l loop.Loop) bool {
 	for _, from := range s.streams {
-		stride := from.strides[len(from.strides)-1]
-		if ints.Abs(stride) > loop.MaxOffset {
+		if ints.Abs(from.step()) > loop.MaxOffset {
 			return false
 		}
-		l.Steps = append(l.Steps, stride)
+		l.Steps = append(l.Steps, from.step())
 	}
 	s.kernel = vector.Compile(b.Kernels, l)
 	b.kernels = append(b.kernels, s.kernel)
@@ -136,26 +141,29 @@ func (b *builder) finish(s *step, l loop.Loop) bool {
 
 // compilePeriod gives s the kernel that writes a whole period of a branch. It computes each shape in
 // all lanes, and a constant operand then selects the lanes that belong to the shape.
-func (b *builder) compilePeriod(s *step, br *branch, depth int) bool {
-	l := loop.Loop{Period: br.period, Operands: map[int]loop.Operand{}}
+func (b *builder) compilePeriod(s *step, br *branch) bool {
+	l := loop.Loop{Period: int(br.Period), Operands: map[int]loop.Operand{}}
 	selectors := map[*shape][]byte{}
 	conditionSize := max(loop.Unsigned(b.target.Size), ir.U8).Size()
 	selected := bytes.Repeat([]byte{1}, conditionSize)
 	var lanes, offsets []int
-	for k := range br.strands {
-		st := &br.strands[k]
-		if _, known := selectors[st.shape]; !known {
-			selectors[st.shape] = b.addShape(&l, st.shape, conditionSize)
+	for k := range br.Nests {
+		st := &br.Nests[k]
+		shape := st.Work.shape
+		if _, known := selectors[shape]; !known {
+			selectors[shape] = b.addShape(&l, shape, conditionSize)
 		}
-		lanes = st.spread(lanes, depth+1, st.dst-br.dst, func(a axis) int { return a.dst })
-		if selector := selectors[st.shape]; selector != nil {
+
+		// The strand's lanes take its shape, and read its operands.
+		lanes = spread(lanes, st.Inner(), st.Offset-br.Start, func(a frame.Axis) int64 { return a.Stride })
+		if selector := selectors[shape]; selector != nil {
 			for _, lane := range lanes {
 				copy(selector[lane*conditionSize:], selected)
 			}
 		}
-		for j, r := range st.reads {
-			offsets = st.spread(offsets, depth+1, int(r.at), func(a axis) int { return a.src[j] })
-			b.placeRead(s, l.Operands[st.first+j], st, j, depth, lanes, offsets)
+		for j, start := range st.Values {
+			offsets = spread(offsets, st.Inner(), start, func(a frame.Axis) int64 { return a.Slopes[j] })
+			b.placeRead(s, l.Operands[shape.first+j], st, j, lanes, offsets)
 		}
 	}
 	return b.finish(s, l)
@@ -181,12 +189,12 @@ func (b *builder) addShape(l *loop.Loop, s *shape, conditionSize int) []byte {
 	return l.Operands[number].Constants
 }
 
-// spread lists, in the memory of an earlier list, where each index of the axes from one on lies.
-func (s *strand) spread(list []int, from, start int, stride func(axis) int) []int {
-	list = append(list[:0], start)
-	for _, a := range slices.Backward(s.axes[from:]) {
-		step := stride(a)
-		for k := range len(list) * (a.extent - 1) {
+// spread lists, in the memory of an earlier list, where each index of some axes lies.
+func spread(list []int, axes []frame.Axis, start int64, stride func(frame.Axis) int64) []int {
+	list = append(list[:0], int(start))
+	for _, a := range slices.Backward(axes) {
+		step := int(stride(a))
+		for k := range len(list) * int(a.Extent-1) {
 			list = append(list, list[k]+step)
 		}
 	}
@@ -194,10 +202,11 @@ func (s *strand) spread(list []int, from, start int, stride func(axis) int) []in
 }
 
 // placeRead makes some lanes of an operand take read k of a strand, from a byte offset each.
-func (b *builder) placeRead(s *step, operand loop.Operand, st *strand, k, depth int, lanes, offsets []int) {
-	r, size := st.reads[k], st.types[k].Size
-	if r.buffer == nil {
-		element := loop.Encode(st.types[k], r.at)
+func (b *builder) placeRead(s *step, operand loop.Operand, st *strand, k int, lanes, offsets []int) {
+	buffer := st.Work.buffer(k)
+	size := st.Work.types[k].Size
+	if buffer == nil {
+		element := loop.Encode(st.Work.types[k], st.Values[k])
 		for _, lane := range lanes {
 			copy(operand.Constants[lane*size:], element)
 		}
@@ -205,8 +214,8 @@ func (b *builder) placeRead(s *step, operand loop.Operand, st *strand, k, depth 
 	}
 
 	// What a literal gives to every period alike is constant too.
-	wanted := b.streamOf(st, k, depth, s.count)
-	if r.buffer.IsLiteral() && !slices.ContainsFunc(wanted.strides, func(stride int) bool { return stride != 0 }) {
+	wanted := b.streamOf(st, k, s.count)
+	if buffer.IsLiteral() && !slices.ContainsFunc(wanted.strides, func(stride int) bool { return stride != 0 }) {
 		literal := b.sources[wanted.source].Bytes(nil)
 		for j, lane := range lanes {
 			copy(operand.Constants[lane*size:][:size], literal[offsets[j]:])

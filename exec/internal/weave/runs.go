@@ -13,16 +13,17 @@ import (
 // triangle or a skew. It also aligns its stores. So a plain run is a step of its own kind.
 
 // compileRun makes s a run, if it only copies, or fills a short stretch, and does not stream.
-func (b *builder) compileRun(s *step, only *strand, depth int) bool {
-	if b.stream || only.shape != b.move {
+func (b *builder) compileRun(s *step, only *strand) bool {
+	if b.stream || only.Work.shape != b.move {
 		return false
 	}
-	switch r := only.reads[0]; {
-	case r.buffer == nil && s.count*s.period <= machine.Tuning.Period:
-		s.streams = []stream{{source: b.fillOf(r.at)}}
-	case r.buffer != nil && (s.count == 1 || only.axes[depth].src[0] == s.period):
-		from := b.streamOf(only, 0, depth, s.count)
-		from.strides = from.strides[:depth]
+	isFill := only.Work.buffer(0) == nil
+	switch {
+	case isFill && s.count*s.period <= machine.Tuning.Period:
+		s.streams = []stream{{source: b.fillOf(only.Values[0])}}
+	case !isFill && (s.count == 1 || only.Loop().Slopes[0] == int64(s.period)):
+		from := b.streamOf(only, 0, s.count)
+		from.strides = from.strides[:only.Depth-1]
 		s.streams = []stream{from}
 	default:
 		return false

@@ -3,15 +3,38 @@ package weave
 import (
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/frame"
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/ir"
 )
 
+// A strand is a loop nest in which the target and every read are affine. It has a value for each
+// operand of its variant: the byte of the buffer that the operand reads or, without a buffer, the
+// element itself.
+type strand = frame.Nest[*variant]
+
 // A variant is what remains of the region's value when each test has gone one way.
 type variant struct {
 	*shape
-	leaves []*node // for each operand: a Read, or else what gives its constant
-	axes   []axis  // the region's, with the strides of the leaves
+	leaves []*node      // for each operand: a Read, or else what gives its constant
+	axes   []frame.Axis // the region's, with the strides of the leaves
+}
+
+// buffer returns what an operand reads, or nil if it is a constant.
+func (v *variant) buffer(operand int) *ir.Buffer { return v.leaves[operand].Buffer }
+
+// A shape is what a variant computes. Its operands have the numbers from first on.
+type shape struct {
+	formula *loop.Formula
+	first   int
+	types   []ir.Type // of the operands
+}
+
+// moveShape returns a new shape that computes nothing.
+func (b *builder) moveShape() *shape {
+	s := &shape{formula: loop.Read(b.operands, b.target.Size), first: b.operands, types: []ir.Type{b.target}}
+	b.operands++
+	return s
 }
 
 // isDecided reports whether n has one value along the whole of a piece that is short enough.
@@ -81,13 +104,13 @@ func (c *cutter) newVariant() *variant {
 	}
 
 	for k, extent := range c.region.Extents {
-		a := axis{extent: int(extent), dst: int(c.region.Target.Strides[k]), src: make([]int, len(v.leaves))}
+		a := frame.Axis{Extent: extent, Stride: c.region.Target.Strides[k], Slopes: make([]int64, len(v.leaves))}
 		if c.tangled.has(k) {
-			a.extent = 1
+			a.Extent = 1
 		}
 		for j, leaf := range v.leaves {
 			if leaf.Op == ir.Read {
-				a.src[j] = int(leaf.strides[k]) * leaf.Buffer.Type.Size
+				a.Slopes[j] = leaf.strides[k] * int64(leaf.Buffer.Type.Size)
 			}
 		}
 		v.axes = append(v.axes, a)

@@ -5,7 +5,7 @@
 //
 //  1. Each region becomes strands, in which every address is affine (cut.go). Where an index has tests,
 //     divisions or tables, its values are traced (trace.go), and each straight piece is a strand.
-//  2. Strands that share loops are put under them, which gives a tree in the target's order (tree.go).
+//  2. Package frame puts strands under their common loops, which gives a tree in the target's order (tree.go).
 //  3. A short subtree becomes the period of one kernel, which shuffles, computes and stores (period.go).
 //
 // What is left of the tree is walked when the job runs (run.go).
@@ -20,6 +20,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tlc/tlc/exec/internal/frame"
 	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/exec/internal/machine"
 	"github.com/tlc/tlc/exec/internal/source"
@@ -68,17 +69,18 @@ func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel
 
 	// Regions that interleave are woven all together or not at all, since a period has no holes.
 	bytes := 0
-	for _, group := range interleaved(regions, targetOf) {
-		if woven := b.weave(group); woven > 0 {
-			bytes += woven
-		} else {
+	for _, group := range frame.Interleaved(regions, targetOf) {
+		woven := b.weave(group)
+		if woven == 0 {
 			others = append(others, group...)
 		}
+		bytes += woven
 	}
 	if len(w.steps) == 0 {
 		return nil, others
 	}
-	w.low, w.high = w.steps[0].dst, w.steps[len(w.steps)-1].end()
+	w.low = w.steps[0].dst
+	w.high = w.steps[len(w.steps)-1].end()
 	w.threads, w.tasks = o.Share(bytes, w.lines())
 	return w, others
 }
@@ -87,31 +89,13 @@ func Schedule(target ir.Type, regions []ir.Region, table *source.Table, o kernel
 // prefetched well, so they pass through the cache for longer than others.
 func isHuge(o kernel.Options) bool { return o.Footprint >= 2*machine.Tuning.Stream }
 
-// A stretch is the positions [first, end) of a target.
-type stretch struct{ first, end int }
-
-func targetOf(r ir.Region) stretch {
+func targetOf(r ir.Region) frame.Stretch {
 	first, last, _ := r.Target.Span(r.Extents)
-	return stretch{int(first), int(last) + 1}
+	return frame.Stretch{First: first, End: last + 1}
 }
 
-// interleaved groups things whose stretches overlap, in the order of the target.
-func interleaved[T any](things []T, stretchOf func(T) stretch) (groups [][]T) {
-	byStart := func(a, b T) int { return cmp.Compare(stretchOf(a).first, stretchOf(b).first) }
-	if !slices.IsSortedFunc(things, byStart) {
-		things = slices.SortedFunc(slices.Values(things), byStart)
-	}
-	for len(things) > 0 {
-		count, end := 1, stretchOf(things[0]).end
-		for count < len(things) && stretchOf(things[count]).first < end {
-			end = max(end, stretchOf(things[count]).end)
-			count++
-		}
-		groups = append(groups, things[:count])
-		things = things[count:]
-	}
-	return groups
-}
+// bytes returns the size of some elements of the target.
+func (b *builder) bytes(elements int64) int { return int(elements) * b.target.Size }
 
 // weave adds the steps of some interleaved regions, and returns the bytes that they write, or 0 if
 // it leaves them to others.
@@ -124,25 +108,29 @@ func (b *builder) weave(regions []ir.Region) (bytes int) {
 		}
 		strands = append(strands, more...)
 	}
-	if b.prefersBlocks(strands) {
+	if b.suitsOthers(strands) {
 		return 0
 	}
-	branches, ok := b.sequence(strands, 0, 1)
+	branches, ok := b.sequence(strands, 1)
 	if !ok {
 		return 0
 	}
 
-	steps, calls, ok := b.compile(branches, 0, 0)
-	elements := 0
-	for k := range strands {
-		elements += strands[k].elements(0)
+	elements := int64(0)
+	for _, s := range strands {
+		elements += frame.Elements(s.Axes)
 	}
-	if !ok || calls > fewCalls+elements/shortestCall {
+	calls := callsOf(branches)
+	if calls > fewCalls+int(elements/shortestCall) {
+		return 0
+	}
+	steps, ok := b.compile(branches, 0)
+	if !ok {
 		return 0
 	}
 	b.steps = append(b.steps, steps...)
 	b.calls += calls
-	return elements * b.target.Size
+	return b.bytes(elements)
 }
 
 // A tile of gathered elements is faster than calls that write fewer than shortestCall elements on
@@ -151,33 +139,6 @@ const (
 	shortestCall = 16
 	fewCalls     = 32
 )
-
-// fewPlaces is how many places in memory the processor follows by itself.
-const fewPlaces = 16
-
-// prefersBlocks reports whether the target's order would use the source's cache lines so badly that
-// blocks, which follow both sides, are faster.
-func (b *builder) prefersBlocks(strands []strand) bool {
-	all, transposed := 0, 0
-	for k := range strands {
-		s := &strands[k]
-		all += s.elements(0)
-		if s.transposes(b.target.Size) {
-			transposed += s.elements(0)
-		}
-	}
-	if transposed > all/4 {
-		return true
-	}
-
-	// For one copy that does not fit the cache, they also come back to a line before it is evicted, and
-	// prefetch many runs of the source.
-	alone, size := &strands[0], b.target.Size
-	if len(strands) > 1 || alone.shape != b.move || b.Footprint < machine.Tuning.Cached {
-		return false
-	}
-	return alone.returns(size) || isHuge(b.Options) && (alone.run(0, size) >= machine.Line || alone.places(0, size) > fewPlaces)
-}
 
 // String describes the schedule.
 func (w *Weave) String() string {
