@@ -1,8 +1,11 @@
 package blocks
 
 import (
+	"math"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/affine"
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/interval"
 	"github.com/tlc/tlc/ir"
@@ -14,50 +17,70 @@ const Gap = 4096
 // lineSize is the length of a cache line.
 const lineSize = 64
 
+// irregular is the slope of an index along an axis on which it is not linear.
+const irregular = math.MaxInt64
+
 // An access is one place where a region reads an input.
 type access struct {
 	buffer *ir.Buffer
 	index  *ir.Expr
 	source *source // set once the access belongs to a job
+
 	// strided says that the index is origin + Σ slopes[k]*i[k] + jitter, where jitter lies in
 	// [0, spread]. Otherwise it is a gather.
 	strided        bool
 	origin, spread int64
 	slopes         []int64
 	jitter         *ir.Expr
+
+	// guarded says that a tile reads its copy only where the index lies inside the buffer. So the tile
+	// still computes the index, and a check sees whether that overflows.
+	guarded bool
 }
 
+// readsInput reports whether e itself is the read of an input.
+func readsInput(e *ir.Expr) bool { return e.Op == ir.Read && !e.Buffer.IsLiteral() }
+
 // accessesOf lists the reads of inputs under some expressions, each after those that its index makes.
-// It returns the expressions with access n reading the buffer numbered first+n, by which a rewrite
-// can tell them apart.
-func accessesOf(rank, first int, roots ...*ir.Expr) ([]*ir.Expr, []access) {
+// It returns the expressions with an input for each access, so that each may get a copy of its own.
+func accessesOf(rank int, roots ...*ir.Expr) ([]*ir.Expr, []access) {
 	var accesses []access
 	var indices []*ir.Expr
-	number := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-		if e.Op != ir.Read || e.Buffer.IsLiteral() {
+	separate := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		if !readsInput(e) {
 			return e
 		}
-		own := *e.Buffer
-		own.Input = first + len(accesses)
 		accesses = append(accesses, access{buffer: e.Buffer, index: e.Args[0], jitter: ir.Int(0)})
 		indices = append(indices, e.Args[0])
-		return own.At(e.Args[0])
+		return asInput(e.Buffer, len(accesses)-1).At(e.Args[0])
 	})
-	numbered := make([]*ir.Expr, len(roots))
+	separated := make([]*ir.Expr, len(roots))
 	for n, root := range roots {
-		numbered[n] = number(root)
+		separated[n] = separate(root)
 	}
 
-	known := slopesOf(rank, indices...)
-	atZero := ir.AtIndex(ir.Ints(make([]int64, rank)))
+	// An index is linear along the axes on which none of its other terms depends.
+	known := dependenceOf(rank, indices...)
 	for n := range accesses {
 		a := &accesses[n]
-		origin := atZero(a.index)
-		a.origin = origin.Int
-		a.slopes = known[a.index]
-		a.strided = origin.Op == ir.Const && !slices.Contains(a.slopes, irregular)
+		form := affine.Of(a.index, rank)
+		a.strided = form.IsStrided()
+		a.origin = form.Offset
+		a.slopes = form.Strides
+		for k := range rank {
+			if slices.ContainsFunc(form.Terms, func(t affine.Term) bool { return known[t.Expr][k] }) {
+				a.slopes[k] = irregular
+			}
+		}
 	}
-	return numbered, accesses
+	return separated, accesses
+}
+
+// asInput returns a buffer like b at another position among the inputs.
+func asInput(b *ir.Buffer, position int) *ir.Buffer {
+	moved := *b
+	moved.Input = position
+	return &moved
 }
 
 // steadied returns a gather as a strided access, if its irregular part stays within limit bytes
@@ -79,7 +102,7 @@ func (a access) steadied(extents []int64, limit int64) access {
 
 	reach := interval.Over(extents).Of(rest)
 	bytes := (float64(reach.High) - float64(reach.Low) + 1) * float64(a.width())
-	if bytes > min(float64(limit), picks*readCall) || abs(reach.Low) > a.buffer.Len.Int {
+	if bytes > min(float64(limit), picks*readCall) || ints.Abs(reach.Low) > a.buffer.Len.Int {
 		return a
 	}
 	a.strided = true

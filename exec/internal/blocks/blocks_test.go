@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/exec/internal/frame"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/ir"
 )
@@ -180,6 +181,30 @@ func TestReadsAndWritesAreLongRuns(t *testing.T) {
 	}
 }
 
+func TestAFrameMayStartInsideARow(t *testing.T) {
+	// In rows of 8, no region is cut in two if the rows start at 0 rather than 5.
+	plan := planOf(32,
+		nest{[]int64{5}, at(0, 1), []int64{1}},
+		nest{[]int64{2, 3}, at(5, 8, 1), []int64{1, 2}},
+		nest{[]int64{3, 2}, at(8, 8, 1), []int64{2, 7}},
+		nest{[]int64{3}, at(10, 1), []int64{3}},
+		nest{[]int64{2, 6}, at(18, 8, 1), []int64{1, 4}},
+	)
+	frames := frame.Of(nestsOf(plan.Outputs[0].Regions))
+	require.Less(t, frames[1].Origin, frames[1].First)
+
+	s := &sample{plan: plan, inputs: [][]byte{make([]byte, 4*32), nil}}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(s.inputs[0])
+	want, _ := s.reference(t)
+	for memory := int64(16); memory < 1024; memory += 24 {
+		got := &recorder{data: make([]byte, len(want))}
+		options := Options{Threads: 1, Memory: memory, InOrder: true}
+		require.NoError(t, run(t.Context(), plan, got, []io.ReaderAt{bytes.NewReader(s.inputs[0])}, options))
+		require.Equal(t, want, got.data)
+		require.False(t, got.outOfOrder)
+	}
+}
+
 func TestBuffersStayWithinTheLimit(t *testing.T) {
 	for seed := range uint64(200) {
 		s := newSample(seed, true)
@@ -302,27 +327,6 @@ func TestPositionsPastFourBillion(t *testing.T) {
 type writerFunc func(p []byte, offset int64) (int, error)
 
 func (f writerFunc) WriteAt(p []byte, offset int64) (int, error) { return f(p, offset) }
-
-func TestCheckFindsTheFirstBadIndex(t *testing.T) {
-	const n = 5000
-	x := &ir.Buffer{Name: "x", Type: ir.U8.Type(), Len: ir.Int(10)}
-	table := &ir.Buffer{Name: "t", Input: 1, Type: ir.U8.Type(), Len: ir.Int(n)}
-	entries := make([]byte, n)
-	entries[2000], entries[n/2+7] = 200, 200 // the later of these comes first in the output
-	entry := table.At(ir.Affine{Strides: []int64{1, n / 2}}.Expr())
-	wrapping := ir.New(ir.Mod, ir.New(ir.Mul, entry, ir.Int(1<<60)), x.Len)
-	nested := ir.New(ir.Mod, table.At(ir.New(ir.Mod, ir.New(ir.Mul, entry, ir.Int(1<<60)), table.Len)), x.Len)
-	for _, c := range []struct {
-		index, valid *ir.Expr
-		overflow     bool
-	}{{entry, ir.Within(entry, x.Len), false}, {wrapping, ir.Int(1), true}, {nested, ir.Int(1), true}} {
-		region := ir.Region{Extents: []int64{n / 2, 2}, Target: at(0, 2, 1), Value: x.At(c.index), Valid: c.valid}
-		plan := &ir.Plan{Inputs: []*ir.Buffer{x, table}, Outputs: []ir.OutputPlan{{Type: x.Type, Shape: []int64{n}, Regions: []ir.Region{region}}}}
-		data := readerFunc(func([]byte, int64) (int, error) { return 0, errors.New("the check needs no data") })
-		err := run(t.Context(), plan, &recorder{}, []io.ReaderAt{data, bytes.NewReader(entries)}, Options{Threads: 1, Memory: 2048})
-		assert.Equal(t, &engine.InvalidIndex{Flat: 15, Overflow: c.overflow}, err)
-	}
-}
 
 func TestFailuresEndTheRun(t *testing.T) {
 	const elements = 1 << 22

@@ -2,10 +2,10 @@ package blocks
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/exec/internal/tiled"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/ir"
 )
@@ -15,15 +15,11 @@ import (
 func (j *Job) Check(ctx context.Context, output int) error {
 	var first *engine.InvalidIndex
 	for _, r := range j.plan.Outputs[output].Regions {
-		r.Value = arithmeticOf(r.Value)
-		if r.Value.Op == ir.Const && r.Valid.Is(1) {
-			continue
-		}
 		found, err := j.checkRegion(ctx, r)
 		if err != nil {
 			return err
 		}
-		first = earlier(first, found)
+		first = tiled.Earlier(first, found)
 	}
 	if first == nil {
 		return nil
@@ -31,29 +27,19 @@ func (j *Job) Check(ctx context.Context, output int) error {
 	return first
 }
 
-// earlier returns the fault that comes first in the output. Either may be nil.
-func earlier(a, b *engine.InvalidIndex) *engine.InvalidIndex {
-	if a == nil || b != nil && b.Flat < a.Flat {
-		return b
-	}
-	return a
-}
-
-// checkRegion returns the first fault of a region whose value is an integer, or nil.
+// checkRegion returns the first invalid element of a region, or nil.
 func (j *Job) checkRegion(ctx context.Context, r ir.Region) (first *engine.InvalidIndex, err error) {
+	checked := checkedIn(r.Value, r.Valid)
+	if len(checked) == 0 {
+		return nil, nil
+	}
+
 	// Along an axis that has no say, one step tells all.
-	known := slopesOf(len(r.Extents), r.Valid, r.Value)
-	hasNoSay := func(k int) bool { return known[r.Valid][k] == 0 && known[r.Value][k] == 0 }
+	known := dependenceOf(len(r.Extents), checked...)
+	hasNoSay := func(k int) bool { return !known.anyOn(k, checked...) }
 	r = project(r, slices.DeleteFunc(longAxes(r.Extents), hasNoSay))
 
-	// The copy of a gather is read without its index, which must still be seen to overflow. So the
-	// read gets a jitter that computes the index, and is always 0.
-	p := j.partOf(r.Extents, r.Value, r.Valid)
-	for n, a := range p.accesses {
-		if !a.strided {
-			p.accesses[n].jitter = ir.New(ir.BitAnd, a.index, ir.Int(0))
-		}
-	}
+	p := j.partToCheck(r)
 	defer j.releaseTemporary()
 	if err := j.pregather(ctx, p); err != nil {
 		return nil, err
@@ -61,55 +47,85 @@ func (j *Job) checkRegion(ctx context.Context, r ir.Region) (first *engine.Inval
 
 	all := grid.Whole(r.Extents)
 	shape := r.Extents
-	if p.staged {
+	if p.isStaged() {
 		shape = j.tileShape(p, r.Extents, grid.Strides(r.Extents), 0)
 	}
 	for n := range all.Tiles(shape) {
-		err := j.checkTile(ctx, p, all.Tile(shape, n), r.Target)
-		found, isFault := errors.AsType[*engine.InvalidIndex](err)
-		if err != nil && !isFault {
+		found, err := j.checkTile(ctx, p, all.Tile(shape, n), r.Target)
+		if err != nil {
 			return nil, err
 		}
-		first = earlier(first, found)
+		first = tiled.Earlier(first, found)
 	}
 	return first, nil
 }
 
-func (j *Job) checkTile(ctx context.Context, p *part, tile grid.Box, target ir.Affine) error {
-	exprs, buffers, err := j.stage(ctx, &j.scratch[0], p, tile)
-	if err != nil {
-		return err
+// partToCheck returns the part of r's Value and Valid in which only tables are read.
+func (j *Job) partToCheck(r ir.Region) *part {
+	p := j.partOf(r.Extents, r.Value, r.Valid)
+	isTable := inputsUnder(checkedIn(p.exprs[0], p.exprs[1]))
+	for n := range p.accesses {
+		a := &p.accesses[n]
+		if isTable[n] {
+			a.guarded = !a.strided
+		} else {
+			a.source = unread
+		}
 	}
-	region := regionOf(tile, target, exprs[0], exprs[1])
-	compiled, err := engine.Compile(ir.I64.Type(), []ir.Region{region}, j.engineOptions(j.options.Threads, 0))
-	if err != nil {
-		return err
-	}
-	return compiled.Check(ctx, buffers)
+	return p
 }
 
-// arithmeticOf returns an integer that overflows exactly where the indices in an element do, but
-// does not read the element itself. It is a constant if no index depends on an input.
-func arithmeticOf(element *ir.Expr) *ir.Expr {
+func (j *Job) checkTile(ctx context.Context, p *part, tile grid.Box, target ir.Affine) (*engine.InvalidIndex, error) {
+	exprs, buffers, err := j.stage(ctx, &j.scratch[0], p, tile)
+	if err != nil {
+		return nil, err
+	}
+	region := regionOf(tile, target, exprs[0], exprs[1])
+	return engine.FirstInvalid(ctx, region, buffers, j.engineOptions(j.options.Threads, 0))
+}
+
+// checkedIn returns the integers that the check of a region evaluates: its condition; the arithmetic
+// in its value that depends on an input, since the rest was proved to fit; and the tests that choose
+// among that. The elements that the region only moves or computes with are not among them.
+func checkedIn(value, valid *ir.Expr) (checked []*ir.Expr) {
+	if !valid.Is(1) {
+		checked = append(checked, valid)
+	}
 	fromInput := map[*ir.Expr]bool{}
-	arithmetic := map[*ir.Expr]*ir.Expr{}
 	ir.Walk(func(e *ir.Expr) {
-		argsFromInput := slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return fromInput[arg] })
-		fromInput[e] = argsFromInput || e.Op == ir.Read && !e.Buffer.IsLiteral()
-		arithmetic[e] = ir.Int(0)
-		switch {
-		case !argsFromInput: // it was proved to fit
-		case e.Op == ir.Read:
-			arithmetic[e] = e.Args[0]
-		case e.Op == ir.Apply: // which cannot overflow itself; nor can the "or" that joins its operands
-			for _, arg := range e.Args {
-				arithmetic[e] = ir.New(ir.BitOr, arithmetic[e], arithmetic[arg])
-			}
-		case e.Op != ir.Where:
-			arithmetic[e] = e
-		case fromInput[e.Args[0]] || arithmetic[e.Args[1]].Op != ir.Const || arithmetic[e.Args[2]].Op != ir.Const:
-			arithmetic[e] = ir.New(ir.Where, e.Args[0], arithmetic[e.Args[1]], arithmetic[e.Args[2]])
+		fromInput[e] = readsInput(e) || slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return fromInput[arg] })
+	}, value)
+
+	// collect adds what is checked in an element, and reports whether there is any.
+	found := map[*ir.Expr]bool{}
+	var collect func(element *ir.Expr) bool
+	collect = func(element *ir.Expr) bool {
+		if answer, seen := found[element]; seen || !fromInput[element] {
+			return answer
 		}
-	}, element)
-	return arithmetic[element]
+		before := len(checked)
+		inArguments := false
+		switch element.Op {
+		case ir.Read:
+			if fromInput[element.Args[0]] {
+				checked = append(checked, element.Args[0])
+			}
+		case ir.Apply:
+			for _, arg := range element.Args {
+				inArguments = collect(arg) || inArguments
+			}
+		case ir.Where:
+			inChosen := collect(element.Args[1])
+			inOther := collect(element.Args[2])
+			if inChosen || inOther || fromInput[element.Args[0]] {
+				checked = append(checked, element.Args[0])
+			}
+		default:
+			checked = append(checked, element)
+		}
+		found[element] = inArguments || len(checked) > before
+		return found[element]
+	}
+	collect(value)
+	return checked
 }

@@ -1,6 +1,10 @@
 package blocks
 
 import (
+	"slices"
+
+	"github.com/tlc/tlc/exec/internal/affine"
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/interval"
 	"github.com/tlc/tlc/ir"
@@ -10,12 +14,15 @@ import (
 // with elements of width bytes. The plan may see those bytes as elements of another width.
 func Footprint(plan *ir.Plan, input int, shape []int64, width int64) grid.Footprint {
 	var f grid.Footprint
+	if grid.Volume(shape)*width == 0 {
+		return f
+	}
 	var picked, spanned float64 // by the gathers, in bytes
 	for _, output := range plan.Outputs {
 		for _, r := range output.Regions {
-			_, accesses := accessesOf(len(r.Extents), len(plan.Inputs), r.Valid, r.Value)
+			_, accesses := accessesOf(len(r.Extents), r.Valid, r.Value)
 			for _, a := range accesses {
-				if a.buffer.Input != input || grid.Volume(shape)*width == 0 {
+				if a.buffer.Input != input {
 					continue
 				}
 				lattice := a.address(r.Extents).lattice(shape, width)
@@ -46,54 +53,40 @@ type address struct {
 type addressTerm struct{ step, most int64 }
 
 const (
-	// maxAddressTerms bounds the walk over an index, whose subterms may be shared.
+	// maxAddressTerms bounds the terms of an address.
 	maxAddressTerms = 256
 	// maxReach keeps the sum of that many terms from overflowing.
 	maxReach = 1 << 53
 )
 
-// address bounds the bytes that an access reads. Whatever in its index is not a sum or a multiple
-// counts as a term that takes every value between its bounds.
+// address bounds the bytes that an access reads. Each term of its index counts as taking every value
+// between its bounds.
 func (a access) address(extents []int64) address {
-	size := a.buffer.Len.Int * a.width()
-	anywhere := address{terms: []addressTerm{{1, size - 1}}}
-	bounds := interval.Over(extents)
-	result := address{terms: []addressTerm{{1, a.width() - 1}}}
-	visits := 0
-
-	var add func(e *ir.Expr, scale int64) bool
-	scaled := func(e *ir.Expr, scale, factor int64) bool {
-		product, fits := ir.Fold(ir.Mul, scale, factor)
-		return fits && abs(product) < maxReach && add(e, product)
-	}
-	add = func(e *ir.Expr, scale int64) bool {
-		visits++
-		switch {
-		case visits > maxAddressTerms:
-			return false
-		case e.Op == ir.Add:
-			return add(e.Args[0], scale) && add(e.Args[1], scale)
-		case e.Op == ir.Sub:
-			return add(e.Args[0], scale) && add(e.Args[1], -scale)
-		case e.Op == ir.Neg:
-			return add(e.Args[0], -scale)
-		case e.Op == ir.Mul && e.Args[0].Op == ir.Const:
-			return scaled(e.Args[1], scale, e.Args[0].Int)
-		case e.Op == ir.Mul && e.Args[1].Op == ir.Const:
-			return scaled(e.Args[0], scale, e.Args[1].Int)
+	form := affine.Of(a.index, len(extents))
+	terms := append(form.Terms, affine.Term{Factor: 1, Expr: ir.Int(form.Offset)})
+	for k, i := range ir.Indices(len(extents)) {
+		if form.Strides[k] != 0 {
+			terms = append(terms, affine.Term{Factor: form.Strides[k], Expr: i})
 		}
-		reach, fits := interval.Apply(ir.Mul, bounds.Of(e), interval.Exactly(scale))
-		if !fits || reach.Low < -maxReach || reach.High > maxReach {
-			return false
+	}
+	anywhere := address{terms: []addressTerm{{1, a.buffer.Len.Int*a.width() - 1}}}
+	if len(terms) > maxAddressTerms {
+		return anywhere
+	}
+
+	// The first term is the bytes of one element.
+	result := address{terms: []addressTerm{{1, a.width() - 1}}}
+	bounds := interval.Over(extents)
+	for _, t := range terms {
+		step, stepFits := ir.Fold(ir.Mul, t.Factor, a.width())
+		reach, reachFits := interval.Apply(ir.Mul, bounds.Of(t.Expr), interval.Exactly(step))
+		if !stepFits || !reachFits || reach.Low < -maxReach || reach.High > maxReach {
+			return anywhere
 		}
 		result.base += reach.Low
 		if !reach.IsExact() {
-			result.terms = append(result.terms, addressTerm{abs(scale), (reach.High - reach.Low) / abs(scale)})
+			result.terms = append(result.terms, addressTerm{ints.Abs(step), (reach.High - reach.Low) / ints.Abs(step)})
 		}
-		return true
-	}
-	if !add(a.index, a.width()) {
-		return anywhere
 	}
 	return result
 }
@@ -105,10 +98,10 @@ func (a access) address(extents []int64) address {
 // axis after it carries. If that can pass the axis's size, it may wrap to any coordinate, and carries
 // to the axis before. The first axis has nowhere to carry to: what passes its ends is not read.
 func (a address) lattice(shape []int64, width int64) grid.Lattice {
-	radices := append(append([]int64{1}, shape...), width) // the 1 gives rank 0 a first axis
+	radices := slices.Concat([]int64{1}, shape, []int64{width}) // the 1 gives rank 0 a first axis
 	first := min(len(shape), 1)
 	l := grid.Whole(radices).Solid()
-	l.Size = append([]int64{}, radices...)
+	l.Size = slices.Clone(radices)
 
 	strides := grid.Strides(radices)
 	carry := int64(0)
@@ -132,7 +125,8 @@ func (a address) lattice(shape []int64, width int64) grid.Lattice {
 
 		carry = max(high, 0) / radices[k]
 		if low < 0 || carry > 0 && k > first {
-			low, step = 0, 1
+			low = 0
+			step = 1
 		}
 		l.Start[k] = low
 		l.Size[k] = max(min(high+1, radices[k])-low, 0)

@@ -21,28 +21,29 @@ const (
 
 // gather copies some runs into data. It computes where each starts, and then reads them in the
 // order of the input.
-func (j *Job) gather(ctx context.Context, data []byte, free *arena, a access, r runs, index *ir.Expr, buffers [][]byte) error {
+func (s *staging) gather(ctx context.Context, data []byte, a access, r runs) error {
 	starts := project(ir.Region{
 		Extents: r.size,
 		Target:  ir.Affine{Strides: r.packed(1).Strides},
-		Value:   startOf(index, r),
+		Value:   startOf(s.localize(a.index), r),
 		Valid:   ir.Int(1),
 	}, r.outer)
-	starts.Value = widened(starts.Value)
-	compiled, err := engine.Compile(ir.I64.Type(), []ir.Region{starts}, j.engineOptions(1, 0))
-	if err != nil {
+	sorting := s.free.take(r.count * itemBytes)
+	g := gathering{
+		source:   a.source,
+		data:     data,
+		width:    a.width(),
+		length:   r.length,
+		elements: a.buffer.Len.Int,
+		starts:   sorting[:8*r.count],
+		order:    counts(sorting[8*r.count : 12*r.count]),
+		ends:     counts(sorting[12*r.count:]),
+		window:   s.free.take(s.window),
+	}
+	if err := s.computeStarts(ctx, g.starts, starts, s.buffers); err != nil {
 		return err
 	}
 
-	sorting := free.take(r.count * itemBytes)
-	g := gathering{
-		source: a.source, data: data, width: a.width(), length: r.length, elements: a.buffer.Len.Int,
-		starts: sorting[:8*r.count], order: counts(sorting[8*r.count : 12*r.count]), ends: counts(sorting[12*r.count:]),
-		window: free.take(j.window),
-	}
-	if err := compiled.Run(ctx, g.starts, buffers); err != nil {
-		return err
-	}
 	first := 0
 	for bucket := range g.sort() {
 		end := g.ends.at(bucket)
@@ -57,12 +58,17 @@ func (j *Job) gather(ctx context.Context, data []byte, free *arena, a access, r 
 // startOf returns where a run starts, from the index of its element 0.
 func startOf(index *ir.Expr, r runs) *ir.Expr { return ir.New(ir.Sub, index, ir.Int(r.lead)) }
 
-// widened returns an element of a table as an int64. A region whose value is a bare read would move its bytes.
-func widened(e *ir.Expr) *ir.Expr {
-	if e.Op != ir.Read || e.Buffer.Type == ir.I64.Type() {
-		return e
+// computeStarts stores the integers of a region as int64s.
+func (j *Job) computeStarts(ctx context.Context, starts []byte, r ir.Region, buffers [][]byte) error {
+	// A region whose value is a bare read would move the table's bytes.
+	if r.Value.Op == ir.Read && r.Value.Buffer.Type != ir.I64.Type() {
+		r.Value = &ir.Expr{Op: ir.Apply, Func: ir.Cast, From: r.Value.Buffer.Type.Scalar, To: ir.I64, Args: []*ir.Expr{r.Value}}
 	}
-	return &ir.Expr{Op: ir.Apply, Func: ir.Cast, From: e.Buffer.Type.Scalar, To: ir.I64, Args: []*ir.Expr{e}}
+	compiled, err := engine.Compile(ir.I64.Type(), []ir.Region{r}, j.engineOptions(1, 0))
+	if err != nil {
+		return err
+	}
+	return compiled.Run(ctx, starts, buffers)
 }
 
 // gatherCost returns the time that a tile takes to gather some runs: it reads each, or else scans the input.
@@ -157,7 +163,8 @@ func (g *gathering) fetch(ctx context.Context, first, end int) error {
 		low, high = min(low, offset), max(high, offset+length)
 	}
 	// In a chunked array, the holes between the runs may hide whole chunks.
-	together := end-first > 1 && g.source.chunks == nil && high-low <= min(int64(len(g.window)), int64(end-first)*readCall)
+	areClose := high-low <= min(int64(len(g.window)), int64(end-first)*readCall)
+	together := end-first > 1 && areClose && g.source.chunks == nil
 	if together {
 		if err := g.source.read(g.window[:high-low], low); err != nil {
 			return err

@@ -1,9 +1,8 @@
 // Package blocks runs a plan from readers to writers under a memory limit.
 //
 // An output is made one block at a time, and each block is written while the next is computed. A
-// block is a box of a frame: a view of the output in which all the regions that interleave there
-// are boxes too. Its shape balances the length of the runs that it reads against the length of
-// those that it writes.
+// block is a box of a frame, the array that the regions that interleave there have in common. Its
+// shape balances the length of the runs that it reads against the length of those that it writes.
 //
 // Files that fit the limit are mapped. For any other input, a block is cut into tiles; a worker
 // reads what a tile needs into its scratch memory, and runs the engine on that copy.
@@ -61,11 +60,10 @@ func Start(plan *ir.Plan, inputs []io.ReaderAt, wanted []bool, options Options) 
 			j.total += grid.Volume(output.Shape) * int64(output.Type.Size)
 		}
 		for _, r := range output.Regions {
-			exprs = append(exprs, r.Valid)
 			if wanted[n] {
-				exprs = append(exprs, r.Value)
+				exprs = append(exprs, r.Value, r.Valid)
 			} else {
-				exprs = append(exprs, arithmeticOf(r.Value))
+				exprs = append(exprs, checkedIn(r.Value, r.Valid)...)
 			}
 		}
 	}
@@ -73,25 +71,30 @@ func Start(plan *ir.Plan, inputs []io.ReaderAt, wanted []bool, options Options) 
 	for _, s := range j.sources {
 		j.held = append(j.held, s.data)
 	}
+	j.shareOut(free)
+	return j
+}
 
+// shareOut divides some memory between the workers' scratch and the blocks.
+func (j *Job) shareOut(free int64) {
 	// A strided tile gains little from being large. A gather's tile may have to scan its input.
-	scratch := min(free/4, int64(options.Threads)*4*goodTile)
-	j.maxSpread = scratch / int64(options.Threads) / 4
+	threads := int64(j.options.Threads)
+	scratch := min(free/4, threads*4*goodTile)
+	j.maxSpread = scratch / threads / 4
 	if j.gathersFromReader() {
 		scratch = free / 2
 	}
-	j.scratch = make([]offheap.Buffer, max(1, min(int64(options.Threads), scratch/minScratch)))
+	j.scratch = make([]offheap.Buffer, max(1, min(threads, scratch/minScratch)))
 	j.tileLimit = min(scratch/int64(len(j.scratch)), maxTile)
 	j.window = min(j.tileLimit/8, maxWindow)
 	j.blockLimit = (free - scratch) / int64(len(j.blocks))
-	return j
 }
 
 // inputsUnder returns the set of the inputs that some expressions read.
 func inputsUnder(exprs []*ir.Expr) map[int]bool {
 	read := map[int]bool{}
 	ir.Walk(func(e *ir.Expr) {
-		if e.Op == ir.Read && !e.Buffer.IsLiteral() {
+		if readsInput(e) {
 			read[e.Buffer.Input] = true
 		}
 	}, exprs...)
@@ -137,6 +140,7 @@ func (j *Job) holdInputs(inputs []io.ReaderAt, read map[int]bool) (free int64) {
 	return free
 }
 
+// gathersFromReader reports whether some region gathers from an input that is not held.
 func (j *Job) gathersFromReader() bool {
 	if !slices.ContainsFunc(j.sources, func(s source) bool { return !s.held }) {
 		return false

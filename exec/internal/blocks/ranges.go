@@ -11,13 +11,15 @@ import (
 // A Range is a stretch of bytes.
 type Range struct{ Offset, Length int64 }
 
+func (r Range) end() int64 { return r.Offset + r.Length }
+
 // Ranges lists what a plan reads of each input, in order, with holes of up to gap bytes filled.
 // A strided read is listed exactly; a gather, as all that lies between the bounds of its index.
 func Ranges(plan *ir.Plan, gap int64) [][]Range {
 	ranges := make([][]Range, len(plan.Inputs))
 	for _, output := range plan.Outputs {
 		for _, r := range output.Regions {
-			_, accesses := accessesOf(len(r.Extents), 0, r.Valid, r.Value)
+			_, accesses := accessesOf(len(r.Extents), r.Valid, r.Value)
 			for _, a := range accesses {
 				ranges[a.buffer.Input] = a.appendRanges(ranges[a.buffer.Input], r.Extents, gap)
 			}
@@ -31,7 +33,8 @@ func Ranges(plan *ir.Plan, gap int64) [][]Range {
 
 func (a access) appendRanges(ranges []Range, extents []int64, gap int64) []Range {
 	add := func(first, last int64) {
-		first, last = max(first, 0), min(last, a.buffer.Len.Int-1)
+		first = max(first, 0)
+		last = min(last, a.buffer.Len.Int-1)
 		if first <= last && a.width() > 0 {
 			ranges = append(ranges, Range{first * a.width(), (last + 1 - first) * a.width()})
 		}
@@ -48,15 +51,17 @@ func (a access) appendRanges(ranges []Range, extents []int64, gap int64) []Range
 	return ranges
 }
 
+// merged sorts ranges, and joins those that are at most gap apart.
 func merged(ranges []Range, gap int64) []Range {
 	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
 	result := ranges[:0]
 	for _, r := range ranges {
-		if n := len(result) - 1; n >= 0 && r.Offset-result[n].Offset-result[n].Length <= gap {
-			result[n].Length = max(result[n].Length, r.Offset+r.Length-result[n].Offset)
-		} else {
+		if len(result) == 0 || r.Offset-result[len(result)-1].end() > gap {
 			result = append(result, r)
+			continue
 		}
+		last := &result[len(result)-1]
+		last.Length = max(last.end(), r.end()) - last.Offset
 	}
 	return result
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tlc/tlc/exec/internal/ints"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -26,11 +27,11 @@ const maxRun = math.MaxInt64 / 2
 func runsOf(strides, size []int64, length, gap int64) runs {
 	r := runs{strides: strides, size: size, count: 1, length: length}
 	r.outer = slices.DeleteFunc(longAxes(size), func(k int) bool { return strides[k] == 0 })
-	slices.SortStableFunc(r.outer, func(a, b int) int { return cmp.Compare(abs(strides[b]), abs(strides[a])) })
+	slices.SortStableFunc(r.outer, func(a, b int) int { return cmp.Compare(ints.Abs(strides[b]), ints.Abs(strides[a])) })
 	for len(r.outer) > 0 {
 		k := r.outer[len(r.outer)-1]
-		hole := abs(strides[k]) - r.length
-		reach, fits := ir.Fold(ir.Mul, abs(strides[k]), size[k]-1)
+		hole := ints.Abs(strides[k]) - r.length
+		reach, fits := ir.Fold(ir.Mul, ints.Abs(strides[k]), size[k]-1)
 		if hole > gap || !fits || reach > maxRun-r.length {
 			break
 		}

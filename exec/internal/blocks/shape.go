@@ -63,8 +63,10 @@ func (f fitting) cheapestCut(shape []int64, bytes float64) (best []int64, least 
 			smaller[k] = min(max(smaller[k], enough), shape[k]-1)
 		}
 		// Of two cuts that cost the same, the outer one keeps the writes in order.
-		if cost := f.cost(smaller); best == nil || cost < least*clearlyLess {
-			best, least = smaller, cost
+		cost := f.cost(smaller)
+		if best == nil || cost < least*clearlyLess {
+			best = smaller
+			least = cost
 		}
 		if f.inOrder {
 			break
@@ -77,6 +79,7 @@ func (f fitting) cheapestCut(shape []int64, bytes float64) (best []int64, least 
 func readCost(p *part, size []int64) (cost float64) {
 	for _, a := range p.accesses {
 		switch {
+		case a.source == unread:
 		case a.source.held:
 			r := a.runs(size, lineSize)
 			cost += float64(r.count) * (float64(r.length*a.width()) + jumpCost)
@@ -105,9 +108,9 @@ func (w *frameWriter) blockShape(inOrder bool) ([]int64, float64) {
 	search := fitting{
 		bytes: func(shape []int64) float64 { return float64(grid.Volume(shape)) * width },
 		cost: func(shape []int64) float64 {
-			cost := width + storeCost(f.pitches, shape, width, writeCall)
+			cost := width + storeCost(f.Pitches, shape, width, writeCall)
 			for _, p := range parts {
-				share := float64(grid.Volume(p.extents)) / float64(f.length)
+				share := float64(grid.Volume(p.extents)) / float64(f.End-f.First)
 				cost += share * readCost(p, p.typical(p.extents, shape))
 			}
 			return cost
@@ -116,7 +119,7 @@ func (w *frameWriter) blockShape(inOrder bool) ([]int64, float64) {
 		good:    goodBlock,
 		inOrder: inOrder,
 	}
-	shape := search.fit(f.extents())
+	shape := search.fit(f.Extents())
 	return shape, search.cost(shape)
 }
 

@@ -27,6 +27,9 @@ type source struct {
 	mapping mmap.MMap
 }
 
+// unread is the source of the elements that a check has no use for.
+var unread = &source{held: true}
+
 // storage returns what the input is a section of, and where in that it starts.
 func (s *source) storage() (reader io.ReaderAt, offset int64) {
 	for reader = s.reader; ; {
@@ -89,7 +92,8 @@ func (s *source) read(p []byte, offset int64) error {
 		offset = 0
 	}
 	p = p[:min(int64(len(p)), s.size-offset)]
-	switch n, err := s.reader.ReadAt(p, offset); {
+	n, err := s.reader.ReadAt(p, offset)
+	switch {
 	case n == len(p):
 		return nil
 	case err == nil || errors.Is(err, io.EOF):
@@ -99,7 +103,50 @@ func (s *source) read(p []byte, offset int64) error {
 	}
 }
 
-func (s *source) named(err error) error { return fmt.Errorf("input %s: %w", s.name, err) }
+// readRuns copies the runs of a strided access into data.
+func (s *source) readRuns(data []byte, r runs, origin, pitch, width int64) error {
+	// A chunked array finds a series of short runs much faster together than one by one.
+	series := int64(1)
+	stride := int64(0)
+	if last := len(r.outer) - 1; s.chunks != nil && last >= 0 && pitch == r.length {
+		series = r.size[r.outer[last]]
+		stride = r.strides[r.outer[last]]
+		r.outer = r.outer[:last]
+		r.count /= series
+	}
+
+	runBytes := r.length * width
+	for n, start := range r.starts(origin) {
+		target := data[n*series*pitch*width:][:series*runBytes]
+		if err := s.readSeries(target, start*width, runBytes, stride*width, series); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readSeries fills p with count runs of a length that lie a stride apart. All are in bytes.
+func (s *source) readSeries(p []byte, offset, length, stride, count int64) error {
+	if count > 1 {
+		if box, ok := s.chunks.BoxOf(offset, length, stride, count); ok {
+			return s.named(s.chunks.ReadBox(box, p))
+		}
+	}
+	for k := range count {
+		if err := s.read(p[k*length:][:length], offset+k*stride); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// named adds the input's name to an error, if there is one.
+func (s *source) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("input %s: %w", s.name, err)
+}
 
 // intact fails if the input has lost its last byte.
 func (s *source) intact() error { return s.read(make([]byte, 1), s.size-1) }

@@ -2,6 +2,7 @@ package blocks
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/sys/offheap"
@@ -11,10 +12,14 @@ import (
 // A part is some expressions over a region's extents, made ready for tiles.
 type part struct {
 	extents  []int64
-	exprs    []*ir.Expr // in which access n reads the buffer numbered len(sources)+n
+	exprs    []*ir.Expr // whose inputs are the accesses
 	accesses []access
-	staged   bool // some access has an input that is not held
 	placement
+}
+
+// isStaged reports whether a tile of p must first copy what it needs of some input.
+func (p *part) isStaged() bool {
+	return slices.ContainsFunc(p.accesses, func(a access) bool { return !a.source.held })
 }
 
 // maxSteadied bounds the accesses of a part that are tried as strided ones. Each try walks a whole
@@ -23,10 +28,9 @@ const maxSteadied = 128
 
 func (j *Job) partOf(extents []int64, exprs ...*ir.Expr) *part {
 	p := &part{extents: extents}
-	p.exprs, p.accesses = accessesOf(len(extents), len(j.sources), exprs...)
+	p.exprs, p.accesses = accessesOf(len(extents), exprs...)
 	for n, a := range p.accesses {
 		a.source = &j.sources[a.buffer.Input]
-		p.staged = p.staged || !a.source.held
 		if !a.strided && n < maxSteadied {
 			a = a.steadied(extents, j.maxSpread)
 		}
@@ -66,89 +70,77 @@ func (j *Job) stage(ctx context.Context, scratch *offheap.Buffer, p *part, tile 
 	if err != nil {
 		return nil, nil, err
 	}
-	free := arena(memory)
-
-	// Parts that are not staged all read the job's buffers, so they can be run together. A staged one
-	// has a buffer for each access, since the job may have thousands of inputs.
-	var buffers [][]byte
-	if !p.staged {
-		buffers = j.held
-	}
-	bufferFor := func(a access, data []byte, elements int64) *ir.Buffer {
-		buffers = append(buffers, data)
-		return &ir.Buffer{Name: a.buffer.Name, Input: len(buffers) - 1, Type: a.buffer.Type, Len: ir.Int(elements)}
-	}
 
 	// reads[n] is what access n becomes. The index of an access uses only earlier ones.
 	index := shifted(tile)
 	reads := make([]*ir.Expr, len(p.accesses))
-	localize := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+	s := staging{Job: j, tile: tile, free: memory}
+	s.localize = ir.Rewriter(func(e *ir.Expr) *ir.Expr {
 		switch {
 		case e.Op == ir.Index:
 			return index[e.Int]
-		case e.Op == ir.Read && !e.Buffer.IsLiteral():
-			return reads[e.Buffer.Input-len(j.sources)]
+		case readsInput(e):
+			return reads[e.Buffer.Input]
 		}
 		return e
 	})
 
+	// Parts that are not staged all read the job's buffers, so they can be run together. A staged one
+	// has a buffer for each access, since the job may have thousands of inputs.
+	isStaged := p.isStaged()
+	if !isStaged {
+		s.buffers = j.held
+	}
 	for n, a := range p.accesses {
-		if a.source.held {
-			buffer := a.buffer
-			if p.staged {
-				buffer = bufferFor(a, a.source.data, a.buffer.Len.Int)
+		switch {
+		case !isStaged:
+			reads[n] = a.buffer.At(s.localize(a.index))
+		case a.source.held:
+			reads[n] = s.bufferOf(a, a.source.data, a.buffer.Len.Int).At(s.localize(a.index))
+		default:
+			reads[n], err = s.copyIn(ctx, a)
+			if err != nil {
+				return nil, nil, err
 			}
-			reads[n] = buffer.At(localize(a.index))
-			continue
 		}
-		// Copy the access's runs into scratch memory, and have it read the copy.
-		r := a.runs(tile.Size, a.source.gap)
-		pitch := a.pitch(r)
-		data := free.take(r.count * pitch * a.width())
-		if a.strided {
-			err = a.source.readRuns(data, r, a.origin+grid.Dot(a.slopes, tile.Start), pitch, a.width())
-		} else {
-			err = j.gather(ctx, data, &free, a, r, localize(a.index), buffers)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		reads[n] = bufferFor(a, data, r.count*pitch).At(ir.New(ir.Add, r.packed(pitch).Expr(), localize(a.jitter)))
 	}
 
 	local := make([]*ir.Expr, len(p.exprs))
 	for n, e := range p.exprs {
-		local[n] = localize(e)
+		local[n] = s.localize(e)
 	}
-	return local, buffers, nil
+	return local, s.buffers, nil
 }
 
-// readRuns copies the runs of a strided access into data.
-func (s *source) readRuns(data []byte, r runs, origin, pitch, width int64) error {
-	// A chunked array finds a series of short runs much faster together than one by one.
-	series, stride := int64(1), int64(0)
-	if last := len(r.outer) - 1; s.chunks != nil && last >= 0 && pitch == r.length {
-		series, stride = r.size[r.outer[last]], r.strides[r.outer[last]]
-		r.outer = r.outer[:last]
-		r.count /= series
+// A staging is a tile whose inputs are being read.
+type staging struct {
+	*Job
+	tile     grid.Box
+	free     arena
+	buffers  [][]byte
+	localize func(*ir.Expr) *ir.Expr // restates an expression of the part for the tile
+}
+
+// bufferOf adds the buffer in which the tile finds an access's elements.
+func (s *staging) bufferOf(a access, data []byte, elements int64) *ir.Buffer {
+	s.buffers = append(s.buffers, data)
+	return &ir.Buffer{Name: a.buffer.Name, Input: len(s.buffers) - 1, Type: a.buffer.Type, Len: ir.Int(elements)}
+}
+
+// copyIn copies the runs of an access into scratch memory, and returns the read of that copy.
+func (s *staging) copyIn(ctx context.Context, a access) (_ *ir.Expr, err error) {
+	r := a.runs(s.tile.Size, a.source.gap)
+	pitch := a.pitch(r)
+	data := s.free.take(r.count * pitch * a.width())
+	if a.strided {
+		err = a.source.readRuns(data, r, a.origin+grid.Dot(a.slopes, s.tile.Start), pitch, a.width())
+	} else {
+		err = s.gather(ctx, data, a, r)
 	}
 
-	runBytes := r.length * width
-	for n, start := range r.starts(origin) {
-		target := data[n*series*pitch*width:][:series*runBytes]
-		if series > 1 {
-			if box, ok := s.chunks.BoxOf(start*width, runBytes, stride*width, series); ok {
-				if err := s.chunks.ReadBox(box, target); err != nil {
-					return s.named(err)
-				}
-				continue
-			}
-		}
-		for k := range series {
-			if err := s.read(target[k*runBytes:][:runBytes], (start+k*stride)*width); err != nil {
-				return err
-			}
-		}
+	position := ir.New(ir.Add, r.packed(pitch).Expr(), s.localize(a.jitter))
+	if a.guarded {
+		position = ir.New(ir.Where, ir.Within(s.localize(a.index), a.buffer.Len), position, ir.Int(0))
 	}
-	return nil
+	return s.bufferOf(a, data, r.count*pitch).At(position), err
 }

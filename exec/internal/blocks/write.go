@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/tlc/tlc/exec/internal/engine"
+	"github.com/tlc/tlc/exec/internal/frame"
 	"github.com/tlc/tlc/internal/files/spool"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/sys/offheap"
@@ -27,8 +28,8 @@ func (j *Job) Write(ctx context.Context, output int, w io.WriterAt) error {
 	if plan.Type.Size == 0 {
 		return nil
 	}
-	for _, f := range framesOf(plan.Regions) {
-		if err := j.writeFrame(ctx, plan.Type, f.refined(), w); err != nil {
+	for _, f := range frame.Of(nestsOf(plan.Regions)) {
+		if err := j.writeFrame(ctx, plan.Type, f, w); err != nil {
 			return err
 		}
 	}
@@ -41,18 +42,22 @@ func (j *Job) Overflowed() bool { return j.overflowed.Load() }
 // A frameWriter makes one frame of an output.
 type frameWriter struct {
 	*Job
-	frame   frame
+	frame   regionFrame
 	parts   []*part
 	element ir.Type
 	width   int64
 }
 
-func (j *Job) writeFrame(ctx context.Context, element ir.Type, f frame, output io.WriterAt) error {
+// bytes returns the length of the frame's stretch.
+func (w *frameWriter) bytes() int64 { return (w.frame.End - w.frame.First) * w.width }
+
+func (j *Job) writeFrame(ctx context.Context, element ir.Type, f regionFrame, output io.WriterAt) error {
 	defer j.releaseTemporary()
 	w := &frameWriter{Job: j, frame: f, element: element, width: int64(element.Size)}
-	for _, r := range f.regions {
+	for _, nest := range f.Nests {
+		r := regionOfNest(nest)
 		p := j.partOf(r.Extents, r.Value)
-		p.placement = f.place(r)
+		p.placement = place(r, f)
 		if err := j.pregather(ctx, p); err != nil {
 			return err
 		}
@@ -61,8 +66,9 @@ func (j *Job) writeFrame(ctx context.Context, element ir.Type, f frame, output i
 	return w.run(ctx, output)
 }
 
+// run chooses the blocks, and writes them.
 func (w *frameWriter) run(ctx context.Context, output io.WriterAt) error {
-	output = io.NewOffsetWriter(output, w.frame.origin*w.width)
+	output = io.NewOffsetWriter(output, w.frame.First*w.width)
 	shape, cost := w.blockShape(false)
 	if w.options.InOrder {
 		ordered, orderedCost := w.blockShape(true)
@@ -84,13 +90,13 @@ func (w *frameWriter) detour(ctx context.Context, shape []int64, output io.Write
 	if err := w.pipeline(ctx, shape, file); err != nil {
 		return err
 	}
-	_, err = spool.Copy(ctx, io.NewOffsetWriter(output, 0), file, w.frame.length*w.width)
+	_, err = spool.Copy(ctx, io.NewOffsetWriter(output, 0), file, w.bytes())
 	return err
 }
 
 // pipeline fills one buffer while it writes the other.
 func (w *frameWriter) pipeline(ctx context.Context, shape []int64, output io.WriterAt) error {
-	all := grid.Whole(w.frame.extents())
+	all := grid.Whole(w.frame.Extents())
 	written := make(chan error, 1)
 	written <- nil
 	for n := range all.Tiles(shape) {
@@ -99,7 +105,8 @@ func (w *frameWriter) pipeline(ctx context.Context, shape []int64, output io.Wri
 		if err == nil {
 			err = w.fill(ctx, data, block)
 		}
-		if err := cmp.Or(<-written, err); err != nil {
+		err = cmp.Or(<-written, err)
+		if err != nil {
 			return err
 		}
 		go func() { written <- w.store(ctx, output, data, block) }()
@@ -107,24 +114,33 @@ func (w *frameWriter) pipeline(ctx context.Context, shape []int64, output io.Wri
 	return <-written
 }
 
-// store writes a block's runs.
+// store writes a block's runs, less what of them lies outside the frame's stretch.
 func (w *frameWriter) store(ctx context.Context, output io.WriterAt, data []byte, block grid.Box) error {
-	r := runsOf(w.frame.pitches, block.Size, 1, 0)
-	for n, start := range r.starts(grid.Dot(w.frame.pitches, block.Start)) {
-		length := min(r.length, w.frame.length-start) * w.width
-		for done := int64(0); done < length; done += maxWrite {
-			piece := data[n*r.length*w.width+done:][:min(length-done, maxWrite)]
-			_, err := output.WriteAt(piece, start*w.width+done)
+	f := w.frame
+	r := runsOf(f.Pitches, block.Size, 1, 0)
+	runBytes := r.length * w.width
+	for n, start := range r.starts(f.Origin - f.First + grid.Dot(f.Pitches, block.Start)) {
+		run := data[n*runBytes:][:runBytes]
+		offset := start * w.width
+		end := min(runBytes, w.bytes()-offset)
+		for from := max(-offset, 0); from < end; from += maxWrite {
+			piece := run[from:min(from+maxWrite, end)]
+			_, err := output.WriteAt(piece, offset+from)
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
-			w.done += int64(len(piece))
-			if w.options.Progress != nil {
-				w.options.Progress(w.done, w.total)
-			}
+			w.advance(len(piece))
 		}
 	}
 	return nil
+}
+
+// advance reports that some more bytes are written.
+func (j *Job) advance(bytes int) {
+	j.done += int64(bytes)
+	if j.options.Progress != nil {
+		j.options.Progress(j.done, j.total)
+	}
 }
 
 // A task is a tile of a part, and where the part lies in the block.
@@ -140,7 +156,7 @@ func (w *frameWriter) fill(ctx context.Context, data []byte, block grid.Box) err
 	for _, p := range w.parts {
 		target := p.within(block)
 		for _, b := range p.clip(nil, grid.Whole(p.extents), block) {
-			if !p.staged {
+			if !p.isStaged() {
 				direct = append(direct, task{p, b, target})
 				continue
 			}
@@ -175,10 +191,15 @@ func (w *frameWriter) compute(ctx context.Context, data []byte, tasks []task, sc
 	if err != nil {
 		return err
 	}
-	if err := compiled.Run(ctx, data, buffers); err != nil || !w.options.WatchCasts || w.Overflowed() {
+	if err := compiled.Run(ctx, data, buffers); err != nil {
 		return err
 	}
-	if len(tasks) == 1 && tasks[0].part.staged {
+
+	// Look for a cast that overflowed, until one is found.
+	if !w.options.WatchCasts || w.Overflowed() {
+		return nil
+	}
+	if len(tasks) == 1 && tasks[0].part.isStaged() {
 		data = nil // most of the block is others', and they are still writing it
 	}
 	overflowed, err := compiled.Overflows(ctx, data, buffers)
