@@ -63,7 +63,7 @@ const (
 // between its bounds.
 func (a access) address(extents []int64) address {
 	form := affine.Of(a.index, len(extents))
-	terms := append(form.Terms, affine.Term{Factor: 1, Expr: ir.Int(form.Offset)})
+	terms := append([]affine.Term{{Factor: 1, Expr: ir.Int(form.Offset)}}, form.Terms...)
 	for k, i := range ir.Indices(len(extents)) {
 		if form.Strides[k] != 0 {
 			terms = append(terms, affine.Term{Factor: form.Strides[k], Expr: i})
