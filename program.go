@@ -181,7 +181,7 @@ func (p *Program) setup(specs []*tensor.Spec) (goals.Program, error) {
 	if err != nil {
 		return goals.Program{}, err
 	}
-	setup := parser.Setup{Params: p.params, Inputs: inputs, Imposed: p.assumed}
+	setup := parser.Setup{Params: p.params, Inputs: inputs, Imposed: p.assumed, NewNormalizer: search.NewNormalizer}
 	if len(p.shapes) == 0 {
 		return goals.Program{Syntax: p.syntax, Setup: setup}, nil
 	}

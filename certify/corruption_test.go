@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/certify"
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/prover"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/testkit/randexpr"
@@ -135,7 +136,7 @@ func writes(regions []ir.Region, inputs [][]byte, t ir.Type, want []byte) bool {
 // accepts reports whether loops pass with the proofs of equality that they carry, and whether with new ones.
 func accepts(n *ir.Node, loops lower.Loops) (replayed, searched bool) {
 	prove := func(goal check.Goal) error {
-		proof, _ := simplify.Prove(goal, &simplify.Budget{Steps: 50_000}, nil)
+		proof, _ := simplify.Prove(goal, &effort.Budget{Steps: 50_000}, nil)
 		return check.Check(goal, proof)
 	}
 	replay := func(i int, stated goals.RegionGoals) error {

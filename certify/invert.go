@@ -193,7 +193,7 @@ func (s *session) resolveInverse(program *ir.Program) (*ir.Graph, error) {
 			opened.Statements = append(opened.Statements, statement)
 		}
 	}
-	return parser.Graph(opened, nil, s.outputsAsInputs())
+	return parser.Resolve(opened, parser.Setup{Inputs: s.outputsAsInputs(), NewNormalizer: s.prover.NewNormalizer})
 }
 
 // bindsExample checks that the shapes of the outputs and a program's params give all its sizes.

@@ -9,11 +9,14 @@ import (
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser"
 )
 
 // A Prover does all the searching. Whatever it returns is checked, so it may be wrong, and may give up
 // with a nil or empty result. It must not change what it is given, nor what it has returned.
 type Prover interface {
+	// NewNormalizer offers forms for the open sizes of one graph.
+	NewNormalizer() parser.Normalizer
 	// Prove offers a proof of one goal.
 	Prove(context.Context, check.Goal, Effort) *check.Proof
 	// Example offers sizes in a scope.

@@ -3,6 +3,7 @@ package parser
 import (
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser/internal/resolve"
+	"github.com/tlc/tlc/parser/internal/sizes"
 )
 
 type (
@@ -14,6 +15,10 @@ type (
 	Assumption = resolve.Assumption
 	// A Focus is one step or one assert of a program.
 	Focus = resolve.Focus
+	// A Normalizer proposes simpler forms of open sizes, with proofs.
+	Normalizer = sizes.Normalizer
+	// A Step is a part of a Normalizer's argument.
+	Step = sizes.Step
 	// A Refusal is the error for sizes that a program does not accept.
 	Refusal = resolve.Refusal
 )
@@ -28,7 +33,7 @@ var (
 // Resolve gives every tensor of a checked program its type and shape.
 func Resolve(p *ir.Program, setup Setup) (*ir.Graph, error) { return resolve.Graph(p, setup) }
 
-// Graph is [Resolve] for a setup that has only params and inputs.
+// Graph is [Resolve] for a setup that has only params and inputs. It leaves open sizes as they are written.
 func Graph(p *ir.Program, params map[string]int64, inputs []Input) (*ir.Graph, error) {
 	return Resolve(p, Setup{Params: params, Inputs: inputs})
 }

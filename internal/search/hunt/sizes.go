@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/ir"
@@ -21,8 +22,8 @@ const (
 	maxProductBits = 40
 )
 
-func budget(ctx context.Context, steps int) *simplify.Budget {
-	return &simplify.Budget{Steps: steps, Done: ctx.Done()}
+func budget(ctx context.Context, steps int) *effort.Budget {
+	return &effort.Budget{Steps: steps, Done: ctx.Done()}
 }
 
 // A sizer finds sizes in a scope.
@@ -46,7 +47,7 @@ func (s sizer) at(point simplify.Point) map[string]int64 {
 }
 
 // from returns sizes in the scope that are no less than least, or nil.
-func (s sizer) from(least map[string]int64, budget *simplify.Budget) map[string]int64 {
+func (s sizer) from(least map[string]int64, budget *effort.Budget) map[string]int64 {
 	if s.Meets(least) {
 		return least
 	}
@@ -93,6 +94,14 @@ func Example(ctx context.Context, scope *goals.Scope) map[string]int64 {
 	random := rand.New(rand.NewPCG(1, 2))
 	for trial := range exampleTries {
 		if sizes := s.each(func(int) int64 { return 1 + random.Int64N(int64(2+trial/20)) }); s.Meets(sizes) {
+			return sizes
+		}
+	}
+
+	// Sizes that are large, and multiples of much, meet most of what steps require.
+	for multiple, factor := int64(1), int64(2); multiple < 1<<maxProductBits; factor++ {
+		multiple *= factor / ir.GCD(multiple, factor)
+		if sizes := s.each(func(int) int64 { return multiple }); s.Meets(sizes) {
 			return sizes
 		}
 	}

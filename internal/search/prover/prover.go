@@ -9,8 +9,10 @@ import (
 	"iter"
 
 	"github.com/tlc/tlc/certify"
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/hunt"
 	"github.com/tlc/tlc/internal/search/inverse"
+	"github.com/tlc/tlc/internal/search/normalize"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/search/undo"
 	"github.com/tlc/tlc/internal/trusted/certificate"
@@ -19,6 +21,7 @@ import (
 	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
+	"github.com/tlc/tlc/parser"
 )
 
 // Budgets are counted in steps of about 200 ns, not in time, so that a verdict is the same on every machine.
@@ -34,13 +37,16 @@ type Search struct{}
 
 var _ certify.Prover = Search{}
 
-func budget(ctx context.Context, steps int) *simplify.Budget {
-	return &simplify.Budget{Steps: steps, Done: ctx.Done()}
+func budget(ctx context.Context, steps int) *effort.Budget {
+	return &effort.Budget{Steps: steps, Done: ctx.Done()}
 }
 
+// NewNormalizer returns a normalizer that knows no size.
+func (Search) NewNormalizer() parser.Normalizer { return normalize.New() }
+
 // Prove searches for a proof of one goal.
-func (Search) Prove(ctx context.Context, goal check.Goal, effort certify.Effort) *check.Proof {
-	steps := [...]int{certify.Brief: briefSteps, certify.Ordinary: outputSteps, certify.Utmost: claimSteps}[effort]
+func (Search) Prove(ctx context.Context, goal check.Goal, worth certify.Effort) *check.Proof {
+	steps := [...]int{certify.Brief: briefSteps, certify.Ordinary: outputSteps, certify.Utmost: claimSteps}[worth]
 	proof, _ := simplify.Prove(goal, budget(ctx, steps), nil)
 	return proof
 }

@@ -17,7 +17,7 @@ func bytesOf(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	graph, err := parser.Graph(program, nil, nil)
+	graph, err := graphOf(program, nil, nil)
 	if err != nil {
 		return "", err
 	}

@@ -35,7 +35,7 @@ func TestErrors(t *testing.T) {
 		require.NotEmpty(t, want, text)
 		p, err := parser.Parse("test.tl", text)
 		if err == nil {
-			_, err = parser.Graph(p, nil, nil)
+			_, err = graphOf(p, nil, nil)
 		}
 		var fault *ir.Error
 		if assert.ErrorAs(t, err, &fault, text) {
@@ -63,13 +63,13 @@ func FuzzProgram(f *testing.F) {
 			return
 		}
 		require.Equal(t, p.String(), parse(t, p.String()).String())
-		g, err := parser.Graph(p, nil, nil)
+		g, err := graphOf(p, nil, nil)
 		if err == nil {
 			sizes := map[string]int64{}
 			for k, name := range g.Sizes {
 				sizes[name] = int64(size >> k % 8)
 			}
-			g, err = parser.Graph(p, sizes, nil)
+			g, err = graphOf(p, sizes, nil)
 		}
 		if err != nil {
 			require.ErrorAs(t, err, &fault)

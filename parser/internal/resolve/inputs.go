@@ -179,7 +179,7 @@ func (r *resolver) adoptSize(size *ir.Expr) *ir.Expr {
 			placeless := &ir.Expr{Op: e.Op, Args: e.Args} // Its place is in another text.
 			done[e] = r.arithmetic(placeless, e.Op, done[e.Args[0]], done[e.Args[1]])
 		default:
-			done[e] = r.Opaque(e)
+			done[e] = e
 		}
 	}, size)
 	return done[size]

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/internal/search/normalize"
 	"github.com/tlc/tlc/internal/testkit/randprog"
 	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
@@ -66,7 +67,7 @@ func fixSizes(n *ir.Node, fix func(*ir.Expr) *ir.Expr) *ir.Node {
 // checkOpenAgainstFixed checks the package's promise for one program at one choice of sizes, and
 // reports whether the program is valid there. open is nil if it evidently never is.
 func checkOpenAgainstFixed(t *testing.T, p *ir.Program, open *ir.Graph, inputs []resolve.Input, sizes map[string]int64, random *rand.Rand) bool {
-	fixed, err := parser.Graph(p, sizes, inputs)
+	fixed, err := graphOf(p, sizes, inputs)
 	if holds := open != nil && meets(t, open, sizes); holds != (err == nil) {
 		require.Fail(t, "the requirements are not exact", "%v at %v: they hold: %v, but resolving gives %v", p, sizes, holds, err)
 	}
@@ -106,7 +107,7 @@ func TestRequirementsAreExactForRandomPrograms(t *testing.T) {
 		for _, in := range example.Inputs {
 			inputs = append(inputs, resolve.Input{Type: in.Type, ColumnMajor: in.ColumnMajor})
 		}
-		open, err := parser.Graph(p, nil, inputs)
+		open, err := graphOf(p, nil, inputs)
 		require.NoError(t, err, "%v", p)
 		require.True(t, checkOpenAgainstFixed(t, p, open, inputs, example.Sizes, random))
 		for range 8 {
@@ -142,28 +143,36 @@ var wildSteps = []string{
 	`rearrange("(p q) -> (q p)", p=?)`, `repeat("n -> (n r)", r=?)`, "pull(i: ? -> i + ?)",
 }
 
-func TestRequirementsAreExactForWildSizes(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	valid := map[bool]int{}
-	for range 800 {
-		chain := func() string {
-			text := "x"
-			for range 1 + random.IntN(2) {
-				text += " |> " + wildSteps[random.IntN(len(wildSteps))]
-			}
-			return text
+func wildProgram(t *testing.T, random *rand.Rand) *ir.Program {
+	chain := func() string {
+		text := "x"
+		for range 1 + random.IntN(2) {
+			text += " |> " + wildSteps[random.IntN(len(wildSteps))]
 		}
-		text := "input unused: [a, b] input x: u8[?] output y = " + []string{chain(), chain(), chain(), "zip(u: x, v: " + chain() + " -> u + v)"}[random.IntN(4)]
-		for strings.Contains(text, "?") {
-			text = strings.Replace(text, "?", randomSize(random, random.IntN(4)), 1)
-		}
-		p := parse(t, text)
-		open, _ := parser.Graph(p, nil, nil)
-		for k := range int64(36) {
-			valid[checkOpenAgainstFixed(t, p, open, nil, map[string]int64{"a": 1 + k/6, "b": 1 + k%6}, random)]++
-		}
+		return text
 	}
-	assert.Greater(t, min(valid[true], valid[false]), 2500)
+	text := "input unused: [a, b] input x: u8[?] output y = " + []string{chain(), chain(), chain(), "zip(u: x, v: " + chain() + " -> u + v)"}[random.IntN(4)]
+	for strings.Contains(text, "?") {
+		text = strings.Replace(text, "?", randomSize(random, random.IntN(4)), 1)
+	}
+	return parse(t, text)
+}
+
+func TestRequirementsAreExactForWildSizesWhateverIsProposed(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	lying := func() parser.Normalizer { return liar{normalize.New(), random} }
+	for name, normalizer := range map[string]func() parser.Normalizer{"tlc's": normalize.New, "none": nil, "a liar": lying} {
+		random = rand.New(rand.NewPCG(3, 4))
+		valid := map[bool]int{}
+		for range 300 {
+			p := wildProgram(t, random)
+			open, _ := parser.Resolve(p, parser.Setup{NewNormalizer: normalizer})
+			for k := range int64(36) {
+				valid[checkOpenAgainstFixed(t, p, open, nil, map[string]int64{"a": 1 + k/6, "b": 1 + k%6}, random)]++
+			}
+		}
+		assert.Greater(t, min(valid[true], valid[false]), 900, name)
+	}
 }
 
 // summary returns the first output's shape, then the bound sizes and the requirements.
@@ -196,7 +205,7 @@ func TestOpenShapesAndRequirementsArePlain(t *testing.T) {
 		`cast(u8) |> map(v -> v + h)`:       "[h, w]; h <= 255",
 		`slice(1:) |> pad(0, 1, 0, "edge")`: "[h, w]; h >= 2",
 	} {
-		g, err := parser.Graph(parse(t, "input x: [h, w] output y = x |> "+steps), nil, nil)
+		g, err := graphOf(parse(t, "input x: [h, w] output y = x |> "+steps), nil, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, summary(g), steps)
 	}
@@ -215,7 +224,7 @@ func TestShapesFromAnotherProgram(t *testing.T) {
 		{"input x: [a*m] output y = x |> reshape(m, a)", []*ir.Expr{ir.New(ir.Mul, a, b)}, "[b, a]; m = b"},
 		{"input x: [n] input z: [a] output y = concat(0, x, z)", []*ir.Expr{a}, "[a + a_2]; n = a; a = a_2"},
 	} {
-		g, err := parser.Graph(parse(t, c.text), nil, []resolve.Input{{Shape: c.shape, Shaped: true}})
+		g, err := graphOf(parse(t, c.text), nil, []resolve.Input{{Shape: c.shape, Shaped: true}})
 		require.NoError(t, err)
 		assert.Equal(t, c.want, summary(g), c.text)
 	}

@@ -38,6 +38,7 @@ type resolver struct {
 // Graph resolves a program that the parser has checked.
 func Graph(p *ir.Program, setup Setup) (*ir.Graph, error) {
 	r := &resolver{
+		Algebra: sizes.Algebra{NewNormalizer: setup.NewNormalizer},
 		program: p,
 		setup:   setup,
 		graph:   &ir.Graph{Source: p.Source, Nodes: make([]*ir.Node, 0, 16)},

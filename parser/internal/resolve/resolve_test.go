@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/internal/search/normalize"
 	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser"
@@ -43,7 +44,7 @@ func TestSizesAreSolvedInAnyOrder(t *testing.T) {
 		for _, shape := range c.shapes {
 			inputs = append(inputs, shaped(ir.Type{}, shape...))
 		}
-		g, err := parser.Graph(parse(t, "input "+c.inputs+" output y = x"), nil, inputs)
+		g, err := graphOf(parse(t, "input "+c.inputs+" output y = x"), nil, inputs)
 		require.NoError(t, err)
 		assert.Equal(t, c.want, summary(g), c.inputs)
 	}
@@ -61,41 +62,41 @@ func TestDataThatDoesNotMatchItsDeclaration(t *testing.T) {
 		"[a, ..., b, c]": "the data has 2 axes",
 		"u8":             "declared u8, but the data is f32[4, 6]",
 	} {
-		_, err := parser.Graph(parse(t, "input x: "+declared+" output y = x"), nil, []resolve.Input{shaped(ir.F32.Type(), 4, 6)})
+		_, err := graphOf(parse(t, "input x: "+declared+" output y = x"), nil, []resolve.Input{shaped(ir.F32.Type(), 4, 6)})
 		assert.ErrorContains(t, err, want, declared)
 	}
 }
 
 func TestSettings(t *testing.T) {
 	p := parse(t, "param heads = 2 param twice = 2*heads input x: [twice*d, rows] output y = x")
-	g, err := parser.Graph(p, map[string]int64{"heads": 3, "d": 5}, nil)
+	g, err := graphOf(p, map[string]int64{"heads": 3, "d": 5}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, "[30, rows]; d = 5", summary(g))
 	assert.Equal(t, []string{"rows"}, g.Sizes)
 
-	_, err = parser.Graph(p, map[string]int64{"haeds": 3}, nil)
+	_, err = graphOf(p, map[string]int64{"haeds": 3}, nil)
 	assert.ErrorContains(t, err, "did you mean heads?")
-	_, err = parser.Graph(p, map[string]int64{"d": -1}, nil)
+	_, err = graphOf(p, map[string]int64{"d": -1}, nil)
 	assert.ErrorContains(t, err, "the size d cannot be -1")
-	_, err = parser.Graph(p, map[string]int64{"rows": 2}, []resolve.Input{shaped(ir.Type{}, 4, 3)})
+	_, err = graphOf(p, map[string]int64{"rows": 2}, []resolve.Input{shaped(ir.Type{}, 4, 3)})
 	assert.ErrorContains(t, err, "rows is 2")
 }
 
 func TestWhatNeedsAShape(t *testing.T) {
-	_, err := parser.Graph(parse(t, "input x: f32[..., n] output y = x"), nil, nil)
+	_, err := graphOf(parse(t, "input x: f32[..., n] output y = x"), nil, nil)
 	assert.ErrorIs(t, err, resolve.ErrRankUnknown)
-	_, err = parser.Graph(parse(t, "input x: [m, n] output y = x |> flip(n % 2)"), nil, nil)
+	_, err = graphOf(parse(t, "input x: [m, n] output y = x |> flip(n % 2)"), nil, nil)
 	assert.ErrorIs(t, err, resolve.ErrSizeNeeded)
 }
 
 func TestOpaqueTypes(t *testing.T) {
 	v2 := []resolve.Input{shaped(ir.Type{Size: 2, Label: "|V2"}, 3)}
-	g, err := parser.Graph(parse(t, "input x: bf16 output y = x"), nil, v2)
+	g, err := graphOf(parse(t, "input x: bf16 output y = x"), nil, v2)
 	require.NoError(t, err)
 	assert.Equal(t, ir.BF16.Type(), g.Outputs[0].Node.Type)
-	_, err = parser.Graph(parse(t, "input x output y = x |> cast(f32)"), nil, v2)
+	_, err = graphOf(parse(t, "input x output y = x |> cast(f32)"), nil, v2)
 	assert.ErrorContains(t, err, "declare the input as bf16")
-	_, err = parser.Graph(parse(t, "input x output y = x |> pad(0, 1, 1, value=1)"), nil, v2)
+	_, err = graphOf(parse(t, "input x output y = x |> pad(0, 1, 1, value=1)"), nil, v2)
 	assert.ErrorContains(t, err, "is 0, not 1")
 }
 
@@ -121,7 +122,7 @@ func TestNumbersAreEvaluatedAsPythonWould(t *testing.T) {
 		"c64[], 1.5":                               f32(1.5),
 		"c128[], 1.5":                              math.Float64bits(1.5),
 	} {
-		g, err := parser.Graph(parse(t, "output y = full("+full+")"), nil, nil)
+		g, err := graphOf(parse(t, "output y = full("+full+")"), nil, nil)
 		require.NoError(t, err)
 		element, err := reference.Evaluate(g.Outputs[0].Node, nil)
 		require.NoError(t, err)
@@ -133,7 +134,7 @@ func TestOpenLiteralsHaveCanonicalText(t *testing.T) {
 	for value, want := range map[string]string{
 		"2.0": "2", "0x10 / 8": "2", "5e-1": "0.5", "-0.0": "-0.0", "0.0": "0", "1 + n + n": "2*n + 1", "1 / (p*n)": "1 / (3*n)", "n - n": "0",
 	} {
-		g, err := parser.Graph(parse(t, "param p = 3 input x: [n] output y = x |> pad(0, 1, 1, value="+value+")"), nil, nil)
+		g, err := graphOf(parse(t, "param p = 3 input x: [n] output y = x |> pad(0, 1, 1, value="+value+")"), nil, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, g.Outputs[0].Node.Step.(ir.Pad).Value.String(), value)
 	}
@@ -141,7 +142,7 @@ func TestOpenLiteralsHaveCanonicalText(t *testing.T) {
 
 func TestEachCallEndsInItsOwnNode(t *testing.T) {
 	text := `input x: [4, 6] output y = x |> rearrange("a b -> a b") |> repeat("(a c) b -> b (r a) c", c=2, r=3) |> repeat("a b c -> a (b 2) c")`
-	g, err := parser.Graph(parse(t, text), nil, []resolve.Input{{ColumnMajor: true}})
+	g, err := graphOf(parse(t, text), nil, []resolve.Input{{ColumnMajor: true}})
 	require.NoError(t, err)
 	var steps []string
 	for _, n := range g.Nodes {
@@ -159,7 +160,7 @@ func TestPatternsBeyondEinops(t *testing.T) {
 		`"(a 2) (3 b) -> 3 b a 2"`:               "[3, 2, 6, 2]",
 		`"(... c) d -> d ... c", c=3`:            "[6, 4, 3]",
 	} {
-		g, err := parser.Graph(parse(t, "input x: [12, 6] output y = x |> rearrange("+pattern+")"), nil, nil)
+		g, err := graphOf(parse(t, "input x: [12, 6] output y = x |> rearrange("+pattern+")"), nil, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, summary(g), pattern)
 	}
@@ -170,9 +171,9 @@ func TestGrowingSizesAreRefused(t *testing.T) {
 	for k := range 40 {
 		shape = append(shape, fmt.Sprintf("n%d + 1", k))
 	}
-	_, err := parser.Graph(parse(t, "input x: ["+strings.Join(shape, ", ")+"] output y = x"), nil, nil)
+	_, err := graphOf(parse(t, "input x: ["+strings.Join(shape, ", ")+"] output y = x"), nil, nil)
 	assert.ErrorIs(t, err, ir.ErrSizeTerms)
-	_, err = parser.Graph(parse(t, "input x: [n] output y = x"+strings.Repeat(" |> roll(0, n // 2)", 4_000)), nil, nil)
+	_, err = graphOf(parse(t, "input x: [n] output y = x"+strings.Repeat(" |> roll(0, n // 2)", 4_000)), nil, nil)
 	assert.ErrorIs(t, err, ir.ErrSizeWork)
 }
 
@@ -192,10 +193,21 @@ func BenchmarkResolve(b *testing.B) {
 	for name, inputs := range map[string][]resolve.Input{"fixed": {shaped(ir.F32.Type(), 8, 56, 56, 96)}, "open": nil} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := parser.Graph(p, nil, inputs); err != nil {
+				if _, err := graphOf(p, nil, inputs); err != nil {
 					b.Fatal(err)
 				}
 			}
 		})
 	}
+}
+
+func graphOf(p *ir.Program, params map[string]int64, inputs []resolve.Input) (*ir.Graph, error) {
+	return parser.Resolve(p, parser.Setup{Params: params, Inputs: inputs, NewNormalizer: normalize.New})
+}
+
+func TestDeepSizesAreSimplifiedToTheEnd(t *testing.T) {
+	g, err := graphOf(parse(t, "input x: [n] output y = x"+strings.Repeat(" |> slice(::2)", 100)), nil, nil)
+	require.NoError(t, err)
+	assert.Empty(t, g.Conditions)
+	assert.NotContains(t, g.Outputs[0].Node.Shape[0].String(), "max")
 }

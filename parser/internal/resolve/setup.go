@@ -7,6 +7,7 @@ import (
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
+	"github.com/tlc/tlc/parser/internal/sizes"
 )
 
 // A Setup is all that a program is given from outside.
@@ -21,6 +22,8 @@ type Setup struct {
 	Borrowed, Common []string
 	// Focus, if set, leaves out all that it does not read, but for declarations and assumptions.
 	Focus *Focus
+	// NewNormalizer, if set, makes what proposes simpler forms of open sizes and of the conditions on them.
+	NewNormalizer func() sizes.Normalizer
 }
 
 // An Input is what is known of the data for one input.

@@ -1,112 +1,49 @@
 // Package sizes does arithmetic on sizes that may be open, and collects the conditions on them.
 //
-// A size is a constant, or a polynomial in canonical form over open sizes and over subterms such
-// as n // 2. The package is trusted: what it calls evident is never proved again. So it reasons
-// only in a few simple ways, and leaves everything else as a requirement.
+// It computes with constants, and decides nothing about an open size. It writes each operation on one
+// down as it stands, and lets a [Normalizer] propose a simpler form. That form is used only if the
+// checker accepts a proof that the two are equal, under the conditions so far.
 package sizes
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
 
-// ErrOverflow reports a size that is not an int64.
-var ErrOverflow = errors.New("a size does not fit 64 bits")
-
-// An Algebra makes sizes. Its methods take constants and the sizes that it made, and report faults
-// with [diagnose.Fail]. The zero value is ready to use.
+// An Algebra makes sizes, and reports faults with [diagnose.Fail].
 type Algebra struct {
+	// NewNormalizer is called at the first open size. If it is nil, nothing is simplified.
+	NewNormalizer func() Normalizer
+
 	Pos        ir.Pos    // of the next requirement or fault
 	Ground     ir.Ground // of the next requirement
 	Conditions []ir.Condition
 	Refused    bool // whether the last call of Require reported false
 
-	polys    map[*ir.Expr]poly
-	exprs    map[string]*ir.Expr // by the key of the polynomial
-	atoms    map[string]*atom    // by the operator and the keys of the arguments
-	required map[string]bool     // by the keys of the options
-	work     int
+	normalizer Normalizer
+	facts      []*ir.Expr // that each open size is 1 or more, the requirements, and lemmas
+	shown      map[equation]bool
 }
 
-// What a search for evidence counts for against ir.MaxSizeWork, beside the terms that it handles.
-const (
-	comparisonWork = 20
-	divisionWork   = 300
-)
+var zero, one = ir.Int(0), ir.Int(1)
 
 // Open returns the size called name, which is 1 or more.
 func (a *Algebra) Open(name string) *ir.Expr {
-	size := a.atom(name, func() *ir.Expr { return ir.Size(name) }).poly()
-	assume(size.minus(constant(1)))
-	return a.expr(size)
+	size := ir.Size(name)
+	a.facts = append(a.facts, ir.New(ir.Ge, size, one))
+	if a.normalizer == nil && a.NewNormalizer != nil {
+		a.normalizer = a.NewNormalizer()
+	}
+	if a.normalizer != nil {
+		a.normalizer.Open(size)
+	}
+	return size
 }
 
-// Opaque returns a size that stands for e, of which nothing is known.
-func (a *Algebra) Opaque(e *ir.Expr) *ir.Expr {
-	return a.expr(a.atom(fmt.Sprintf("%p", e), func() *ir.Expr { return e }).poly())
-}
-
-func (a *Algebra) atom(key string, build func() *ir.Expr) *atom {
-	if a.atoms == nil {
-		a.polys = map[*ir.Expr]poly{}
-		a.exprs = map[string]*ir.Expr{}
-		a.atoms = map[string]*atom{}
-		a.required = map[string]bool{}
-	}
-	if a.atoms[key] == nil {
-		a.atoms[key] = &atom{id: len(a.atoms), expr: build()}
-	}
-	return a.atoms[key]
-}
-
-// operation returns the atom x op y. Its expression is a new node, never folded: two atoms that shared
-// one would be taken for each other.
-func (a *Algebra) operation(op ir.Op, x, y poly) *atom {
-	return a.atom(op.String()+x.key()+","+y.key(), func() *ir.Expr {
-		return &ir.Expr{Op: op, Args: []*ir.Expr{a.expr(x), a.expr(y)}}
-	})
-}
-
-func (a *Algebra) poly(e *ir.Expr) poly {
-	if e.Op == ir.Const {
-		return a.checked(constant(e.Int))
-	}
-	p, ok := a.polys[e]
-	if !ok {
-		panic("sizes: " + e.String() + " is from another algebra")
-	}
-	return p
-}
-
-// checked charges for p, and fails if it could not be computed.
-func (a *Algebra) checked(p poly) poly {
-	a.work += p.weight()
-	if a.work > ir.MaxSizeWork {
-		p.err = ir.ErrSizeWork
-	}
-	if p.err != nil {
-		diagnose.Fail(a.Pos, "%w", p.err)
-	}
-	return p
-}
-
-// expr returns the one expression for p.
-func (a *Algebra) expr(p poly) *ir.Expr {
-	if n, ok := a.checked(p).constant(); ok {
-		return ir.Int(n)
-	}
-	key := p.key()
-	if a.exprs[key] == nil {
-		e := p.expr()
-		a.exprs[key] = e
-		a.polys[e] = p
-	}
-	return a.exprs[key]
-}
+// Identical reports whether two sizes are one expression, or equal constants.
+func Identical(x, y *ir.Expr) bool { return x == y || x.Op == ir.Const && y.Is(x.Int) }
 
 // Add returns x + y.
 func (a *Algebra) Add(x, y *ir.Expr) *ir.Expr { return a.Apply(ir.Add, x, y) }
@@ -116,6 +53,19 @@ func (a *Algebra) Sub(x, y *ir.Expr) *ir.Expr { return a.Apply(ir.Sub, x, y) }
 
 // Mul returns x*y.
 func (a *Algebra) Mul(x, y *ir.Expr) *ir.Expr { return a.Apply(ir.Mul, x, y) }
+
+// Apply returns x op y, for + - * // % << >>, min and max. The caller must have required a divisor
+// to be positive, and a shift count not to be negative.
+func (a *Algebra) Apply(op ir.Op, x, y *ir.Expr) *ir.Expr {
+	if x.Op != ir.Const || y.Op != ir.Const {
+		return a.simplified(op, x, y)
+	}
+	n, ok := ir.Fold(op, x.Int, y.Int)
+	if !ok {
+		diagnose.Fail(a.Pos, "%d %v %d does not fit 64 bits", x.Int, op, y.Int)
+	}
+	return ir.Int(n)
+}
 
 // Product returns the number of elements of a shape.
 func (a *Algebra) Product(shape []*ir.Expr) *ir.Expr {
@@ -142,110 +92,88 @@ func (a *Algebra) Product(shape []*ir.Expr) *ir.Expr {
 	return product
 }
 
-// Apply returns x op y, for + - * // % << >>, min and max. The caller must have required a divisor
-// to be positive, and a shift count not to be negative.
-func (a *Algebra) Apply(op ir.Op, x, y *ir.Expr) *ir.Expr {
+// A Test compares two sizes.
+type Test struct{ condition *ir.Expr }
+
+// Holds reports whether t is shown to be true, given the requirements so far.
+func (t Test) Holds() bool { return t.condition.Is(1) }
+
+// Fails reports whether t is shown to be false, given the requirements so far.
+func (t Test) Fails() bool { return t.condition.Is(0) }
+
+func decided(holds bool) Test {
+	if holds {
+		return Test{one}
+	}
+	return Test{zero}
+}
+
+// AtLeast returns the test x >= y.
+func (a *Algebra) AtLeast(x, y *ir.Expr) Test {
 	if x.Op == ir.Const && y.Op == ir.Const {
-		n, ok := ir.Fold(op, x.Int, y.Int)
-		if !ok {
-			diagnose.Fail(a.Pos, "%d %v %d does not fit 64 bits", x.Int, op, y.Int)
-		}
-		return ir.Int(n)
+		return decided(x.Int >= y.Int)
 	}
-	p, q := a.poly(x), a.poly(y)
-	switch op {
-	case ir.Add:
-		return a.expr(p.plus(q))
-	case ir.Sub:
-		return a.expr(p.minus(q))
-	case ir.Mul:
-		return a.expr(p.times(q))
-	case ir.Div:
-		return a.expr(a.divideOriented(p, q).quotient)
-	case ir.Mod:
-		return a.expr(a.divideOriented(p, q).remainder)
-	case ir.Shl, ir.Shr:
-		return a.shift(op, x, y)
-	}
-	return a.expr(a.extreme(op, p, q))
+	return Test{a.simplified(ir.Ge, x, y)}
 }
 
-func (a *Algebra) shift(op ir.Op, x, count *ir.Expr) *ir.Expr {
+// Equal returns the test x == y.
+func (a *Algebra) Equal(x, y *ir.Expr) Test {
+	if Identical(x, y) || x.Op == ir.Const && y.Op == ir.Const {
+		return decided(Identical(x, y))
+	}
+	return Test{a.simplified(ir.Eq, x, y)}
+}
+
+// Where returns x if t holds, and else y.
+func (a *Algebra) Where(t Test, x, y *ir.Expr) *ir.Expr {
 	switch {
-	case count.Op == ir.Const && op == ir.Shl:
-		return a.Mul(x, a.Apply(ir.Shl, ir.Int(1), count))
-	case count.Op == ir.Const && count.Int < 63:
-		return a.Apply(ir.Div, x, ir.Int(1<<count.Int))
-	case op == ir.Shl:
-		power := a.operation(op, constant(1), a.poly(count)).poly()
-		assume(power.minus(constant(1)))
-		return a.Mul(x, a.expr(power))
-	}
-	shifted := a.operation(op, a.poly(x), a.poly(count)).poly()
-	if nonNegative(a.poly(x)) {
-		assume(shifted)
-		assume(a.poly(x).minus(shifted))
-	}
-	return a.expr(shifted)
-}
-
-// extreme returns min(x, y) or max(x, y).
-func (a *Algebra) extreme(op ir.Op, x, y poly) poly {
-	a.work += divisionWork
-
-	// If their order is evident, the result is one of them.
-	if nonNegative(x.minus(y)) {
-		x, y = y, x
-	}
-	if nonNegative(y.minus(x)) {
-		if op == ir.Min {
-			return x
-		}
-		return y
-	}
-
-	// Otherwise it is an atom, the same for either order of the arguments, and they bound it.
-	if cmp.Or(cmp.Compare(x.weight(), y.weight()), cmp.Compare(y.key(), x.key())) < 0 {
-		x, y = y, x
-	}
-	m := a.operation(op, x, y).poly()
-	for _, p := range [...]poly{x, y} {
-		if op == ir.Min {
-			assume(p.minus(m))
-			continue
-		}
-		assume(m.minus(p))
-		if low, ok := lowerBound(p); ok {
-			assume(m.minus(constant(low)))
-		}
-	}
-	assumeEither(m, x, y)
-	return m
-}
-
-// assumeEither gives p, which equals x or y, a lower bound that they share.
-func assumeEither(p, x, y poly) {
-	for low := range int64(2) {
-		if nonNegative(x.minus(constant(low))) && nonNegative(y.minus(constant(low))) {
-			assume(p.minus(constant(low)))
-		}
-	}
-}
-
-// Where returns x if c holds, and else y.
-func (a *Algebra) Where(c Test, x, y *ir.Expr) *ir.Expr {
-	switch {
-	case c.verdict == holds || Identical(x, y):
+	case t.Holds() || Identical(x, y):
 		return x
-	case c.verdict == fails:
+	case t.Fails():
 		return y
 	}
-	p, q := a.poly(x), a.poly(y)
-	key := "where " + c.key() + "," + p.key() + "," + q.key()
-	choice := a.atom(key, func() *ir.Expr { return ir.New(ir.Where, a.written(c), x, y) }).poly()
-	assumeEither(choice, p, q)
-	return a.expr(choice)
+	return a.simplified(ir.Where, t.condition, x, y)
 }
 
-// Identical reports whether two sizes have one canonical form.
-func Identical(x, y *ir.Expr) bool { return x == y || x.Op == ir.Const && y.Is(x.Int) }
+// Require makes it a requirement that one of the options holds. It reports false if all are shown to fail.
+func (a *Algebra) Require(options ...Test) bool {
+	if slices.ContainsFunc(options, Test.Holds) {
+		return a.add(one)
+	}
+	either := zero
+	for _, option := range options {
+		if !option.Fails() {
+			either = ir.New(ir.Or, either, option.condition)
+		}
+	}
+	if either != zero && a.normalizer != nil {
+		form, err := a.normalizer.Require(either)
+		either = a.checked(either, form, err)
+	}
+	return a.add(either)
+}
+
+// DivideExactly requires x to be a multiple of d, which must be positive, and returns x / d. It
+// fails if x is shown to be no such multiple.
+func (a *Algebra) DivideExactly(x, d *ir.Expr) (*ir.Expr, bool) {
+	divides := ir.New(ir.Eq, ir.New(ir.Mod, x, d), zero)
+	quotient := ir.New(ir.Div, x, d)
+	if divides.Op == ir.Const || a.normalizer == nil {
+		return quotient, a.add(divides)
+	}
+	dividesForm, quotientForm, err := a.normalizer.Divide(x, d)
+	if !a.add(a.checked(divides, dividesForm, err)) {
+		return nil, false
+	}
+	return a.checked(quotient, quotientForm, nil), true
+}
+
+// add makes a condition a requirement, and reports whether it may hold.
+func (a *Algebra) add(condition *ir.Expr) bool {
+	a.Refused = condition.Is(0)
+	if condition.Op != ir.Const {
+		a.Conditions = append(a.Conditions, ir.Condition{Holds: condition, Ground: a.Ground, Pos: a.Pos})
+		a.facts = append(a.facts, condition)
+	}
+	return !a.Refused
+}
