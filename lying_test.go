@@ -13,7 +13,6 @@ import (
 
 	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/internal/search/prover"
-	"github.com/tlc/tlc/internal/trusted/certificate"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/refute"
@@ -66,11 +65,11 @@ func flipped(n *ir.Node) *ir.Node {
 	return &ir.Node{Step: step, Args: []*ir.Node{n}, Shape: n.Shape, Type: n.Type}
 }
 
-func (l liar) Maps(ctx context.Context, n *ir.Node, scope *goals.Scope) []*ir.Expr {
+func (l liar) Maps(ctx context.Context, n *ir.Node, scope *goals.Scope) []certify.MapEvidence {
 	return l.Search.Maps(ctx, flipped(n), scope)
 }
 
-func (l liar) Loops(ctx context.Context, n *ir.Node) iter.Seq[certificate.Loops] {
+func (l liar) Loops(ctx context.Context, n *ir.Node) iter.Seq[certify.LoopEvidence] {
 	return l.Search.Loops(ctx, flipped(n))
 }
 

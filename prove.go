@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/tlc/tlc/certify"
+	"github.com/tlc/tlc/internal/certificate"
 	"github.com/tlc/tlc/internal/search/prover"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/tensor"
@@ -16,7 +17,7 @@ import (
 var search certify.Prover = prover.Search{}
 
 // ErrRejected is wrapped by the error for a certificate that does not prove a program's goals.
-var ErrRejected = certify.ErrRejected
+var ErrRejected = certificate.ErrRejected
 
 // Compile fuses the program and decides its claims. inputs describes the first inputs, and a zero
 // Type gives only a shape. An input that is nil or left out keeps the sizes that it declares, and
@@ -73,25 +74,25 @@ func EquivContext(ctx context.Context, a, b *Program, inputs ...*tensor.Spec) (*
 
 // Verify restates the program's goals and replays a certificate with the checker. inputs must give
 // the shapes that the certificate was made for.
-func (p *Program) Verify(certificate io.Reader, inputs ...*tensor.Spec) error {
-	_, err := p.VerifyContext(context.Background(), certificate, inputs...)
+func (p *Program) Verify(r io.Reader, inputs ...*tensor.Spec) error {
+	_, err := p.VerifyContext(context.Background(), r, inputs...)
 	return err
 }
 
 // VerifyContext is Verify, but gives up with the context's error once that has one. It also returns
 // the claims that the certificate proves, and their conditions.
-func (p *Program) VerifyContext(ctx context.Context, certificate io.Reader, inputs ...*tensor.Spec) (*Report, error) {
+func (p *Program) VerifyContext(ctx context.Context, r io.Reader, inputs ...*tensor.Spec) (*Report, error) {
 	if err := checkContext(ctx); err != nil {
 		return nil, err
 	}
-	if certificate == nil {
+	if r == nil {
 		return nil, errors.New("the certificate's reader is nil")
 	}
 	subject, err := p.subject(inputs)
 	if err != nil {
 		return nil, err
 	}
-	result, err := certify.Verify(ctx, search, subject, certificate)
+	result, err := certificate.Verify(ctx, search, subject, r)
 	if err != nil {
 		return nil, err
 	}

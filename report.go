@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/certify"
+	"github.com/tlc/tlc/internal/certificate"
 	"github.com/tlc/tlc/internal/render/smt"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/refute"
@@ -75,7 +76,7 @@ func reportOf(subject *goals.Subject, result *certify.Result) *Report {
 		subject:      subject,
 		result:       result,
 	}
-	if indexType := result.IndexType(); indexType != ir.Opaque {
+	if indexType := result.Statement.IndexType(); indexType != ir.Opaque {
 		r.IndexType = indexType.String()
 	}
 
@@ -100,7 +101,7 @@ func reportOf(subject *goals.Subject, result *certify.Result) *Report {
 		r.Claims = append(r.Claims, described)
 		r.Counterexample = cmp.Or(r.Counterexample, claim.Counterexample)
 	}
-	r.Conditions = append(goals.NewScope(nil, all).Texts(), result.Types...)
+	r.Conditions = append(goals.NewScope(nil, all).Texts(), result.Statement.Types...)
 	return r
 }
 
@@ -216,7 +217,7 @@ func (r *Report) WriteCertificate(w io.Writer) error {
 	if err := r.checkWrite(w); err != nil {
 		return err
 	}
-	return r.result.WriteCertificate(w)
+	return certificate.Write(w, r.result)
 }
 
 // WriteSMT writes each goal as an SMT-LIB query, which is unsatisfiable if it holds.

@@ -13,7 +13,6 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/tlc/tlc/internal/trusted/certificate"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/ir"
@@ -21,19 +20,18 @@ import (
 
 // A Result is what is known of a subject.
 type Result struct {
-	Claims []Claim
+	Statement *goals.Statement
+	Claims    []Claim
 	// Scope has the sizes at which the program binds, and Example is one of them.
 	Scope   *goals.Scope
 	Example map[string]int64
-	// Types says what the claims assume of the element types that are not declared.
-	Types []string
 	// Maps has each output's element, in Index, if sizes are open.
 	Maps []*ir.Expr
 	// Plan is set if all sizes are known and nothing is refuted. Settle must pass before it runs.
 	Plan *Plan
+	// Record is nil for a comparison and for an inverse.
+	Record *Record
 
-	statement   *goals.Statement
-	evidence    *certificate.File // nil if the result can have no certificate
 	obligations []obligation
 }
 
@@ -54,8 +52,15 @@ func (r *Result) Verdict() Verdict {
 	return worst
 }
 
-// IndexType returns the type that every INDEX is claimed to fit, or Opaque.
-func (r *Result) IndexType() ir.Scalar { return r.statement.IndexType() }
+// Failure returns a [*ClaimError] for the first claim that is refuted or undecided, if there is one.
+func (r *Result) Failure() error {
+	for _, claim := range r.Claims {
+		if claim.Verdict >= Undecided {
+			return &ClaimError{claim}
+		}
+	}
+	return nil
+}
 
 // Goals yields each goal that was stated, with what it says in words.
 func (r *Result) Goals() iter.Seq2[string, check.Goal] {
@@ -76,15 +81,11 @@ type session struct {
 	ranges map[*ir.Node]Verdict // of the steps that are not proved to be in range
 }
 
-func newSession(ctx context.Context, prover Prover, subject *goals.Subject) (*session, error) {
+func newSession(ctx context.Context, prover Prover, statement *goals.Statement) (*session, error) {
 	if prover == nil {
 		return nil, errors.New("there is no prover")
 	}
-	statement, err := goals.State(subject)
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Scope: statement.Scope, Types: statement.Types, statement: statement, evidence: &certificate.File{}}
+	result := &Result{Statement: statement, Scope: statement.Scope, Record: &Record{}}
 	return &session{Result: result, ctx: ctx, prover: prover, ranges: map[*ir.Node]Verdict{}}, nil
 }
 
@@ -92,17 +93,26 @@ func newSession(ctx context.Context, prover Prover, subject *goals.Subject) (*se
 // ends, or if the subject has no meaning: its graph is malformed, no sizes meet its conditions, or its
 // arithmetic does not fit 64 bits.
 func Certify(ctx context.Context, prover Prover, subject *goals.Subject) (*Result, error) {
-	s, err := newSession(ctx, prover, subject)
+	statement, err := goals.State(subject)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.decideAll(s.statement.Claims); err != nil {
+	return Decide(ctx, prover, statement)
+}
+
+// Decide is [Certify] for a subject whose claims are stated.
+func Decide(ctx context.Context, prover Prover, statement *goals.Statement) (*Result, error) {
+	s, err := newSession(ctx, prover, statement)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.decideAll(s.Statement.Claims); err != nil {
 		return nil, err
 	}
 
 	switch {
-	case s.statement.IsComparison():
-		s.evidence = nil
+	case s.Statement.IsComparison():
+		s.Record = nil
 	case s.Verdict() == Refuted:
 	case s.Scope.IsOpen():
 		s.fuse()
@@ -144,13 +154,12 @@ func (s *session) findExample() error {
 	}
 	if example := maps.Clone(s.prover.Example(s.ctx, s.Scope)); s.Scope.Meets(example) {
 		s.Example = example
-		s.evidence.Example = example
 		return nil
 	}
 
-	source := s.statement.Graph().Source
+	source := s.Statement.Graph().Source
 	var pos ir.Pos
-	for _, condition := range s.statement.Graph().Conditions {
+	for _, condition := range s.Statement.Graph().Conditions {
 		if condition.Ground != ir.Imposed {
 			pos = condition.Pos
 		}
@@ -173,6 +182,14 @@ func (s *session) prove(goal check.Goal, effort Effort) (*check.Proof, error) {
 	return proof, check.Check(goal, proof)
 }
 
+// confirm returns an offered proof of goal if the checker accepts it, and otherwise asks for one.
+func (s *session) confirm(goal check.Goal, offered *check.Proof) (*check.Proof, error) {
+	if offered != nil && check.Check(goal, offered) == nil {
+		return offered, nil
+	}
+	return s.prove(goal, Ordinary)
+}
+
 func (s *session) oblige(name string, goal check.Goal) {
 	s.obligations = append(s.obligations, obligation{name, func() check.Goal { return goal }})
 }
@@ -193,7 +210,7 @@ func (s *session) decide(stated *goals.Claim) {
 
 	if stated.IsStridedInRange() {
 		s.Claims = append(s.Claims, claim)
-		s.evidence.Claims = append(s.evidence.Claims, certificate.Evidence{})
+		s.Record.Claims = append(s.Record.Claims, Evidence{})
 		s.obligations = append(s.obligations, obligation{claim.What, func() check.Goal {
 			all, _ := stated.Goals(nil)
 			return all[0].Goal
@@ -222,13 +239,13 @@ func (s *session) decide(stated *goals.Claim) {
 		s.ranges[stated.Node] = claim.Verdict
 	}
 	if stated.Kind != goals.Data {
-		s.evidence.Claims = append(s.evidence.Claims, answer.Evidence)
+		s.Record.Claims = append(s.Record.Claims, answer.Evidence)
 	}
 }
 
 // checkEvidence sorts the parts of a claim into those that the checker accepts, and the others.
-func (s *session) checkEvidence(claim *goals.Claim, evidence certificate.Evidence) (shown, open []string) {
-	all, err := claim.Goals(evidence.Witness())
+func (s *session) checkEvidence(claim *goals.Claim, evidence Evidence) (shown, open []string) {
+	all, err := claim.Goals(evidence.Inverse)
 	if err != nil {
 		return nil, []string{""}
 	}

@@ -150,9 +150,9 @@ func accepts(n *ir.Node, loops lower.Loops) (replayed, searched bool) {
 
 // certifiedLoops returns a copy of the loops of a result's first output.
 func certifiedLoops(result *certify.Result) lower.Loops {
-	loops := lower.Loops{Cuts: slices.Clone(result.Loops()[0].Cuts)}
-	for _, stored := range result.Loops()[0].Regions {
-		region := stored.Region()
+	loops := lower.Loops{Cuts: slices.Clone(result.Record.Loops[0].Cuts)}
+	for _, stored := range result.Record.Loops[0].Regions {
+		region := stored.Region
 		region.Extents, region.Target.Strides = slices.Clone(region.Extents), slices.Clone(region.Target.Strides)
 		region.Value, _ = editable(region.Value)
 		loops.Regions, loops.Proofs = append(loops.Regions, region), append(loops.Proofs, stored.Proof)
@@ -168,7 +168,7 @@ func TestEveryCorruptionThatChangesTheResultIsRejected(t *testing.T) {
 		require.NoError(t, err, p)
 		result, err := certify.Certify(t.Context(), prover.Search{}, goals.Of(g))
 		require.NoError(t, err, p)
-		if result.Loops()[0].Verbatim || slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n.Type.Scalar.IsComplex() }) {
+		if result.Record.Loops[0].Verbatim || slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n.Type.Scalar.IsComplex() }) {
 			continue
 		}
 		n := g.Outputs[0].Node

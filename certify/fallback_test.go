@@ -22,7 +22,7 @@ func TestValidProgramsRarelyNeedTheVerbatimChain(t *testing.T) {
 		result, err := certify.Certify(t.Context(), prover.Search{}, goals.Of(g))
 		require.NoError(t, err, p)
 		require.NotEqual(t, certify.Refuted, result.Verdict(), "%v\n%v", p, result.Claims)
-		if result.Loops()[0].Verbatim {
+		if result.Record.Loops[0].Verbatim {
 			verbatim++
 			t.Log("verbatim:", p)
 		}

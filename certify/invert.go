@@ -25,16 +25,20 @@ var errNoProgram = errors.New("no inverse could be proved, and no element was fo
 // in its outputs, perhaps by way of bitcasts, and of casts that lose nothing. If every claim of the result
 // is proved, it returns the program that moves them back. The graph's asserts play no part.
 func Invert(ctx context.Context, prover Prover, subject *goals.Subject) (*ir.Program, *Result, error) {
-	s, err := newSession(ctx, prover, subject)
+	statement, err := goals.State(subject)
 	if err != nil {
 		return nil, nil, err
 	}
-	if s.statement.IsComparison() || len(s.statement.Graph().Outputs) == 0 {
+	s, err := newSession(ctx, prover, statement)
+	if err != nil {
+		return nil, nil, err
+	}
+	if s.Statement.IsComparison() || len(s.Statement.Graph().Outputs) == 0 {
 		return nil, nil, errors.New("the program has no output, so there is nothing to invert")
 	}
-	ofSteps := slices.DeleteFunc(slices.Clone(s.statement.Claims), func(c *goals.Claim) bool { return c.Kind == goals.Equality || c.Node == nil })
+	ofSteps := slices.DeleteFunc(slices.Clone(s.Statement.Claims), func(c *goals.Claim) bool { return c.Kind == goals.Equality || c.Node == nil })
 	err = s.decideAll(ofSteps)
-	s.evidence = nil
+	s.Record = nil
 
 	var program *ir.Program
 	if err == nil && s.Verdict() == Proved {
@@ -49,7 +53,7 @@ func Invert(ctx context.Context, prover Prover, subject *goals.Subject) (*ir.Pro
 
 // decideInverse looks briefly for a counterexample, then for an inverse, and then hard for a counterexample.
 func (s *session) decideInverse() *ir.Program {
-	stated := s.statement.Inversion()
+	stated := s.Statement.Inversion()
 	claim := claimOf(stated)
 	defer func() { s.Claims = append(s.Claims, claim) }()
 
@@ -84,7 +88,7 @@ func (s *session) refuteInversion(claim *goals.Claim, effort Effort) *refute.Cou
 		return nil
 	}
 	order := made.Cmp(taken)
-	if order == 0 || order > 0 && slices.ContainsFunc(s.statement.Graph().Nodes, computes) {
+	if order == 0 || order > 0 && slices.ContainsFunc(s.Statement.Graph().Nodes, computes) {
 		return nil
 	}
 	return &refute.Counterexample{
@@ -101,7 +105,7 @@ func (s *session) findInverse(claim *goals.Claim) *ir.Program {
 	if !s.provesAll(counts[0].Part, slices.Values([]check.Goal{counts[0].Goal}), Utmost) {
 		return nil
 	}
-	for text := range s.prover.Inverses(s.ctx, s.statement.Graph(), s.Scope) {
+	for text := range s.prover.Inverses(s.ctx, s.Statement.Graph(), s.Scope) {
 		if program, err := parser.Parse("inverse", text); err == nil && s.provesInverse(program) {
 			return program
 		}
@@ -111,7 +115,7 @@ func (s *session) findInverse(claim *goals.Claim) *ir.Program {
 
 // provesInverse reports whether a program is valid on the subject's outputs, and gives its inputs back.
 func (s *session) provesInverse(program *ir.Program) bool {
-	g := s.statement.Graph()
+	g := s.Statement.Graph()
 	back, err := s.resolveInverse(program)
 	if err != nil || !s.provesValid(back) {
 		return false
@@ -139,7 +143,7 @@ func (s *session) provesInverse(program *ir.Program) bool {
 // provesValid reports whether an inverse binds wherever the subject does, reads in range whatever the
 // data, and gives tensors of the types and shapes of the subject's inputs.
 func (s *session) provesValid(back *ir.Graph) bool {
-	g := s.statement.Graph()
+	g := s.Statement.Graph()
 	if len(back.Inputs) != len(g.Outputs) || len(back.Outputs) != len(g.Inputs) {
 		return false
 	}
@@ -215,7 +219,7 @@ func (s *session) bindsExample(program *ir.Program) error {
 
 // outputsAsInputs describes the outputs as another program's inputs.
 func (s *session) outputsAsInputs() (inputs []parser.Input) {
-	for _, output := range s.statement.Graph().Outputs {
+	for _, output := range s.Statement.Graph().Outputs {
 		inputs = append(inputs, parser.Input{Type: output.Node.Type, Shape: slices.Clone(output.Node.Shape), Shaped: true})
 	}
 	return inputs

@@ -2,9 +2,7 @@ package certify
 
 import (
 	"context"
-	"slices"
 
-	"github.com/tlc/tlc/internal/trusted/certificate"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
@@ -20,37 +18,37 @@ func (s *session) concludeOutput(output ir.Named) {
 	if s.Scope.IsOpen() {
 		what = "the map of " + output.Name + " equals the chain at every index"
 	}
-	s.Claims = append(s.Claims, Claim{What: what, Source: s.statement.Graph().Source, Pos: output.Node.Pos, Scope: s.Scope})
+	s.Claims = append(s.Claims, Claim{What: what, Source: s.Statement.Graph().Source, Pos: output.Node.Pos, Scope: s.Scope})
 }
 
 // fuse gives each output the simplest map that can be proved for all sizes.
 func (s *session) fuse() {
-	for _, output := range s.statement.Graph().Outputs {
+	for _, output := range s.Statement.Graph().Outputs {
 		n := chain.AsStored(output.Node)
 		evidence := s.provedMap(output.Name, n)
-		s.evidence.Maps = append(s.evidence.Maps, evidence)
+		s.Record.Maps = append(s.Record.Maps, evidence)
 		s.Maps = append(s.Maps, mapOf(n, evidence))
 		s.concludeOutput(output)
 	}
 }
 
 // provedMap returns no map if none simpler than the chain itself can be proved.
-func (s *session) provedMap(name string, n *ir.Node) certificate.Map {
-	for _, fused := range s.prover.Maps(s.ctx, n, s.Scope) {
-		goal := s.Scope.MapGoal(n, fused)
-		if proof, err := s.prove(goal, Ordinary); err == nil {
+func (s *session) provedMap(name string, n *ir.Node) MapEvidence {
+	for _, offer := range s.prover.Maps(s.ctx, n, s.Scope) {
+		goal := s.Scope.MapGoal(n, offer.Value)
+		if proof, err := s.confirm(goal, offer.Proof); err == nil {
 			s.oblige("the map of "+name+" equals the chain", goal)
-			return certificate.Map{Value: certificate.Expr{Expr: fused}, Proof: proof}
+			return MapEvidence{Value: offer.Value, Proof: proof}
 		}
 	}
-	return certificate.Map{}
+	return MapEvidence{}
 }
 
-func mapOf(n *ir.Node, evidence certificate.Map) *ir.Expr {
-	if evidence.Value.Expr == nil {
+func mapOf(n *ir.Node, evidence MapEvidence) *ir.Expr {
+	if evidence.Value == nil {
 		return goals.Unfused(n)
 	}
-	return evidence.Value.Expr
+	return evidence.Value
 }
 
 // Map returns a tensor's element at Index, proved equal to the chain. Its sizes must be known.
@@ -67,9 +65,9 @@ func MapWithin(ctx context.Context, prover Prover, scope *goals.Scope, n *ir.Nod
 
 // plan lowers each output as far as can be certified.
 func (s *session) plan() error {
-	g := s.statement.Graph()
+	g := s.Statement.Graph()
 	loops := &ir.Plan{Inputs: make([]*ir.Buffer, len(g.Inputs))}
-	for _, b := range s.statement.Buffers() {
+	for _, b := range s.Statement.Buffers() {
 		if !b.IsLiteral() {
 			loops.Inputs[b.Input] = b
 		}
@@ -98,18 +96,18 @@ func (s *session) planOutput(name string, n *ir.Node) ([]ir.Region, error) {
 		}
 		stated := len(s.obligations)
 		if regions, err := s.checkOffer(name, n, offer); err == nil {
-			s.evidence.Loops = append(s.evidence.Loops, certificate.Loops{Cuts: offer.Cuts, Regions: offer.Regions})
+			s.Record.Loops = append(s.Record.Loops, LoopEvidence{Cuts: offer.Cuts, Regions: offer.Regions})
 			return regions, nil
 		}
 		s.obligations = s.obligations[:stated]
 	}
-	s.evidence.Loops = append(s.evidence.Loops, certificate.Loops{Verbatim: true})
-	return s.statement.Verbatim(n)
+	s.Record.Loops = append(s.Record.Loops, LoopEvidence{Verbatim: true})
+	return s.Statement.Verbatim(n)
 }
 
 // checkOffer checks loops, and fills in the proofs that they lack.
-func (s *session) checkOffer(name string, n *ir.Node, offer certificate.Loops) ([]ir.Region, error) {
-	regions := regionsOf(offer)
+func (s *session) checkOffer(name string, n *ir.Node, offer LoopEvidence) ([]ir.Region, error) {
+	regions := offer.Nests()
 	err := goals.CheckLoops(n, offer.Cuts, regions, func(i int, stated goals.RegionGoals) (err error) {
 		if err := s.ctx.Err(); err != nil {
 			return err
@@ -123,17 +121,9 @@ func (s *session) checkOffer(name string, n *ir.Node, offer certificate.Loops) (
 		}
 		if err == nil && !stated.InRange.IsEvident() {
 			s.oblige("a region of "+name+" reads its tables in range", stated.InRange)
-			region.Reads, err = s.prove(stated.InRange, Ordinary)
+			region.Reads, err = s.confirm(stated.InRange, region.Reads)
 		}
 		return err
 	})
 	return regions, err
-}
-
-func regionsOf(loops certificate.Loops) []ir.Region {
-	regions := slices.Grow([]ir.Region(nil), len(loops.Regions))
-	for _, region := range loops.Regions {
-		regions = append(regions, region.Region())
-	}
-	return regions
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"github.com/tlc/tlc/internal/trusted/certificate"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/refute"
@@ -23,10 +22,10 @@ type Prover interface {
 	Example(context.Context, *goals.Scope) map[string]int64
 	// Decide offers evidence for a claim, or a counterexample.
 	Decide(context.Context, *goals.Claim) Answer
-	// Maps offers forms of a tensor's element at Index, the simplest first.
-	Maps(context.Context, *ir.Node, *goals.Scope) []*ir.Expr
+	// Maps offers forms of a tensor's element at Index, the simplest first. A form may lack its proof.
+	Maps(context.Context, *ir.Node, *goals.Scope) []MapEvidence
 	// Loops offers loop nests for a tensor of known sizes, the fastest first. A region may lack its proofs.
-	Loops(context.Context, *ir.Node) iter.Seq[certificate.Loops]
+	Loops(context.Context, *ir.Node) iter.Seq[LoopEvidence]
 	// Inverses offers the texts of programs that undo a graph.
 	Inverses(context.Context, *ir.Graph, *goals.Scope) iter.Seq[string]
 	// Refute offers a counterexample to an Inversion.
@@ -45,7 +44,7 @@ const (
 
 // An Answer is what a Prover has found out about a claim.
 type Answer struct {
-	Evidence certificate.Evidence // its proofs may be fewer than the goals
+	Evidence Evidence // its proofs may be fewer than the goals
 	Fault    *refute.Fault
 	Assume   string // a condition that would exclude the fault
 	Reason   string // why there is neither a proof nor a fault

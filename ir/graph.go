@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // A Graph is a program whose ranks are known. Its sizes are constants, or expressions in Sizes.
 type Graph struct {
 	Source     *Source
@@ -37,6 +39,11 @@ const (
 	Assumed                // an assume statement
 	Required               // a step, which would have no shape without it
 )
+
+// WithGround returns the conditions that have one of some grounds.
+func WithGround(conditions []Condition, grounds ...Ground) []Condition {
+	return slices.DeleteFunc(slices.Clone(conditions), func(c Condition) bool { return !slices.Contains(grounds, c.Ground) })
+}
 
 // A Prefix says which of a graph's Conditions a tensor or a law has for its own: those that are not
 // Required, and those of the steps that it reads. It is their number, if they are the first ones.

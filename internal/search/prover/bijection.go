@@ -7,7 +7,6 @@ import (
 
 	"github.com/tlc/tlc/internal/search/inverse"
 	"github.com/tlc/tlc/internal/search/simplify"
-	"github.com/tlc/tlc/internal/trusted/certificate"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/refute"
@@ -56,9 +55,7 @@ func (a *attempt) proveInjective(direct check.Goal) error {
 		}
 		if outcome == nil {
 			a.evidence.Proofs[injectivityIndex] = proof
-			for _, coordinate := range guess {
-				a.evidence.Inverse = append(a.evidence.Inverse, certificate.Expr{Expr: coordinate})
-			}
+			a.evidence.Inverse = guess
 		}
 		return outcome == nil || a.hunt.Sample() || a.ctx.Err() != nil
 	}

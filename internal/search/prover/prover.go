@@ -15,7 +15,6 @@ import (
 	"github.com/tlc/tlc/internal/search/normalize"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/search/undo"
-	"github.com/tlc/tlc/internal/trusted/certificate"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/refute"
@@ -87,7 +86,7 @@ type attempt struct {
 	ctx      context.Context
 	claim    *goals.Claim
 	hunt     *hunt.Hunt
-	evidence certificate.Evidence
+	evidence certify.Evidence
 }
 
 // proveGoals goes on past a goal that it cannot decide, since a later one may be refuted. Those after
@@ -144,13 +143,16 @@ func (Search) Refute(ctx context.Context, claim *goals.Claim, effort certify.Eff
 }
 
 // Maps returns simplified forms of a tensor's element.
-func (Search) Maps(ctx context.Context, n *ir.Node, scope *goals.Scope) []*ir.Expr {
-	return lower.Map(ctx, n, scope.Given)
+func (Search) Maps(ctx context.Context, n *ir.Node, scope *goals.Scope) (offers []certify.MapEvidence) {
+	for _, form := range lower.Map(ctx, n, scope.Given) {
+		offers = append(offers, certify.MapEvidence{Value: form})
+	}
+	return offers
 }
 
 // Loops yields loop nests for a tensor: regions, and then one nest that gathers.
-func (Search) Loops(ctx context.Context, n *ir.Node) iter.Seq[certificate.Loops] {
-	return func(yield func(certificate.Loops) bool) {
+func (Search) Loops(ctx context.Context, n *ir.Node) iter.Seq[certify.LoopEvidence] {
+	return func(yield func(certify.LoopEvidence) bool) {
 		for _, effort := range []lower.Effort{lower.Regions, lower.OneNest} {
 			if ctx.Err() != nil {
 				return
@@ -159,9 +161,9 @@ func (Search) Loops(ctx context.Context, n *ir.Node) iter.Seq[certificate.Loops]
 			if !ok {
 				continue
 			}
-			offer := certificate.Loops{Cuts: loops.Cuts, Regions: make([]certificate.Region, len(loops.Regions))}
+			offer := certify.LoopEvidence{Cuts: loops.Cuts, Regions: make([]certify.RegionEvidence, len(loops.Regions))}
 			for i, region := range loops.Regions {
-				offer.Regions[i] = certificate.RegionOf(region, loops.Proofs[i])
+				offer.Regions[i] = certify.RegionEvidence{Region: region, Proof: loops.Proofs[i]}
 			}
 			if !yield(offer) {
 				return

@@ -45,9 +45,8 @@ type Claim struct {
 	Refusal error            // why the other program does not accept it
 	Renamed map[string]int64 // its sizes as the first program names them, if they are not so already
 
-	whole, wholeOther *ir.Node // Node and Other in the graph of the whole program
-	buffers           *library
-	at                func(Instance) (*Claim, error)
+	buffers *library
+	at      func(Instance) (*Claim, error)
 }
 
 // At returns the claim at sizes in its scope. Only the fields that hold tensors, and Kind, are set.
@@ -208,21 +207,4 @@ func equal(a, b *ir.Expr) *ir.Expr {
 		return ir.Int(1)
 	}
 	return ir.New(ir.Eq, a, b)
-}
-
-// AsVersion1 returns a Range, a Bijection or an assert as version 1 of the certificate stated it: in
-// the graph of the whole program, under the requirements of all steps, and for all data.
-func (s *Statement) AsVersion1(c *Claim, inverse []*ir.Expr) ([]Goal, error) {
-	old := *c
-	old.Scope = s.ScopeOfVersion1()
-	old.Node = c.whole
-	if c.Kind == Equality {
-		return []Goal{{Goal: old.Scope.SameShape(c.whole, c.wholeOther)}, {Goal: old.Scope.SameElements(c.whole, c.wholeOther)}}, nil
-	}
-	return old.Goals(inverse)
-}
-
-// ScopeOfVersion1 returns the program's scope without its assumptions, which version 1 did not have.
-func (s *Statement) ScopeOfVersion1() *Scope {
-	return NewScope(s.Scope.Sizes, withGround(s.Graph().Conditions, ir.Declared, ir.Required))
 }

@@ -226,11 +226,11 @@ func (s *Subject) domainClaim(what string, reversed bool) *Claim {
 	if s.refusal != nil {
 		c.Needs = []ir.Condition{{Holds: ir.Int(0)}}
 		if g, err := second.resolve(Instance{}, s.Graph(), &parser.Focus{}); err == nil {
-			given = append(given, withGround(g.Conditions, ir.Imposed)...)
+			given = append(given, ir.WithGround(g.Conditions, ir.Imposed)...)
 		}
 	} else {
-		given = append(given, withGround(s.graphs[1].Conditions, ir.Imposed)...)
-		c.Needs = withGround(s.graphs[1].Conditions, ir.Declared, ir.Assumed, ir.Required)
+		given = append(given, ir.WithGround(s.graphs[1].Conditions, ir.Imposed)...)
+		c.Needs = ir.WithGround(s.graphs[1].Conditions, ir.Declared, ir.Assumed, ir.Required)
 	}
 	c.Scope = NewScope(sizesOf(s.graphs), given)
 

@@ -73,10 +73,6 @@ func sizesOf(graphs []*ir.Graph) []string {
 	return sizes
 }
 
-func withGround(conditions []ir.Condition, grounds ...ir.Ground) []ir.Condition {
-	return slices.DeleteFunc(slices.Clone(conditions), func(c ir.Condition) bool { return !slices.Contains(grounds, c.Ground) })
-}
-
 // IsOpen reports whether any size is open.
 func (s *Scope) IsOpen() bool { return len(s.Sizes) > 0 }
 

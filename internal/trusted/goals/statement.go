@@ -47,19 +47,7 @@ func State(subject *Subject) (*Statement, error) {
 			return s, nil
 		}
 	}
-	return s, cmp.Or(s.addClaims(), s.addTypes())
-}
-
-func (s *Statement) addClaims() error { return cmp.Or(s.addSteps(), s.addEqualities(), s.addLaws()) }
-
-// WithIndexType returns the statement about one program with the claims that an index type adds.
-func (s *Statement) WithIndexType(t ir.Scalar) (*Statement, error) {
-	subject := *s.subject
-	subject.IndexType = t
-	changed := *s
-	changed.subject = &subject
-	changed.Claims = nil
-	return &changed, changed.addClaims()
+	return s, cmp.Or(s.addSteps(), s.addEqualities(), s.addLaws(), s.addTypes())
 }
 
 // Graph returns the graph of the program, or of the first of two.
@@ -90,7 +78,7 @@ func (s *Statement) own(k int, own ir.Prefix, focus parser.Focus) (scope *Scope,
 		s.library.share(graphs)
 		return ScopeOf(graphs...), graphs[k], nil
 	case len(graphs) > 1:
-		assumed := withGround(graphs[1-k].Conditions, ir.Declared, ir.Imposed, ir.Assumed)
+		assumed := ir.WithGround(graphs[1-k].Conditions, ir.Declared, ir.Imposed, ir.Assumed)
 		return NewScope(s.Scope.Sizes, append(assumed, graphs[k].Conditions[:own]...)), nil, nil
 	}
 	if s.scopes[own] == nil {
@@ -129,7 +117,7 @@ func (s *Statement) rangeClaim(k int, n *ir.Node) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Claim{Kind: Range, Source: g.Source, Pos: n.Pos, Scope: scope, Node: n, Inputs: g.Inputs, whole: n, buffers: &s.library}
+	c := &Claim{Kind: Range, Source: g.Source, Pos: n.Pos, Scope: scope, Node: n, Inputs: g.Inputs, buffers: &s.library}
 	if alone != nil {
 		c.Node = nodeOf(alone, n.Origin)
 	}
@@ -212,7 +200,6 @@ func (s *Statement) addEqualities() error {
 	g := s.Graph()
 	for _, assertion := range g.Asserts {
 		c := &Claim{Kind: Equality, What: "the two sides are equal", Source: g.Source, Pos: assertion.Origin.Pos, Inputs: g.Inputs}
-		c.whole, c.wholeOther = assertion.Left, assertion.Right
 
 		own := max(assertion.Left.Own, assertion.Right.Own)
 		if assertion.Left.Own == ir.Mixed || assertion.Right.Own == ir.Mixed {
