@@ -35,27 +35,28 @@ static struct library {
 //
 // Go turns a fault, as when a mapped file has shrunk, into an error, but only if its handler gets the
 // signal. faulthandler and DataLoader workers install handlers that end the process. So Go's
-// handler is put back for as long as any call is under way. The GIL guards this state.
+// handler is put back for as long as any call that could fault is under way. The GIL guards this state.
 
 static struct sigaction go_handler, displaced_bus, displaced_segv;
 static int calls_under_way;
 static bool displaced;
 
 static void lend_fault_signals(void) {
-    if (calls_under_way++ > 0) {
+    calls_under_way++;
+    if (calls_under_way > 1) {
         return;
     }
-    // Whoever takes one of the two signals takes both, so one system call tells.
-    sigaction(SIGBUS, NULL, &displaced_bus);
+    // Whoever takes one of the two signals takes both, so most calls need only this system call.
+    sigaction(SIGBUS, &go_handler, &displaced_bus);
     displaced = displaced_bus.sa_sigaction != go_handler.sa_sigaction;
     if (displaced) {
-        sigaction(SIGBUS, &go_handler, NULL);
         sigaction(SIGSEGV, &go_handler, &displaced_segv);
     }
 }
 
 static void return_fault_signals(void) {
-    if (--calls_under_way == 0 && displaced) {
+    calls_under_way--;
+    if (calls_under_way == 0 && displaced) {
         sigaction(SIGBUS, &displaced_bus, NULL);
         sigaction(SIGSEGV, &displaced_segv, NULL);
     }
@@ -81,7 +82,7 @@ typedef struct {
     Py_buffer few_buffers[FEW_ARRAYS];
 } Memory;
 
-static PyObject *data_ptr_name;
+static PyObject *ndarray_class, *base_name, *data_ptr_name, *flags_name, *owndata_name;
 
 static void release_memory(Memory *memory) {
     for (Py_ssize_t i = 0; i < memory->count; i++) {
@@ -141,6 +142,34 @@ static bool hold_memory(Memory *memory, PyObject *list) {
     return true;
 }
 
+// is_numpys_own tells whether NumPy allocated an array's memory, which is then no mapped file.
+static bool is_numpys_own(PyObject *array) {
+    if ((PyObject *)Py_TYPE(array) != ndarray_class) {
+        return false;
+    }
+    // Neither attribute of a plain array can fail, but for want of memory.
+    PyObject *base = PyObject_GetAttr(array, base_name);
+    PyObject *flags = base == Py_None ? PyObject_GetAttr(array, flags_name) : NULL;
+    PyObject *owns_data = flags == NULL ? NULL : PyObject_GetAttr(flags, owndata_name);
+    PyErr_Clear();
+    bool is_own = owns_data == Py_True || (base != NULL && is_numpys_own(base));
+    Py_XDECREF(owns_data);
+    Py_XDECREF(flags);
+    Py_XDECREF(base);
+    return is_own;
+}
+
+// may_fault tells whether a run on a list of arrays needs Go's handler. Asking for that takes a
+// system call, which is a fifth of a small run.
+static bool may_fault(PyObject *list) {
+    for (Py_ssize_t i = 0; i < PyList_Size(list); i++) {
+        if (!is_numpys_own(PyList_GetItem(list, i))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // The module's functions, which _bridge.pyi describes.
 
 static PyObject *is_loaded(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
@@ -185,10 +214,9 @@ static PyObject *memory_file(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
 }
 
 static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    if (count != 3) {
-        return PyErr_Format(PyExc_TypeError, "run takes a plan, a list of arrays and a bool");
+    if (count != 2) {
+        return PyErr_Format(PyExc_TypeError, "run takes a plan and a list of arrays");
     }
-    bool catches_faults = args[2] == Py_True;
     int64_t plan = PyLong_AsLongLong(args[0]);
     Memory memory;
     if (PyErr_Occurred() || !hold_memory(&memory, args[1])) {
@@ -196,6 +224,7 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssiz
     }
     bool worked = false;
     if (go.run != NULL) {
+        bool catches_faults = may_fault(args[1]);
         if (catches_faults) {
             lend_fault_signals();
         }
@@ -283,8 +312,17 @@ static struct PyModuleDef definition = {
 };
 
 PyMODINIT_FUNC PyInit__bridge(void) {
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    if (numpy == NULL) {
+        return NULL;
+    }
+    ndarray_class = PyObject_GetAttrString(numpy, "ndarray");
+    Py_DECREF(numpy);
+    base_name = PyUnicode_InternFromString("base");
     data_ptr_name = PyUnicode_InternFromString("data_ptr");
-    if (data_ptr_name == NULL) {
+    flags_name = PyUnicode_InternFromString("flags");
+    owndata_name = PyUnicode_InternFromString("owndata");
+    if (PyErr_Occurred()) {
         return NULL;
     }
     if (pthread_atfork(NULL, NULL, forget_library) != 0) {

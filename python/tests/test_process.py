@@ -159,14 +159,17 @@ def test_a_mapped_file_that_shrinks_is_an_error(enable, options, tmp_path):
         import faulthandler
         tlc.contiguous(np.ones(1))
         {enable}
-        for side in (40, 2000):
-            x = np.memmap("shrinks", np.float32, "w+", shape=(side, side))
+        for side in (1, 40, 2000):
+            mapped = np.memmap("shrinks", np.float32, "w+", shape=(side, side))
+            plain = np.asarray(mapped)
+            whole = np.ones_like(plain)
             os.truncate("shrinks", 0)
-            try:
-                tlc.run("permute()", x)
-                sys.exit("there was no error")
-            except tlc.Error as error:
-                assert "fault" in str(error), error
+            for x, out in ((mapped, None), (plain, None), (plain.T[::-1], None), (whole, plain)):
+                try:
+                    tlc.run("permute()", x, out=out)
+                    sys.exit("there was no error")
+                except tlc.Error as error:
+                    assert "fault" in str(error), error
     """
     run_script(script, *options, cwd=tmp_path)
 

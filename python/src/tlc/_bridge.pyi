@@ -12,11 +12,8 @@ def load(path: bytes, /) -> None:
 def memory_file() -> int:
     """Return the descriptor of a new file in memory, or -1 if the system has no such files."""
 
-def run(plan: int, arrays: list[object], catches_faults: bool, /) -> bool:
-    """Run a plan on its inputs and outputs, with no look at signals, and tell whether that worked.
-
-    To make sure that Go's handler gets a memory fault costs a system call, or three.
-    """
+def run(plan: int, arrays: list[object], /) -> bool:
+    """Run a plan on its inputs and outputs, with no look at signals, and tell whether that worked."""
 
 def request(name: str, arguments: str, arrays: list[object], /) -> str:
     """Send a request and return the reply, both JSON. A signal handler that raises cancels it."""

@@ -23,10 +23,6 @@ MAX_PLANS = 1024
 # A run that writes more bytes than this goes on a goroutine, so that Ctrl-C can stop it.
 _LONG_RUN = 32 << 20
 
-# A run that writes no more than this would feel the cost of taking back the signals for memory faults.
-# It does so only for the kinds of array that mapped files come as.
-_SHORT_RUN = 64 << 10
-
 # How hard NumPy may try to show that two arrays do not overlap.
 _OVERLAP_WORK = 10_000
 
@@ -89,7 +85,6 @@ class Plan:
             for (type, shape), size in zip(self.outputs, sizes, strict=True)
         ]
         self.is_quick = not reply["notes"] and sum(sizes) <= _LONG_RUN
-        self.catches_faults = sum(sizes) > _SHORT_RUN or any(layout[0] is FOREIGN for layout in layouts)
 
     def __del__(self, release: Callable[[int], None] = _released.append) -> None:
         # A finalizer must not call the library, which a forked child may not have. The next binding will.
@@ -100,7 +95,7 @@ class Plan:
         for k in self.copied:
             memory[k] = memory[k].copy()
         # A quick run that fails is done again, for the reason.
-        if not (self.is_quick and _bridge.run(self.number, memory, self.catches_faults)):
+        if not (self.is_quick and _bridge.run(self.number, memory)):
             _native.query("run", {"number": self.number}, memory)
 
 
