@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tlc/tlc/internal/grid"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/certify"
@@ -19,7 +21,6 @@ import (
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/reference"
-	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"
 	"github.com/tlc/tlc/parser"
@@ -112,7 +113,7 @@ var corruptions = map[string]func(v *victim){
 
 // elementAt returns an element of stored data as an expression sees it.
 func elementAt(t ir.Type, data []byte, at int64) int64 {
-	return goals.ElementValue(t, data[int(at)*t.Size:][:t.Size])
+	return reference.ElementValue(t, data[int(at)*t.Size:][:t.Size])
 }
 
 // writes runs regions the slow way, and reports whether they write each element of want just once.
@@ -120,8 +121,8 @@ func writes(regions []ir.Region, inputs [][]byte, t ir.Type, want []byte) bool {
 	elements, written := int64(len(want)/t.Size), map[int64]bool{}
 	env := ir.Env{Input: func(b *ir.Buffer, at int64) int64 { return elementAt(b.Type, inputs[b.Input], at) }}
 	for _, region := range regions {
-		for flat := range refute.Count(region.Extents) {
-			env.Index = refute.Unflatten(flat, region.Extents)
+		for flat := range grid.Volume(region.Extents) {
+			env.Index = grid.Unravel(flat, region.Extents)
 			at := ir.AtIndex(ir.Ints(env.Index))(region.Target.Expr()).Int
 			value, err := region.Value.Eval(env)
 			if err != nil || at < 0 || at >= elements || written[at] || t.Scalar.Wrap(value.Int64()) != elementAt(t, want, at) {

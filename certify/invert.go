@@ -211,10 +211,24 @@ func (s *session) bindsExample(program *ir.Program) error {
 	}
 	inputs := s.outputsAsInputs()
 	for i := range inputs {
-		inputs[i].Shape = parser.ShapeAt(inputs[i].Shape, s.Example)
+		inputs[i].Shape = shapeAt(inputs[i].Shape, s.Example)
 	}
 	_, err := parser.Graph(program, params, inputs)
 	return err
+}
+
+// shapeAt gives a shape's open sizes their values.
+func shapeAt(shape []*ir.Expr, sizes map[string]int64) (fixed []*ir.Expr) {
+	substitute := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		if value, known := sizes[e.Name]; known && e.Op == ir.Name {
+			return ir.Int(value)
+		}
+		return e
+	})
+	for _, size := range shape {
+		fixed = append(fixed, substitute(size))
+	}
+	return fixed
 }
 
 // outputsAsInputs describes the outputs as another program's inputs.

@@ -137,6 +137,3 @@ func validatorOfSizes(exprs ...*ir.Expr) *Validator {
 	}, exprs...)
 	return v
 }
-
-// IsName reports whether a program can use text as a name.
-func IsName(text string) bool { return lex.IsName(text) }

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/recipe/internal/ast"
@@ -147,7 +148,7 @@ func (m *ruleMatch) scatter(pattern *ast.NamePattern, output *value, s *scope) (
 	axisFields := fieldNames(pattern, ast.AxisField)
 	counted := slices.Concat(axisFields, fieldNames(pattern, ast.CopyField))
 	if len(axisFields) > len(output.spec.Shape) {
-		return nil, m.recipe.errorf(pattern.Pos, "the output is %v, but its name splits %s", output.spec.Dense(), diagnose.Count(len(axisFields), "axis", "axes"))
+		return nil, m.recipe.errorf(pattern.Pos, "the output is %v, but its name splits %s", output.spec.Dense(), english.Plural(len(axisFields), "axis", "axes"))
 	}
 
 	// An axis gives its own count, which the pattern may check. Copies take the pattern's, or else the input's.

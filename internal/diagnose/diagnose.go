@@ -66,11 +66,3 @@ func Quote(text string) string {
 	}
 	return fmt.Sprintf("%q", text)
 }
-
-// Count returns "1 axis" or "2 axes".
-func Count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/parser/lex"
@@ -134,7 +136,7 @@ func UnknownMode(name string) string {
 
 // WrongArity words the call of a function or a def with too few or too many arguments.
 func WrongArity(name string, wanted, given int) string {
-	return fmt.Sprintf("%s takes %s, not %d", name, diagnose.Count(wanted, "argument", "arguments"), given)
+	return fmt.Sprintf("%s takes %s, not %d", name, english.Plural(wanted, "argument", "arguments"), given)
 }
 
 // NoNumber words a token that starts as a number does, and is none.

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/ir"
 )
 
@@ -85,7 +86,7 @@ func (p *panel) omission() string {
 	if p.skipped == 0 {
 		return ""
 	}
-	return "… " + diagnose.Count(p.skipped, "panel", "panels") + " left out"
+	return "… " + english.Plural(p.skipped, "panel", "panels") + " left out"
 }
 
 // labelWidth returns the characters in the longest label.

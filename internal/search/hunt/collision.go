@@ -5,6 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/tlc/tlc/internal/grid"
+	"github.com/tlc/tlc/internal/trusted/reference"
+
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -34,10 +37,10 @@ func affordable(m refute.Mapping, most, steps int64) int64 {
 	var cost int64
 	for _, output := range m.Outputs {
 		traces := 1
-		if goals.Computes(output.Node) {
+		if reference.Computes(output.Node) {
 			traces += refute.SampleSeeds
 		}
-		cost += goals.TraceSteps(output.Node) * int64(traces)
+		cost += reference.TraceSteps(output.Node) * int64(traces)
 	}
 	return min(most, max(steps/cost, 2))
 }
@@ -138,7 +141,7 @@ func placesAt(m refute.Mapping, outputs []int, point simplify.Point) (places []r
 			p.Flat = p.Flat*size + min(max(point.Index[axis], 0), size-1)
 			axis++
 		}
-		if refute.Count(shape) > 0 {
+		if grid.Volume(shape) > 0 {
 			places = append(places, p)
 		}
 	}
@@ -169,7 +172,7 @@ func (h *Hunt) suspects(m refute.Mapping) (places []refute.Place) {
 	most := int(affordable(m, maxSuspects, 4*firstScanSteps))
 	for i, output := range m.Outputs {
 		shape, _ := ir.Fixed(output.Node.Shape)
-		total := refute.Count(shape)
+		total := grid.Volume(shape)
 		flats := map[int64]bool{0: true}
 
 		loops, _ := lower.Output(h.ctx, output.Node, lower.Regions)

@@ -4,6 +4,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tlc/tlc/internal/grid"
+	"github.com/tlc/tlc/internal/trusted/reference"
+
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/search/solve"
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -56,11 +59,11 @@ func (h *Hunt) atPoint(in *refute.Instance, point simplify.Point) *refute.Fault 
 	}
 
 	shape := in.Shape()
-	if refute.Count(shape) == 0 {
+	if grid.Volume(shape) == 0 {
 		return in.Mismatch()
 	}
 	if pull, _ := h.claim.Node.Step.(ir.Pull); pull.Flat && h.claim.Kind == goals.Range {
-		return in.OutOfRange(refute.Unflatten(min(max(point.Index[0], 0), refute.Count(shape)-1), shape))
+		return in.OutOfRange(grid.Unravel(min(max(point.Index[0], 0), grid.Volume(shape)-1), shape))
 	}
 	index := make([]int64, len(shape))
 	for k := range index {
@@ -102,7 +105,7 @@ func (h *Hunt) differ(in *refute.Instance, index []int64, elements []solve.Eleme
 		}
 	}
 
-	computes := goals.Computes(h.claim.Node) || goals.Computes(h.claim.Other)
+	computes := reference.Computes(h.claim.Node) || reference.Computes(h.claim.Other)
 	for seed := range refute.SampleSeeds {
 		fault, sameReads := in.Differ(index, refute.SampleData(seed))
 		if fault == nil && len(tables) > 0 {
@@ -128,9 +131,9 @@ func plainTables(tables []*ir.Buffer, seed int) refute.Data {
 		case !isAmong(tables, b):
 			return sample(b, at)
 		case seed == 1 || at == int64(seed-2):
-			return goals.ElementBytes(b.Type, 1)
+			return reference.ElementBytes(b.Type, 1)
 		}
-		return goals.ElementBytes(b.Type, 0)
+		return reference.ElementBytes(b.Type, 0)
 	}
 }
 
@@ -140,11 +143,11 @@ func dataWith(elements []solve.Element, tables []*ir.Buffer, others refute.Data)
 	return func(b *ir.Buffer, at int64) []byte {
 		for _, element := range elements {
 			if element.Buffer.Input == b.Input && element.At == at {
-				return goals.ElementBytes(b.Type, element.Value)
+				return reference.ElementBytes(b.Type, element.Value)
 			}
 		}
 		if isAmong(tables, b) {
-			return goals.ElementBytes(b.Type, 0)
+			return reference.ElementBytes(b.Type, 0)
 		}
 		return others(b, at)
 	}
@@ -173,8 +176,8 @@ func (h *Hunt) shrinkIndex() {
 		return
 	}
 	var earlier [][]int64
-	for flat := range min(refute.Count(in.Shape()), earlyIndices) {
-		if index := refute.Unflatten(flat, in.Shape()); slices.Compare(index, h.found.Index()) < 0 {
+	for flat := range min(grid.Volume(in.Shape()), earlyIndices) {
+		if index := grid.Unravel(flat, in.Shape()); slices.Compare(index, h.found.Index()) < 0 {
 			earlier = append(earlier, index)
 		}
 	}
@@ -183,21 +186,21 @@ func (h *Hunt) shrinkIndex() {
 
 // assorted returns the first indices of a shape, some at random, and the last.
 func assorted(shape []int64) (indices [][]int64) {
-	total := refute.Count(shape)
+	total := grid.Volume(shape)
 	if total <= firstIndices+randomIndices {
 		for flat := range total {
-			indices = append(indices, refute.Unflatten(flat, shape))
+			indices = append(indices, grid.Unravel(flat, shape))
 		}
 		return indices
 	}
 	random := rand.New(rand.NewPCG(5, 6))
 	for flat := range int64(firstIndices) {
-		indices = append(indices, refute.Unflatten(flat, shape))
+		indices = append(indices, grid.Unravel(flat, shape))
 	}
 	for range randomIndices {
-		indices = append(indices, refute.Unflatten(random.Int64N(total), shape))
+		indices = append(indices, grid.Unravel(random.Int64N(total), shape))
 	}
-	return append(indices, refute.Unflatten(total-1, shape))
+	return append(indices, grid.Unravel(total-1, shape))
 }
 
 // clamped returns the index in a shape, which is not empty, that is nearest to another.

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/tlc/tlc/internal/trusted/reference"
+
 	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/hunt"
@@ -123,7 +125,7 @@ func (a *attempt) explain(err error) string {
 	switch c := a.claim; {
 	case c.Obstacle != nil:
 		return c.Obstacle.Error()
-	case c.Kind == goals.Equality && errors.Is(err, simplify.ErrStuck) && (goals.Computes(c.Node) || goals.Computes(c.Other)):
+	case c.Kind == goals.Equality && errors.Is(err, simplify.ErrStuck) && (reference.Computes(c.Node) || reference.Computes(c.Other)):
 		return "the two sides may compute differently, and no sample values tell them apart; elementwise expressions are compared by structure"
 	case errors.Is(err, simplify.ErrStuck):
 		return "no proof was found, and no counterexample"

@@ -78,7 +78,7 @@ func elementRange(table *ir.Node) []int64 {
 	case ir.Permute, ir.Reshape, ir.Broadcast, ir.Flip, ir.Roll, ir.Window: // these keep the values, and may repeat them
 		return elementRange(table.Args[0])
 	}
-	if chain.ReadsInput(table) || ir.Product(table.Shape).Int > maxTableSteps/TraceSteps(table) {
+	if chain.ReadsInput(table) || ir.Product(table.Shape).Int > maxTableSteps/reference.TraceSteps(table) {
 		return nil
 	}
 	data, err := reference.Evaluate(table, nil)
@@ -87,7 +87,7 @@ func elementRange(table *ir.Node) []int64 {
 	}
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for element := range slices.Chunk(data, table.Type.Size) {
-		value := ElementValue(table.Type, element)
+		value := reference.ElementValue(table.Type, element)
 		low = min(low, value)
 		high = max(high, value)
 	}

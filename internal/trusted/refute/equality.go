@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tlc/tlc/internal/grid"
+
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/reference"
@@ -70,7 +72,7 @@ func differ(leftNode, rightNode *ir.Node, index []int64, data Data) (found *Coun
 		return nil, sameReads
 	}
 
-	showValues := goals.Computes(leftNode) || goals.Computes(rightNode)
+	showValues := reference.Computes(leftNode) || reference.Computes(rightNode)
 	detail := fmt.Sprintf("at index %s the left side %s, and the right side %s",
 		indexString(index), describe(left, scalar, showValues), describe(right, scalar, showValues))
 	return &Counterexample{Kind: "element", Index: slices.Clone(index), Detail: detail}, sameReads
@@ -79,7 +81,7 @@ func differ(leftNode, rightNode *ir.Node, index []int64, data Data) (found *Coun
 // staysInRange reports whether every element of n is shown to take its indices in range from data.
 func staysInRange(n *ir.Node, data Data) bool {
 	valid := chain.AtFlat(n, ir.Indices(1)[0]).Valid
-	count := Count(shapeOf(n))
+	count := grid.Volume(shapeOf(n))
 	if valid.Is(1) || count > maxSweep {
 		return valid.Is(1)
 	}
@@ -95,12 +97,12 @@ func staysInRange(n *ir.Node, data Data) bool {
 // elementsOf lists an input's elements in row-major order.
 func elementsOf(input *ir.Node, data Data) []int64 {
 	shape := shapeOf(input)
-	elements := make([]int64, min(Count(shape), MaxData))
+	elements := make([]int64, min(grid.Volume(shape), MaxData))
 	for flat := range elements {
-		element, _ := reference.Trace(input, Unflatten(int64(flat), shape), data)
-		elements[flat] = goals.ElementValue(input.Type.Scalar.Type(), element.Bytes)
+		element, _ := reference.Trace(input, grid.Unravel(int64(flat), shape), data)
+		elements[flat] = reference.ElementValue(input.Type.Scalar.Type(), element.Bytes)
 	}
-	for Count(shape) > fullData && len(elements) > 1 && elements[len(elements)-1] == 0 {
+	for grid.Volume(shape) > fullData && len(elements) > 1 && elements[len(elements)-1] == 0 {
 		elements = elements[:len(elements)-1]
 	}
 	return elements
@@ -116,7 +118,7 @@ func alike(scalar ir.Scalar, a, b []byte) bool {
 }
 
 func number(scalar ir.Scalar, element []byte) float64 {
-	bits := ir.ApplyScalar(ir.Cast, scalar, ir.F64, goals.ElementValue(scalar.Type(), element))
+	bits := ir.ApplyScalar(ir.Cast, scalar, ir.F64, reference.ElementValue(scalar.Type(), element))
 	return math.Float64frombits(uint64(bits))
 }
 
@@ -136,9 +138,9 @@ func describe(side reference.Traced, scalar ir.Scalar, showValue bool) string {
 	case scalar == ir.Opaque || scalar.IsComplex():
 		value = fmt.Sprintf("the bytes %x", side.Bytes)
 	case scalar == ir.U64:
-		value = uint64(goals.ElementValue(scalar.Type(), side.Bytes))
+		value = uint64(reference.ElementValue(scalar.Type(), side.Bytes))
 	case scalar.IsInteger():
-		value = goals.ElementValue(scalar.Type(), side.Bytes)
+		value = reference.ElementValue(scalar.Type(), side.Bytes)
 	default:
 		value = number(scalar, side.Bytes)
 	}

@@ -1,7 +1,7 @@
 package refute
 
 import (
-	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -102,5 +102,5 @@ func (m *machine) read(b *ir.Buffer, at int64) (int64, bool) {
 	case b.IsLiteral():
 		return b.Values[at], true
 	}
-	return goals.ElementValue(b.Type, m.data(b, at)), fitsWord(b.Type.Scalar)
+	return reference.ElementValue(b.Type, m.data(b, at)), fitsWord(b.Type.Scalar)
 }

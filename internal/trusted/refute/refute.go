@@ -11,6 +11,8 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/tlc/tlc/internal/grid"
+
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
@@ -91,25 +93,6 @@ func (in *Instance) Shape() []int64 { return shapeOf(in.fixed.Node) }
 func shapeOf(n *ir.Node) []int64 {
 	shape, _ := ir.Fixed(n.Shape)
 	return shape
-}
-
-// Count returns the number of elements of a shape.
-func Count(shape []int64) int64 {
-	count := int64(1)
-	for _, size := range shape {
-		count *= size
-	}
-	return count
-}
-
-// Unflatten returns the coordinates of a row-major position in a shape.
-func Unflatten(flat int64, shape []int64) []int64 {
-	index := make([]int64, len(shape))
-	for k, size := range slices.Backward(shape) {
-		index[k] = flat % size
-		flat /= size
-	}
-	return index
 }
 
 func flatten(index, shape []int64) (flat int64) {
@@ -229,12 +212,12 @@ func tellingIndices(n *ir.Node) (indices [][]int64) {
 		return nil
 	}
 	shape := shapeOf(n)
-	count := Count(shape)
+	count := grid.Volume(shape)
 	if count > maxAllIndices {
-		return [][]int64{Unflatten(0, shape), Unflatten(count-1, shape)}
+		return [][]int64{grid.Unravel(0, shape), grid.Unravel(count-1, shape)}
 	}
 	for flat := range count {
-		indices = append(indices, Unflatten(flat, shape))
+		indices = append(indices, grid.Unravel(flat, shape))
 	}
 	return indices
 }

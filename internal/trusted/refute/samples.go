@@ -4,7 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/reference"
+
 	"github.com/tlc/tlc/ir"
 )
 
@@ -46,6 +47,6 @@ func SampleData(seed int) Data {
 		default:
 			bits = converted(specialValues[(uint64(at)+uint64(seed+b.Input))%uint64(len(specialValues))])
 		}
-		return goals.ElementBytes(b.Type, bits)
+		return reference.ElementBytes(b.Type, bits)
 	}
 }

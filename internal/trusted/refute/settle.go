@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/tlc/tlc/internal/grid"
+
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
@@ -32,7 +34,7 @@ func Settle(ctx context.Context, claim *goals.Claim, data Data) (*Fault, error) 
 	case goals.Equality:
 		return in.settleEquality(ctx, data)
 	case goals.Law:
-		return (&Trial{claim: claim}).settle(ctx, nil, func(b *ir.Buffer, at int64) int64 { return goals.ElementValue(b.Type, data(b, at)) })
+		return (&Trial{claim: claim}).settle(ctx, nil, func(b *ir.Buffer, at int64) int64 { return reference.ElementValue(b.Type, data(b, at)) })
 	}
 	return nil, fmt.Errorf("it cannot be settled whether %s", claim.What)
 }
@@ -40,7 +42,7 @@ func Settle(ctx context.Context, claim *goals.Claim, data Data) (*Fault, error) 
 // everyIndex calls test for each index of a shape, in one slice, until that returns a fault or an error.
 func everyIndex(ctx context.Context, shape []int64, test func(index []int64) (*Fault, error)) (*Fault, error) {
 	index := make([]int64, len(shape))
-	for flat := range Count(shape) {
+	for flat := range grid.Volume(shape) {
 		if fault, err := test(index); fault != nil || err != nil {
 			return fault, err
 		}
@@ -128,7 +130,7 @@ func (in *Instance) settleBijection(ctx context.Context, data Data) (*Fault, err
 	n := in.fixed.Node
 	survey := in.Survey()
 	survey.data = data
-	if fault := survey.Miscount(); fault != nil || Count(in.Shape()) == 0 {
+	if fault := survey.Miscount(); fault != nil || grid.Volume(in.Shape()) == 0 {
 		return fault, nil
 	}
 	for _, f := range factors(n) {

@@ -7,6 +7,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/tlc/tlc/internal/grid"
+
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
@@ -77,7 +79,7 @@ func (in *Instance) Survey() *Survey {
 	}
 	s := &Survey{Mapping: MappingOf(in.fixed), instance: in, read: bitmap{}}
 	for _, output := range s.Outputs {
-		s.computes = append(s.computes, goals.Computes(output.Node))
+		s.computes = append(s.computes, reference.Computes(output.Node))
 	}
 	return s
 }
@@ -88,7 +90,7 @@ func (s *Survey) fault(index []int64, format string, args ...any) *Fault {
 
 // describePlace returns a place's index, and the place as a program would write it.
 func describePlace(tensors []ir.Named, p Place) ([]int64, string) {
-	index := Unflatten(p.Flat, shapeOf(tensors[p.Tensor].Node))
+	index := grid.Unravel(p.Flat, shapeOf(tensors[p.Tensor].Node))
 	return index, tensors[p.Tensor].Name + indexString(index)
 }
 
@@ -97,7 +99,7 @@ var ErrNeedsData = errors.New("its index comes from an input")
 
 // Origin returns the element that a place of the outputs is a copy of, or says that it is no copy.
 func (s *Survey) Origin(p Place) (Place, *Fault, error) {
-	if p.Flat < 0 || p.Flat >= Count(shapeOf(s.Outputs[p.Tensor].Node)) {
+	if p.Flat < 0 || p.Flat >= grid.Volume(shapeOf(s.Outputs[p.Tensor].Node)) {
 		return Place{}, nil, errors.New("the place is outside its output")
 	}
 	if s.isStep {
@@ -112,7 +114,7 @@ func (s *Survey) originInStep(p Place) (Place, *Fault, error) {
 	if data == nil {
 		data = zeros
 	}
-	source, reads, err := reference.Pulled(n, Unflatten(p.Flat, shapeOf(n)), data)
+	source, reads, err := reference.Pulled(n, grid.Unravel(p.Flat, shapeOf(n)), data)
 	if s.data == nil && slices.ContainsFunc(reads, func(read reference.Access) bool { return read.Input >= 0 }) {
 		err = ErrNeedsData
 	}
@@ -124,7 +126,7 @@ func (s *Survey) originInStep(p Place) (Place, *Fault, error) {
 
 func (s *Survey) originInProgram(p Place) (Place, *Fault, error) {
 	n := s.Outputs[p.Tensor].Node
-	index := Unflatten(p.Flat, shapeOf(n))
+	index := grid.Unravel(p.Flat, shapeOf(n))
 	fault := func(format string, args ...any) (Place, *Fault, error) {
 		return Place{}, s.fault(index, "%s%s %s", s.Outputs[p.Tensor].Name, indexString(index), fmt.Sprintf(format, args...)), nil
 	}
@@ -167,7 +169,7 @@ func (s *Survey) copiedAmong(sources []Place, n *ir.Node, index []int64) []Place
 		}
 		sources = slices.DeleteFunc(sources, func(source Place) bool {
 			input := s.Inputs[source.Tensor].Node
-			want, _ := reference.Trace(input, Unflatten(source.Flat, shapeOf(input)), SampleData(seed))
+			want, _ := reference.Trace(input, grid.Unravel(source.Flat, shapeOf(input)), SampleData(seed))
 			return len(got.Bytes) != len(want.Bytes) || !bytes.Equal(got.Bytes, want.Bytes) && !alike(n.Type.Scalar, got.Bytes, want.Bytes)
 		})
 	}
@@ -215,7 +217,7 @@ func (s *Survey) collision(places iter.Seq[Place], second, source Place) *Fault 
 // that none reads.
 func (s *Survey) Scan(limit int64) (*Fault, error) {
 	fault, err := s.Among(firstPlaces(s.Outputs, limit))
-	if fault != nil || err != nil || slices.ContainsFunc(s.Outputs, func(t ir.Named) bool { return Count(shapeOf(t.Node)) > limit }) {
+	if fault != nil || err != nil || slices.ContainsFunc(s.Outputs, func(t ir.Named) bool { return grid.Volume(shapeOf(t.Node)) > limit }) {
 		return fault, err
 	}
 	for p := range firstPlaces(s.Inputs, everyPlace) {
@@ -237,7 +239,7 @@ func (s *Survey) unread(element Place) *Fault {
 // Unread tests whether no place reads an element. It cannot evaluate them all, so it needs proofs.
 func (s *Survey) Unread(element Place, prove Prove) *Fault {
 	input := s.Inputs[element.Tensor].Node
-	if element.Flat < 0 || element.Flat >= Count(shapeOf(input)) {
+	if element.Flat < 0 || element.Flat >= grid.Volume(shapeOf(input)) {
 		return nil
 	}
 	number := ir.Int(element.Flat)
@@ -281,7 +283,7 @@ const everyPlace = 1<<63 - 1
 func firstPlaces(tensors []ir.Named, limit int64) iter.Seq[Place] {
 	return func(yield func(Place) bool) {
 		for i, t := range tensors {
-			for flat := range min(Count(shapeOf(t.Node)), limit) {
+			for flat := range min(grid.Volume(shapeOf(t.Node)), limit) {
 				if !yield(Place{i, flat}) {
 					return
 				}

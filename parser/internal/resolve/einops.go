@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
@@ -97,7 +99,7 @@ func (r *resolver) splitAxes(p *ir.Pattern, x *ir.Node) [][]*ir.Expr {
 	if !spreads && spare != 0 || spare < -1 {
 		side, _, _ := strings.Cut(p.Text, "->")
 		r.refuse("the pattern's left side, %s, does not match the %s of %s",
-			diagnose.Quote(strings.TrimSpace(side)), diagnose.Count(len(x.Shape), "axis", "axes"), ir.ShapeString(x.Shape))
+			diagnose.Quote(strings.TrimSpace(side)), english.Plural(len(x.Shape), "axis", "axes"), ir.ShapeString(x.Shape))
 	}
 
 	// Each extent is a window on single, so that solving a group fills it in.

@@ -4,6 +4,8 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
@@ -13,7 +15,7 @@ func (r *resolver) pull(call *ir.Call, x *ir.Node) *ir.Node {
 	step := ir.Pull{Flat: call.Verb == ir.CallPullFlat, Bijective: call.Verb == ir.CallReindex}
 	if !step.Flat && len(call.Body) != len(x.Shape) {
 		r.fail("%v gives %s, but needs one for each axis of %s",
-			call.Verb, diagnose.Count(len(call.Body), "index", "indices"), ir.ShapeString(x.Shape))
+			call.Verb, english.Plural(len(call.Body), "index", "indices"), ir.ShapeString(x.Shape))
 	}
 	shape := r.shape(call.Args)
 	indexer := indexer{resolver: r, operands: []*ir.Node{x}, firstTable: 1}
@@ -139,7 +141,7 @@ func (x *indexer) table(e *ir.Expr) int64 {
 	checkIndexType(table, e.Pos)
 	if len(e.Args) != len(table.Shape) {
 		diagnose.Fail(e.Pos, "%s has the shape %s, so it takes %s, not %d",
-			e.Name, ir.ShapeString(table.Shape), diagnose.Count(len(table.Shape), "subscript", "subscripts"), len(e.Args))
+			e.Name, ir.ShapeString(table.Shape), english.Plural(len(table.Shape), "subscript", "subscripts"), len(e.Args))
 	}
 	if !slices.Contains(x.operands[x.firstTable:], table) {
 		x.operands = append(x.operands, table)

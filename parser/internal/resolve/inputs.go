@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
@@ -11,7 +13,7 @@ import (
 // inputs binds the size names and adds a node for each input.
 func (r *resolver) inputs(declared []*ir.Statement) {
 	if given := len(r.setup.Inputs); given > len(declared) {
-		diagnose.Fail(ir.Pos{}, "the program has %s, but got %d", diagnose.Count(len(declared), "input", "inputs"), given)
+		diagnose.Fail(ir.Pos{}, "the program has %s, but got %d", english.Plural(len(declared), "input", "inputs"), given)
 	}
 	inputs := make([]Input, len(declared))
 	copy(inputs, r.setup.Inputs)

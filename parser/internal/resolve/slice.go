@@ -3,6 +3,8 @@ package resolve
 import (
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
@@ -18,7 +20,7 @@ func (r *resolver) slice(selectors []ir.Selector, x *ir.Node) *ir.Node {
 	rank := len(x.Shape)
 	if count := len(before) + len(after); count > rank {
 		r.fail("slice has %s, but %s has %s",
-			diagnose.Count(count, "subscript", "subscripts"), ir.ShapeString(x.Shape), diagnose.Count(rank, "axis", "axes"))
+			english.Plural(count, "subscript", "subscripts"), ir.ShapeString(x.Shape), english.Plural(rank, "axis", "axes"))
 	}
 
 	ranges := make([]ir.Range, rank)

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/ir"
 )
 
@@ -22,7 +23,7 @@ func (r *resolver) match(equations []equation, s *ir.Statement, shape []*ir.Expr
 	spare := len(shape) - len(s.Shape)
 	if ellipsis < 0 && spare != 0 || spare < -1 {
 		r.refuse("input %s is declared %s, but the data has %s: %s",
-			s.Name, ir.ShapeString(s.Shape), diagnose.Count(len(shape), "axis", "axes"), ir.ShapeString(shape))
+			s.Name, ir.ShapeString(s.Shape), english.Plural(len(shape), "axis", "axes"), ir.ShapeString(shape))
 	}
 	for k, entry := range s.Shape {
 		if k > ellipsis {

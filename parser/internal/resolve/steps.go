@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tlc/tlc/internal/diagnose"
 	"github.com/tlc/tlc/ir"
 )
@@ -70,7 +72,7 @@ func (r *resolver) permute(call *ir.Call, x *ir.Node) *ir.Node {
 	case len(x.Shape):
 		return r.permuted(x, r.axes(call.Args, x))
 	}
-	r.fail("permute lists %s, but must list every axis of %s", diagnose.Count(len(call.Args), "axis", "axes"), ir.ShapeString(x.Shape))
+	r.fail("permute lists %s, but must list every axis of %s", english.Plural(len(call.Args), "axis", "axes"), ir.ShapeString(x.Shape))
 	return nil
 }
 

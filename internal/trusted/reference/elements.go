@@ -1,4 +1,4 @@
-package goals
+package reference
 
 import (
 	"encoding/binary"
