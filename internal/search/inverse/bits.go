@@ -12,22 +12,28 @@ import (
 // a shorter inverse as a matrix of bits.
 const maxRounds = 3
 
+// maxOperands bounds the walk over a xor, which does not remember shared subterms.
+const maxOperands = 4096
+
 // peelXor solves e = y, where e is a xor of several operands.
 func (s *solver) peelXor(e, y *ir.Expr) []equation {
+	// Move the operands that are known to the right side.
 	var unknown []*ir.Expr
-	for operands := slices.Clone(e.Args); len(operands) > 0 && len(operands) < maxSummands; operands = operands[1:] {
-		if operand := operands[0]; !s.isUnknown(operand) {
+	operands := slices.Clone(e.Args)
+	for k := 0; k < len(operands) && k < maxOperands; k++ {
+		switch operand := operands[k]; {
+		case !s.isUnknown(operand):
 			y = s.apply(ir.BitXor, y, s.value(operand))
-		} else if operand.Op == ir.BitXor {
+		case operand.Op == ir.BitXor:
 			operands = append(operands, operand.Args...)
-		} else {
+		default:
 			unknown = append(unknown, operand)
 		}
 	}
 
 	// In a swizzle t ^ h(t), h reads bits that are right already, or will be after a round or two.
 	for i, t := range unknown {
-		rest := s.xorAll(slices.Delete(slices.Clone(unknown), i, i+1))
+		rest := s.xorAll(without(unknown, i))
 		guess := y
 		for range maxRounds {
 			flipped := s.valueIf(rest, equation{t, guess})
@@ -69,11 +75,11 @@ type bit struct {
 // bitsOf lists the bits of words, which must have fixed spans from 0 up.
 func (s *solver) bitsOf(words []*ir.Expr) (all []bit, ok bool) {
 	for _, word := range words {
-		low, high, fixed := s.fixedSpan(word)
-		if !fixed || low < 0 {
+		r, fixed := s.fixedSpan(word)
+		if !fixed || r.Low < 0 {
 			return nil, false
 		}
-		for position := range bits.Len64(uint64(high)) {
+		for position := range bits.Len64(uint64(r.High)) {
 			all = append(all, bit{word, position})
 		}
 	}
@@ -88,8 +94,10 @@ func (s *solver) invertMatrix(k knot) []equation {
 	if !fixed || !fixedGiven {
 		return nil
 	}
+
+	// Make a point for each bit alone, and a last one with no bit set.
 	columns := slices.Concat(unknown, given)
-	points := newPoints(slices.Repeat(s.sizes.sizes[:1], len(columns)+1)) // the last has no bit set
+	points := newPoints(slices.Repeat(s.sizes.sizes[:1], len(columns)+1))
 	for _, word := range slices.Concat(k.leaves, k.parameters) {
 		points.columns[word] = make([]int64, len(columns)+1)
 	}
@@ -175,9 +183,14 @@ func (s *solver) assemble(moves []move) *ir.Expr {
 	result := s.number(0)
 	var covered int64 // the bits that earlier moves may set
 	for _, m := range moves {
-		moved := s.apply(ir.Shl, s.apply(ir.Shr, m.word, s.number(int64(max(m.shift, 0)))), s.number(int64(max(-m.shift, 0))))
-		_, high, fixed := s.fixedSpan(moved)
-		if possible := int64(1)<<bits.Len64(uint64(high)) - 1<<max(-m.shift, 0); !fixed || possible&^m.mask != 0 {
+		up := max(-m.shift, 0)
+		moved := s.apply(ir.Shr, m.word, s.number(int64(max(m.shift, 0))))
+		moved = s.apply(ir.Shl, moved, s.number(int64(up)))
+
+		// The mask is needed only if other bits may be set.
+		r, fixed := s.fixedSpan(moved)
+		possible := int64(1)<<bits.Len64(uint64(r.High)) - 1<<up
+		if !fixed || possible&^m.mask != 0 {
 			moved = s.apply(ir.BitAnd, moved, s.number(m.mask))
 		}
 		op := ir.BitXor

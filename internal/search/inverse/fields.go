@@ -2,7 +2,6 @@ package inverse
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/tlc/tlc/ir"
 )
@@ -17,13 +16,18 @@ type knownField struct {
 
 // reaches reports whether a modulus, which may be nil, is a multiple of another.
 func (s *solver) reaches(modulus, other *ir.Expr) bool {
-	return modulus == nil || other != nil && s.sizes.Divides(other, modulus)
+	return modulus == nil || other != nil && s.sizes.divides(other, modulus)
+}
+
+// isDigit reports whether e is a quotient or a remainder by a size.
+func (s *solver) isDigit(e *ir.Expr) bool {
+	return (e.Op == ir.Div || e.Op == ir.Mod) && !s.varies[e.Args[1]]
 }
 
 // fieldOf reads nested quotients and remainders as one field.
 func (s *solver) fieldOf(e *ir.Expr) field {
 	e = s.arithmetic(e)
-	if e.Op != ir.Div && e.Op != ir.Mod || s.varies[e.Args[1]] {
+	if !s.isDigit(e) {
 		return field{base: e, unit: s.number(1)}
 	}
 	f := s.fieldOf(e.Args[0])
@@ -47,7 +51,7 @@ func (s *solver) fieldValue(e *ir.Expr) *ir.Expr {
 	}
 	f := s.fieldOf(e)
 	for _, outer := range s.fields {
-		if outer.base == f.base && s.sizes.Divides(outer.unit, f.unit) && s.reaches(outer.modulus, f.modulus) {
+		if outer.base == f.base && s.sizes.divides(outer.unit, f.unit) && s.reaches(outer.modulus, f.modulus) {
 			value := s.div(outer.value, s.div(f.unit, outer.unit))
 			if f.modulus != outer.modulus {
 				value = s.mod(value, s.div(f.modulus, f.unit))
@@ -64,36 +68,41 @@ func (s *solver) learnField(q equation) {
 	if f.base == s.arithmetic(q.left) {
 		return
 	}
-	for i := 0; i < len(s.fields); i++ {
-		if other := s.fields[i]; other.base == f.base {
-			if both := cmp.Or(s.joined(f, other), s.joined(other, f)); both != nil {
-				f = *both
-				s.fields = slices.Delete(s.fields, i, i+1)
-				i = -1 // the longer field may meet one that was passed
-			}
+	f = s.absorb(f)
+
+	// A field that starts at the lowest digit is the number itself, or a remainder that may be peeled.
+	if s.sizes.always(f.unit, ir.Eq, s.number(1)) {
+		if f.modulus == nil {
+			s.learn(equation{f.base, f.value})
+		} else if f.value != q.right {
+			remainder := s.mod(f.base, f.modulus)
+			s.known[remainder] = f.value
+			s.pending = append(s.pending, equation{remainder, f.value})
 		}
-	}
-	switch {
-	case !s.sizes.Always(f.unit, ir.Eq, s.number(1)):
-	case f.modulus == nil:
-		s.learn(equation{f.base, f.value})
-	case f.value != q.right:
-		left := s.mod(f.base, f.modulus)
-		s.known[left] = f.value
-		s.pending = append(s.pending, equation{left, f.value})
 	}
 	s.fields = append(s.fields, f)
 	clear(s.values)
 }
 
+// absorb takes out of the known fields all that can be joined to f, and returns the whole.
+func (s *solver) absorb(f knownField) knownField {
+	for i, other := range s.fields {
+		if both := cmp.Or(s.joined(f, other), s.joined(other, f)); both != nil {
+			s.fields = without(s.fields, i)
+			return s.absorb(*both)
+		}
+	}
+	return f
+}
+
 // joined returns one field for two, if high starts within low or just above it, or if they are
 // remainders by coprime numbers.
 func (s *solver) joined(low, high knownField) *knownField {
-	if low.modulus == nil || !s.sizes.Divides(low.unit, high.unit) {
+	if low.base != high.base || low.modulus == nil || !s.sizes.divides(low.unit, high.unit) {
 		return nil
 	}
 	radix := s.div(low.modulus, low.unit)
-	if s.sizes.Divides(high.unit, low.modulus) && s.reaches(high.modulus, low.modulus) {
+	if s.sizes.divides(high.unit, low.modulus) && s.reaches(high.modulus, low.modulus) {
 		above := s.div(high.value, s.div(low.modulus, high.unit))
 		return &knownField{field{low.base, low.unit, high.modulus}, s.add(s.mul(radix, above), low.value)}
 	}
@@ -101,7 +110,8 @@ func (s *solver) joined(low, high knownField) *knownField {
 		return nil
 	}
 
-	// The Chinese remainder theorem.
+	// By the Chinese remainder theorem, the number is low + radix*above, where radix*above = high - low
+	// modulo the other radix.
 	other := s.div(high.modulus, high.unit)
 	inverse := s.reciprocal(radix, other)
 	if inverse == nil {
@@ -111,19 +121,20 @@ func (s *solver) joined(low, high knownField) *knownField {
 	if s.isIndex(both.base, both.modulus) {
 		both.modulus = nil
 	}
-	return &knownField{both, s.add(s.mul(radix, s.mod(s.mul(inverse, s.sub(high.value, low.value)), other)), low.value)}
+	above := s.mod(s.mul(inverse, s.sub(high.value, low.value)), other)
+	return &knownField{both, s.add(s.mul(radix, above), low.value)}
 }
 
 // rejoinDigits puts a number together from its quotient and remainder by a divisor that varies, once that
 // is known, as the height of a band of tiles is. The remainder may be that of another number, if the
 // two differ by something known.
 func (s *solver) rejoinDigits() bool {
-	isDigit := func(q equation, op ir.Op) bool {
+	hasKnownDivisor := func(q equation, op ir.Op) bool {
 		return q.left.Op == op && s.varies[q.left.Args[1]] && !s.isUnknown(q.left.Args[1])
 	}
 	for _, quotient := range s.pending {
 		for _, remainder := range s.pending {
-			if !isDigit(quotient, ir.Div) || !isDigit(remainder, ir.Mod) || quotient.left.Args[1] != remainder.left.Args[1] {
+			if !hasKnownDivisor(quotient, ir.Div) || !hasKnownDivisor(remainder, ir.Mod) || quotient.left.Args[1] != remainder.left.Args[1] {
 				continue
 			}
 			x := quotient.left.Args[0]

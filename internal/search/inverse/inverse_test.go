@@ -68,15 +68,13 @@ func TestTheFirstGuessUndoesEachKindOfMap(t *testing.T) {
 				return samples
 			}
 			size := ir.Product(shape)
-			piece := inverse.Piece{Box: []*ir.Expr{size}, Coords: coords, Target: ir.Indices(1)}
+			pull := &ir.Node{Step: ir.Pull{Coords: coords}, Shape: []*ir.Expr{size}, Args: []*ir.Node{{Shape: shape}}}
 			samples := meeting([2]int64{2, 3}, [2]int64{3, 2}, [2]int64{5, 4}, [2]int64{7, 10}, [2]int64{9, 5}, [2]int64{4, 11}, [2]int64{1, 1})
-			for guess := range inverse.Guesses([]inverse.Piece{piece}, shape, inverse.Sizes{Given: given, Samples: samples}) {
-				for _, sizes := range meeting([2]int64{6, 1}, [2]int64{13, 17}, [2]int64{3, 44}, [2]int64{8, 24}) {
-					require.True(t, undoes(guess[0], coords, size, sizes), "%v at %v", guess, sizes)
-				}
-				return
+			guess := inverse.New(t.Context(), given, samples).Indices(pull).At(0)
+			require.NotNil(t, guess)
+			for _, sizes := range meeting([2]int64{6, 1}, [2]int64{13, 17}, [2]int64{3, 44}, [2]int64{8, 24}) {
+				require.True(t, undoes(guess[0], coords, size, sizes), "%v at %v", guess, sizes)
 			}
-			require.Fail(t, "there is no guess")
 		})
 	}
 }

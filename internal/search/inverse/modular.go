@@ -23,7 +23,8 @@ func (s *solver) reciprocal(a, d *ir.Expr) *ir.Expr {
 	// a may divide a number that is next to a multiple of d.
 	for laps := range int64(maxLaps) {
 		for _, sign := range []int64{1, -1} {
-			if multiple := s.add(s.mul(s.number(laps), d), s.number(sign)); s.sizes.Divides(s.absolute(a), multiple) {
+			multiple := s.add(s.mul(s.number(laps), d), s.number(sign))
+			if s.sizes.divides(s.absolute(a), multiple) {
 				return s.mul(s.number(sign), s.div(multiple, a))
 			}
 		}
@@ -31,11 +32,11 @@ func (s *solver) reciprocal(a, d *ir.Expr) *ir.Expr {
 
 	// It may be its own reciprocal, or have one among the sizes.
 	candidates := []*ir.Expr{a}
-	for _, name := range slices.Sorted(maps.Keys(s.Samples[0])) {
+	for _, name := range slices.Sorted(maps.Keys(s.sizes.sizes[0])) {
 		candidates = append(candidates, s.intern(ir.Size(name)))
 	}
 	for _, b := range candidates {
-		if s.sizes.Divides(d, s.sub(s.mul(a, b), s.number(1))) {
+		if s.sizes.divides(d, s.sub(s.mul(a, b), s.number(1))) {
 			return b
 		}
 	}
@@ -66,7 +67,7 @@ func (s *solver) reciprocalByRemainder(a, d *ir.Expr) *ir.Expr {
 		}
 	}
 	multiple := s.add(s.mul(s.intern(s.table(laps).At(s.mod(d, a))), d), s.number(1))
-	if !s.sizes.Divides(a, multiple) {
+	if !s.sizes.divides(a, multiple) {
 		return nil
 	}
 	return s.div(multiple, a)
@@ -74,13 +75,14 @@ func (s *solver) reciprocalByRemainder(a, d *ir.Expr) *ir.Expr {
 
 // peelRemainder solves q, whose left side is form % d.
 func (s *solver) peelRemainder(q equation, form linearForm, d *ir.Expr) []equation {
-	summands := slices.DeleteFunc(form.summands, func(t summand) bool { return s.sizes.Divides(d, t.coef) })
+	summands := slices.DeleteFunc(form.summands, func(t summand) bool { return s.sizes.divides(d, t.coef) })
 	y := s.sub(q.right, form.known)
+
 	// unwrapped solves Σ summands = y modulo d, if the sum has no two values with one remainder.
 	unwrapped := func(summands []summand, y *ir.Expr) []equation {
 		sum := s.total(summands)
-		if r := s.span(sum); s.narrowerThan(r, d) {
-			return []equation{{sum, s.add(s.mod(s.sub(y, r.low), d), r.low)}}
+		if least := s.leastIfNarrow(sum, d); least != nil {
+			return []equation{{sum, s.add(s.mod(s.sub(y, least), d), least)}}
 		}
 		return nil
 	}
@@ -90,8 +92,11 @@ func (s *solver) peelRemainder(q equation, form linearForm, d *ir.Expr) []equati
 	if solved := unwrapped(summands, y); solved != nil {
 		return solved
 	}
+
+	// A factor of the modulus and of all the summands can be divided out.
 	if factor := s.commonFactor(summands, d); !factor.Is(1) {
-		return []equation{{s.mod(s.total(s.divided(summands, factor)), s.div(d, factor)), s.div(s.mod(y, d), factor)}}
+		reduced := s.mod(s.total(s.divided(summands, factor)), s.div(d, factor))
+		return []equation{{reduced, s.div(s.mod(y, d), factor)}}
 	}
 
 	// Multiplying by the reciprocal of one coefficient may make the sum narrow.
@@ -101,7 +106,7 @@ func (s *solver) peelRemainder(q equation, form linearForm, d *ir.Expr) []equati
 			continue
 		}
 		scaled := s.rescaled(summands, func(coef *ir.Expr) *ir.Expr {
-			if s.sizes.Divides(s.absolute(t.coef), coef) {
+			if s.sizes.divides(s.absolute(t.coef), coef) {
 				return s.div(coef, t.coef)
 			}
 			return s.mod(s.mul(coef, inverse), d)
@@ -116,7 +121,7 @@ func (s *solver) peelRemainder(q equation, form linearForm, d *ir.Expr) []equati
 
 	// Modulo a factor that all the other summands have, one summand stands alone.
 	for i, t := range summands {
-		factor := s.commonFactor(slices.Delete(slices.Clone(summands), i, i+1), d)
+		factor := s.commonFactor(without(summands, i), d)
 		if alone := s.mod(s.mul(t.coef, t.atom), factor); len(summands) > 1 && s.isUnknown(alone) {
 			return []equation{q, {alone, s.mod(y, factor)}}
 		}
@@ -136,7 +141,7 @@ func (s *solver) eliminate() bool {
 	for _, q := range s.pending {
 		var modulus *ir.Expr
 		form := s.linearInside(q.left)
-		if e := s.arithmetic(q.left); e.Op == ir.Mod && !s.varies[e.Args[1]] {
+		if e := s.arithmetic(q.left); e.Op == ir.Mod && s.isDigit(e) {
 			form = s.linear(e.Args[0])
 			modulus = e.Args[1]
 		}
@@ -159,16 +164,15 @@ func (s *solver) cancel(t summand, a, b congruence) bool {
 		return false
 	}
 	factor := s.commonFactor([]summand{t, b.summands[i]})
-	forA, forB := s.div(b.summands[i].coef, factor), s.negated(s.div(t.coef, factor))
-	summands := s.rescaled(a.summands, func(coef *ir.Expr) *ir.Expr { return s.mul(forA, coef) })
-	for _, other := range b.summands {
-		summands = s.plusSummand(summands, summand{s.mul(forB, other.coef), other.atom})
-	}
-	summands = s.ordered(summands)
+	forA := s.div(b.summands[i].coef, factor)
+	forB := s.negated(s.div(t.coef, factor))
+	combined := s.linearInside(s.addTimes(s.mul(forA, s.total(a.summands)), forB, s.total(b.summands)))
+	summands := combined.summands
 	if len(summands) >= min(len(a.summands), len(b.summands)) {
 		return false
 	}
-	q := equation{s.total(summands), s.addTimes(s.mul(forA, a.y), forB, b.y)}
+	y := s.addTimes(s.mul(forA, a.y), forB, b.y)
+	q := equation{s.total(summands), s.sub(y, combined.known)}
 	if a.modulus != nil {
 		q = equation{s.mod(q.left, a.modulus), s.mod(q.right, a.modulus)}
 	}

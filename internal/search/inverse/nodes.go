@@ -1,7 +1,7 @@
 package inverse
 
 import (
-	"math/bits"
+	"cmp"
 	"slices"
 
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -13,6 +13,8 @@ type nodeTable struct {
 	nodes  map[nodeKey]*ir.Expr
 	varies map[*ir.Expr]bool // with an index or with data
 	tables []*ir.Buffer
+	// adopt interns any expression, and spells out the comparison in each choice.
+	adopt func(*ir.Expr) *ir.Expr
 }
 
 type nodeKey struct {
@@ -25,7 +27,9 @@ type nodeKey struct {
 }
 
 func newNodeTable() *nodeTable {
-	return &nodeTable{nodes: map[nodeKey]*ir.Expr{}, varies: map[*ir.Expr]bool{}}
+	t := &nodeTable{nodes: map[nodeKey]*ir.Expr{}, varies: map[*ir.Expr]bool{}}
+	t.adopt = ir.Rewriter(t.spelledOut)
+	return t
 }
 
 // intern takes a node whose arguments are interned.
@@ -34,10 +38,13 @@ func (t *nodeTable) intern(e *ir.Expr) *ir.Expr {
 	copy(key.args[:], e.Args)
 	if t.nodes[key] == nil {
 		t.nodes[key] = e
-		t.varies[e] = e.Op == ir.Index || e.Op == ir.Read && !e.Buffer.IsLiteral() ||
-			slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return t.varies[arg] })
+		t.varies[e] = e.Op == ir.Index || e.Op == ir.Read && !e.Buffer.IsLiteral() || t.anyVaries(e.Args)
 	}
 	return t.nodes[key]
+}
+
+func (t *nodeTable) anyVaries(exprs []*ir.Expr) bool {
+	return slices.ContainsFunc(exprs, func(e *ir.Expr) bool { return t.varies[e] })
 }
 
 func (t *nodeTable) number(n int64) *ir.Expr { return t.intern(ir.Int(n)) }
@@ -46,11 +53,18 @@ func (t *nodeTable) variable(k int) *ir.Expr { return t.intern(&ir.Expr{Op: ir.I
 
 // apply is ir.New, but drops operands even if they could be invalid.
 func (t *nodeTable) apply(op ir.Op, args ...*ir.Expr) *ir.Expr {
-	a, b := args[0], args[len(args)-1]
+	a := args[0]
+	b := args[len(args)-1]
 	switch {
 	case (op == ir.Mul || op == ir.BitAnd) && (a.Is(0) || b.Is(0)), (op == ir.Div || op == ir.Mod) && a.Is(0),
 		op == ir.Mod && b.Is(1), op == ir.Sub && a == b:
 		return t.number(0)
+	case op == ir.Neg && a.Op == ir.Neg:
+		return a.Args[0]
+	case op == ir.Neg && a.Op == ir.Sub:
+		return t.sub(a.Args[1], a.Args[0])
+	case op == ir.Sub && b.Op == ir.Neg:
+		return t.add(a, b.Args[0])
 	case op == ir.Div && a == b:
 		return t.number(1)
 	case (op == ir.BitXor || op == ir.BitOr) && a.Is(0):
@@ -63,11 +77,12 @@ func (t *nodeTable) apply(op ir.Op, args ...*ir.Expr) *ir.Expr {
 	return t.intern(ir.New(op, args...))
 }
 
-func (t *nodeTable) add(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Add, a, b) }
-func (t *nodeTable) sub(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Sub, a, b) }
-func (t *nodeTable) mul(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mul, a, b) }
-func (t *nodeTable) div(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Div, a, b) }
-func (t *nodeTable) mod(a, b *ir.Expr) *ir.Expr { return t.apply(ir.Mod, a, b) }
+func (t *nodeTable) add(a, b *ir.Expr) *ir.Expr  { return t.apply(ir.Add, a, b) }
+func (t *nodeTable) sub(a, b *ir.Expr) *ir.Expr  { return t.apply(ir.Sub, a, b) }
+func (t *nodeTable) mul(a, b *ir.Expr) *ir.Expr  { return t.apply(ir.Mul, a, b) }
+func (t *nodeTable) div(a, b *ir.Expr) *ir.Expr  { return t.apply(ir.Div, a, b) }
+func (t *nodeTable) mod(a, b *ir.Expr) *ir.Expr  { return t.apply(ir.Mod, a, b) }
+func (t *nodeTable) negated(a *ir.Expr) *ir.Expr { return t.apply(ir.Neg, a) }
 
 func (t *nodeTable) withArgs(e *ir.Expr, args []*ir.Expr) *ir.Expr {
 	if e.Op.IsArithmetic() {
@@ -81,54 +96,42 @@ func (t *nodeTable) withArgs(e *ir.Expr, args []*ir.Expr) *ir.Expr {
 	return t.intern(e.WithArgs(args...))
 }
 
-// rebuilder returns a function that interns expressions from the leaves up. node makes each node
-// from the old one, and from a function that gives its new arguments.
-func rebuilder(node func(e *ir.Expr, args func() []*ir.Expr) *ir.Expr) func(*ir.Expr) *ir.Expr {
-	done := map[*ir.Expr]*ir.Expr{}
-	var rebuild func(*ir.Expr) *ir.Expr
-	rebuild = func(e *ir.Expr) *ir.Expr {
-		if done[e] == nil {
-			done[e] = node(e, func() []*ir.Expr { return each(e.Args, rebuild) })
-		}
-		return done[e]
-	}
-	return rebuild
-}
-
-// substitution returns a function that replaces whole subterms.
+// substitution returns a function that replaces subterms, of which none is under another.
 func (t *nodeTable) substitution(values map[*ir.Expr]*ir.Expr) func(*ir.Expr) *ir.Expr {
-	return rebuilder(func(e *ir.Expr, args func() []*ir.Expr) *ir.Expr {
-		if value := values[e]; value != nil {
-			return value
-		}
-		return t.withArgs(e, args())
+	return ir.Rewriter(func(e *ir.Expr) *ir.Expr {
+		e = t.withArgs(e, e.Args)
+		return cmp.Or(values[e], e)
 	})
 }
 
-func (t *nodeTable) adopt(e *ir.Expr) *ir.Expr { return t.adoptAll([]*ir.Expr{e})[0] }
+// spelledOut is adopt for a node whose arguments are adopted.
+func (t *nodeTable) spelledOut(e *ir.Expr) *ir.Expr {
+	if !t.anyVaries(e.Args) {
+		return t.withArgs(e, e.Args)
+	}
+	a := e.Args[0]
+	b := e.Args[len(e.Args)-1]
+	switch {
+	case e.Op == ir.Min:
+		return t.apply(ir.Where, t.apply(ir.Le, a, b), a, b)
+	case e.Op == ir.Max:
+		return t.apply(ir.Where, t.apply(ir.Ge, a, b), a, b)
+	case e.Op == ir.Abs:
+		return t.apply(ir.Where, t.apply(ir.Ge, a, t.number(0)), a, t.negated(a))
+	case (e.Op.IsLazy() || e.Op == ir.Not) && !a.IsBoolean():
+		return t.apply(e.Op, slices.Concat([]*ir.Expr{t.apply(ir.Ne, a, t.number(0))}, e.Args[1:])...)
+	}
+	return t.withArgs(e, e.Args)
+}
 
-// adoptAll interns expressions, and spells out the comparison in each choice.
-func (t *nodeTable) adoptAll(exprs []*ir.Expr) []*ir.Expr {
-	return each(exprs, rebuilder(func(e *ir.Expr, newArgs func() []*ir.Expr) *ir.Expr {
-		args := newArgs()
-		if !slices.ContainsFunc(args, func(arg *ir.Expr) bool { return t.varies[arg] }) {
-			return t.withArgs(e, args)
+// abbreviated turns a where back into the min or the max that was spelled out.
+func abbreviated(e *ir.Expr) *ir.Expr {
+	if e.Op == ir.Where && slices.Equal(e.Args[0].Args, e.Args[1:]) {
+		if op, ok := map[ir.Op]ir.Op{ir.Le: ir.Min, ir.Ge: ir.Max}[e.Args[0].Op]; ok {
+			return ir.New(op, e.Args[1:]...)
 		}
-		a, b := args[0], args[len(args)-1]
-		switch e.Op {
-		case ir.Min:
-			return t.apply(ir.Where, t.apply(ir.Le, a, b), a, b)
-		case ir.Max:
-			return t.apply(ir.Where, t.apply(ir.Ge, a, b), a, b)
-		case ir.Abs:
-			return t.apply(ir.Where, t.apply(ir.Ge, a, t.number(0)), a, t.apply(ir.Neg, a))
-		case ir.Where, ir.And, ir.Or, ir.Not:
-			if !a.IsBoolean() {
-				args[0] = t.apply(ir.Ne, a, t.number(0))
-			}
-		}
-		return t.withArgs(e, args)
-	}))
+	}
+	return e
 }
 
 // arithmetic writes a shift by a constant, or a mask, with products, quotients and remainders.
@@ -136,17 +139,19 @@ func (t *nodeTable) arithmetic(e *ir.Expr) *ir.Expr {
 	if len(e.Args) != 2 {
 		return e
 	}
-	x, c := e.Args[0], e.Args[1]
+	x := e.Args[0]
+	c := e.Args[1]
 	if e.Op == ir.BitAnd && x.Op == ir.Const {
 		x, c = c, x
 	}
-	switch isCount := 0 <= c.Int && c.Int <= check.MaxShift; {
-	case c.Op != ir.Const:
+	isCount := c.Op == ir.Const && 0 <= c.Int && c.Int <= check.MaxShift
+	isMask := c.Op == ir.Const && -1<<check.MaxShift <= c.Int && c.Int < 1<<check.MaxShift
+	switch {
 	case e.Op == ir.Shl && isCount:
 		return t.mul(t.number(1<<c.Int), x)
 	case e.Op == ir.Shr && isCount:
 		return t.div(x, t.number(1<<c.Int))
-	case e.Op == ir.BitAnd && bits.Len64(uint64(c.Int^c.Int>>63)) <= check.MaxShift:
+	case e.Op == ir.BitAnd && isMask:
 		return t.masked(x, c.Int)
 	}
 	return e
@@ -175,22 +180,7 @@ func (t *nodeTable) table(values []int64) *ir.Buffer {
 	if i >= 0 {
 		return t.tables[i]
 	}
-	table := newLiteral(values)
+	table := &ir.Buffer{Name: "inverse", Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(values))), Values: values}
 	t.tables = append(t.tables, table)
 	return table
-}
-
-// newLiteral returns a literal that the program does not have.
-func newLiteral(values []int64) *ir.Buffer {
-	return &ir.Buffer{Name: "inverse", Input: -1, Type: ir.I64.Type(), Len: ir.Int(int64(len(values))), Values: values}
-}
-
-// abbreviated turns a where back into the min or the max that adoptAll spelled out.
-func abbreviated(e *ir.Expr) *ir.Expr {
-	if e.Op == ir.Where && slices.Equal(e.Args[0].Args, e.Args[1:]) {
-		if op, ok := map[ir.Op]ir.Op{ir.Le: ir.Min, ir.Ge: ir.Max}[e.Args[0].Op]; ok {
-			return ir.New(op, e.Args[1:]...)
-		}
-	}
-	return e
 }

@@ -11,51 +11,47 @@ import (
 // invalid stands for a value that does not exist, or does not fit.
 const invalid = math.MinInt64
 
-// Points evaluates expressions at many points at once.
-type Points struct {
+// points evaluates expressions at many points at once.
+type points struct {
 	sizes   []map[string]int64   // by point
 	columns map[*ir.Expr][]int64 // by expression, then by point
 }
 
-// Points returns one point for each sample of the sizes.
-func (s Sizes) Points() Points { return newPoints(s.Samples) }
+func newPoints(sizes []map[string]int64) points { return points{sizes, map[*ir.Expr][]int64{}} }
 
-// larger returns samples that meet Given and are far above the usual ones, in which a size divided
-// by a constant is seldom 0. It returns the usual ones if it finds none.
-func (s Sizes) larger() []map[string]int64 {
+// meeting returns the sizes of the points at which a condition holds.
+func (p points) meeting(condition *ir.Expr) (sizes []map[string]int64) {
+	for i, holds := range p.at(condition) {
+		if holds == 1 {
+			sizes = append(sizes, p.sizes[i])
+		}
+	}
+	return sizes
+}
+
+// enlarged returns sizes that meet given and are far above the samples, so that a size divided by a
+// constant is seldom 0.
+func enlarged(samples []map[string]int64, given []*ir.Expr) []map[string]int64 {
+	const leastFactor = 33
 	var candidates []map[string]int64
-	for k, sample := range s.Samples {
+	for k, sample := range samples {
 		for _, offset := range []int64{0, int64(k) + 1} {
 			scaled := map[string]int64{}
 			for name, size := range sample {
-				scaled[name] = size*int64(33+k) + offset
+				scaled[name] = size*int64(leastFactor+k) + offset
 			}
 			candidates = append(candidates, scaled)
 		}
 	}
-	var samples []map[string]int64
-	for i, holds := range newPoints(candidates).at(ir.All(s.Given...)) {
-		if holds == 1 {
-			samples = append(samples, candidates[i])
-		}
-	}
-	if samples == nil {
-		return s.Samples
-	}
-	return samples
+	return newPoints(candidates).meeting(ir.All(given...))
 }
 
-func newPoints(sizes []map[string]int64) Points { return Points{sizes, map[*ir.Expr][]int64{}} }
-
 // at returns e's value at each point. Each Index must have been given a column.
-func (p Points) at(e *ir.Expr) []int64 {
+func (p points) at(e *ir.Expr) []int64 {
 	if column, ok := p.columns[e]; ok {
 		return column
 	}
-	args := make([][]int64, len(e.Args))
-	for k, arg := range e.Args {
-		args[k] = p.at(arg)
-	}
+	args := each(e.Args, p.at)
 	column := make([]int64, len(p.sizes))
 	row := make([]int64, len(e.Args))
 	for i := range column {
@@ -68,8 +64,10 @@ func (p Points) at(e *ir.Expr) []int64 {
 	return column
 }
 
+// compute returns the value of one node at one point.
 func compute(e *ir.Expr, args []int64, sizes map[string]int64) int64 {
-	n, ok := int64(0), false
+	var n int64
+	var ok bool
 	switch {
 	case e.Op == ir.Const:
 		return e.Int
@@ -98,8 +96,8 @@ func compute(e *ir.Expr, args []int64, sizes map[string]int64) int64 {
 	return n
 }
 
-// Always reports whether a op b holds at every point, for a comparison op.
-func (p Points) Always(a *ir.Expr, op ir.Op, b *ir.Expr) bool {
+// always reports whether a op b holds at every point, for a comparison op.
+func (p points) always(a *ir.Expr, op ir.Op, b *ir.Expr) bool {
 	right := p.at(b)
 	for i, left := range p.at(a) {
 		if holds, _ := ir.Fold(op, left, right[i]); holds == 0 || left == invalid || right[i] == invalid {
@@ -109,8 +107,8 @@ func (p Points) Always(a *ir.Expr, op ir.Op, b *ir.Expr) bool {
 	return true
 }
 
-// Divides reports whether d is positive and divides x, at every point.
-func (p Points) Divides(d, x *ir.Expr) bool {
+// divides reports whether d is positive and divides x, at every point.
+func (p points) divides(d, x *ir.Expr) bool {
 	dividends := p.at(x)
 	for i, divisor := range p.at(d) {
 		if divisor <= 0 || dividends[i] == invalid || dividends[i]%divisor != 0 {
@@ -120,8 +118,8 @@ func (p Points) Divides(d, x *ir.Expr) bool {
 	return true
 }
 
-// Magnitude orders sizes: it is the sum of their absolute values at all points.
-func (p Points) Magnitude(e *ir.Expr) (sum float64) {
+// magnitude orders sizes: it is the sum of their absolute values at all points.
+func (p points) magnitude(e *ir.Expr) (sum float64) {
 	for _, n := range p.at(e) {
 		sum += math.Abs(float64(n))
 	}

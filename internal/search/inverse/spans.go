@@ -1,125 +1,70 @@
 package inverse
 
 import (
-	"math/bits"
-	"slices"
-
+	"github.com/tlc/tlc/internal/interval"
 	"github.com/tlc/tlc/ir"
 )
 
-// A span is the least and the greatest value of an expression, as sizes. Both are nil if unknown.
-type span struct{ low, high *ir.Expr }
+// spanRules compares the ends of spans at the samples.
+func (s *solver) spanRules() interval.Sizes {
+	return interval.Sizes{
+		New:    func(op ir.Op, args ...*ir.Expr) *ir.Expr { return s.adopt(ir.New(op, args...)) },
+		AtMost: func(a, b *ir.Expr) bool { return s.sizes.always(a, ir.Le, b) },
+	}
+}
 
-func (s *solver) between(low, high int64) span { return span{s.number(low), s.number(high)} }
+// span bounds e within the branch.
+func (s *solver) span(e *ir.Expr) interval.Span {
+	if !s.varies[e] {
+		return interval.Span{Low: e, High: e}
+	}
+	if r, isLimited := s.limits[e]; isLimited {
+		return r
+	}
+	if _, done := s.spans[e]; !done {
+		s.spans[e] = s.deriveSpan(abbreviated(s.arithmetic(e)))
+	}
+	return s.spans[e]
+}
 
-func (s *solver) below(size *ir.Expr) span { return span{s.number(0), s.sub(size, s.number(1))} }
-
-func (s *solver) isNatural(r span) bool {
-	return r.low != nil && s.sizes.Always(r.low, ir.Ge, s.number(0))
+func (s *solver) deriveSpan(e *ir.Expr) interval.Span {
+	switch {
+	case e.Op == ir.Read && len(e.Buffer.Values) > 0:
+		values := interval.OfBuffer(e.Buffer)
+		return interval.Span{Low: ir.Int(values.Low), High: ir.Int(values.High)}
+	case e.Op.IsArithmetic():
+		return s.spanRules().Apply(e.Op, each(e.Args, s.span)...)
+	}
+	return s.limits[e]
 }
 
 // isIndex reports whether e lies in 0 <= e < size.
 func (s *solver) isIndex(e, size *ir.Expr) bool {
 	r := s.span(e)
-	return s.isNatural(r) && s.sizes.Always(r.high, ir.Lt, size)
+	return s.spanRules().IsNatural(r) && r.High != nil && s.sizes.always(r.High, ir.Lt, size)
 }
 
-// narrowerThan reports whether no two values of a span differ by as much as size.
-func (s *solver) narrowerThan(r span, size *ir.Expr) bool {
-	return r.low != nil && s.sizes.Always(s.sub(r.high, r.low), ir.Lt, size)
-}
-
-// fixedSpan returns e's span, if it is the same for all sizes.
-func (s *solver) fixedSpan(e *ir.Expr) (low, high int64, ok bool) {
+// leastIfNarrow returns the low end of e's span if no two values in it differ by as much as size, or nil.
+func (s *solver) leastIfNarrow(e, size *ir.Expr) *ir.Expr {
 	r := s.span(e)
-	if r.low == nil {
-		return 0, 0, false
+	if r.Low == nil || r.High == nil || !s.sizes.always(ir.New(ir.Sub, r.High, r.Low), ir.Lt, size) {
+		return nil
 	}
-	low, high = s.sizes.at(r.low)[0], s.sizes.at(r.high)[0]
-	_, fits := ir.Fold(ir.Sub, high, low)
-	return low, high, fits && s.sizes.Always(r.low, ir.Eq, s.number(low)) && s.sizes.Always(r.high, ir.Eq, s.number(high))
+	return s.adopt(r.Low)
 }
 
-func (s *solver) span(e *ir.Expr) span {
-	if !s.varies[e] {
-		return span{e, e}
+// fixedSpan returns e's span, if it is the same for all sizes and its width fits an int64.
+func (s *solver) fixedSpan(e *ir.Expr) (interval.Range, bool) {
+	r := s.span(e)
+	if r.Low == nil || r.High == nil {
+		return interval.Range{}, false
 	}
-	r, ok := s.spans[e]
-	if !ok {
-		r = s.deriveSpan(s.arithmetic(e))
-		s.spans[e] = r
-	}
-	return r
+	first := interval.Range{Low: s.sizes.at(r.Low)[0], High: s.sizes.at(r.High)[0]}
+	_, fits := ir.Fold(ir.Sub, first.High, first.Low)
+	return first, fits && s.sizes.always(r.Low, ir.Eq, s.number(first.Low)) && s.sizes.always(r.High, ir.Eq, s.number(first.High))
 }
 
-// extreme returns the Min or the Max of two sizes.
-func (s *solver) extreme(op ir.Op, a, b *ir.Expr) *ir.Expr {
-	order := map[ir.Op]ir.Op{ir.Min: ir.Le, ir.Max: ir.Ge}[op]
-	if s.sizes.Always(a, order, b) {
-		return a
-	}
-	if s.sizes.Always(b, order, a) {
-		return b
-	}
-	return s.apply(op, a, b)
-}
-
-func (s *solver) deriveSpan(e *ir.Expr) span {
-	switch {
-	case e.IsBoolean():
-		return s.between(0, 1)
-	case e.Op == ir.Read && len(e.Buffer.Values) > 0:
-		return s.between(slices.Min(e.Buffer.Values), slices.Max(e.Buffer.Values))
-	case len(e.Args) == 0:
-		return s.spans[e]
-	case e.Op == ir.Mod && !s.varies[e.Args[1]]:
-		if s.isIndex(e.Args[0], e.Args[1]) {
-			return s.span(e.Args[0])
-		}
-		return s.below(e.Args[1])
-	case e.Op == ir.Mod:
-		if divisor := s.span(e.Args[1]); divisor.high != nil {
-			return s.below(divisor.high)
-		}
-	}
-	last := e.Args[len(e.Args)-1]
-	a, b := s.span(e.Args[max(len(e.Args)-2, 0)]), s.span(last)
-	if a.low == nil || b.low == nil {
-		return span{}
-	}
-	switch e.Op {
-	case ir.Add:
-		return span{s.add(a.low, b.low), s.add(a.high, b.high)}
-	case ir.Sub:
-		return span{s.sub(a.low, b.high), s.sub(a.high, b.low)}
-	case ir.Neg:
-		return span{s.apply(ir.Neg, a.high), s.apply(ir.Neg, a.low)}
-	case ir.Mul:
-		r := span{s.mul(a.low, b.low), s.mul(a.low, b.low)}
-		for _, corner := range []*ir.Expr{s.mul(a.high, b.high), s.mul(a.low, b.high), s.mul(a.high, b.low)} {
-			r = span{s.extreme(ir.Min, r.low, corner), s.extreme(ir.Max, r.high, corner)}
-		}
-		return r
-	case ir.Div:
-		if !s.varies[last] {
-			return span{s.div(a.low, last), s.div(a.high, last)}
-		}
-	case ir.Where:
-		if test := e.Args[0]; test.Op == ir.Le && slices.Equal(test.Args, e.Args[1:]) { // a min
-			return span{s.extreme(ir.Min, a.low, b.low), s.extreme(ir.Min, a.high, b.high)}
-		}
-		return span{s.extreme(ir.Min, a.low, b.low), s.extreme(ir.Max, a.high, b.high)}
-	case ir.BitAnd, ir.BitOr, ir.BitXor:
-		if s.isNatural(a) && s.isNatural(b) {
-			// Only bits that the lesser operand has can change in the greater.
-			lesser := slices.Max(s.sizes.at(s.extreme(ir.Min, a.high, b.high)))
-			return span{s.number(0), s.apply(ir.BitOr, s.extreme(ir.Max, a.high, b.high), s.number(1<<bits.Len64(uint64(lesser))-1))}
-		}
-	}
-	return span{}
-}
-
-// assume narrows the span of the one summand that a condition is about, or takes it as an equation.
+// assume takes a condition of the branch as an equation, or as a limit.
 func (s *solver) assume(condition *ir.Expr) {
 	switch {
 	case condition.Op == ir.And:
@@ -127,44 +72,45 @@ func (s *solver) assume(condition *ir.Expr) {
 		s.assume(condition.Args[1])
 		return
 	case condition.Op == ir.Not && condition.Args[0].Op.IsComparison():
-		condition = s.apply(opposite[condition.Args[0].Op], condition.Args[0].Args...)
+		condition = s.apply(negation[condition.Args[0].Op], condition.Args[0].Args...)
 	case !condition.Op.IsComparison():
 		return
 	}
-	difference := s.sub(condition.Args[0], condition.Args[1])
-	if condition.Op == ir.Eq {
-		s.assumed = append(s.assumed, equation{difference, s.number(0)})
-		return
+
+	// Two sides that differ are in order if one cannot be less than the other.
+	excess := s.sub(condition.Args[0], condition.Args[1])
+	isZero := func(end *ir.Expr) bool { return end != nil && s.sizes.always(end, ir.Eq, s.number(0)) }
+	switch op := condition.Op; {
+	case op == ir.Eq:
+		s.assumed = append(s.assumed, equation{excess, s.number(0)})
+	case op == ir.Ge:
+		s.limit(excess)
+	case op == ir.Le:
+		s.limit(s.negated(excess))
+	case op == ir.Gt, op == ir.Ne && isZero(s.span(excess).Low):
+		s.limit(s.sub(excess, s.number(1)))
+	case op == ir.Lt, op == ir.Ne && isZero(s.span(excess).High):
+		s.limit(s.sub(s.number(-1), excess))
 	}
-	form := s.linear(difference)
+}
+
+// limit narrows a span so that margin is 0 or more, if margin is coef*t + c for sizes coef and c. That
+// means t >= -(c // coef) for a positive coef, and t <= c // -coef for a negative one.
+func (s *solver) limit(margin *ir.Expr) {
+	form := s.linear(margin)
 	if len(form.summands) != 1 || s.varies[form.known] {
 		return
 	}
-	// Write the condition as coef*t + known op 0, with a positive coef.
-	op, known := condition.Op, form.known
-	coef, t := form.summands[0].coef, form.summands[0].atom
-	if s.isNegative(coef) {
-		op = map[ir.Op]ir.Op{ir.Lt: ir.Gt, ir.Gt: ir.Lt, ir.Le: ir.Ge, ir.Ge: ir.Le, ir.Ne: ir.Ne}[op]
-		coef, known = s.negated(coef), s.negated(known)
+	t := form.summands[0]
+	end := s.div(form.known, s.absolute(t.coef))
+	allowed := interval.Span{Low: s.negated(end)}
+	if s.isNegative(t.coef) {
+		allowed = interval.Span{High: end}
 	}
-	r := s.span(t)
-	one := s.number(1)
-	if r.low == nil {
-		return
-	}
-	floor, ceiling := s.div(s.negated(known), coef), s.negated(s.div(known, coef))
-	switch exact := s.sizes.Always(floor, ir.Eq, ceiling); {
-	case op == ir.Le:
-		r.high = s.extreme(ir.Min, r.high, floor)
-	case op == ir.Ge:
-		r.low = s.extreme(ir.Max, r.low, ceiling)
-	case op == ir.Lt, op == ir.Ne && exact && s.sizes.Always(floor, ir.Eq, r.high):
-		r.high = s.extreme(ir.Min, r.high, s.sub(ceiling, one))
-	case op == ir.Gt, op == ir.Ne && exact && s.sizes.Always(floor, ir.Eq, r.low):
-		r.low = s.extreme(ir.Max, r.low, s.add(floor, one))
-	}
-	s.spans[t] = r
-	if s.sizes.Always(r.low, ir.Eq, r.high) {
-		s.assumed = append(s.assumed, equation{t, r.low})
+	r := s.spanRules().Meet(s.span(t.atom), allowed)
+	s.limits[t.atom] = r
+	clear(s.spans)
+	if r.Low != nil && r.High != nil && s.sizes.always(r.Low, ir.Eq, r.High) {
+		s.assumed = append(s.assumed, equation{t.atom, s.adopt(r.Low)})
 	}
 }

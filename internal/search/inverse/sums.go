@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -14,13 +15,6 @@ type summand struct{ coef, atom *ir.Expr }
 type linearForm struct {
 	summands []summand
 	known    *ir.Expr
-}
-
-func (s *solver) negated(e *ir.Expr) *ir.Expr {
-	if e.Op == ir.Neg {
-		return e.Args[0]
-	}
-	return s.apply(ir.Neg, e)
 }
 
 func (s *solver) isNegative(size *ir.Expr) bool { return slices.Min(s.sizes.at(size)) < 0 }
@@ -44,69 +38,71 @@ func (s *solver) linear(e *ir.Expr) linearForm {
 	return s.linearInside(e)
 }
 
-// maxSummands bounds the walk in linearInside, which does not remember shared subterms.
-const maxSummands = 4096
-
 // linearInside takes e apart even if its value is known.
 func (s *solver) linearInside(e *ir.Expr) linearForm {
-	form := linearForm{known: s.number(0)}
-	visits := 0
-	var add func(e, coef *ir.Expr)
-	add = func(e, coef *ir.Expr) {
-		visits++
-		if visits > 1 && !s.isUnknown(e) {
-			form.known = s.addTimes(form.known, coef, s.value(e))
-			return
-		}
-		e = s.arithmetic(e)
-		switch {
-		case visits > maxSummands:
-			form.summands = s.plusSummand(form.summands, summand{coef, e})
-		case s.isSum(e):
-			add(e.Args[0], coef)
-			add(e.Args[1], coef)
-		case e.Op == ir.Sub:
-			add(e.Args[0], coef)
-			add(e.Args[1], s.negated(coef))
-		case e.Op == ir.Neg:
-			add(e.Args[0], s.negated(coef))
-		case e.Op == ir.Mul && !s.varies[e.Args[0]]:
-			add(e.Args[1], s.mul(coef, e.Args[0]))
-		case e.Op == ir.Mul && !s.varies[e.Args[1]]:
-			add(e.Args[0], s.mul(coef, e.Args[1]))
-		default:
-			form.summands = s.plusSummand(form.summands, summand{coef, e})
-		}
-	}
-	add(e, s.number(1))
+	x := expansion{s, map[*ir.Expr]poly.Sum{}}
+	sum := x.inside(e)
 
 	// Beside one of its own digits, a number is written in digits too: k - k % 2 is 2*(k // 2).
-	for _, digit := range slices.Clone(form.summands) {
-		if d := digit.atom; (d.Op == ir.Div || d.Op == ir.Mod) && !s.varies[d.Args[1]] {
-			if i := slices.IndexFunc(form.summands, func(t summand) bool { return t.atom == d.Args[0] }); i >= 0 {
-				whole := form.summands[i]
-				form.summands = slices.Delete(form.summands, i, i+1)
-				add(s.add(s.mul(d.Args[1], s.div(whole.atom, d.Args[1])), s.mod(whole.atom, d.Args[1])), whole.coef)
-			}
+	for _, t := range s.formOf(sum).summands {
+		if !s.isDigit(t.atom) {
+			continue
+		}
+		number := t.atom.Args[0]
+		radix := t.atom.Args[1]
+		if coef, rest := sum.Factor(s.atoms.Opaque(number, true)); coef != nil {
+			inDigits := s.add(s.mul(radix, s.div(number, radix)), s.mod(number, radix))
+			sum = rest.AddProduct(coef, x.of(inDigits))
 		}
 	}
-	form.summands = s.ordered(form.summands)
-	return form
+	return s.formOf(sum)
 }
 
-func (s *solver) plusSummand(summands []summand, t summand) []summand {
-	i := slices.IndexFunc(summands, func(other summand) bool { return other.atom == t.atom })
-	if i < 0 {
-		return append(summands, t)
+// An expansion multiplies out expressions. In its sums, the atoms that vary are the unknown ones.
+type expansion struct {
+	*solver
+	sums map[*ir.Expr]poly.Sum
+}
+
+func (x expansion) of(e *ir.Expr) poly.Sum {
+	switch value := x.value(e); {
+	case value != nil && value.Op == ir.Const:
+		return poly.Number(value.Int)
+	case value != nil:
+		return x.atoms.Opaque(value, false).Sum
 	}
-	summands[i].coef = s.add(summands[i].coef, t.coef)
-	return summands
+	if _, done := x.sums[e]; !done {
+		x.sums[e] = x.inside(e)
+	}
+	return x.sums[e]
+}
+
+func (x expansion) inside(e *ir.Expr) poly.Sum {
+	e = x.arithmetic(e)
+	if x.isSum(e) {
+		return x.of(e.Args[0]).Add(x.of(e.Args[1]))
+	}
+	if isLinear := e.Op != ir.Mul || !x.varies[e.Args[0]] || !x.varies[e.Args[1]]; isLinear {
+		if sum, ok := x.atoms.Expand(e, x.of); ok {
+			return sum
+		}
+	}
+	return x.atoms.Opaque(e, true).Sum
+}
+
+// formOf reads a sum of an expansion, in which no term has two unknown factors.
+func (s *solver) formOf(sum poly.Sum) linearForm {
+	write := s.atoms.Writer()
+	digits, known := sum.Digits()
+	slices.Reverse(digits)
+	summands := each(digits, func(d poly.Digit) summand { return summand{s.adopt(write.Sum(d.Coef)), d.Of.Sum().Atom().Head} })
+	return linearForm{s.ordered(summands), s.adopt(write.Sum(known))}
 }
 
 // ordered drops the summands that are 0, and puts the least coefficient first.
 func (s *solver) ordered(summands []summand) []summand {
-	summands = slices.DeleteFunc(summands, func(t summand) bool { return s.sizes.Magnitude(t.coef) == 0 })
-	slices.SortStableFunc(summands, func(a, b summand) int { return cmp.Compare(s.sizes.Magnitude(a.coef), s.sizes.Magnitude(b.coef)) })
+	summands = slices.DeleteFunc(summands, func(t summand) bool { return s.sizes.magnitude(t.coef) == 0 })
+	slices.SortStableFunc(summands, func(a, b summand) int { return cmp.Compare(s.sizes.magnitude(a.coef), s.sizes.magnitude(b.coef)) })
 	return summands
 }
 
@@ -128,11 +124,7 @@ func (s *solver) total(summands []summand) *ir.Expr {
 
 // rescaled returns summands with other coefficients.
 func (s *solver) rescaled(summands []summand, change func(coef *ir.Expr) *ir.Expr) []summand {
-	changed := make([]summand, len(summands))
-	for i, t := range summands {
-		changed[i] = summand{change(t.coef), t.atom}
-	}
-	return s.ordered(changed)
+	return s.ordered(each(summands, func(t summand) summand { return summand{change(t.coef), t.atom} }))
 }
 
 func (s *solver) divided(summands []summand, factor *ir.Expr) []summand {
@@ -144,9 +136,11 @@ func (s *solver) commonFactor(summands []summand, others ...*ir.Expr) *ir.Expr {
 	for _, t := range summands {
 		others = append(others, s.absolute(t.coef))
 	}
+
+	// One of them may divide the rest. If none does, a number may.
 	var constant int64
 	for _, size := range others {
-		if !slices.ContainsFunc(others, func(other *ir.Expr) bool { return !s.sizes.Divides(size, other) }) {
+		if every(others, func(other *ir.Expr) bool { return s.sizes.divides(size, other) }) {
 			return size
 		}
 		for _, n := range s.sizes.at(size) {
@@ -160,16 +154,11 @@ func (s *solver) commonFactor(summands []summand, others ...*ir.Expr) *ir.Expr {
 // dividing by it parts them.
 func (s *solver) peelSum(summands []summand, y *ir.Expr) []equation {
 	if len(summands) == 1 {
-		coef := summands[0].coef
-		if s.isNegative(coef) {
-			coef = s.negated(coef)
-			if y.Op == ir.Sub {
-				y = s.sub(y.Args[1], y.Args[0])
-			} else {
-				y = s.negated(y)
-			}
+		t := summands[0]
+		if s.isNegative(t.coef) {
+			y = s.negated(y)
 		}
-		return []equation{{summands[0].atom, s.div(y, coef)}}
+		return []equation{{t.atom, s.div(y, s.absolute(t.coef))}}
 	}
 	for cut := 1; cut < len(summands); cut++ {
 		low := s.total(summands[:cut])
@@ -179,12 +168,12 @@ func (s *solver) peelSum(summands []summand, y *ir.Expr) []equation {
 			above := s.sub(y, least)
 			return []equation{{low, s.add(s.mod(above, divisor), least)}, {high, s.div(above, divisor)}}
 		}
-		r := s.span(low)
-		if s.narrowerThan(r, unit) {
-			return parted(r.low, unit)
+		if least := s.leastIfNarrow(low, unit); least != nil {
+			return parted(least, unit)
 		}
-		// The piece's conditions may keep the lower summands narrower than their span. At sizes where
-		// the piece is empty, the unit may be 0.
+
+		// The branch's conditions may keep the lower summands narrower than their span. At sizes where
+		// the branch is empty, the unit may be 0.
 		if s.ventures {
 			venture := parted(s.leastSeen(low), s.apply(ir.Max, unit, s.number(1)))
 			if s.agree(low, venture[0].right) {
@@ -195,11 +184,11 @@ func (s *solver) peelSum(summands []summand, y *ir.Expr) []equation {
 	return []equation{{s.total(summands), y}}
 }
 
-// leastSeen returns the least value that e has at the points of the piece, or 0 if it has none.
+// leastSeen returns the least value that e has at the points of the branch, or 0 if it has none.
 func (s *solver) leastSeen(e *ir.Expr) *ir.Expr {
 	var seen []int64
 	for i, value := range s.points.at(e) {
-		if s.inPiece[i] != 0 && value != invalid {
+		if s.inBranch[i] != 0 && value != invalid {
 			seen = append(seen, value)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // maxTable is the most elements of a table that is made by enumeration. Its proof enumerates too.
 const maxTable = 1 << 16
 
-// lookUp reads a table. The position is kept in range even outside the piece, where guards evaluate it.
+// lookUp reads a table. The position is kept in range even outside the branch, where guards evaluate it.
 func (s *solver) lookUp(values []int64, position *ir.Expr) *ir.Expr {
 	if length := s.number(int64(len(values))); !s.isIndex(position, length) {
 		position = s.mod(position, length)
@@ -19,19 +19,23 @@ func (s *solver) lookUp(values []int64, position *ir.Expr) *ir.Expr {
 
 // peelTable solves table[x] = y, if no element of the table comes twice.
 func (s *solver) peelTable(read, y *ir.Expr) []equation {
-	low, high, fixed := s.fixedSpan(read)
-	if !fixed || high-low >= ir.MaxTableLength {
+	r, fixed := s.fixedSpan(read)
+	if !fixed || r.High-r.Low >= ir.MaxTableLength {
 		return nil
 	}
-	inverse, taken := make([]int64, high-low+1), make([]bool, high-low+1)
+	inverse := make([]int64, r.High-r.Low+1)
+	taken := make([]bool, len(inverse))
 	for position, value := range read.Buffer.Values {
-		if taken[value-low] {
+		if value < r.Low || value > r.High { // The branch does not read it.
+			continue
+		}
+		if taken[value-r.Low] {
 			return nil
 		}
-		inverse[value-low] = int64(position)
-		taken[value-low] = true
+		inverse[value-r.Low] = int64(position)
+		taken[value-r.Low] = true
 	}
-	return []equation{{read.Args[0], s.lookUp(inverse, s.sub(y, s.number(low)))}}
+	return []equation{{read.Args[0], s.lookUp(inverse, s.sub(y, s.number(r.Low)))}}
 }
 
 // A knot is a set of equations that share unknowns, and that cannot be peeled.
@@ -48,6 +52,7 @@ func (s *solver) untangle(tabulates bool) bool {
 	})
 }
 
+// knots groups the pending equations by the unknowns that they share.
 func (s *solver) knots() (knots []knot) {
 	for _, q := range s.pending {
 		k := s.knotOf(q)
@@ -67,12 +72,15 @@ func union[T comparable](a, b []T) []T {
 	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), func(x T) bool { return slices.Contains(a, x) }))
 }
 
+// knotOf returns the knot of one equation.
 func (s *solver) knotOf(q equation) knot {
 	k := knot{equations: []equation{q}}
 	tangled := map[*ir.Expr]bool{} // whether a node has an unknown index under it
 	ir.Walk(func(e *ir.Expr) {
 		tangled[e] = e.Op == ir.Index && s.isUnknown(e) || slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return tangled[arg] })
 	}, q.left)
+
+	// Go down until a node is known, or is an unknown that is taken whole.
 	seen := map[*ir.Expr]bool{}
 	var visit func(*ir.Expr)
 	visit = func(e *ir.Expr) {
@@ -99,7 +107,7 @@ func (s *solver) isSmallDigit(e *ir.Expr) bool {
 	if f.base.Op != ir.Index || f.modulus == nil || !s.isUnknown(e) {
 		return false
 	}
-	_, _, fixed := s.fixedSpan(f.base)
+	_, fixed := s.fixedSpan(f.base)
 	return !fixed || !s.isUnknown(s.div(f.base, f.modulus))
 }
 
@@ -112,11 +120,13 @@ type grid struct {
 func (s *solver) gridOf(exprs []*ir.Expr) (grid, bool) {
 	g := grid{count: 1}
 	for _, e := range exprs {
-		low, high, fixed := s.fixedSpan(e)
-		if !fixed || high < low || high-low >= maxTable/g.count {
+		r, fixed := s.fixedSpan(e)
+		if !fixed || r.High < r.Low || r.High-r.Low >= maxTable/g.count {
 			return g, false
 		}
-		g = grid{append(g.lows, low), append(g.extents, high-low+1), g.count * (high - low + 1)}
+		g.lows = append(g.lows, r.Low)
+		g.extents = append(g.extents, r.High-r.Low+1)
+		g.count *= r.High - r.Low + 1
 	}
 	return g, true
 }
@@ -133,7 +143,7 @@ func (s *solver) tabulate(k knot) []equation {
 	for _, q := range k.equations {
 		keys = append(keys, q.left)
 		given = append(given, q.right)
-		if _, _, fixed := s.fixedSpan(q.right); fixed {
+		if _, fixed := s.fixedSpan(q.right); fixed {
 			bounded = append(bounded, q.right)
 		} else {
 			bounded = append(bounded, q.left)
@@ -157,6 +167,7 @@ func (s *solver) tabulate(k knot) []equation {
 		stride *= from.extents[j]
 	}
 
+	// Each leaf gets a table, with its value at each point where the keys of that point lead.
 	position := func(parts []*ir.Expr) *ir.Expr {
 		sum := s.number(0)
 		for j, part := range parts {

@@ -2,12 +2,10 @@ package prover
 
 import (
 	"errors"
-	"iter"
 	"slices"
 
 	"github.com/tlc/tlc/internal/search/inverse"
 	"github.com/tlc/tlc/internal/search/simplify"
-	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
@@ -43,61 +41,69 @@ func (a *attempt) proveBijection() error {
 	return err
 }
 
+// A turn is one try to show that a reindex is injective: by an inverse, or directly if that is nil.
+type turn struct {
+	inverse []*ir.Expr
+	steps   int
+}
+
 func (a *attempt) proveInjective(direct check.Goal) error {
-	// by tries an inverse, or the direct goal if that is nil. It reports whether the claim is decided.
+	if direct.IsEvident() || ir.Product(a.claim.Node.Shape).Is(0) {
+		return a.take(turn{nil, claimSteps}, direct)
+	}
 	var outcome error
-	by := func(guess []*ir.Expr, steps int) bool {
-		var proof *check.Proof
-		if guess == nil {
-			proof, outcome = a.prove(direct, steps)
-		} else {
-			proof, outcome = a.proveUndone(guess, steps)
-		}
-		if outcome == nil {
-			a.evidence.Proofs[injectivityIndex] = proof
-			a.evidence.Inverse = guess
-		}
+	decides := func(t turn) bool {
+		outcome = a.take(t, direct)
 		return outcome == nil || a.hunt.Sample() || a.ctx.Err() != nil
 	}
-	if direct.IsEvident() || ir.Product(a.claim.Node.Shape).Is(0) {
-		by(nil, claimSteps)
-		return outcome
-	}
 
-	next, stop := iter.Pull(a.guesses())
-	defer stop()
-	first, guessed := next()
-	if guessed && by(first, firstGuessSteps) || by(nil, turnSteps) {
+	// Most claims take one short turn or two.
+	guesses := inverse.New(a.ctx, a.claim.Scope.Given, a.hunt.Samples()).Indices(a.claim.Node)
+	first := guesses.At(0)
+	if first != nil && decides(turn{first, firstGuessSteps}) || decides(turn{nil, turnSteps}) {
 		return outcome
 	}
 	if a.hunt.NeedsData() { // A run checks it far sooner than more search would fail.
 		return refute.ErrNeedsData
 	}
-	for range maxGuesses - 1 {
-		if guess, ok := next(); ok && by(guess, turnSteps) {
+	for k := 1; k < maxGuesses && guesses.At(k) != nil; k++ {
+		if decides(turn{guesses.At(k), turnSteps}) {
 			return outcome
 		}
 	}
 
 	// A guess that is a table is proved by going through it. Any other that has failed so far is a long shot.
-	isTable := slices.ContainsFunc(first, func(e *ir.Expr) bool {
-		return e.Contains(func(part *ir.Expr) bool { return part.Op == ir.Read && len(part.Buffer.Values) > longTable })
-	})
-	if isTable && by(first, lastGuessSteps) || by(nil, lastDirectSteps) || guessed && !isTable && by(first, lastGuessSteps) {
+	last := []turn{{nil, lastDirectSteps}}
+	if first != nil {
+		last = append(last, turn{first, lastGuessSteps})
+	}
+	if slices.ContainsFunc(first, readsLongTable) {
+		slices.Reverse(last)
+	}
+	if slices.ContainsFunc(last, decides) {
 		return outcome
 	}
 	return errNoInverse
 }
 
-func (a *attempt) guesses() iter.Seq[[]*ir.Expr] {
-	n := a.claim.Node
-	box, reads, _, _ := chain.Written(n)
-	piece := inverse.Piece{Box: box, Coords: reads, Target: ir.Indices(len(box))}
-	sizes := inverse.Sizes{Given: a.claim.Scope.Given, Samples: a.hunt.Samples()}
-	if len(sizes.Samples) == 0 {
-		return func(func([]*ir.Expr) bool) {}
+func readsLongTable(e *ir.Expr) bool {
+	return e.Contains(func(part *ir.Expr) bool { return part.Op == ir.Read && len(part.Buffer.Values) > longTable })
+}
+
+// take searches for the proof of a turn, and records one that it finds.
+func (a *attempt) take(t turn, direct check.Goal) (err error) {
+	var proof *check.Proof
+	if t.inverse == nil {
+		proof, err = a.prove(direct, t.steps)
+	} else {
+		proof, err = a.proveUndone(t.inverse, t.steps)
 	}
-	return inverse.Guesses([]inverse.Piece{piece}, n.Args[0].Shape, sizes)
+	if err != nil {
+		return err
+	}
+	a.evidence.Proofs[injectivityIndex] = proof
+	a.evidence.Inverse = t.inverse
+	return nil
 }
 
 // proveUndone shows no points to the hunt: where a guess fails, only the guess need be wrong.

@@ -16,7 +16,6 @@ import (
 	"github.com/tlc/tlc/internal/search/inverse"
 	"github.com/tlc/tlc/internal/search/normalize"
 	"github.com/tlc/tlc/internal/search/simplify"
-	"github.com/tlc/tlc/internal/search/undo"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/refute"
@@ -176,5 +175,5 @@ func (Search) Loops(ctx context.Context, n *ir.Node) iter.Seq[certify.LoopEviden
 
 // Inverses yields the texts of programs that may undo a graph.
 func (Search) Inverses(ctx context.Context, g *ir.Graph, scope *goals.Scope) iter.Seq[string] {
-	return undo.Programs(g, inverse.Sizes{Given: scope.Given, Samples: hunt.Samples(ctx, scope)})
+	return inverse.New(ctx, scope.Given, hunt.Samples(ctx, scope)).Programs(g)
 }

@@ -1,4 +1,4 @@
-package undo
+package inverse
 
 import (
 	"slices"
@@ -6,29 +6,29 @@ import (
 	"github.com/tlc/tlc/ir"
 )
 
-// undo recovers n from the one node that uses it.
+// undo restores n from the one node that uses it.
 func (w *writer) undo(n, user *ir.Node) *trail {
 	if call, last := w.reversedPattern(n, user); call != nil {
-		return then(w.recover(last), call)
+		return then(w.restore(last), call)
 	}
 	if call := w.opposite(n, user); call != nil {
-		return then(w.recover(user), call)
+		return then(w.restore(user), call)
 	}
 	switch step := user.Step.(type) {
 	case ir.Reshape:
-		if chain := w.unstacked(user); chain != nil {
-			return chain
+		if t := w.unstacked(user); t != nil {
+			return t
 		}
-		return w.reshaped(w.recover(user), user.Shape, n.Shape)
+		return w.reshaped(w.restore(user), user.Shape, n.Shape)
 	case ir.Concat:
 		return w.part(n, user, step.Axis)
 	case ir.Slice:
 		if w.sameCount(n, user) {
-			return w.forwards(user, step, n.Shape)
+			return w.forwards(user, step.Ranges, n.Shape)
 		}
 	case ir.Zip:
 		if step.Value.Op == ir.Operand && len(user.Args) == 1 {
-			return w.recover(user)
+			return w.restore(user)
 		}
 	}
 	return w.gatherFromStretch(n, user)
@@ -46,7 +46,8 @@ func (w *writer) opposite(n, user *ir.Node) *ir.Call {
 	case ir.Flip:
 		return &ir.Call{Verb: ir.CallFlip, Args: ir.Ints(step.Axes)}
 	case ir.Roll:
-		return &ir.Call{Verb: ir.CallRoll, Args: []*ir.Expr{ir.Int(int64(step.Axis)), w.negated(step.Shift)}}
+		back := w.tidy(w.given, w.negated(w.adopt(step.Shift)))
+		return &ir.Call{Verb: ir.CallRoll, Args: []*ir.Expr{ir.Int(int64(step.Axis)), back}}
 	case ir.Bitcast:
 		if n.Type.Scalar != ir.Opaque {
 			return &ir.Call{Verb: ir.CallBitcast, Scalar: n.Type.Scalar}
@@ -60,38 +61,31 @@ func (w *writer) opposite(n, user *ir.Node) *ir.Call {
 	return nil
 }
 
-func (w *writer) negated(size *ir.Expr) *ir.Expr {
-	if size.Op == ir.Neg {
-		return size.Args[0]
-	}
-	return w.tidy(ir.New(ir.Neg, size))
-}
-
 // reshaped gives a chain another shape, if it differs.
-func (w *writer) reshaped(chain *trail, from, to []*ir.Expr) *trail {
-	if chain == nil || slices.EqualFunc(from, to, w.same) {
-		return chain
+func (w *writer) reshaped(t *trail, from, to []*ir.Expr) *trail {
+	if t == nil || slices.EqualFunc(from, to, w.same) {
+		return t
 	}
-	if chain.last.Verb == ir.CallReshape || chain.last.Verb == ir.CallFlatten {
-		chain = chain.before
+	if t.last.Verb == ir.CallReshape || t.last.Verb == ir.CallFlatten {
+		t = t.before
 	}
 	if len(to) == 1 {
-		return then(chain, &ir.Call{Verb: ir.CallFlatten})
+		return then(t, &ir.Call{Verb: ir.CallFlatten})
 	}
-	return then(chain, &ir.Call{Verb: ir.CallReshape, Args: to})
+	return then(t, &ir.Call{Verb: ir.CallReshape, Args: to})
 }
 
-// forwards recovers a slice in a shape with all the axes of its source, each in the source's direction.
-func (w *writer) forwards(slice *ir.Node, step ir.Slice, shape []*ir.Expr) *trail {
-	chain := w.reshaped(w.recover(slice), slice.Shape, shape)
+// forwards restores a slice in a shape with all the axes of its source, each in the source's direction.
+func (w *writer) forwards(slice *ir.Node, ranges []ir.Range, shape []*ir.Expr) *trail {
+	t := w.reshaped(w.restore(slice), slice.Shape, shape)
 	var backwards []int
-	for axis, r := range step.Ranges {
-		if w.points.Always(r.Stride, ir.Lt, ir.Int(0)) {
+	for axis, r := range ranges {
+		if w.sizes.always(r.Stride, ir.Lt, ir.Int(0)) {
 			backwards = append(backwards, axis)
 		}
 	}
 	if backwards == nil {
-		return chain
+		return t
 	}
-	return then(chain, &ir.Call{Verb: ir.CallFlip, Args: ir.Ints(backwards)})
+	return then(t, &ir.Call{Verb: ir.CallFlip, Args: ir.Ints(backwards)})
 }

@@ -1,4 +1,4 @@
-package undo
+package inverse
 
 import (
 	"cmp"
@@ -22,7 +22,7 @@ func (w *writer) jointOf(whole *ir.Node, axis int) *joint {
 	j := &joint{map[*ir.Node]int{}, []*ir.Expr{ir.Int(0)}}
 	for position, part := range whole.Args {
 		j.positions[part] = position
-		j.starts = append(j.starts, w.tidy(ir.New(ir.Add, j.starts[position], part.Shape[axis])))
+		j.starts = append(j.starts, w.tidy(w.given, ir.New(ir.Add, j.starts[position], part.Shape[axis])))
 	}
 	w.joints[whole] = j
 	return j
@@ -43,7 +43,7 @@ func (w *writer) part(n, whole *ir.Node, axis int) *trail {
 	if position < len(whole.Args)-1 {
 		cut.Stop = j.starts[position+1]
 	}
-	return then(w.recover(whole), sliceAlong(axis, cut))
+	return then(w.restore(whole), sliceAlong(axis, cut))
 }
 
 // unstacked returns the slice that takes a part out of a stack, if the reshape gives it the new axis.
@@ -57,13 +57,15 @@ func (w *writer) unstacked(reshape *ir.Node) *trail {
 		return nil
 	}
 	position := w.jointOf(whole, step.Axis).positions[reshape]
-	return then(w.recover(whole), sliceAlong(step.Axis, ir.Selector{Single: true, Start: ir.Int(int64(position))}))
+	return then(w.restore(whole), sliceAlong(step.Axis, ir.Selector{Single: true, Start: ir.Int(int64(position))}))
 }
 
+func rangesOf(slice *ir.Node) []ir.Range { return slice.Step.(ir.Slice).Ranges }
+
 // keptShape returns the shape of a slice with each axis that it drops left in, at size 1.
-func keptShape(slice *ir.Node, step ir.Slice) []*ir.Expr {
+func keptShape(slice *ir.Node) []*ir.Expr {
 	shape := slices.Clone(slice.Shape)
-	for axis, r := range step.Ranges {
+	for axis, r := range rangesOf(slice) {
 		if r.Drop {
 			shape = slices.Insert(shape, axis, ir.Int(1))
 		}
@@ -71,15 +73,15 @@ func keptShape(slice *ir.Node, step ir.Slice) []*ir.Expr {
 	return shape
 }
 
-// rejoin recovers n from slices that share out one of its axes: in single indices, in turns or in blocks.
+// rejoin restores n from slices that share out one of its axes: in single indices, in turns or in blocks.
 func (w *writer) rejoin(n *ir.Node, parts []*ir.Node) *trail {
 	axis, ok := w.sharedAxis(n, parts)
 	if !ok {
 		return nil
 	}
-	along := func(part *ir.Node) ir.Range { return part.Step.(ir.Slice).Ranges[axis] }
+	along := func(part *ir.Node) ir.Range { return rangesOf(part)[axis] }
 	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b *ir.Node) int {
-		return cmp.Compare(w.points.Magnitude(along(a).Start), w.points.Magnitude(along(b).Start))
+		return cmp.Compare(w.sizes.magnitude(along(a).Start), w.sizes.magnitude(along(b).Start))
 	})
 
 	isSingle := func(part *ir.Node) bool { return along(part).Drop && len(part.Shape) == len(n.Shape)-1 }
@@ -87,35 +89,28 @@ func (w *writer) rejoin(n *ir.Node, parts []*ir.Node) *trail {
 		return along(part).Stride.Is(int64(len(parts))) && w.sameCount(part, parts[0])
 	}
 	isBlock := func(part *ir.Node) bool { return along(part).Stride.Is(1) || along(part).Stride.Is(-1) }
-	withAxis := func(part *ir.Node, step ir.Slice) *trail { return w.forwards(part, step, keptShape(part, step)) }
-	withoutAxis := func(part *ir.Node, step ir.Slice) *trail {
-		step.Ranges = slices.Delete(slices.Clone(step.Ranges), axis, axis+1)
-		return w.forwards(part, step, part.Shape)
-	}
+	withAxis := func(part *ir.Node) *trail { return w.forwards(part, rangesOf(part), keptShape(part)) }
+	withoutAxis := func(part *ir.Node) *trail { return w.forwards(part, without(rangesOf(part), axis), part.Shape) }
 	switch {
-	case all(parts, isSingle):
+	case every(parts, isSingle):
 		return joined(ir.CallStack, axis, parts, withoutAxis)
-	case all(parts, takesTurns):
+	case every(parts, takesTurns):
 		return w.reshaped(joined(ir.CallStack, axis+1, parts, withAxis), nil, n.Shape)
-	case all(parts, isBlock):
+	case every(parts, isBlock):
 		return joined(ir.CallConcat, axis, parts, withAxis)
 	}
 	return nil
 }
 
-func all(parts []*ir.Node, holds func(*ir.Node) bool) bool {
-	return !slices.ContainsFunc(parts, func(part *ir.Node) bool { return !holds(part) })
-}
-
-// joined returns the concat or the stack of some slices, if each can be recovered.
-func joined(verb ir.Verb, axis int, parts []*ir.Node, recoverPart func(*ir.Node, ir.Slice) *trail) *trail {
+// joined returns the concat or the stack of some parts, if each can be restored.
+func joined(verb ir.Verb, axis int, parts []*ir.Node, restorePart func(*ir.Node) *trail) *trail {
 	join := &ir.Call{Verb: verb, Args: ir.Ints([]int{axis})}
 	for _, part := range parts {
-		chain := recoverPart(part, part.Step.(ir.Slice))
-		if chain == nil {
+		t := restorePart(part)
+		if t == nil {
 			return nil
 		}
-		join.Tensors = append(join.Tensors, chain.calls())
+		join.Tensors = append(join.Tensors, t.calls())
 	}
 	return &trail{last: join}
 }
@@ -124,11 +119,10 @@ func joined(verb ir.Verb, axis int, parts []*ir.Node, recoverPart func(*ir.Node,
 func (w *writer) sharedAxis(n *ir.Node, parts []*ir.Node) (shared int, ok bool) {
 	shared = -1
 	for _, part := range parts {
-		step, isSlice := part.Step.(ir.Slice)
-		if !isSlice {
+		if _, isSlice := part.Step.(ir.Slice); !isSlice {
 			return 0, false
 		}
-		for axis, size := range keptShape(part, step) {
+		for axis, size := range keptShape(part) {
 			if w.same(size, n.Shape[axis]) {
 				continue
 			}

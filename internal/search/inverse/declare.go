@@ -1,4 +1,4 @@
-package undo
+package inverse
 
 import (
 	"slices"
@@ -56,18 +56,12 @@ func (w *writer) assumptions(known knownSizes) (statements []ir.Statement) {
 // inputShapes returns the shapes of the graph's outputs, written so that data binds as many sizes as it can.
 func (w *writer) inputShapes() [][]*ir.Expr {
 	exact := ir.Rewriter(func(e *ir.Expr) *ir.Expr {
-		if e.Op == ir.Div && w.points.Divides(e.Args[1], e.Args[0]) {
+		if e.Op == ir.Div && w.sizes.divides(e.Args[1], e.Args[0]) {
 			return &ir.Expr{Op: ir.Ratio, Args: e.Args} // Unlike n // 2, n / 2 can be solved for n.
 		}
 		return e
 	})
-	shapes := make([][]*ir.Expr, len(w.graph.Outputs))
-	for k, output := range w.graph.Outputs {
-		for _, size := range output.Node.Shape {
-			shapes[k] = append(shapes[k], exact(size))
-		}
-	}
-	return shapes
+	return each(w.graph.Outputs, func(output ir.Named) []*ir.Expr { return each(output.Node.Shape, exact) })
 }
 
 // sizesUsed returns the open sizes that the steps mention.
