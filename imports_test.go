@@ -34,7 +34,7 @@ var layers = []layer{
 	{"exec", "exec", "ir grid trusted intervals system"},
 	{"tensors", "tensor", "ir grid system"},
 	{"api", ".", "ir grid trusted search certificates render system exec tensors"},
-	{"formats", formatFolders, "ir system tensors"},
+	{"formats", formatFolders, "ir grid system tensors"},
 	{"jobs", "internal/files recipe diff", "ir grid trusted system exec tensors api formats"},
 	{"programs", "cmd python examples bench", "ir grid trusted system exec tensors api formats jobs"},
 	{"testkit", "internal/testkit", "ir trusted"},
