@@ -9,15 +9,12 @@ import (
 	"io/fs"
 	"maps"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tlc/tlc/internal/diagnose"
+	"github.com/tlc/tlc/internal/files/tensorio/pyjson"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -100,29 +97,11 @@ func (c *config) load() error {
 	return nil
 }
 
-// Python writes Infinity and NaN, which JSON lacks. While a config is in memory, numbers that no
-// one would write stand for them.
-var (
-	stringOrWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\w.+]+`)
-	toStandIn    = map[string]string{"Infinity": "1e999999", "NaN": "0e999999"}
-	fromStandIn  = map[string]string{"1e999999": "Infinity", "0e999999": "NaN"}
-)
-
-func replaceWords(text []byte, words map[string]string) []byte {
-	return stringOrWord.ReplaceAllFunc(text, func(word []byte) []byte {
-		if replacement, found := words[string(word)]; found {
-			return []byte(replacement)
-		}
-		return word
-	})
-}
-
 func decodeConfig(text []byte) (root map[string]any, err error) {
-	text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	text, err = pyjson.Strict(text)
 	if err != nil {
 		return nil, err
 	}
-	text = replaceWords(text, toStandIn)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	err = decoder.Decode(&root)
@@ -151,7 +130,7 @@ func encodeConfig(root map[string]any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(root)
-	return replaceWords(text.Bytes(), fromStandIn), err
+	return pyjson.Loose(text.Bytes()), err
 }
 
 // descend follows a key with dots through objects and lists. It returns the last container on the
@@ -204,13 +183,13 @@ func (c *config) integer(key string) (n int64, found bool, err error) {
 		return n, true, nil
 	}
 	text, _ := json.Marshal(value) // it came from JSON
-	return 0, false, fmt.Errorf("%s in %s is %.60s, which is no integer of 64 bits", diagnose.Quote(key), file.path, replaceWords(text, fromStandIn))
+	return 0, false, fmt.Errorf("%s in %s is %.60s, which is no integer of 64 bits", diagnose.Quote(key), file.path, pyjson.Loose(text))
 }
 
 // wholeNumber accepts 4096 and 4096.0.
 func wholeNumber(value any) (int64, bool) {
 	number, isNumber := value.(json.Number)
-	if !isNumber || fromStandIn[string(number)] != "" {
+	if !isNumber || number == pyjson.NaN {
 		return 0, false
 	}
 	if n, err := number.Int64(); err == nil {

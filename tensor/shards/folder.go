@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/tensor/format"
@@ -86,13 +89,20 @@ func ConfiguredWeights(ctx context.Context, storage format.Storage, folder strin
 	var config struct {
 		Weights string `json:"transformers_weights"`
 	}
-	_ = readJSON(ctx, storage, format.Child(folder, "config.json"), "a config", &config) // tensors need no config
+	// Tensors need no config, so one that cannot be read names nothing. As in Python, a repeated key's last value counts.
+	_ = readJSON(ctx, storage, format.Child(folder, "config.json"), "a config", &config, jsontext.AllowDuplicateNames(true))
 	return config.Weights
 }
 
-// choose picks a known name, or else the only index, or else the only file.
+// choose picks the configured name, or a known one, or else the only index, or else the only file.
 func choose(names []string, configured string) (string, error) {
-	for _, name := range append([]string{configured}, preferred...) {
+	if filepath.IsLocal(configured) {
+		return configured, nil
+	}
+	if configured != "" {
+		return "", fmt.Errorf("the %s of config.json, %.200q, lie outside the folder", WeightsKey, configured)
+	}
+	for _, name := range preferred {
 		if slices.Contains(names, name) {
 			return name, nil
 		}

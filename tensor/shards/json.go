@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tlc/tlc/internal/files/sniff"
-	"github.com/tlc/tlc/internal/files/tensorio"
 	"github.com/tlc/tlc/internal/files/tensorio/jsonwalk"
+	"github.com/tlc/tlc/internal/files/tensorio/pyjson"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -54,8 +53,8 @@ func readIndex(ctx context.Context, storage format.Storage, path string) (homes,
 	return index.WeightMap, metadata, nil
 }
 
-// readJSON decodes a file that someone may have edited, and so saved with a byte-order mark or as UTF-16.
-func readJSON(ctx context.Context, storage format.Storage, path, wanted string, into any) error {
+// readJSON decodes a file that Python has written, and that someone may have edited.
+func readJSON(ctx context.Context, storage format.Storage, path, wanted string, into any, options ...json.Options) error {
 	file, err := format.Open(ctx, storage, path)
 	if err != nil {
 		return err
@@ -64,11 +63,14 @@ func readJSON(ctx context.Context, storage format.Storage, path, wanted string, 
 	if file.Size() > maxJSON {
 		return fmt.Errorf("it is over the limit of %d bytes for %s", maxJSON, wanted)
 	}
-	text, err := tensorio.ReadUpTo(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 2*maxJSON)
+	text, err := io.ReadAll(file)
+	if err == nil {
+		text, err = pyjson.Strict(text)
+	}
 	if err != nil {
 		return err
 	}
-	err = json.Unmarshal(text, into)
+	err = json.Unmarshal(text, into, options...)
 	switch {
 	case errors.Is(err, format.ErrTooMany):
 		return format.ErrTooMany

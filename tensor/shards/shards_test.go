@@ -124,3 +124,19 @@ func TestAFolderIsReadAsTransformersReadsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWeightsThatAConfigNamesAreTheOnlyOnes(t *testing.T) {
+	weights := shard(t, "w", 0, nil)
+	files := formattest.Files{"m/model.safetensors": weights, "m/s.bin": weights}
+	list := func(config string) (*format.Listing, error) {
+		files["m/config.json"] = config
+		return shards.Folder{Formats: formats{}}.List(t.Context(), files, "m")
+	}
+	listing, err := list(`{"n": 1, "n": 2, "time_step_limit": [0.0, Infinity], "transformers_weights": "s.bin"}`)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"m/s.bin"}, listing.Parts)
+	_, err = list(`{"transformers_weights": "lost.safetensors"}`)
+	assert.ErrorContains(t, err, "lost.safetensors")
+	_, err = list(`{"transformers_weights": "../m/s.bin"}`)
+	assert.ErrorContains(t, err, "outside the folder")
+}
