@@ -5,11 +5,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/sys/parallel"
 )
 
 // A comparison is one call of Files or Tensors.
 type comparison struct {
+	limit   budget.Limit
 	threads int
 	room    int64    // the memory for any one thing that a thread holds
 	single  bool     // each side is one tensor, whose name does not count

@@ -12,8 +12,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/files/filejob"
 	"github.com/tlc/tlc/tensor"
 )
 
@@ -30,8 +30,8 @@ type Options struct {
 const (
 	// leastShare is the memory under which another thread would only slow the others down.
 	leastShare = 32 << 20
-	// holders is how many things one thread may hold at once: the chunks and a copy of each of two
-	// tensors, and the blocks of a run.
+	// holders is how many things one thread may hold at once: the chunks or the pipe, and a copy, of
+	// each of two tensors; and the blocks of a run.
 	holders = 5
 )
 
@@ -42,7 +42,7 @@ func Files(ctx context.Context, a, b string, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := &catalog.Catalog{Room: c.room, Anonymous: options.Anonymous, Note: options.Note, Warn: options.Warn}
+	files := &catalog.Catalog{PipeRoom: c.room, Anonymous: options.Anonymous, Note: options.Note, Warn: options.Warn}
 	defer files.Close()
 	_, inA, singleA, err := files.Select(ctx, a)
 	if err != nil {
@@ -63,7 +63,10 @@ func Files(ctx context.Context, a, b string, options Options) (*Report, error) {
 	if c.single && len(unreadable) > 0 {
 		return nil, unreadable[0].Usable()
 	}
-	report, err := c.run(ctx, storedItems(files, inA, unreadable), storedItems(files, inB, unreadable))
+	if err := c.makeRoomFor(slices.Concat(inA, inB)); err != nil {
+		return nil, err
+	}
+	report, err := c.run(ctx, c.storedItems(inA, unreadable), c.storedItems(inB, unreadable))
 	// A file that changed is the cause of any error, and spoils a result that seems good.
 	if err := cmp.Or(files.Unchanged(), err); err != nil {
 		return nil, err
@@ -105,15 +108,32 @@ func Tensors(ctx context.Context, a, b map[string]*tensor.Tensor, options Option
 }
 
 func newComparison(ctx context.Context, options Options) (*comparison, error) {
-	switch {
-	case ctx == nil:
+	if ctx == nil {
 		return nil, errors.New("the context is nil")
-	case options.Threads < 0 || options.Memory < 0:
-		return nil, errors.New("the limit on threads or memory is negative")
 	}
-	wanted, memory := filejob.Options{Threads: options.Threads, Memory: options.Memory}.Share()
-	threads := min(int64(wanted), max(memory/leastShare, 1))
-	return &comparison{threads: int(threads), room: memory / threads / holders}, nil
+	limit, err := budget.New(options.Threads, options.Memory)
+	if err != nil {
+		return nil, err
+	}
+	c := &comparison{limit: limit}
+	c.divide(0)
+	return c, nil
+}
+
+// divide shares the memory among threads that each need some bytes for reading chunks.
+func (c *comparison) divide(reading int64) {
+	wanted, memory := c.limit.Share(reading + holders*budget.LeastRoom)
+	threads := min(int64(wanted), max(memory/(reading+leastShare), 1))
+	c.threads = int(threads)
+	c.room = max((memory/threads-reading)/holders, budget.LeastRoom/holders)
+}
+
+// makeRoomFor lets each thread read a chunk of each of any two tensors, and fails if not even one can.
+func (c *comparison) makeRoomFor(tensors []*catalog.Tensor) error {
+	slices.SortFunc(tensors, func(a, b *catalog.Tensor) int { return cmp.Compare(b.LeastRoom, a.LeastRoom) })
+	reading := catalog.LeastRoom(tensors[:min(len(tensors), 2)]...)
+	c.divide(reading)
+	return budget.Check("reading one chunk of each side", reading+holders*budget.LeastRoom, c.limit.Room())
 }
 
 // typedLike gives a bare file the type and shape of the tensor that it is compared with, if they fit its length.

@@ -42,7 +42,7 @@ func itemInMemory(name string, t *tensor.Tensor) (*item, error) {
 }
 
 // storedItems describes the tensors of one side, but for those that have the name of an omitted one.
-func storedItems(files *catalog.Catalog, tensors, omitted []*catalog.Tensor) (items []*item) {
+func (c *comparison) storedItems(tensors, omitted []*catalog.Tensor) (items []*item) {
 	isOmitted := map[string]bool{}
 	for _, t := range omitted {
 		isOmitted[t.Name] = true
@@ -60,7 +60,7 @@ func storedItems(files *catalog.Catalog, tensors, omitted []*catalog.Tensor) (it
 		}
 		it.spec = plain(it.stored)
 		it.open = func(ctx context.Context, use func(io.ReaderAt) error) error {
-			return files.With(ctx, []*catalog.Tensor{t}, func(data []io.ReaderAt) error { return use(data[0]) })
+			return catalog.With(ctx, []*catalog.Tensor{t}, nil, c.room, func(data []io.ReaderAt) error { return use(data[0]) })
 		}
 		items = append(items, it)
 	}

@@ -4,10 +4,12 @@ import collections
 import subprocess
 import threading
 import urllib.request
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import zarr
 
 from helpers import command, read_by_tlc, same, sample, stages, tlc
 
@@ -125,3 +127,66 @@ def test_parts_of_two_stages_run_side_by_side(s3, source):
         assert [part.wait() for part in parts] == [0, 0, 0]
     assert len(s3.requests("PUT", "y.zarr/c/")) == 48
     read_by_tlc(f"{s3.url}/y.zarr", X)
+
+
+def open_uploads(s3):
+    begun = [path for verb, path in s3.log if verb == "POST" and "uploads" in path]
+    ended = [path for verb, path in s3.log if verb in ("POST", "DELETE") and "uploadId" in path]
+    return len(begun) - len(ended)
+
+
+def test_a_model_in_a_bucket_is_replaced_whole_or_not_at_all(s3):
+    np.savez("old.npz", a=X, b=X + 1, c=X + 2)
+    np.savez("new.npz", a=-X, b=-X + 1, c=-X + 2)
+    model = f"{s3.url}/model/"
+    tlc(f"convert old.npz -o {model} --shard-size 3MB")
+    replace = f"convert new.npz -o {model} --shard-size 3MB --overwrite"
+
+    s3.fault = lambda method, path: 403 if method == "PUT" and "00003-of" in path else None
+    tlc(replace, fails="403")
+    assert open_uploads(s3) == 0
+    tlc(f"diff old.npz {model}")
+
+    # If the bucket fails among the last requests, what it holds does not pass for a model.
+    s3.fault = lambda method, path: 403 if method == "POST" and "00003-of" in path and "uploadId" in path else None
+    tlc(replace, fails="403")
+    s3.fault = lambda method, path: None
+    tlc(f"info {model}", fails="no index")
+    tlc(replace)
+    tlc(f"diff new.npz {model}")
+
+
+def test_a_model_in_a_bucket_does_not_replace_itself_shard_by_shard(s3):
+    np.savez("m.npz", a=X[0, 0], b=X[0, 1], c=X[0, 2])
+    model = f"{s3.url}/model/"
+    tlc(f"convert m.npz -o {model} --shard-size 1100")
+    tlc(f"convert {model} -o {model} --shard-size 600 --overwrite", fails="cannot replace several files")
+    tlc(f"convert {model} -o {model} --overwrite")
+    tlc(f"diff m.npz {model}")
+    tlc(f"diff m.npz {model.rstrip('/')}")
+
+
+def test_a_failed_run_leaves_an_object_as_it_was(s3):
+    np.save("x.npy", X)
+    Path("two.tl").write_text("input x output a = x |> flip() output b = x")
+    tlc(f"convert x.npy -o {s3.url}/a.npy")
+    s3.fault = lambda method, path: 403 if "b.npy" in path else None
+    tlc(f"run two.tl x.npy -o {s3.url}/a.npy -o {s3.url}/b.npy", fails="403")
+    read_by_tlc(f"{s3.url}/a.npy", X)
+
+
+def test_an_array_joins_a_group_with_long_metadata(s3):
+    np.save("x.npy", X[0])
+    zarr.create_group("g.zarr", attributes={"history": "x" * 100_000})
+    zarr.consolidate_metadata("g.zarr")
+    tlc(f"convert g.zarr -o {s3.url}/g.zarr")
+    tlc(f"convert x.npy -o {s3.url}/g.zarr/x")
+    read_by_tlc(f"{s3.url}/g.zarr/x", X[0])
+
+
+def test_a_tensor_of_a_file_is_fetched_alone(s3):
+    np.savez("m.npz", **{f"t{n}": X[n] for n in range(48)})
+    tlc(f"convert m.npz -o {s3.url}/m.safetensors")
+    s3.log.clear()
+    tlc(f"diff m.npz {s3.url}/m.safetensors")
+    assert len(s3.log) == 1 + 48

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tlc/tlc/exec"
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/filejob"
 	"github.com/tlc/tlc/internal/sys/pages"
@@ -85,7 +86,7 @@ func (c benchCommand) timeProgram(ctx context.Context, m *measurement) error {
 	if err != nil {
 		return err
 	}
-	files := catalog.Catalog{Room: smallPipe, Warn: warn}
+	files := catalog.Catalog{PipeRoom: smallPipe, Warn: warn}
 	defer files.Close()
 	stored, err := filejob.OpenInputs(ctx, &files, program, operands, nil)
 	if err != nil {
@@ -108,7 +109,7 @@ func (c benchCommand) timeProgram(ctx context.Context, m *measurement) error {
 	}
 	inputs, outputs := tensors[:len(stored)], tensors[len(stored):]
 	for n, input := range inputs {
-		if err := stored[n].CopyTo(ctx, bytes.NewBuffer(input.Bytes()[:0])); err != nil {
+		if err := stored[n].CopyTo(ctx, bytes.NewBuffer(input.Bytes()[:0]), stored[n].Size); err != nil {
 			return err
 		}
 		m.BytesRead += len(input.Bytes())
@@ -123,7 +124,7 @@ func (c benchCommand) timeProgram(ctx context.Context, m *measurement) error {
 
 // allocate makes tensors, if they all fit in memory together.
 func allocate(specs []tensor.Spec) ([]*tensor.Tensor, error) {
-	room := uint64(filejob.MachineMemory())
+	room := uint64(budget.Machine())
 	tensors := make([]*tensor.Tensor, len(specs))
 	for n, spec := range specs {
 		size, err := spec.ByteSize()

@@ -51,7 +51,7 @@ func (c infoCommand) Run(ctx context.Context) (outcome error) {
 }
 
 func (c infoCommand) describe(ctx context.Context, operand string) error {
-	files := catalog.Catalog{Room: smallPipe, Anonymous: c.Anonymous, Note: note, Warn: warn}
+	files := catalog.Catalog{PipeRoom: smallPipe, Anonymous: c.Anonymous, Note: note, Warn: warn}
 	defer files.Close()
 	file, tensors, single, err := files.Select(ctx, operand)
 	if err != nil {

@@ -123,8 +123,3 @@ func (b *byteCount) UnmarshalText(text []byte) error {
 	}
 	return (*fileSize)(b).UnmarshalText(text)
 }
-
-// share returns how many of the wanted threads fit the limit, and what is left for tensors.
-func (b byteCount) share(wanted int) (threads int, room int64) {
-	return filejob.Options{Threads: wanted, Memory: int64(b)}.Share()
-}

@@ -50,13 +50,3 @@ func TestShapesGoByNameAndThenByOrder(t *testing.T) {
 		assert.ErrorContains(t, err, message)
 	}
 }
-
-func TestThreadsCountAgainstTheMemoryLimit(t *testing.T) {
-	for _, c := range []struct{ limit, wanted, threads, data int }{
-		{512, 2, 2, 480}, {512, 64, 21, 366}, {64, 16, 2, 32}, {8, 16, 1, 2},
-	} {
-		threads, data := byteCount(c.limit << 20).share(c.wanted)
-		assert.Equal(t, c.threads, threads)
-		assert.EqualValues(t, c.data<<20, data)
-	}
-}

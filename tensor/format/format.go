@@ -94,10 +94,12 @@ type Tensor struct {
 	Size int64 // of the data that Open and Stream give, in bytes
 	// Chunks is the shape of the boxes that are decoded as a whole, or nil if any byte can be read alone.
 	Chunks []int
+	// LeastRoom is the memory that reading takes, however little room it is given.
+	LeastRoom int64
 	// Attributes names what the format records of this tensor, beyond its type and shape.
 	Attributes []string
 
-	// Open gives the buffer that Spec describes, and may keep room bytes of decoded chunks in memory.
+	// Open gives the buffer that Spec describes, and may take room bytes of memory for it.
 	// It is nil if the buffer can only be read in order.
 	Open func(ctx context.Context, room int64) (*Blob, error)
 	// Stream gives the same bytes in order, and fails before the last if they do not match their

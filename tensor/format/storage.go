@@ -88,13 +88,22 @@ func Named(path string, err error) error {
 // Section returns a [Tensor.Open] for the size bytes that start at an offset of a file.
 // The file is open only while the tensor is, so a model may have more files than a process may open.
 func Section(storage Storage, path string, offset, size int64) func(context.Context, int64) (*Blob, error) {
-	return func(ctx context.Context, _ int64) (*Blob, error) {
+	return func(ctx context.Context, room int64) (*Blob, error) {
+		if remote, ok := storage.(sectionOpener); ok {
+			return remote.OpenSection(ctx, path, offset, size, room)
+		}
 		file, err := storage.Open(ctx, path)
 		if err != nil {
 			return nil, err
 		}
 		return &Blob{io.NewSectionReader(file.SectionReader, offset, size), file.Closer}, nil
 	}
+}
+
+// A sectionOpener is a storage that fetches files in blocks, and so gains from knowing which bytes
+// are wanted, and how much memory it may keep them in.
+type sectionOpener interface {
+	OpenSection(ctx context.Context, path string, offset, size, room int64) (*Blob, error)
 }
 
 // Child returns the path of a name in a folder. Unlike filepath.Join it cleans nothing: that would

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/minio/minio-go/v7"
 
@@ -53,7 +54,7 @@ func (s *Storage) get(ctx context.Context, buffer []byte, path string, q query) 
 		return a, err
 	}
 	err = s.request(ctx, path, func(ctx context.Context, o object, progress func()) error {
-		if o.key == "" {
+		if o.key == "" || strings.HasSuffix(o.key, "/") { // where some tools put an empty object, to mark a folder
 			return format.ErrFolder
 		}
 		body, info, header, err := o.GetObject(ctx, o.bucket, o.key, options)
@@ -135,8 +136,10 @@ const (
 	// headBytes come with the request that opens an object. They hold most headers, and all of a small file.
 	headBytes = 64 << 10
 	// The rest is read in blocks, of which an open object keeps some in memory.
-	blockBytes = 1 << 20
-	cacheBytes = 32 << 20
+	blockBytes      = 1 << 20
+	leastBlockBytes = 64 << 10
+	leastBlocks     = 8
+	mostBlocks      = 32
 )
 
 // Open gives an object to be read at any offset. It fetches each block once, and ahead of a reader
@@ -146,21 +149,34 @@ func (s *Storage) Open(ctx context.Context, path string) (*format.Blob, error) {
 	if err != nil {
 		return nil, err
 	}
-	if head.size <= headBytes {
-		return &format.Blob{SectionReader: storage.Bytes(head.data), Closer: io.NopCloser(nil)}, nil
-	}
-	if first, _ := s.opened.LoadOrStore(path, head.etag); first != head.etag {
+	first, _ := s.opened.LoadOrStore(path, head.etag)
+	if first != head.etag {
 		return nil, explain(path, errChanged)
 	}
+	blocks := s.blocksOf(ctx, path, storage.Range{Length: head.size}, mostBlocks*blockBytes)
+	return &format.Blob{SectionReader: io.NewSectionReader(openObject{head.data, blocks}, 0, head.size), Closer: blocks}, nil
+}
 
-	blocks := chunked.Array{Grid: grid.Grid{Shape: []int64{head.size}, Cell: []int64{blockBytes}}, Width: 1, Parallel: waiters / 2}
-	blocks.Read = func(ctx context.Context, n int64, data []byte) error {
+// OpenSection is like Open for some bytes of an object that has been listed. It fetches no others, and
+// keeps about room bytes of them in memory.
+func (s *Storage) OpenSection(ctx context.Context, path string, offset, size, room int64) (*format.Blob, error) {
+	blocks := s.blocksOf(ctx, path, storage.Range{Offset: offset, Length: size}, min(room, mostBlocks*blockBytes))
+	return &format.Blob{SectionReader: io.NewSectionReader(openObject{blocks: blocks}, 0, size), Closer: blocks}, nil
+}
+
+// blocksOf returns a cache of a range of an object, in the version that was first opened.
+func (s *Storage) blocksOf(ctx context.Context, path string, whole storage.Range, room int64) *chunked.Cache {
+	first, _ := s.opened.Load(path)
+	etag, _ := first.(string)
+	size := min(max(room/leastBlocks, leastBlockBytes), blockBytes, max(whole.Length, 1))
+	blocks := chunked.Array{Grid: grid.Grid{Shape: []int64{whole.Length}, Cell: []int64{size}}, Width: 1, Parallel: waiters / 2}
+	blocks.Read = func(ctx context.Context, n int64, data, _ []byte) error {
 		block := blocks.Box(n)
-		_, err := s.get(ctx, data[:0], path, query{Range: storage.Range{Offset: block.Start[0], Length: block.Size[0]}, etag: head.etag})
+		part := storage.Range{Offset: whole.Offset + block.Start[0], Length: block.Size[0]}
+		_, err := s.get(ctx, data[:0], path, query{Range: part, etag: etag})
 		return err
 	}
-	cache := chunked.New(ctx, blocks, chunked.Limits{Memory: cacheBytes})
-	return &format.Blob{SectionReader: io.NewSectionReader(openObject{head.data, cache}, 0, head.size), Closer: cache}, nil
+	return chunked.New(ctx, blocks, chunked.Limits{Memory: room})
 }
 
 // An openObject serves what it can from the head.

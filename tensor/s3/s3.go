@@ -84,7 +84,8 @@ func (s *Storage) list(ctx context.Context, folder string, recursive bool, visit
 				return info.Err
 			}
 			progress()
-			if stopped = visit(storage.File{Name: strings.TrimPrefix(info.Key, o.key), Size: info.Size, Version: info.ETag}); stopped != nil {
+			stopped = visit(storage.File{Name: strings.TrimPrefix(info.Key, o.key), Size: info.Size, Version: info.ETag})
+			if stopped != nil {
 				return nil
 			}
 			if recursive { // otherwise a page's subfolders follow its objects, out of order
@@ -124,6 +125,7 @@ func (*Storage) Flush() error { return nil }
 
 // Remove removes an object, if it is there.
 func (s *Storage) Remove(ctx context.Context, path string) error {
+	defer s.opened.Delete(path)
 	return s.request(ctx, path, func(ctx context.Context, o object, _ func()) error {
 		return o.RemoveObject(ctx, o.bucket, o.key, minio.RemoveObjectOptions{})
 	})

@@ -207,3 +207,33 @@ func TestSettingsComeFromTheEnvironmentAndTheProfile(t *testing.T) {
 	assert.Regexp(t, `^http://127.0.0.1:2/bucket/key .*Credential=given/\d+/there/`, sent(Options{}))
 	assert.Equal(t, "http://127.0.0.1:2/bucket/key ", sent(Options{Anonymous: true}))
 }
+
+func TestASectionOfASmallObjectMayNotChangeEither(t *testing.T) {
+	s, server := serve(t, content("old", []byte("0123456789")))
+	listed, err := s.Open(t.Context(), "s3://bucket/key")
+	require.NoError(t, err)
+	require.NoError(t, listed.Close())
+	read := func() ([]byte, error) {
+		blob, err := s.OpenSection(t.Context(), "s3://bucket/key", 2, 3, 0)
+		require.NoError(t, err)
+		defer blob.Close()
+		return io.ReadAll(blob)
+	}
+	got, err := read()
+	require.NoError(t, err)
+	assert.Equal(t, "234", string(got))
+	assert.Equal(t, "bytes=2-4", server.requests[1].Header.Get("Range"))
+
+	server.answer = content("new", []byte("9876543210"))
+	_, err = read()
+	assert.ErrorIs(t, err, errChanged)
+	_, err = s.Open(t.Context(), "s3://bucket/key")
+	assert.ErrorIs(t, err, errChanged)
+}
+
+func TestABodyIsNotReadOnceItsRequestHasEnded(t *testing.T) {
+	s, server := serve(t, refusal(403, "AccessDenied"))
+	require.Error(t, s.Put(t.Context(), "s3://bucket/key", storage.Bytes([]byte("freed"))))
+	late, _ := io.ReadAll(server.requests[0].Body)
+	assert.Empty(t, late)
+}

@@ -60,6 +60,7 @@ func (a *Array) Source() chunked.Array {
 		Grid:     a.chunkGrid(),
 		Width:    int64(a.Type.Size),
 		Read:     a.readChunk,
+		Scratch:  a.chunk.Bound() + a.chunk.Scratch(),
 		Parallel: runtime.GOMAXPROCS(0) + a.store.Waiters(),
 	}
 }
@@ -81,14 +82,13 @@ func (a *Array) compute(work func() error) error {
 }
 
 // readChunk fills data with chunk n.
-func (a *Array) readChunk(ctx context.Context, n int64, data []byte) error {
+func (a *Array) readChunk(ctx context.Context, n int64, data, scratch []byte) error {
 	start := a.chunkGrid().Box(n).Start
 	file := a.Files().Holding(start)
 	path := a.FilePath(file)
-	buffer := codec.Borrow()
-	defer codec.Return(buffer)
+	buffer, scratch := codec.Take(scratch, int(a.chunk.Bound()))
 
-	encoded, stored, err := a.fetch(ctx, *buffer, file, start)
+	encoded, stored, err := a.fetch(ctx, buffer, file, start)
 	switch {
 	case errors.Is(err, storage.ErrTooLong):
 		return damaged(path, storage.ErrTooLong)
@@ -102,8 +102,8 @@ func (a *Array) readChunk(ctx context.Context, n int64, data []byte) error {
 		grid.Fill(data, a.Fill)
 		return nil
 	}
-	*buffer = encoded
-	if err := a.compute(func() error { return a.chunk.Decode(data, encoded, a.Fill) }); err != nil {
+	err = a.compute(func() error { return a.chunk.Decode(data, encoded, a.Fill, scratch) })
+	if err != nil {
 		return damaged(path, err)
 	}
 	return nil

@@ -47,7 +47,9 @@ func (n *Node) consolidated() map[string]*Node {
 	}
 	nodes := map[string]*Node{}
 	for name := range documents {
-		if node, err := newNode(name, documents[name]); err == nil && CheckName(name) == nil {
+		node, err := newNode(name, documents[name])
+		if err == nil && CheckName(name) == nil {
+			node.isCopy = true
 			nodes[name] = node
 		}
 	}

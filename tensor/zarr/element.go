@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tlc/tlc/internal/files/tensorio/pyjson"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 )
@@ -123,7 +124,7 @@ func decodeFloat(text string, s ir.Scalar) (word int64, ok bool) {
 		return int64(bits), err == nil
 	}
 	value, err := strconv.ParseFloat(text, 64)
-	if text == nanNumber || math.IsNaN(value) {
+	if text == pyjson.NaN || math.IsNaN(value) {
 		value = quietNaN
 	}
 	return ir.FloatBits(s, value), err == nil || math.IsInf(value, 0)
@@ -134,7 +135,7 @@ const maxNumberBytes = 64
 
 func decodeInteger(text string, s ir.Scalar) (word int64, ok bool) {
 	text = strings.NewReplacer("true", "1", "false", "0").Replace(text)
-	if len(text) > maxNumberBytes || text == nanNumber {
+	if len(text) > maxNumberBytes || text == pyjson.NaN {
 		return 0, false
 	}
 	value, _, err := big.ParseFloat(text, 10, 128, big.ToNearestEven)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/storage"
+	"github.com/tlc/tlc/internal/files/tensorio/pyjson"
 	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/tensor/format"
 )
@@ -31,7 +31,10 @@ const (
 var Documents = []string{attributesFile, consolidatedFile, groupFile, arrayFile, nodeFile}
 
 // MakesNode reports whether a folder that holds a file of this name is an array or a group.
-func MakesNode(name string) bool { return name != attributesFile && slices.Contains(Documents, name) }
+func MakesNode(name string) bool { return slices.Contains(nodeFiles, name) }
+
+// nodeFiles are the documents that make a folder a node, in the order in which they count.
+var nodeFiles = []string{nodeFile, arrayFile, groupFile, consolidatedFile}
 
 // Limits on metadata.
 const (
@@ -50,6 +53,7 @@ type Node struct {
 	IsArray bool
 	// documents holds each file as strict JSON.
 	documents object
+	isCopy    bool // it comes from consolidated metadata, and its folder may have none
 }
 
 // newNode checks what kind of node some documents describe.
@@ -58,7 +62,8 @@ func newNode(name string, documents object) (*Node, error) {
 	main := groupFile
 	switch {
 	case documents[nodeFile] != nil:
-		main, n.Version = nodeFile, 3
+		main = nodeFile
+		n.Version = 3
 	case n.IsArray:
 		main = arrayFile
 	case documents[groupFile] == nil:
@@ -136,12 +141,12 @@ func (n *Node) Write(ctx context.Context, store storage.Store, folder string) er
 }
 
 // ReadNode reads the metadata in a folder. It fails with [ErrNoStore] if there is none.
-func ReadNode(ctx context.Context, s format.Storage, folder string) (*Node, error) {
+func ReadNode(ctx context.Context, s storage.Store, folder string) (*Node, error) {
 	// A bucket that may not be listed refuses to say that a key is missing. So a refusal counts only
 	// if no other document is found.
 	documents := object{}
 	var refusal error
-	for _, name := range []string{nodeFile, arrayFile, groupFile, consolidatedFile} {
+	for _, name := range nodeFiles {
 		err := readDocument(ctx, s, folder, name, documents)
 		if err != nil && !errors.Is(err, fs.ErrPermission) {
 			return nil, err
@@ -172,24 +177,22 @@ func ReadNode(ctx context.Context, s format.Storage, folder string) (*Node, erro
 }
 
 // readDocument adds a file to some documents, if it is there.
-func readDocument(ctx context.Context, s format.Storage, folder, name string, documents object) error {
-	blob, err := format.Open(ctx, s, format.Child(folder, name))
-	if errors.Is(err, fs.ErrNotExist) {
+func readDocument(ctx context.Context, s storage.Store, folder, name string, documents object) error {
+	text, err := s.Fetch(ctx, nil, format.Child(folder, name), storage.AtMost(maxDocumentBytes))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
-	}
-	if err != nil {
+	case errors.Is(err, storage.ErrTooLong):
+		return fmt.Errorf("%s is over the limit of %d MiB", name, maxDocumentBytes>>20)
+	case err != nil:
 		return err
 	}
-	defer blob.Close()
-	if blob.Size() > maxDocumentBytes {
-		return fmt.Errorf("%s is over the limit of %d MiB", name, maxDocumentBytes>>20)
-	}
-	text := make([]byte, blob.Size())
-	if _, err := io.ReadFull(blob, text); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
 	var document json.RawMessage
-	if err := json.Unmarshal(strict(text), &document); err != nil {
+	text, err = pyjson.Strict(text)
+	if err == nil {
+		err = json.Unmarshal(text, &document)
+	}
+	if err != nil {
 		return fmt.Errorf("%s is not JSON: %w", name, err)
 	}
 	documents[name] = document
@@ -200,7 +203,7 @@ func readDocument(ctx context.Context, s format.Storage, folder, name string, do
 //
 // The folders count for more than consolidated metadata, which may be stale. That stands in only
 // for a folder that has no metadata of its own, or if the folders may not be listed.
-func ReadTree(ctx context.Context, s format.Storage, folder string) ([]*Node, error) {
+func ReadTree(ctx context.Context, s storage.Store, folder string) ([]*Node, error) {
 	root, err := ReadNode(ctx, s, folder)
 	if err != nil {
 		return nil, err
@@ -208,14 +211,15 @@ func ReadTree(ctx context.Context, s format.Storage, folder string) ([]*Node, er
 	summary := root.consolidated()
 	nodes, err := readBelow(ctx, s, folder, root, summary)
 	if errors.Is(err, fs.ErrPermission) && len(summary) > 0 {
-		nodes, err = slices.Collect(maps.Values(summary)), nil
+		nodes = slices.Collect(maps.Values(summary))
+		err = nil
 	}
 	slices.SortFunc(nodes, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
 	return append([]*Node{root}, nodes...), err
 }
 
 // readBelow reads the nodes under a group, a level at a time.
-func readBelow(ctx context.Context, s format.Storage, folder string, root *Node, summary map[string]*Node) (nodes []*Node, err error) {
+func readBelow(ctx context.Context, s storage.Store, folder string, root *Node, summary map[string]*Node) (nodes []*Node, err error) {
 	level := []*Node{root}
 	for depth := 0; len(level) > 0; depth++ {
 		names, err := foldersIn(ctx, s, folder, level)
@@ -227,7 +231,7 @@ func readBelow(ctx context.Context, s format.Storage, folder string, root *Node,
 		}
 
 		level = make([]*Node, len(names))
-		err = parallel.Do(ctx, storage.Of(s).Waiters(), len(names), func(_, k int) error {
+		err = parallel.Do(ctx, s.Waiters(), len(names), func(_, k int) error {
 			node, err := ReadNode(ctx, s, format.Child(folder, names[k]))
 			switch {
 			case errors.Is(err, ErrNoStore):
@@ -249,7 +253,7 @@ func readBelow(ctx context.Context, s format.Storage, folder string, root *Node,
 }
 
 // foldersIn lists the folders in those of some nodes that are groups, by their paths from the root.
-func foldersIn(ctx context.Context, s format.Storage, root string, nodes []*Node) (names []string, err error) {
+func foldersIn(ctx context.Context, s storage.Store, root string, nodes []*Node) (names []string, err error) {
 	for _, node := range nodes {
 		if node.IsArray {
 			continue
@@ -259,8 +263,18 @@ func foldersIn(ctx context.Context, s format.Storage, root string, nodes []*Node
 			return nil, err
 		}
 		for _, child := range children {
-			if name, isFolder := strings.CutSuffix(child, "/"); isFolder && CheckName(name) == nil {
-				names = append(names, path.Join(node.Name, name))
+			name, isFolder := strings.CutSuffix(child, "/")
+			if CheckName(name) != nil {
+				continue
+			}
+			name = path.Join(node.Name, name)
+			if isFolder {
+				names = append(names, name)
+				continue
+			}
+			// A link that leads nowhere may stand for an array, so it is an error.
+			if _, err := storage.Exists(ctx, s, format.Child(root, name)); err != nil {
+				return nil, err
 			}
 		}
 	}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/tlc/tlc/internal/files/chunked"
 	"github.com/tlc/tlc/internal/files/storage"
+	"github.com/tlc/tlc/internal/files/tensorio"
+	"github.com/tlc/tlc/internal/files/tensorio/pyjson"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/tensor"
@@ -25,7 +27,10 @@ import (
 
 // Open reads the metadata of the array at path.
 func Open(ctx context.Context, s format.Storage, path string) (*Array, error) {
-	node, err := ReadNode(ctx, s, path)
+	if ctx == nil || s == nil {
+		return nil, tensorio.ErrNil
+	}
+	node, err := ReadNode(ctx, storage.Of(s), path)
 	if err != nil {
 		return nil, format.Named(path, err)
 	}
@@ -41,9 +46,7 @@ func Open(ctx context.Context, s format.Storage, path string) (*Array, error) {
 // caller closes it.
 func (a *Array) Reader(ctx context.Context, memory int64) *format.Blob {
 	source := a.Source()
-	// A quarter of the memory is left for the encoded chunks that are on their way.
-	limits := chunked.Limits{Memory: memory / 4 * 3, Loads: int(max(memory/4/source.ChunkBytes(), 1))}
-	cache := chunked.New(ctx, source, limits)
+	cache := chunked.New(ctx, source, source.Within(memory))
 	return &format.Blob{SectionReader: io.NewSectionReader(cache, 0, source.Bytes()), Closer: cache}
 }
 
@@ -112,8 +115,12 @@ func Write(ctx context.Context, s format.Storage, path string, t *tensor.Tensor,
 	}
 
 	whole := grid.Whole(array.Shape).Dense(t.RowMajor().Bytes(), int64(array.Type.Size))
-	err = parallel.Do(ctx, array.Source().Parallel, int(array.Files().Len()), func(_, n int) error {
-		return array.WriteFile(ctx, int64(n), whole)
+	scratches := make([][]byte, array.Source().Parallel)
+	err = parallel.Do(ctx, len(scratches), int(array.Files().Len()), func(worker, n int) error {
+		if scratches[worker] == nil {
+			scratches[worker] = make([]byte, array.WriteScratch())
+		}
+		return array.WriteFile(ctx, int64(n), whole, scratches[worker])
 	})
 	if err := cmp.Or(err, store.Flush()); err != nil {
 		return err
@@ -165,13 +172,13 @@ func (Format) Describe() format.Description {
 
 // Holds implements [format.Folder].
 func (Format) Holds(ctx context.Context, s format.Storage, path string) (bool, error) {
-	for _, name := range []string{nodeFile, arrayFile, groupFile, consolidatedFile} {
-		blob, err := format.Open(ctx, storage.Of(s), format.Child(path, name))
-		if err == nil {
-			return true, blob.Close()
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			return false, err
+	if ctx == nil || s == nil {
+		return false, tensorio.ErrNil
+	}
+	for _, name := range nodeFiles {
+		found, err := storage.Exists(ctx, storage.Of(s), format.Child(path, name))
+		if found || err != nil {
+			return found, err
 		}
 	}
 	return false, nil
@@ -186,8 +193,9 @@ type Member struct {
 
 // List implements [format.Format]. The metadata is the attributes of a group, as JSON unless they are strings.
 func (Format) List(ctx context.Context, s format.Storage, path string) (*format.Listing, error) {
-	// A storage may watch the files that it opens for changes. Most of a group's are no concern of a
-	// job, which may itself add an array to the group.
+	if ctx == nil || s == nil {
+		return nil, tensorio.ErrNil
+	}
 	nodes, err := ReadTree(ctx, storage.Of(s), path)
 	if err != nil {
 		return nil, err
@@ -205,7 +213,7 @@ func (Format) List(ctx context.Context, s format.Storage, path string) (*format.
 	attributes, err := nodes[0].Attributes()
 	listing.Metadata = make(map[string]string, len(attributes))
 	for key, value := range attributes {
-		text := string(withBareWords(encode(value)))
+		text := string(pyjson.Loose(encode(value)))
 		_ = json.Unmarshal(value, &text) // which changes the text only if it is a string
 		listing.Metadata[key] = text
 	}
@@ -224,19 +232,34 @@ func listed(node *Node, s format.Storage, folder string) *format.Tensor {
 	return &format.Tensor{
 		Attributes: slices.Sorted(maps.Keys(attributes)),
 
-		Name:   node.Name,
-		Spec:   array.Spec(),
-		Size:   array.Source().Bytes(),
-		Chunks: grid.Convert[int](list(array.Chunks)),
-		Native: &Member{node, folder, array},
+		Name:      node.Name,
+		Spec:      array.Spec(),
+		Size:      array.Source().Bytes(),
+		Chunks:    grid.Convert[int](list(array.Chunks)),
+		LeastRoom: array.Source().LeastMemory(),
+		Native:    &Member{node, folder, array},
 		Open: func(ctx context.Context, room int64) (*format.Blob, error) {
-			// The metadata of an array that is read is watched: without it, chunks that were removed would pass for absent.
-			if _, isRemote := s.(storage.Store); !isRemote {
-				if _, err := ReadNode(ctx, s, folder); err != nil && !errors.Is(err, ErrNoStore) {
-					return nil, err
-				}
+			if err := watch(ctx, s, node, folder); err != nil {
+				return nil, err
 			}
 			return array.Reader(ctx, room), nil
 		},
 	}
+}
+
+// watch opens an array's metadata, since a storage may notice when a file that it has opened changes.
+// Otherwise the chunks of an array that is being replaced would pass for absent.
+func watch(ctx context.Context, s format.Storage, node *Node, folder string) error {
+	name := arrayFile
+	if node.Version == 3 {
+		name = nodeFile
+	}
+	blob, err := s.Open(ctx, format.Child(folder, name))
+	switch {
+	case err == nil:
+		return blob.Close()
+	case node.isCopy:
+		return nil
+	}
+	return format.Named(format.Child(folder, name), err)
 }

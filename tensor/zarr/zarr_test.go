@@ -3,6 +3,7 @@ package zarr
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -15,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tlc/tlc/internal/files/storage"
+	"github.com/tlc/tlc/internal/files/tensorio/formattest"
+	"github.com/tlc/tlc/internal/files/tensorio/pyjson"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/format"
@@ -168,7 +171,7 @@ func TestFoldersCountForMoreThanConsolidatedMetadata(t *testing.T) {
 		}
 		group := NewGroup("", version, map[string]json.RawMessage{"a": strict([]byte(`[NaN, "NaN"]`))})
 		require.NoError(t, group.Write(t.Context(), disk, root))
-		tree, err := ReadTree(t.Context(), disk, root)
+		tree, err := ReadTree(t.Context(), &storage.Disk{}, root)
 		require.NoError(t, err)
 		require.NoError(t, group.Consolidate(tree[1:]).Write(t.Context(), disk, root))
 
@@ -202,7 +205,7 @@ func FuzzArray(f *testing.F) {
 		if err != nil || array.Source().ChunkBytes() > 1<<20 || array.Source().Len() == 0 {
 			return
 		}
-		_ = array.readChunk(t.Context(), 0, make([]byte, array.Source().ChunkBytes()))
+		_ = array.readChunk(t.Context(), 0, make([]byte, array.Source().ChunkBytes()), nil)
 
 		// Whatever can be read can be described again, in either version.
 		for _, version := range []int{2, 3} {
@@ -225,4 +228,25 @@ func (oneFile) Waiters() int { return 0 }
 func (f oneFile) Fetch(_ context.Context, buffer []byte, _ string, r storage.Range) ([]byte, error) {
 	offset, length, err := r.In(int64(len(f.data)))
 	return append(buffer, f.data[offset:][:length]...), err
+}
+
+func strict(text []byte) []byte {
+	text, _ = pyjson.Strict(text) // what it cannot decode is no JSON either
+	return text
+}
+
+func TestAUsersOwnStorageGivesTheChunksToo(t *testing.T) {
+	folder := t.TempDir()
+	x := randomTensor(t, tensor.U8, 3)
+	require.NoError(t, Write(t.Context(), disk, folder, x, Options{}))
+	files := formattest.Files{}
+	for _, name := range []string{"zarr.json", "c/0"} {
+		contents, err := os.ReadFile(filepath.Join(folder, name))
+		require.NoError(t, err)
+		files["x/"+name] = string(contents)
+	}
+	got, err := Read(t.Context(), files, "x")
+	require.NoError(t, err)
+	assert.Equal(t, x, got)
+	assert.ErrorIs(t, Write(t.Context(), files, filepath.Join(folder, "y"), x, Options{}), errors.ErrUnsupported)
 }

@@ -10,14 +10,15 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 	"github.com/tlc/tlc/tensor/npy"
 )
 
 // A Catalog is a set of listed files. Its methods may be called from several goroutines.
 type Catalog struct {
-	// Room is the memory for the data of pipes, of compressed members and of chunks. The rest goes to disk.
-	Room int64
+	// PipeRoom is the memory for the data of pipes. What does not fit goes to disk.
+	PipeRoom int64
 	// Anonymous says that requests to remote storage are not signed.
 	Anonymous bool
 	// Note and Warn, if they are set, are told what the user should know of a file.
@@ -26,9 +27,9 @@ type Catalog struct {
 	disk disk
 
 	mu       sync.Mutex // guards the rest
-	used     int64      // of Room
+	piped    int64      // the bytes of PipeRoom that are taken
 	files    map[string]*File
-	storages map[string]format.Storage // the remote ones
+	storages map[string]storage.Bucket // the remote ones
 }
 
 // A File is a list of tensors.
@@ -91,7 +92,7 @@ func tell(listener func(string), label string, messages []string) {
 
 // list lists a file in the format that its name stands for, or a folder in the one that knows it.
 func (c *Catalog) list(ctx context.Context, file *File) (*format.Listing, error) {
-	storage := file.Storage()
+	store := file.Storage()
 	var unread int64
 	if !IsRemote(file.Path) {
 		var err error
@@ -103,13 +104,14 @@ func (c *Catalog) list(ctx context.Context, file *File) (*format.Listing, error)
 
 	// Under a name such as data.bin, a whole and valid .npy file is no accident.
 	if file.Format.Describe().LooseNames {
-		if listing, err := (npy.Format{}).List(ctx, storage, file.Path); err == nil {
+		listing, err := npy.Format{}.List(ctx, store, file.Path)
+		if err == nil {
 			file.Format = npy.Format{}
 			return listing, nil
 		}
 	}
 
-	listing, err := file.Format.List(ctx, storage, file.Path)
+	listing, err := file.Format.List(ctx, store, file.Path)
 	if err == nil {
 		if unread > 0 {
 			listing.Ignore(fmt.Sprintf("%d trailing bytes after the data of %v", unread, listing.Tensors[0].Spec))
@@ -122,24 +124,26 @@ func (c *Catalog) list(ctx context.Context, file *File) (*format.Listing, error)
 	if !mayBeFolder {
 		return nil, err
 	}
-	folder, folderErr := folderFormat(ctx, storage, file.Path)
+	folder, folderErr := folderFormat(ctx, store, file.Path)
 	switch {
 	case folder != nil:
 		file.Format = folder
-		return folder.List(ctx, storage, file.Path)
-	case errors.Is(err, format.ErrFolder) && folderErr == nil:
+		return folder.List(ctx, store, file.Path)
+	case errors.Is(err, format.ErrFolder) && folderErr != nil:
+		return nil, folderErr
+	case errors.Is(err, format.ErrFolder):
 		return nil, fmt.Errorf("%w, and holds neither a model's weights nor a store", err)
 	}
 	return nil, err
 }
 
-func folderFormat(ctx context.Context, storage format.Storage, path string) (format.Folder, error) {
+func folderFormat(ctx context.Context, store format.Storage, path string) (format.Folder, error) {
 	for _, f := range formats {
 		folder, ok := f.(format.Folder)
 		if !ok {
 			continue
 		}
-		holds, err := folder.Holds(ctx, storage, path)
+		holds, err := folder.Holds(ctx, store, path)
 		if err != nil {
 			return nil, err
 		}
@@ -170,7 +174,7 @@ func (f *File) adopt(listing *format.Listing) {
 }
 
 // Storage returns the storage that the file lies in.
-func (f *File) Storage() format.Storage { return f.catalog.Storage(f.Path) }
+func (f *File) Storage() storage.Store { return f.catalog.Storage(f.Path) }
 
 // IsRemote reports whether a path is the URL of a storage other than the disk.
 func IsRemote(path string) bool { return remotes[scheme(path)] != nil }
@@ -183,14 +187,19 @@ func scheme(path string) string {
 }
 
 // Storage returns the storage that a path belongs to.
-func (c *Catalog) Storage(path string) format.Storage {
-	if !IsRemote(path) {
-		return &c.disk
+func (c *Catalog) Storage(path string) storage.Store {
+	if IsRemote(path) {
+		return c.Bucket(path)
 	}
+	return &c.disk
+}
+
+// Bucket returns the storage of a path that [IsRemote].
+func (c *Catalog) Bucket(path string) storage.Bucket {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.storages == nil {
-		c.storages = map[string]format.Storage{}
+		c.storages = map[string]storage.Bucket{}
 	}
 	name := scheme(path)
 	if c.storages[name] == nil {
@@ -199,27 +208,11 @@ func (c *Catalog) Storage(path string) format.Storage {
 	return c.storages[name]
 }
 
-// reserve takes n bytes of the room, if that many are left, and returns how many it took.
-func (c *Catalog) reserve(n int64) int64 {
+// Piped returns the bytes of memory that the copies of pipes take.
+func (c *Catalog) Piped() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if n > c.Room-c.used {
-		return 0
-	}
-	c.used += n
-	return n
-}
-
-func (c *Catalog) release(n int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.used -= n
-}
-
-func (c *Catalog) roomLeft() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return max(c.Room-c.used, 0)
+	return c.piped
 }
 
 // Unchanged fails if a local file has another length or time of change than when it was first

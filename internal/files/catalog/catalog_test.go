@@ -174,7 +174,7 @@ func TestATensorOfMoreShardsThanStayOpen(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, model.Tensors, 2*maxOpen)
 	assert.Zero(t, files.disk.open)
-	require.NoError(t, files.With(t.Context(), model.Tensors, func(readers []io.ReaderAt) error {
+	require.NoError(t, With(t.Context(), model.Tensors, nil, 0, func(readers []io.ReaderAt) error {
 		assert.Equal(t, maxOpen, files.disk.open)
 		for n, r := range readers {
 			value := []byte{0}
@@ -202,6 +202,6 @@ func TestAFileThatChangesIsNotRead(t *testing.T) {
 		require.NoError(t, cmp.Or(err, files.Unchanged()))
 		require.NoError(t, change())
 		assert.ErrorContains(t, files.Unchanged(), "x.npy: the file "+cause)
-		assert.ErrorContains(t, file.Tensors[0].CopyTo(t.Context(), io.Discard), cause)
+		assert.ErrorContains(t, file.Tensors[0].CopyTo(t.Context(), io.Discard, 0), cause)
 	}
 }

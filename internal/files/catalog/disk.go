@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -19,9 +20,9 @@ import (
 const maxOpen = 32
 
 // A disk is the local storage of one catalog. It holds a file open only while it is in use, and
-// remembers how each was when it was first opened.
+// remembers how each was when it was first opened. The chunks of a store are fetched, which is not to open them.
 type disk struct {
-	format.Disk
+	storage.Disk
 
 	mu    sync.Mutex
 	files map[string]*watched
@@ -193,3 +194,8 @@ func (w *watched) ReadAt(p []byte, offset int64) (int, error) {
 	defer handle.Close()
 	return handle.ReadAt(p, offset)
 }
+
+// An onClose is a function that serves as an io.Closer.
+type onClose func() error
+
+func (f onClose) Close() error { return f() }

@@ -50,7 +50,7 @@ func (c *Catalog) keepPipe(ctx context.Context, file *File) (unread int64, err e
 			return 0, err
 		}
 	}
-	kept, err := c.keep(ctx, io.MultiReader(&head, pipe), length)
+	kept, err := keep(ctx, io.MultiReader(&head, pipe), length, c.reserve(length))
 	if err != nil {
 		return 0, err
 	}
@@ -58,21 +58,22 @@ func (c *Catalog) keepPipe(ctx context.Context, file *File) (unread int64, err e
 	return spool.Copy(ctx, io.Discard, pipe, math.MaxInt64)
 }
 
-// keep makes up to n bytes of a stream readable at any offset: in memory if there is room, and else on disk.
-func (c *Catalog) keep(ctx context.Context, r io.Reader, n int64) (*format.Blob, error) {
-	room := c.reserve(n)
-	data, closer, err := spool.Keep(ctx, r, n, room)
-	if err != nil {
-		c.release(room)
-		return nil, err
+// reserve takes n bytes of the room for pipes, if that many are left, and returns how many it took.
+func (c *Catalog) reserve(n int64) int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if n > c.PipeRoom-c.piped {
+		return 0
 	}
-	return &format.Blob{SectionReader: data, Closer: onClose(func() error {
-		c.release(room)
-		return closer.Close()
-	})}, nil
+	c.piped += n
+	return n
 }
 
-// An onClose is a function that serves as an io.Closer.
-type onClose func() error
-
-func (f onClose) Close() error { return f() }
+// keep makes up to n bytes of a stream readable at any offset: in memory if there is room, and else on disk.
+func keep(ctx context.Context, r io.Reader, n, room int64) (*format.Blob, error) {
+	data, closer, err := spool.Keep(ctx, r, n, room)
+	if err != nil {
+		return nil, err
+	}
+	return &format.Blob{SectionReader: data, Closer: closer}, nil
+}

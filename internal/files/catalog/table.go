@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 	"github.com/tlc/tlc/tensor/gguf"
 	"github.com/tlc/tlc/tensor/npy"
@@ -27,6 +28,6 @@ var formats = []format.Format{
 }
 
 // remotes has a line for each storage other than the disk, under the start of its paths.
-var remotes = map[string]func(c *Catalog) format.Storage{
-	s3.Scheme: func(c *Catalog) format.Storage { return s3.New(s3.Options{Anonymous: c.Anonymous}) },
+var remotes = map[string]func(c *Catalog) storage.Bucket{
+	s3.Scheme: func(c *Catalog) storage.Bucket { return s3.New(s3.Options{Anonymous: c.Anonymous}) },
 }

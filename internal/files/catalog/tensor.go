@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tlc/tlc/internal/files/spool"
 	"github.com/tlc/tlc/internal/files/tensorio"
@@ -45,9 +46,21 @@ func (t *Tensor) As(spec tensor.Spec) (*Tensor, error) {
 	return &typed, nil
 }
 
-// CopyTo writes the tensor's bytes in order, and checks their checksum if they have one.
-func (t *Tensor) CopyTo(ctx context.Context, w io.Writer) error {
-	r, err := t.reader(ctx)
+// IsBuffered reports whether the tensor's bytes pass through memory of its own: they are
+// compressed or remote, and so cannot be read in place.
+func (t *Tensor) IsBuffered() bool { return t.Chunks != nil || t.Open == nil || IsRemote(t.file.Path) }
+
+// LeastRoom returns the memory that it takes to have some tensors open together.
+func LeastRoom(tensors ...*Tensor) (bytes int64) {
+	for _, t := range tensors {
+		bytes += t.LeastRoom
+	}
+	return bytes
+}
+
+// CopyTo writes the tensor's bytes in order, and checks their checksum if they have one. It may take room bytes of memory.
+func (t *Tensor) CopyTo(ctx context.Context, w io.Writer, room int64) error {
+	r, err := t.reader(ctx, room)
 	if err != nil {
 		return err
 	}
@@ -59,8 +72,8 @@ func (t *Tensor) CopyTo(ctx context.Context, w io.Writer) error {
 	return err
 }
 
-func (t *Tensor) reader(ctx context.Context) (io.ReadCloser, error) {
-	r, err := t.Reader(ctx, t.file.catalog.roomLeft())
+func (t *Tensor) reader(ctx context.Context, room int64) (io.ReadCloser, error) {
+	r, err := t.Reader(ctx, room)
 	if err != nil {
 		return nil, format.Named(t.file.Label, err)
 	}
@@ -82,19 +95,27 @@ func (r namedReader) Read(p []byte) (int, error) {
 }
 
 // With calls use with the bytes of each tensor, to be read in any order. Those that have a checksum
-// are checked first, and those that are compressed as a whole are unpacked.
-func (c *Catalog) With(ctx context.Context, tensors []*Tensor, use func([]io.ReaderAt) error) error {
-	chunked := 0
-	for _, t := range tensors {
-		if t.Chunks != nil {
-			chunked++
+// are checked first, and those that are compressed as a whole are unpacked. Beyond their
+// [LeastRoom], those that are buffered share some spare memory.
+//
+// A tensor that skipped marks is not opened, and a read of it fails. That list may be nil.
+func With(ctx context.Context, tensors []*Tensor, skipped []bool, spare int64, use func([]io.ReaderAt) error) error {
+	isSkipped := func(n int) bool { return skipped != nil && skipped[n] }
+	buffered := int64(0)
+	for n, t := range tensors {
+		if t.IsBuffered() && !isSkipped(n) {
+			buffered++
 		}
 	}
-	share := c.roomLeft() / int64(max(chunked, 1))
+	share := spare / max(buffered, 1)
 
 	readers := make([]io.ReaderAt, len(tensors))
 	for n, t := range tensors {
-		blob, err := c.openData(ctx, t, share)
+		if isSkipped(n) {
+			readers[n] = strings.NewReader("")
+			continue
+		}
+		blob, err := t.openData(ctx, t.LeastRoom+share)
 		if err != nil {
 			return err
 		}
@@ -104,17 +125,17 @@ func (c *Catalog) With(ctx context.Context, tensors []*Tensor, use func([]io.Rea
 	return use(readers)
 }
 
-func (c *Catalog) openData(ctx context.Context, t *Tensor, room int64) (*format.Blob, error) {
+func (t *Tensor) openData(ctx context.Context, room int64) (*format.Blob, error) {
 	if t.Open == nil {
-		r, err := t.reader(ctx)
+		r, err := t.reader(ctx, room)
 		if err != nil {
 			return nil, err
 		}
 		defer r.Close()
-		return c.keep(ctx, r, t.Size)
+		return keep(ctx, r, t.Size, room)
 	}
 	if t.Stream != nil {
-		if err := t.CopyTo(ctx, io.Discard); err != nil {
+		if err := t.CopyTo(ctx, io.Discard, room); err != nil {
 			return nil, err
 		}
 	}

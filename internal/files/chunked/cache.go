@@ -20,7 +20,9 @@ type Array struct {
 	grid.Grid
 	Width int64 // of an element, in bytes
 	// Read fills data with all of chunk n, in row-major order. Several goroutines call it at once.
-	Read func(ctx context.Context, n int64, data []byte) error
+	Read func(ctx context.Context, n int64, data, scratch []byte) error
+	// Scratch is how many bytes each call of Read is lent, for the chunk as it is stored.
+	Scratch int64
 	// Parallel is how many calls of Read are worth making at once.
 	Parallel int
 }
@@ -31,10 +33,19 @@ func (a Array) ChunkBytes() int64 { return grid.Volume(a.Cell) * a.Width }
 // Bytes returns the size of the whole array.
 func (a Array) Bytes() int64 { return grid.Volume(a.Shape) * a.Width }
 
+// LeastMemory returns what it takes to read one chunk.
+func (a Array) LeastMemory() int64 { return a.ChunkBytes() + a.Scratch }
+
+// Within returns the limits of a cache that takes some memory in all. A quarter is for scratch.
+func (a Array) Within(memory int64) Limits {
+	loads := max(min(memory/4/max(a.Scratch, 1), int64(a.Parallel)), 1)
+	return Limits{Memory: memory - loads*a.Scratch, Loads: int(loads)}
+}
+
 // Limits say what a cache may use.
 type Limits struct {
 	Memory int64  // for chunks, in bytes; a cache always holds at least one
-	Loads  int    // the most chunks that are read at once; 0 leaves that to the array
+	Loads  int    // the most chunks that are read at once, each with its scratch; 0 leaves that to the array
 	Folder string // for the file that takes what memory cannot; empty means TMPDIR
 }
 
@@ -46,7 +57,7 @@ type Cache struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	folder  string
-	loads   chan struct{} // holds a token for each chunk that is being read
+	loads   chan *offheap.Buffer // holds the scratch of each read that could start now
 	loading sync.WaitGroup
 	runAxis int // the first axis of the runs that are contiguous both in the array and in a chunk
 
@@ -89,7 +100,10 @@ func New(ctx context.Context, array Array, limits Limits) *Cache {
 	if limits.Loads > 0 {
 		loads = min(loads, limits.Loads)
 	}
-	c.loads = make(chan struct{}, max(min(int64(loads), c.capacity), 1))
+	c.loads = make(chan *offheap.Buffer, max(min(int64(loads), c.capacity), 1))
+	for range cap(c.loads) {
+		c.loads <- &offheap.Buffer{}
+	}
 	c.runAxis = max(len(array.Shape)-1, 0)
 	for c.runAxis > 0 && array.Cell[c.runAxis] == array.Shape[c.runAxis] {
 		c.runAxis--
@@ -145,6 +159,9 @@ func (c *Cache) Close() error {
 	c.loading.Wait()
 
 	err := c.memory.Close()
+	for len(c.loads) > 0 {
+		err = errors.Join(err, (<-c.loads).Close())
+	}
 	if c.file != nil {
 		err = errors.Join(err, c.file.Close())
 		c.file = nil
@@ -196,12 +213,15 @@ func (c *Cache) expectedOf(n int64) int64 {
 func (c *Cache) fetch(e *entry) {
 	defer c.loading.Done()
 	defer close(e.loaded)
-	c.loads <- struct{}{}
-	defer func() { <-c.loads }()
+	scratch := <-c.loads
+	defer func() { c.loads <- scratch }()
 
 	data, err := c.makeRoom()
 	if err == nil {
-		err = c.Read(c.ctx, e.number, data)
+		_, err = scratch.Resize(c.Scratch)
+	}
+	if err == nil {
+		err = c.Read(c.ctx, e.number, data, scratch.Bytes())
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

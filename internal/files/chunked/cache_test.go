@@ -1,6 +1,7 @@
 package chunked
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -27,7 +28,7 @@ func newSample(shape, chunk []int64, width int64) *sample {
 	s.data = make([]byte, s.Bytes())
 	s.reads = make([]atomic.Int64, s.Len())
 	_, _ = rand.NewChaCha8([32]byte{}).Read(s.data)
-	s.Read = func(_ context.Context, n int64, data []byte) error {
+	s.Read = func(_ context.Context, n int64, data, _ []byte) error {
 		s.reads[n].Add(1)
 		grid.Copy(s.Full(n).Dense(data, width), grid.Whole(shape).Dense(s.data, width), s.Box(n), width)
 		return nil
@@ -106,11 +107,11 @@ func TestChunksThatHaveGivenWhatWasExpectedNeedNoFile(t *testing.T) {
 func TestOnlyTheReaderOfAFailedChunkSeesItsError(t *testing.T) {
 	s := newSample([]int64{40}, []int64{1}, 1)
 	read, damaged := s.Read, errors.New("damaged")
-	s.Read = func(ctx context.Context, n int64, data []byte) error {
+	s.Read = func(ctx context.Context, n int64, data, _ []byte) error {
 		if n%10 == 9 {
 			return damaged
 		}
-		return read(ctx, n, data)
+		return read(ctx, n, data, nil)
 	}
 	cache := New(t.Context(), s.Array, Limits{Memory: 4})
 	defer cache.Close()
@@ -118,4 +119,18 @@ func TestOnlyTheReaderOfAFailedChunkSeesItsError(t *testing.T) {
 		_, err := cache.ReadAt([]byte{0}, n)
 		assert.Equal(t, n%10 == 9, errors.Is(err, damaged), "chunk %d", n)
 	}
+}
+
+func TestALargeChunkComesBackFromTheFileInPieces(t *testing.T) {
+	s := newSample([]int64{2, 301, 499}, []int64{1, 301, 499}, 3)
+	cache := New(t.Context(), s.Array, Limits{Memory: 1})
+	defer cache.Close()
+	for _, box := range []grid.Box{grid.Whole(s.Shape).With(2, 5, 400), grid.Whole(s.Shape).With(2, 498, 1)} {
+		want := box.Dense(make([]byte, box.Len()*s.Width), s.Width)
+		grid.Copy(want, grid.Whole(s.Shape).Dense(s.data, s.Width), box, s.Width)
+		got := make([]byte, len(want.Data))
+		require.NoError(t, cache.ReadBox(box, got))
+		assert.True(t, bytes.Equal(want.Data, got))
+	}
+	assert.EqualValues(t, 1, s.reads[0].Load())
 }

@@ -1,8 +1,10 @@
 package chunked
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/tlc/tlc/internal/grid"
@@ -40,35 +42,49 @@ func (c *Cache) insist(n int64, try func() (found bool, err error)) error {
 	}
 }
 
-// spans lends buffers for the parts of chunks that come back from the file.
-var spans = sync.Pool{New: func() any { return new([]byte) }}
-
 // copyPart copies what chunk n holds of a box, if the cache has the chunk.
 func (c *Cache) copyPart(target grid.View, box grid.Box, n int64) (found bool, err error) {
 	chunk := c.Full(n)
 	part := chunk.Meet(box)
 	return c.use(n, part.Len()*c.Width, func(e *entry) error {
 		source := chunk.Dense(e.data, c.Width)
-		if e.data != nil {
-			grid.Copy(target, source, part, c.Width)
-			return nil
+		if e.data == nil {
+			return c.copyFromFile(target, source, part, e.slot)
 		}
-		// From the file comes all that lies between the part's first element and its last.
-		length := c.Width
-		for k, size := range part.Size {
-			length += (size - 1) * source.Strides[k]
-		}
-		span := spans.Get().(*[]byte)
-		defer spans.Put(span)
-		if int64(cap(*span)) < length {
-			*span = make([]byte, length)
-		}
-		if _, err := c.file.ReadAt((*span)[:length], e.slot*c.ChunkBytes()+source.Offset(part.Start)); err != nil {
-			return err
-		}
-		grid.Copy(target, grid.View{Data: *span, Origin: part.Start, Strides: source.Strides}, part, c.Width)
+		grid.Copy(target, source, part, c.Width)
 		return nil
 	})
+}
+
+// maxSpan is the most that is read from the file at once.
+const maxSpan = 128 << 10
+
+// spans lends buffers for that.
+var spans = sync.Pool{New: func() any { return new([]byte) }}
+
+// copyFromFile copies a part of the chunk in a slot, which has the layout of source. It reads all that
+// lies between the part's first element and its last, so it cuts a long part in two.
+func (c *Cache) copyFromFile(target, source grid.View, part grid.Box, slot int64) error {
+	length := c.Width
+	for k, size := range part.Size {
+		length += (size - 1) * source.Strides[k]
+	}
+	axis := slices.IndexFunc(part.Size, func(size int64) bool { return size > 1 })
+	if length > maxSpan && axis >= 0 {
+		half := part.Size[axis] / 2
+		first := part.With(axis, part.Start[axis], half)
+		second := part.With(axis, first.End(axis), part.Size[axis]-half)
+		return cmp.Or(c.copyFromFile(target, source, first, slot), c.copyFromFile(target, source, second, slot))
+	}
+
+	span := spans.Get().(*[]byte)
+	defer spans.Put(span)
+	*span = slices.Grow((*span)[:0], int(length))[:length]
+	if _, err := c.file.ReadAt(*span, slot*c.ChunkBytes()+source.Offset(part.Start)); err != nil {
+		return err
+	}
+	grid.Copy(target, grid.View{Data: *span, Origin: part.Start, Strides: source.Strides}, part, c.Width)
+	return nil
 }
 
 // use calls read with chunk n held in its place, if it is in memory or in the file.

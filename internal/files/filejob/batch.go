@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/safefile"
 	"github.com/tlc/tlc/tensor/format"
@@ -43,31 +44,26 @@ func (j Job) ForEachFile() (FileJob, error) {
 
 // Run does the job for each file, which is all or nothing by itself, and joins the errors of those that fail.
 func (b Batch) Run(ctx context.Context, job FileJob) error {
-	if err := b.check(); err != nil {
+	limit, err := budget.New(b.Threads, b.Memory)
+	if err != nil {
 		return err
 	}
 	files, err := b.files()
 	if err != nil {
 		return err
 	}
-	run := &batchRun{Batch: b, job: job, progress: meter{report: b.withListeners().Progress}}
+	run := &batchRun{Batch: b, job: job, limit: limit, progress: meter{report: b.withListeners().Progress}}
 	if err := run.makeFolder(); err != nil {
 		return err
 	}
-	run.divide(len(files))
-	for _, file := range files {
-		run.progress.expect(file.size)
+
+	// The files go side by side. Those that their share of the memory is too little for then go alone.
+	threads, _ := limit.Share(0)
+	sideBySide := min(len(files), threads)
+	run.makeAll(ctx, files, sideBySide)
+	if sideBySide > 1 {
+		run.makeAll(ctx, shortOfMemory(files), 1)
 	}
-	previous := &sync.WaitGroup{}
-	for wave := range slices.Chunk(files, waveSize) {
-		if ctx.Err() != nil {
-			break
-		}
-		current := run.startWave(ctx, wave)
-		previous.Wait()
-		previous = current
-	}
-	previous.Wait()
 	if err := cmp.Or(run.syncFolder(), ctx.Err()); err != nil {
 		return err
 	}
@@ -82,6 +78,15 @@ func (b Batch) Run(ctx context.Context, job FileJob) error {
 		return nil
 	}
 	return errors.Join(append(failures, fmt.Errorf("%d of %d files failed, and their outputs are as they were", len(failures), len(files)))...)
+}
+
+func shortOfMemory(files []*batchFile) (short []*batchFile) {
+	for _, file := range files {
+		if _, isShort := errors.AsType[*budget.Shortage](file.err); isShort {
+			short = append(short, file)
+		}
+	}
+	return short
 }
 
 // A batchFile is one input of a batch.
@@ -160,6 +165,7 @@ func (b Batch) targetOf(path string) string { return format.Child(b.Folder, file
 type batchRun struct {
 	Batch
 	job      FileJob
+	limit    budget.Limit
 	progress meter
 	each     Options       // for one file
 	synced   fs.FileInfo   // the folder, if its files are synced together
@@ -176,15 +182,27 @@ type waveMember struct {
 	synced       func() error // waits until the whole wave is made and synced
 }
 
-// divide shares the threads and the memory among the files that are made side by side.
-func (r *batchRun) divide(files int) {
-	threads, _ := r.Share()
-	sideBySide := min(files, threads)
+// makeAll does the job for some files, and divides the threads and the memory among those that it makes at once.
+func (r *batchRun) makeAll(ctx context.Context, files []*batchFile, sideBySide int) {
 	r.turns = make(chan struct{}, sideBySide)
 	r.each = r.Options
-	r.each.Threads = threads / sideBySide
-	r.each.Memory = r.memoryLimit() / int64(sideBySide)
+	r.each.Threads = r.limit.Threads / sideBySide
+	r.each.Memory = r.limit.Memory / int64(sideBySide)
 	r.each.Progress = nil
+	for _, file := range files {
+		r.progress.expect(file.size)
+	}
+
+	previous := &sync.WaitGroup{}
+	for wave := range slices.Chunk(files, waveSize) {
+		if ctx.Err() != nil {
+			break
+		}
+		current := r.startWave(ctx, wave)
+		previous.Wait()
+		previous = current
+	}
+	previous.Wait()
 }
 
 func (r *batchRun) makeFolder() (err error) {

@@ -155,5 +155,5 @@ func (s *Session) makeFolder(location string) error {
 	if s.DryRun || catalog.IsRemote(location) {
 		return nil
 	}
-	return s.group.MkdirAll(location)
+	return s.changes.local.MkdirAll(location)
 }

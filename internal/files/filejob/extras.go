@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,8 +24,15 @@ type extra struct {
 	contents []byte
 }
 
-// foreignWeights matches the weights of other frameworks, which tlc cannot read. A copy would be the model before its conversion.
-var foreignWeights = regexp.MustCompile(`(?i)\.(h5|hdf5|keras|msgpack|ot|onnx|onnx[._]data|tflite|pb|pdparams|mlmodel|nemo|ggml|ckpt\..*)$`)
+// foreignExtensions are those of the weights of other frameworks, which tlc cannot read.
+var foreignExtensions = strings.Fields(".h5 .hdf5 .keras .msgpack .ot .onnx .onnx_data .tflite .pb .pdparams .mlmodel .nemo .ggml")
+
+// isAnyWeights reports whether a file holds weights, of which a copy would be the model before its conversion.
+func isAnyWeights(name string) bool {
+	name = strings.ToLower(name)
+	return catalog.IsWeights(name) || slices.Contains(foreignExtensions, filepath.Ext(name)) ||
+		strings.HasSuffix(name, ".onnx.data") || strings.Contains(name, ".ckpt.")
+}
 
 // extrasOf lists the files that go beside the shards of one rank, and names what the source has beyond
 // those. They come from the source's rank of that number, or else from its first.
@@ -37,7 +44,7 @@ func (s *Session) extrasOf(ctx context.Context, c Checkpoint, rank int) (extras 
 		return extras, nil
 	}
 	source := cmp.Or(c.Source.byRank[rank], c.Source.Files[0])
-	names, err := s.children(ctx, source.Path)
+	names, err := source.Storage().Children(ctx, source.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +58,7 @@ func (s *Session) extrasOf(ctx context.Context, c Checkpoint, rank int) (extras 
 				return nil, err
 			}
 		case slices.Contains(source.Parts, path) || strings.HasPrefix(name, ownPrefix):
-		case strings.HasSuffix(name, "/") || catalog.IsWeights(name) || foreignWeights.MatchString(name):
+		case strings.HasSuffix(name, "/") || isAnyWeights(name):
 			left = append(left, catalog.Printable(name))
 		default:
 			if err := s.checkReadable(ctx, path); err != nil {
@@ -89,22 +96,22 @@ func (s *Session) checkReadable(ctx context.Context, path string) error {
 }
 
 // complete adds the extras to a folder that has its shards, and then the index, which makes it a model.
-func (s *Session) complete(ctx context.Context, group *safefile.Group, f *folder) error {
+func (s *Session) complete(ctx context.Context, c *changes, f *folder) error {
 	extras := f.extras
 	if f.index != nil {
 		extras = append(slices.Clip(extras), extra{name: indexName, contents: f.index})
 	}
 	for _, e := range extras {
-		if err := s.putExtra(ctx, group, format.Child(f.path, e.name), e); err != nil {
+		if err := s.putExtra(ctx, c, format.Child(f.path, e.name), e); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Session) putExtra(ctx context.Context, group *safefile.Group, path string, e extra) error {
+func (s *Session) putExtra(ctx context.Context, c *changes, path string, e extra) error {
 	if e.from == "" {
-		return s.put(ctx, group, path, bytes.NewReader(e.contents), int64(len(e.contents)))
+		return s.put(ctx, c, path, bytes.NewReader(e.contents), int64(len(e.contents)))
 	}
 	if safefile.SameFile(e.from, path) {
 		return nil
@@ -114,15 +121,15 @@ func (s *Session) putExtra(ctx context.Context, group *safefile.Group, path stri
 		return err
 	}
 	defer blob.Close()
-	return s.put(ctx, group, path, blob, blob.Size())
+	return s.put(ctx, c, path, blob, blob.Size())
 }
 
 // put writes a whole file.
-func (s *Session) put(ctx context.Context, group *safefile.Group, path string, contents io.ReaderAt, size int64) error {
+func (s *Session) put(ctx context.Context, c *changes, path string, contents io.ReaderAt, size int64) error {
 	if catalog.IsRemote(path) {
-		return s.upload(ctx, path, contents, size)
+		return c.upload(ctx, s.files.Bucket(path), path, io.NewSectionReader(contents, 0, size))
 	}
-	file, err := group.CreateOverLink(path, size)
+	file, err := c.local.CreateOverLink(path, size)
 	if err != nil {
 		return err
 	}
@@ -131,11 +138,4 @@ func (s *Session) put(ctx context.Context, group *safefile.Group, path string, c
 	}
 	s.syncing.Go(file.Done)
 	return nil
-}
-
-func (s *Session) remove(ctx context.Context, group *safefile.Group, path string) error {
-	if catalog.IsRemote(path) {
-		return s.removeNow(ctx, path)
-	}
-	return group.Remove(path)
 }

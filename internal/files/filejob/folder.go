@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 	"github.com/tlc/tlc/tensor/shards"
 	"github.com/tlc/tlc/tensor/zarr"
@@ -63,8 +62,8 @@ func (s *Session) writeFolders(ctx context.Context, targets []Target, c Checkpoi
 		}
 		folders[n] = f
 	}
-	if s.DryRun {
-		return nil
+	if err := s.checkBucketsKeepInputs(pathsIn(folders)); err != nil || s.DryRun {
+		return err
 	}
 	if s.Store.Parts > 0 {
 		return s.writeShare(ctx, folders)
@@ -81,20 +80,41 @@ func (s *Session) writeFolders(ctx context.Context, targets []Target, c Checkpoi
 	return nil
 }
 
+// pathsIn returns those of the shards and indexes of some folders.
+func pathsIn(folders []*folder) (paths []string) {
+	for _, f := range folders {
+		for _, shard := range f.shards {
+			paths = append(paths, shard.path)
+		}
+		if f.index != nil {
+			paths = append(paths, format.Child(f.path, indexName))
+		}
+	}
+	return paths
+}
+
 func (s *Session) writeFolder(ctx context.Context, f *folder) error {
 	if err := s.makeFolder(f.path); err != nil {
 		return err
 	}
-	for _, shard := range f.shards {
-		if err := s.fill(ctx, &s.group, shard); err != nil {
+	// The old index goes first and the new one comes last, so that a bucket which fails in between
+	// does not pass a mixture of old and new shards for a model.
+	store := s.files.Storage(f.path)
+	if f.index != nil && slices.Contains(f.old, indexName) {
+		if err := s.changes.remove(store, format.Child(f.path, indexName)); err != nil {
 			return err
 		}
 	}
-	if err := s.complete(ctx, &s.group, f); err != nil {
+	for _, shard := range f.shards {
+		if err := s.fill(ctx, &s.changes, shard); err != nil {
+			return err
+		}
+	}
+	if err := s.complete(ctx, &s.changes, f); err != nil {
 		return err
 	}
 	for _, path := range f.stale {
-		if err := s.remove(ctx, &s.group, path); err != nil {
+		if err := s.changes.remove(store, path); err != nil {
 			return err
 		}
 	}
@@ -169,7 +189,7 @@ func indexOf(names []string, shards []*output) ([]byte, error) {
 
 // survey finds what a folder holds, and which of that must go so that it cannot shadow the new shards.
 func (s *Session) survey(ctx context.Context, f *folder, target Target, shards []string) (err error) {
-	f.old, err = s.children(ctx, f.path)
+	f.old, err = storage.Children(ctx, s.files.Storage(f.path), f.path)
 	if err != nil || len(f.old) == 0 {
 		return err
 	}
@@ -214,15 +234,6 @@ func (s *Session) checkOldConfig(ctx context.Context, f *folder) error {
 
 func notEmpty(f *folder) error {
 	return fmt.Errorf("%s is not empty: it has %s; add --overwrite to replace the model in it", f.path, catalog.Printable(f.old[0]))
-}
-
-// children lists a folder that need not exist.
-func (s *Session) children(ctx context.Context, path string) ([]string, error) {
-	names, err := s.files.Storage(path).Children(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return names, err
 }
 
 // shardsInIndex returns the shards that a folder's old index names. An index that cannot be read names none.

@@ -46,7 +46,7 @@ func (j Job) run(ctx context.Context, plans *binder, identity string) error {
 		if err != nil {
 			return err
 		}
-		plan, isNew, err := plans.bind(ctx, s.threads, inputs...)
+		plan, isNew, err := plans.bind(ctx, inputs...)
 		if err != nil {
 			return err
 		}

@@ -56,6 +56,22 @@ func (s *Session) checkWeightsMayGo(paths []string, target Target) error {
 	return nil
 }
 
+// checkBucketsKeepInputs refuses to replace an input in a bucket if that is one of several files of
+// tensors to write. A failure between two of them could leave some tensors in neither.
+func (s *Session) checkBucketsKeepInputs(paths []string) error {
+	if len(paths) < 2 {
+		return nil
+	}
+	for _, input := range s.inputs {
+		for _, path := range append([]string{input.Path}, input.Parts...) {
+			if catalog.IsRemote(path) && slices.Contains(paths, path) {
+				return fmt.Errorf("%s is an input, and a bucket cannot replace several files at once; choose another output", path)
+			}
+		}
+	}
+	return nil
+}
+
 func sameFolder(a, b string) bool {
 	return sameFile(format.Child(cmp.Or(a, "."), ""), format.Child(b, ""))
 }

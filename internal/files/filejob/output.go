@@ -113,7 +113,7 @@ func (o *output) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // finish does all that is left but giving a file its name.
-func (s *Session) finish(ctx context.Context, o *output) error {
+func (s *Session) finish(ctx context.Context, c *changes, o *output) error {
 	if o.layout.Finish != nil {
 		if err := o.layout.Finish(ctx, o); err != nil {
 			return writeError(o.path, err)
@@ -124,7 +124,7 @@ func (s *Session) finish(ctx context.Context, o *output) error {
 	case o.file != nil:
 		s.syncing.Go(o.file.Done) // the commit would sync too, but it cannot be interrupted
 	case o.stream == nil:
-		err = s.upload(ctx, o.path, o.spooled, o.layout.Size)
+		err = c.upload(ctx, s.files.Bucket(o.path), o.path, io.NewSectionReader(o.spooled, 0, o.layout.Size))
 	case o.spooled != nil:
 		_, err = spool.Copy(ctx, o.stream, o.spooled, o.layout.Size)
 	default:

@@ -70,8 +70,8 @@ type binder struct {
 	plans   sync.Map // by the specs, as text
 }
 
-// bind returns a plan that is scheduled for some threads, and reports whether it is new.
-func (b *binder) bind(ctx context.Context, threads int, inputs ...*catalog.Tensor) (plan *tlc.Plan, isNew bool, err error) {
+// bind returns a plan, and reports whether it is new.
+func (b *binder) bind(ctx context.Context, inputs ...*catalog.Tensor) (plan *tlc.Plan, isNew bool, err error) {
 	key := fmt.Sprintf("%#v", specsOf(inputs))
 	if known, ok := b.plans.Load(key); ok {
 		return known.(*tlc.Plan), false, nil
@@ -80,7 +80,6 @@ func (b *binder) bind(ctx context.Context, threads int, inputs ...*catalog.Tenso
 	if err != nil {
 		return nil, false, err
 	}
-	plan = plan.WithThreads(threads)
 	_, raced := b.plans.LoadOrStore(key, plan)
 	return plan, !raced, nil
 }
@@ -127,62 +126,9 @@ func (s *Session) planCopy(ctx context.Context, t *catalog.Tensor) (plan *tlc.Pl
 			return nil, err
 		}
 	}
-	plan, _, err = s.copier.bind(ctx, s.threads, t)
+	plan, _, err = s.copier.bind(ctx, t)
 	return plan, err
 }
-
-// A task is a pass, and the place of each of its outputs.
-type task struct {
-	*Pass
-	outputs []io.WriterAt
-	names   []string // of the outputs that are kept, for warnings
-	size    int64    // of the outputs
-	inOrder bool     // some output can only be written from start to end
-}
-
-func newTask(pass *Pass) *task {
-	count := 1
-	if pass.Plan != nil {
-		count = len(pass.Plan.Outputs())
-	}
-	return &task{Pass: pass, outputs: make([]io.WriterAt, count), names: make([]string, count)}
-}
-
-// run makes a task's outputs with some of the session's threads and room.
-func (s *Session) run(ctx context.Context, t *task, threads int, room int64) error {
-	if t.Plan == nil {
-		return t.Inputs[0].CopyTo(ctx, metered{io.NewOffsetWriter(t.outputs[0], 0), &s.meter})
-	}
-	var reported int64
-	options := tlc.StreamOptions{
-		Memory:  room,
-		InOrder: t.inOrder,
-		Progress: func(done, _ int64) {
-			s.meter.advance(done - reported)
-			reported = done
-		},
-		Overflow: func(output int) {
-			if name := t.names[output]; name != "" {
-				s.Warn(fmt.Sprintf("a cast makes a finite value infinite or NaN in %s, from %s; with saturate=1 it gives the largest finite value",
-					name, describe(t.read())))
-			}
-		},
-	}
-	return s.files.With(ctx, t.read(), func(opened []io.ReaderAt) error {
-		readers := make([]io.ReaderAt, len(t.Inputs))
-		for n := range readers {
-			readers[n] = nothing
-			if t.Reads(n) {
-				readers[n] = opened[0]
-				opened = opened[1:]
-			}
-		}
-		return t.Plan.WithThreads(threads).RunAt(ctx, t.outputs, readers, options)
-	})
-}
-
-// nothing stands for an input that is not read. A read of it would fail.
-var nothing = strings.NewReader("")
 
 // Settle runs a pass for the sake of its claims, and writes none of its outputs.
 func (s *Session) Settle(ctx context.Context, pass *Pass) error {
@@ -190,7 +136,7 @@ func (s *Session) Settle(ctx context.Context, pass *Pass) error {
 	if len(t.outputs) > 0 {
 		t.outputs[0] = sequential{io.Discard} // a run must have some output, if the plan has any
 	}
-	if err := s.run(ctx, t, s.threads, s.room); err != nil {
+	if err := s.runAlone(ctx, t); err != nil {
 		return fmt.Errorf("%w\nfor %s", err, describe(pass.Inputs))
 	}
 	return nil
@@ -207,18 +153,6 @@ func describe(tensors []*catalog.Tensor) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(labels, ", "), len(tensors)-most)
 	}
 	return cmp.Or(strings.Join(labels, ", "), "no input")
-}
-
-// A metered writer reports what passes through it as progress.
-type metered struct {
-	io.Writer
-	meter *meter
-}
-
-func (m metered) Write(p []byte) (int, error) {
-	n, err := m.Writer.Write(p)
-	m.meter.advance(int64(n))
-	return n, err
 }
 
 // FirstUnlike makes products without storing them, and returns the first whose bytes, in row-major
@@ -245,7 +179,7 @@ func (s *Session) digest(ctx context.Context, p Product) (string, error) {
 	t.outputs[p.Output] = sequential{hash}
 	t.inOrder = true
 	s.meter.expect(p.size())
-	err = s.run(ctx, t, s.threads, s.room)
+	err = s.runAlone(ctx, t)
 	return string(hash.Sum(nil)), err
 }
 

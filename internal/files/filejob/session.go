@@ -18,8 +18,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/files/safefile"
 )
 
 // A Session is a job under way: the files that it has open, and the outputs that it will commit together.
@@ -29,8 +29,7 @@ type Session struct {
 	// unfinished is taken up only if it has the same.
 	Identity string
 
-	threads int
-	room    int64 // the bytes of memory that tensors may take
+	limit budget.Limit
 
 	files  catalog.Catalog
 	inputs []*catalog.File
@@ -39,7 +38,7 @@ type Session struct {
 	// replaced holds the inputs whose shards may be written over, because all are replaced together.
 	replaced   map[*catalog.File]bool
 	converting bool // the products are a whole checkpoint, so what none of them reads is dropped
-	group      safefile.Group
+	changes    changes
 	meter      meter
 
 	syncing errgroup.Group // files that are on their way to the disk while the next are made
@@ -56,24 +55,26 @@ func Do(ctx context.Context, options Options, work func(*Session) error) error {
 	if ctx == nil {
 		return errors.New("the context is nil")
 	}
-	if err := cmp.Or(options.check(), context.Cause(ctx)); err != nil {
+	limit, err := budget.New(options.Threads, options.Memory)
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}
-	s := newSession(options)
-	defer s.group.Abort()
+	s := newSession(options, limit)
+	defer s.changes.abort(ctx)
 
 	var decided atomic.Bool // whoever sets it chooses between the old files and the new
 	result := make(chan error, 1)
 	panicked := make(chan string, 1)
 	go func() {
 		defer func() {
-			if r := recover(); r != nil {
+			r := recover()
+			if r != nil {
 				panicked <- fmt.Sprintf("%v\n\n%s", r, debug.Stack())
 			}
 		}()
 		err := s.perform(work)
 		if err == nil && !decided.Swap(true) {
-			err = s.group.Commit()
+			err = s.changes.commit(ctx)
 		}
 		result <- err
 	}()
@@ -97,17 +98,16 @@ func Do(ctx context.Context, options Options, work func(*Session) error) error {
 	}
 }
 
-func newSession(options Options) *Session {
-	s := &Session{Options: options.withListeners(), replaced: map[*catalog.File]bool{}}
-	s.threads, s.room = options.Share()
-	s.files.Room = s.room / 2
+func newSession(options Options, limit budget.Limit) *Session {
+	s := &Session{Options: options.withListeners(), limit: limit, replaced: map[*catalog.File]bool{}}
+	s.files.PipeRoom = limit.Room() / 2
 	s.files.Anonymous = s.Store.Anonymous
 	s.files.Note = s.Note
 	s.files.Warn = s.Warn
 	s.meter.report = s.Progress
 	s.syncing.SetLimit(maxSyncing)
 	if s.wave != nil {
-		s.group.SyncedFolder = s.wave.syncedFolder
+		s.changes.local.SyncedFolder = s.wave.syncedFolder
 	}
 	return s
 }
@@ -135,11 +135,18 @@ func (s *Session) Open(ctx context.Context, path string) (*catalog.File, error) 
 
 // Protect refuses any output that would replace the file at path, which what describes: "the program".
 func (s *Session) Protect(path, what string) {
-	s.group.Protect(path, what)
+	s.changes.local.Protect(path, what)
 	if s.protected == nil {
 		s.protected = map[string]string{}
 	}
 	s.protected[path] = what
+}
+
+// share returns the threads and the room of a pass that needs some bytes, beside the copies of pipes.
+func (s *Session) share(need int64) (threads int, room int64) {
+	piped := s.files.Piped()
+	threads, room = s.limit.Share(need + piped)
+	return threads, room - piped
 }
 
 // warnOnce gives a warning that each of many shards would repeat.

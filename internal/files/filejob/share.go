@@ -12,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/files/safefile"
-	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -70,8 +68,8 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) er
 			return err
 		}
 	}
-	err = s.commitNow(func(group *safefile.Group) error {
-		return s.put(ctx, group, format.Child(f.path, marker), strings.NewReader(""), 0)
+	err = s.commitNow(ctx, func(c *changes) error {
+		return s.put(ctx, c, format.Child(f.path, marker), strings.NewReader(""), 0)
 	})
 	if err != nil {
 		return err
@@ -79,13 +77,13 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) er
 	mine = slices.DeleteFunc(mine, f.has)
 	s.expect(mine)
 	for _, shard := range mine {
-		if err := s.commitNow(func(group *safefile.Group) error { return s.fill(ctx, group, shard) }); err != nil {
+		if err := s.commitNow(ctx, func(c *changes) error { return s.fill(ctx, c, shard) }); err != nil {
 			return err
 		}
 	}
 
 	// Finish the job, if no shard is missing.
-	f.old, err = s.children(ctx, f.path)
+	f.old, err = s.files.Storage(f.path).Children(ctx, f.path)
 	if err != nil {
 		return err
 	}
@@ -96,10 +94,10 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) er
 		s.Note(fmt.Sprintf("%s: this part is done; the last part to finish writes the index", f.path))
 		return nil
 	}
-	if err := s.commitNow(func(group *safefile.Group) error { return s.complete(ctx, group, f) }); err != nil {
+	if err := s.commitNow(ctx, func(c *changes) error { return s.complete(ctx, c, f) }); err != nil {
 		return err
 	}
-	return s.removeNow(ctx, format.Child(f.path, marker))
+	return s.files.Storage(f.path).Remove(ctx, format.Child(f.path, marker))
 }
 
 // markerOf hashes all that decides a folder's shards: the recipe, the layout and the version of the source.
@@ -115,7 +113,7 @@ func (s *Session) markerOf(ctx context.Context, f *folder) (string, error) {
 			paths = []string{input.Path}
 		}
 		for _, path := range paths {
-			version, err := storage.Of(input.Storage()).Version(ctx, path)
+			version, err := input.Storage().Version(ctx, path)
 			if err != nil {
 				return "", err
 			}
@@ -144,14 +142,14 @@ func (f *folder) hasEveryShard() bool {
 }
 
 // commitNow gives the files that write makes their names at once, so that they outlast a failure of this process.
-func (s *Session) commitNow(write func(*safefile.Group) error) error {
-	var group safefile.Group
-	defer group.Abort()
-	err := write(&group)
+func (s *Session) commitNow(ctx context.Context, write func(*changes) error) error {
+	var c changes
+	defer c.abort(ctx)
+	err := write(&c)
 	if err := cmp.Or(s.files.Unchanged(), err, s.syncing.Wait()); err != nil {
 		return err
 	}
-	return group.Commit()
+	return c.commit(ctx)
 }
 
 // checkFinished fails unless a folder holds a whole model, whose edited files, and whose shards in

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 
-	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/internal/files/storejob"
 	"github.com/tlc/tlc/tensor/zarr"
 )
@@ -47,13 +45,12 @@ func (s *Session) planStore(ctx context.Context, target Target) (*storejob.Job, 
 		Options: storejob.Options(s.Store), Path: target.Path, Identity: s.Identity, Overwrite: s.Overwrite, DryRun: s.DryRun,
 		Files: &s.files, Note: s.Note, Warn: s.warnOnce, Expect: s.meter.expect, Advance: s.meter.advance,
 	}
-	limits := Options{Threads: s.Threads, Memory: s.Memory}
+	limit := s.limit
 	if r.IsShared() {
-		limits.Memory = cmp.Or(s.Memory, sharedMemory)
+		limit.Memory = cmp.Or(s.Memory, sharedMemory)
 	}
-	r.Threads, r.Memory = limits.Share()
-	limits.Threads = 1
-	_, r.PlanMemory = limits.Share()
+	r.Threads, _ = limit.Share(0)
+	r.Memory = limit.Room() - s.files.Piped()
 
 	if target.Named && len(target.From) > 0 {
 		r.From = target.From[0]
@@ -81,14 +78,4 @@ func (s *Session) storeOutput(ctx context.Context, p Product) (storejob.Output, 
 	var err error
 	output.Plan, err = s.planCopy(ctx, t)
 	return output, err
-}
-
-// upload puts a whole file in a bucket.
-func (s *Session) upload(ctx context.Context, path string, data io.ReaderAt, size int64) error {
-	return storage.Of(s.files.Storage(path)).Put(ctx, path, io.NewSectionReader(data, 0, size))
-}
-
-// removeNow removes a file, if it is there, without waiting for the commit.
-func (s *Session) removeNow(ctx context.Context, path string) error {
-	return storage.Of(s.files.Storage(path)).Remove(ctx, path)
 }

@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/files/safefile"
 	"github.com/tlc/tlc/internal/files/storejob"
-	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -30,6 +28,7 @@ func (s *Session) Write(ctx context.Context, targets ...Target) error {
 		return err
 	}
 	var files []*output
+	var paths []string
 	var stores []*storejob.Job
 	for _, target := range targets {
 		if s.isStore(target.Path) {
@@ -45,6 +44,10 @@ func (s *Session) Write(ctx context.Context, targets ...Target) error {
 			return err
 		}
 		files = append(files, file)
+		paths = append(paths, file.path)
+	}
+	if err := s.checkBucketsKeepInputs(paths); err != nil {
+		return err
 	}
 	if len(stores) == 0 {
 		if err := s.Store.refuseForFiles(); err != nil {
@@ -54,7 +57,7 @@ func (s *Session) Write(ctx context.Context, targets ...Target) error {
 
 	// A store cannot be taken back, so the files, which can, come first.
 	s.expect(files)
-	if err := s.fill(ctx, &s.group, files...); err != nil {
+	if err := s.fill(ctx, &s.changes, files...); err != nil {
 		return err
 	}
 	for _, store := range stores {
@@ -78,6 +81,9 @@ func (s *Session) layOut(ctx context.Context, target Target) (*output, error) {
 	file := &output{path: target.Path}
 	contents := s.metadataFor(target, writer.Describe())
 	for _, p := range target.Products {
+		if err := s.checkRoom(p.Pass); err != nil {
+			return nil, err
+		}
 		s.warnOfAttributes(p, writer.Describe())
 		if !keepsOrder(p, writer) {
 			p, err = s.rowMajor(ctx, p)
@@ -161,13 +167,13 @@ func (s *Session) expect(files []*output) {
 }
 
 // fill creates files, runs the passes that make their products, and leaves them ready to take their names.
-func (s *Session) fill(ctx context.Context, group *safefile.Group, files ...*output) error {
+func (s *Session) fill(ctx context.Context, c *changes, files ...*output) error {
 	if s.DryRun {
 		return nil
 	}
 	for n, file := range files {
 		defer file.close()
-		if err := file.create(group); err != nil {
+		if err := file.create(&c.local); err != nil {
 			return err
 		}
 		for _, other := range files[:n] {
@@ -179,57 +185,16 @@ func (s *Session) fill(ctx context.Context, group *safefile.Group, files ...*out
 	if err := s.runAll(ctx, tasksFor(files)); err != nil {
 		return err
 	}
-	// What goes to a pipe or a bucket cannot be taken back, so a spoilt result is found first.
+	// What goes to a pipe cannot be taken back, so a spoilt result is found first.
 	for _, file := range files {
-		if file.spooled != nil {
+		if file.spooled != nil && file.stream != nil {
 			if err := s.files.Unchanged(); err != nil {
 				return err
 			}
 		}
-		if err := s.finish(ctx, file); err != nil {
+		if err := s.finish(ctx, c, file); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// tasksFor returns one task for each pass that the files need, in the order of their products.
-func tasksFor(files []*output) (tasks []*task) {
-	byPass := map[*Pass]*task{}
-	for _, file := range files {
-		for n, p := range file.products {
-			t := byPass[p.Pass]
-			if t == nil {
-				t = newTask(p.Pass)
-				byPass[p.Pass] = t
-				tasks = append(tasks, t)
-			}
-			t.outputs[p.Output] = file.data(n)
-			t.names[p.Output] = catalog.Printable(p.Name)
-			t.size += p.size()
-			t.inOrder = t.inOrder || file.inOrder()
-		}
-	}
-	return tasks
-}
-
-// smallTask is the size of output under which a task is not worth sharing among threads.
-const smallTask = 4 << 20
-
-// runAll gives each large task all the threads, and then runs the small ones side by side.
-func (s *Session) runAll(ctx context.Context, tasks []*task) error {
-	var small []*task
-	for _, t := range tasks {
-		if t.size < smallTask && !t.inOrder && len(tasks) > 1 {
-			small = append(small, t)
-			continue
-		}
-		if err := s.run(ctx, t, s.threads, s.room); err != nil {
-			return err
-		}
-	}
-	workers := min(s.threads, len(small))
-	return parallel.Do(ctx, workers, len(small), func(_, n int) error {
-		return s.run(ctx, small[n], 1, s.room/int64(workers))
-	})
 }

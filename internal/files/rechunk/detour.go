@@ -26,6 +26,12 @@ const (
 
 	leastSlabBytes = 4 << 20
 	maxTileBytes   = 16 << 20
+	// tileShare is how many of the largest tiles would fill the memory.
+	tileShare = 16
+	// A worker holds a tile as computed, as gathered and as stored, and the last with room to spare.
+	tileCopiesToWrite = 4
+	tileCopiesToRead  = 2
+
 	clearlyCheaper = 0.7
 )
 
@@ -34,14 +40,38 @@ func (p *planner) withDetours() *Plan {
 	if slices.ContainsFunc(p.open, func(n int) bool { return p.whole[n].Sparse }) {
 		return nil
 	}
+	// The second pass reads tiles in the place of chunks.
+	second := *p
+	second.room = min(p.room, p.memory-p.writing-tileCopiesToRead*p.tileLimit()*int64(len(p.open)))
+	plan := second.throughTiles()
+	p.err = second.err
+	return plan
+}
+
+// tileLimit returns the size of the largest tile: one that the first pass can write beside a chunk that it reads.
+func (p *planner) tileLimit() int64 {
+	left := max(p.memory-p.chunks-p.reading, p.writing)
+	return min(p.memory/tileShare/int64(max(len(p.open), 1)), left/tileCopiesToWrite, maxTileBytes)
+}
+
+// slabLimit returns the most that a task of the first pass may hold.
+func (p *planner) slabLimit() int64 {
+	return min(p.room, p.memory-p.reading-tileCopiesToWrite*p.tileLimit())
+}
+
+// throughTiles is withDetours, for a planner whose room is that of the second pass.
+func (p *planner) throughTiles() *Plan {
 	// The tasks of the second pass grow until the traffic is low enough, or the memory is full.
 	var bestShape []int64
 	var best []detour
 	least := math.Inf(1)
 	for shape := p.Files.Cell; shape != nil && least > goodTraffic && p.needed(shape) <= p.room; shape = p.bestDoubling(shape) {
 		detours := p.detoursFor(shape)
-		if traffic := p.traffic(shape, detours); traffic < least && p.heldInTiles(shape, detours) <= p.room {
-			bestShape, best, least = shape, detours, traffic
+		traffic := p.traffic(shape, detours)
+		if traffic < least && p.heldInTiles(shape, detours) <= p.room {
+			bestShape = shape
+			best = detours
+			least = traffic
 		}
 	}
 	if best == nil {
@@ -96,7 +126,8 @@ func (p *planner) bestDoubling(shape []int64) (best []int64) {
 		}
 		cost := float64(p.held(longer)) / float64(grid.Volume(longer))
 		if best == nil || cost < least*clearlyCheaper {
-			best, least = longer, cost
+			best = longer
+			least = cost
 		}
 	}
 	return best
@@ -119,8 +150,8 @@ func (p *planner) traffic(shape []int64, detours []detour) float64 {
 // with the tiles touches more than it uses, so the tiles are halved for as long as that pays, or
 // helps a task that does not fit.
 func (p *planner) detoursFor(shape []int64) []detour {
-	slabBytes := min(max(2*p.needed(shape), leastSlabBytes), p.room)
-	tileBytes := min(p.budget.Memory/16, maxTileBytes)
+	slabBytes := min(max(2*p.needed(shape), leastSlabBytes), p.slabLimit())
+	tileBytes := p.tileLimit()
 	detours := make([]detour, len(p.Inputs))
 	for _, n := range p.open {
 		need := p.needShape(shape, n)
@@ -179,7 +210,8 @@ func slabFor(input *chunked.Array, need []int64, limit int64) []int64 {
 		shortfall := 1.0
 		for k := range slab {
 			if ratio := float64(need[k]) / float64(slab[k]); ratio > shortfall {
-				axis, shortfall = k, ratio
+				axis = k
+				shortfall = ratio
 			}
 		}
 		if axis < 0 {

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/ir"
 )
@@ -31,11 +30,6 @@ const (
 	sharedShare  = 4
 	// maxMargin is the most memory that a task gets for each byte that the sampled ones need.
 	maxMargin = 1.25
-
-	// fileCopies is how often a worker holds a file: as computed, as one chunk, and as encoded.
-	fileCopies = 3
-	// lenientBytes is the need for memory that is never refused, since the process itself takes as much.
-	lenientBytes = 16 << 20
 )
 
 // NewBudget returns the budget for making arrays that have some bytes in all.
@@ -55,9 +49,15 @@ type Plan struct {
 type planner struct {
 	*Job
 	budget Budget
-	room   int64 // for the chunks that one task holds
-	feeds  []Feed
-	whole  []grid.Footprint // what the whole array needs of each input
+	// The memory, in bytes:
+	memory  int64 // that the inputs which all tasks share leave
+	room    int64 // for the chunks that one task holds
+	chunks  int64 // that one chunk of each input takes
+	reading int64 // that a worker takes to read those
+	writing int64 // that it takes to make one file
+
+	feeds []Feed
+	whole []grid.Footprint // what the whole array needs of each input
 	// open lists the inputs that are read task by task, and so have a say in the shape of the tasks.
 	open []int
 
@@ -66,8 +66,8 @@ type planner struct {
 }
 
 // NewPlan plans a job. It takes no time for each task or chunk, other than to check the cover.
-func NewPlan(job Job, budget Budget) (*Plan, error) {
-	p := &planner{Job: &job, budget: budget, feeds: make([]Feed, len(job.Inputs)), known: map[string][]grid.Footprint{}}
+func NewPlan(job Job, b Budget) (*Plan, error) {
+	p := &planner{Job: &job, budget: b, feeds: make([]Feed, len(job.Inputs)), known: map[string][]grid.Footprint{}}
 	all := grid.Whole(job.Files.Shape)
 	if all.Len() == 0 {
 		return &Plan{Final: &Pass{Job: job, Region: all, Task: job.Files.Cell, Feeds: p.feeds}}, nil
@@ -111,23 +111,23 @@ func (p *planner) footprints(box grid.Box) []grid.Footprint {
 
 // shareMemory sets aside memory for the workers, and for the small inputs that all tasks share.
 func (p *planner) shareMemory() error {
-	worker := fileCopies * p.fileBytes()
-	chunks := int64(0) // one of each input
 	for n, input := range p.Inputs {
 		if input != nil && len(p.whole[n].Lattices) > 0 {
 			p.open = append(p.open, n)
-			chunks += input.ChunkBytes()
-			worker = max(worker, fileCopies*p.fileBytes()+input.ChunkBytes())
+			p.chunks += input.ChunkBytes()
+			p.reading += input.Scratch
 		}
 	}
-	if need := worker + chunks; need > max(p.budget.Memory, lenientBytes) {
-		return fmt.Errorf("reading one chunk and writing one chunk or shard takes %s, which is more than --memory leaves for data",
-			humanize.IBytes(uint64(need)))
+	p.memory = p.budget.Memory
+	p.writing = p.writingBytes(p.fileBytes()) + p.Tables
+	worker := p.reading + p.writing
+	if err := budget.Check("reading one chunk and writing one chunk or shard", p.chunks+worker, p.memory); err != nil {
+		return err
 	}
-	p.room = max(p.budget.Memory-max(worker, p.budget.Memory/workersShare), chunks)
+	p.room = max(p.memory-max(worker, p.memory/workersShare), p.chunks)
 
 	// An input that is small beside both the memory and the output, such as a mask, is decoded once and kept.
-	forShared := p.room / sharedShare
+	forShared := min(p.room/sharedShare, p.room-p.chunks)
 	p.open = slices.DeleteFunc(p.open, func(n int) bool {
 		reads := p.Inputs[n].Touched(p.whole[n])
 		bytes := reads * p.Inputs[n].ChunkBytes()
@@ -137,6 +137,7 @@ func (p *planner) shareMemory() error {
 		p.feeds[n] = Feed{Shared: true, Memory: bytes, Reads: reads}
 		forShared -= bytes
 		p.room -= bytes
+		p.memory -= bytes
 		return true
 	})
 	return nil
@@ -157,6 +158,7 @@ func (p *planner) samples(shape []int64) (samples [][]grid.Footprint) {
 
 // chunksFor returns the most cells of a grid over input n that a task of some shape needs, among the samples.
 func (p *planner) chunksFor(shape []int64, n int, chunks grid.Grid) (most int64) {
+	most = 1 // an input that no sample reads still keeps a chunk for the tasks that do
 	for _, footprints := range p.samples(shape) {
 		most = max(most, chunks.Touched(footprints[n]))
 	}
@@ -292,7 +294,8 @@ func (p *planner) cutsCleanly(k int, size int64) bool {
 // which moves to a temporary file the chunks that memory cannot hold.
 func (p *planner) onDemand() *Plan {
 	for _, n := range p.open {
-		p.feeds[n] = Feed{Shared: true, Memory: p.room / int64(len(p.open)), Reads: p.Inputs[n].Touched(p.whole[n])}
+		extra := max(p.room-p.chunks, 0) / int64(len(p.open))
+		p.feeds[n] = Feed{Shared: true, Memory: p.Inputs[n].ChunkBytes() + extra, Reads: p.Inputs[n].Touched(p.whole[n])}
 	}
 	return &Plan{Final: p.pass(p.grown(p.Files.Cell, func([]int64) int64 { return 0 }))}
 }

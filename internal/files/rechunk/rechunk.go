@@ -25,6 +25,8 @@ type Job struct {
 	// Files cuts the array into the boxes that are written as a whole.
 	Files grid.Grid
 	Width int64 // of an element, in bytes
+	// Scratch is what a worker is lent to write a file, and Tables what a thread takes to encode one.
+	Scratch, Tables int64
 	// Program gives the array as its output number Output. If it is nil, the array is a copy of the only input.
 	Program *tlc.Plan
 	Output  int
@@ -36,6 +38,17 @@ type Job struct {
 func (j *Job) Bytes() int64 { return grid.Volume(j.Files.Shape) * j.Width }
 
 func (j *Job) fileBytes() int64 { return grid.Volume(j.Files.Cell) * j.Width }
+
+// writingBytes returns what a worker takes to compute and write pieces of some size.
+func (j *Job) writingBytes(piece int64) int64 { return piece + j.streamBytes(piece) + j.Scratch }
+
+// streamBytes returns the memory in which the program computes a piece of some size.
+func (j *Job) streamBytes(piece int64) int64 {
+	if j.Program == nil {
+		return 0
+	}
+	return min(piece, goodPieceBytes)
+}
 
 // programFor returns the certified plan of a box of the array.
 func (j *Job) programFor(box grid.Box) (*tlc.Plan, error) {

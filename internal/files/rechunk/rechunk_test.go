@@ -29,7 +29,7 @@ type store struct {
 func newStore(g grid.Grid, width int64) *store {
 	s := &store{Array: chunked.Array{Grid: g, Width: width, Parallel: 2}, reads: map[int64]int{}, writes: map[int64]int{}}
 	s.whole = grid.Whole(g.Shape).Dense(make([]byte, s.Bytes()), width)
-	s.Read = func(_ context.Context, n int64, data []byte) error {
+	s.Read = func(_ context.Context, n int64, data, _ []byte) error {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		if s.writes[n] == 0 {
@@ -42,7 +42,7 @@ func newStore(g grid.Grid, width int64) *store {
 	return s
 }
 
-func (s *store) write(_ context.Context, n int64, from grid.View) error {
+func (s *store) write(_ context.Context, n int64, from grid.View, _ []byte) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.writes[n]++
@@ -61,7 +61,7 @@ func runPass(t *testing.T, pass *Pass, readers []io.ReaderAt, memory int64) *sto
 		for task := part; task < pass.Tasks(); task += 2 {
 			e.Tasks = append(e.Tasks, task)
 		}
-		e.Crew = pass.Staff(int64(len(e.Tasks)), 3, memory)
+		e.Crew = pass.Staff(int64(len(e.Tasks)), 1, 2, memory)
 		require.NoError(t, pass.Run(t.Context(), e))
 	}
 	return target
@@ -94,7 +94,7 @@ func randomGrid(r *rand.Rand, shape []int) grid.Grid {
 func storeOf(t *testing.T, g grid.Grid, data []byte) *store {
 	s := newStore(g, int64(len(data))/grid.Volume(g.Shape))
 	for n := range s.Len() {
-		require.NoError(t, s.write(t.Context(), n, grid.Whole(g.Shape).Dense(data, s.Width)))
+		require.NoError(t, s.write(t.Context(), n, grid.Whole(g.Shape).Dense(data, s.Width), nil))
 	}
 	return s
 }
@@ -150,6 +150,8 @@ func TestEachChunkIsReadOnce(t *testing.T) {
 func maps(t testing.TB, steps string, count int64, chunks ...int64) Job {
 	source := &chunked.Array{Grid: grid.Grid{Shape: []int64{count, 721, 1440}, Cell: []int64{1, 721, 1440}}, Width: 4}
 	job := Job{Files: grid.Grid{Shape: source.Shape, Cell: chunks}, Width: 4, Inputs: []*chunked.Array{source}}
+	source.Scratch = source.ChunkBytes() * 5 / 4
+	job.Scratch = job.fileBytes() * 9 / 4
 	if steps != "" {
 		job.Program = bind(t, steps, tensor.Spec{Type: tensor.F32, Shape: grid.Convert[int](source.Shape)})
 	}
@@ -170,7 +172,7 @@ func TestThereIsADetourOnlyIfOnePassCannotFit(t *testing.T) {
 		assert.EqualValues(t, 2400, plan.Detours[0].Feeds[0].Reads)
 		assert.GreaterOrEqual(t, plan.Detours[0].fileBytes(), int64(1<<20))
 		for _, pass := range []*Pass{plan.Detours[0], plan.Final} {
-			assert.LessOrEqual(t, pass.Staff(pass.Tasks(), 64, 500<<20).Memory, int64(500<<20))
+			assert.LessOrEqual(t, pass.Staff(pass.Tasks(), 48, 16, 500<<20).Memory, int64(500<<20))
 		}
 	}
 

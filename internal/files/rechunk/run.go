@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/files/chunked"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/internal/sys/offheap"
@@ -28,51 +29,57 @@ const (
 	leastStreamBytes = 256 << 10
 )
 
-// Staff returns the crew that keeps up to so many workers busy with some of the tasks, within a memory limit.
-func (p *Pass) Staff(tasks int64, workers int, memory int64) Crew {
-	var shared, perTask, chunk int64
-	for n, feed := range p.Feeds {
-		if feed.Shared {
-			shared += feed.Memory
-		} else {
-			perTask += feed.Memory
-		}
-		if p.Inputs[n] != nil {
-			chunk = max(chunk, p.Inputs[n].ChunkBytes())
-		}
+// Staff returns the crew for some of the tasks that fits a memory limit, in which one thread is paid for
+// already. It has a worker for each thread, and some more who wait for storage.
+func (p *Pass) Staff(tasks int64, threads, waiters int, memory int64) Crew {
+	workers := int64(threads + waiters)
+	c := Crew{Lanes: 1, Workers: 1, Piece: slices.Clone(p.Files.Cell)}
+	fits := func(lanes, workers int) bool {
+		return p.memoryOf(Crew{Lanes: lanes, Workers: workers, Piece: c.Piece}, threads) <= memory
 	}
-	memory -= shared
 
 	// A piece is one file if nothing is certified for it. Otherwise it grows from its last axis.
-	c := Crew{Piece: slices.Clone(p.Files.Cell)}
 	if p.Program != nil {
-		taskBytes := grid.Volume(p.Task) * p.Width
-		limit := min(goodPieceBytes, (memory-perTask)/4/int64(workers), taskBytes*tasks/int64(workers))
+		spare := memory - p.memoryOf(c, threads)
+		allTasks := tasks * grid.Volume(p.Task) * p.Width
+		limit := min(goodPieceBytes, spare/4/workers, allTasks/workers)
 		for k := range slices.Backward(c.Piece) {
 			factor := min(limit/(grid.Volume(c.Piece)*p.Width), p.Task[k]/c.Piece[k])
 			c.Piece[k] *= max(factor, 1)
 		}
 	}
-	perWorker := grid.Volume(c.Piece)*p.Width + (fileCopies-1)*p.fileBytes() + chunk + p.streamBytes(c)
 
-	// Lanes are opened while they leave memory for the workers, and at least two so that one
-	// computes while another waits for storage.
+	// Lanes are opened while they leave memory for two workers each. Two lanes let one compute while
+	// the other waits for storage, and more are needed if a task has few pieces.
 	pieces := grid.Whole(p.Task).Tiles(c.Piece)
-	wanted := max(grid.CeilDiv(int64(workers), pieces), 2)
-	lanes := max(min(wanted, tasks, memory/(perTask+2*perWorker)), 1)
-	affordable := (memory/lanes - perTask) / perWorker
-	c.Lanes = int(lanes)
-	c.Workers = int(max(min(grid.CeilDiv(int64(workers), lanes), affordable), 1))
-	c.Memory = shared + lanes*(perTask+int64(c.Workers)*perWorker)
+	wantedLanes := min(max(grid.CeilDiv(workers, pieces), 2), tasks)
+	for int64(c.Lanes) < wantedLanes && fits(c.Lanes+1, int(min(pieces, 2))) {
+		c.Lanes++
+	}
+	for int64(c.Lanes*c.Workers) < workers && fits(c.Lanes, c.Workers+1) {
+		c.Workers++
+	}
+	c.Memory = p.memoryOf(c, threads)
 	return c
 }
 
-// streamBytes returns the memory in which a worker runs the program.
-func (p *Pass) streamBytes(c Crew) int64 {
-	if p.Program == nil {
-		return 0
+// memoryOf returns the memory that a crew takes, beyond what its first thread does.
+func (p *Pass) memoryOf(c Crew, threads int) int64 {
+	var shared, perLane int64
+	perWorker := p.writingBytes(grid.Volume(c.Piece) * p.Width)
+	for n, feed := range p.Feeds {
+		if feed.Shared {
+			shared += feed.Memory
+		} else {
+			perLane += feed.Memory
+		}
+		if feed.Reads > 0 {
+			perWorker += p.Inputs[n].Scratch
+		}
 	}
-	return max(min(grid.Volume(c.Piece)*p.Width, goodPieceBytes), leastStreamBytes)
+	busy := int64(min(c.Lanes*c.Workers, threads))
+	forThreads := busy*p.Tables + (busy-1)*budget.Thread
+	return shared + forThreads + int64(c.Lanes)*(perLane+int64(c.Workers)*perWorker)
 }
 
 // An Errand is some tasks of a pass, and what it takes to run them. Its functions are called from several goroutines.
@@ -87,7 +94,7 @@ type Errand struct {
 	Spill string
 
 	// Write stores file n, from a view that holds its elements.
-	Write func(ctx context.Context, n int64, from grid.View) error
+	Write func(ctx context.Context, n int64, from grid.View, scratch []byte) error
 	// Has, if it is set, reports whether an earlier try has stored file n.
 	Has func(ctx context.Context, n int64) (bool, error)
 	// Overflow, if it is set, is told of each piece in which a cast made a finite value infinite or NaN.
@@ -113,14 +120,19 @@ func (p *Pass) Run(ctx context.Context, e Errand) error {
 
 	lanes := make([]lane, e.Lanes)
 	for k := range lanes {
-		lanes[k] = lane{Pass: &pass, Errand: e, caches: make([]*chunked.Cache, len(p.Inputs)), pieces: make([]offheap.Buffer, e.Workers)}
+		lanes[k] = lane{Pass: &pass, Errand: e, caches: make([]*chunked.Cache, len(p.Inputs)), desks: make([]offheap.Buffer, e.Workers)}
 		lanes[k].Readers = slices.Clone(e.Readers)
 		defer lanes[k].free()
 	}
+
+	// Each lane has a cache of its own for each chunked input, unless they all share one.
 	for n, input := range p.Inputs {
+		if input == nil {
+			continue
+		}
 		var cache *chunked.Cache
-		for k := 0; k < len(lanes) && input != nil; k++ {
-			if cache == nil || !p.Feeds[n].Shared {
+		for k := range lanes {
+			if k == 0 || !p.Feeds[n].Shared {
 				cache = chunked.New(ctx, *input, chunked.Limits{Memory: p.Feeds[n].Memory, Loads: e.Workers, Folder: e.Spill})
 				cache.Expect(whole[n])
 				defer cache.Close()
@@ -148,12 +160,12 @@ type lane struct {
 	*Pass
 	Errand
 	caches []*chunked.Cache
-	pieces []offheap.Buffer // one for each worker
+	desks  []offheap.Buffer // for each worker, its piece and then its scratch
 }
 
 func (l *lane) free() {
-	for k := range l.pieces {
-		_ = l.pieces[k].Close() // a failure to unmap loses nothing
+	for k := range l.desks {
+		_ = l.desks[k].Close() // a failure to unmap loses nothing
 	}
 }
 
@@ -170,7 +182,7 @@ func (l *lane) runTask(ctx context.Context, task int64) error {
 		}
 	}
 	err = parallel.Do(ctx, l.Workers, int(pieces-first), func(worker, n int) error {
-		return l.makePiece(ctx, &l.pieces[worker], box.Tile(l.Piece, first+int64(n)))
+		return l.makePiece(ctx, &l.desks[worker], box.Tile(l.Piece, first+int64(n)))
 	})
 	if err != nil {
 		return err
@@ -209,11 +221,14 @@ func (l *lane) load(box grid.Box) error {
 }
 
 // makePiece computes a box of whole files, and stores them.
-func (l *lane) makePiece(ctx context.Context, buffer *offheap.Buffer, piece grid.Box) error {
-	data, err := buffer.Resize(piece.Len() * l.Width)
+func (l *lane) makePiece(ctx context.Context, desk *offheap.Buffer, piece grid.Box) error {
+	largest := grid.Volume(l.Piece) * l.Width
+	room, err := desk.Resize(largest + l.Scratch)
 	if err != nil {
 		return err
 	}
+	data := room[:piece.Len()*l.Width]
+	scratch := room[largest:]
 	if err := l.compute(ctx, data, piece); err != nil {
 		return err
 	}
@@ -222,7 +237,7 @@ func (l *lane) makePiece(ctx context.Context, buffer *offheap.Buffer, piece grid
 		if file.Meet(piece).Len() != file.Len() {
 			return fmt.Errorf("internal error: the chunk %v has more than one writer", file)
 		}
-		if err := l.Write(ctx, n, piece.Dense(data, l.Width)); err != nil {
+		if err := l.Write(ctx, n, piece.Dense(data, l.Width), scratch); err != nil {
 			return err
 		}
 		l.Advance(file.Len() * l.Width)
@@ -240,7 +255,7 @@ func (l *lane) compute(ctx context.Context, data []byte, piece grid.Box) error {
 	if err != nil {
 		return err
 	}
-	options := tlc.StreamOptions{Memory: l.streamBytes(l.Crew), Overflow: l.Overflow}
+	options := tlc.StreamOptions{Memory: max(l.streamBytes(grid.Volume(l.Piece)*l.Width), leastStreamBytes), Overflow: l.Overflow}
 	return program.RunAt(ctx, []io.WriterAt{memory(data)}, l.Readers, options)
 }
 

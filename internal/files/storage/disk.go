@@ -46,25 +46,41 @@ func (d *Disk) Fetch(ctx context.Context, buffer []byte, path string, r Range) (
 		return nil, explain(path, err)
 	}
 	defer blob.Close()
+	return appendRange(buffer, blob, path, r)
+}
+
+func appendRange(buffer []byte, blob *format.Blob, path string, r Range) ([]byte, error) {
 	offset, length, err := r.In(blob.Size())
 	if err != nil {
 		return nil, format.Named(path, err)
 	}
 	start := len(buffer)
 	buffer = slices.Grow(buffer, int(length))[:start+int(length)]
-	if n, err := blob.ReadAt(buffer[start:], offset); int64(n) < length {
+	n, err := blob.ReadAt(buffer[start:], offset)
+	if int64(n) < length {
 		return nil, format.Named(path, err)
 	}
 	return buffer, nil
 }
 
-// explain names the path in an error. A link that leads nowhere stands for a file whose content is
-// missing, which must not pass for there being no file.
+// explain names the path in an error. A link that leads nowhere stands for a file or folder whose
+// content is missing, which must not pass for there being no file.
 func explain(path string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		if target, err := os.Readlink(path); err == nil {
-			return fmt.Errorf("%s is a link to %s, which does not exist", path, target)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return format.Named(path, err)
+	}
+	// Only the last name on the way that exists can be such a link.
+	for last := path; last != ""; {
+		target, linkErr := os.Readlink(last)
+		if errors.Is(linkErr, fs.ErrNotExist) {
+			folder, _ := format.Split(last)
+			last = folder[:max(len(folder)-1, 0)]
+			continue
 		}
+		if _, statErr := os.Stat(last); linkErr == nil && statErr != nil {
+			return fmt.Errorf("%s is a link to %s, which does not exist", last, target)
+		}
+		break
 	}
 	return format.Named(path, err)
 }
@@ -85,7 +101,8 @@ func versionOf(info fs.FileInfo) string {
 // maxDepth is above the depth of any store, and ends a walk through a loop of links.
 const maxDepth = 100
 
-// Walk implements [Store]. It follows links, and passes over what vanishes under it.
+// Walk implements [Store]. It follows links, and passes over what vanishes under it. A link that leads
+// nowhere is a file, which cannot be read.
 func (d *Disk) Walk(ctx context.Context, folder string, visit func(File) error) error {
 	return d.walk(ctx, folder, "", visit)
 }
@@ -102,6 +119,8 @@ func (d *Disk) walk(ctx context.Context, folder, prefix string, visit func(File)
 		name := prefix + entry.Name()
 		info, err := os.Stat(format.Child(folder, name))
 		switch {
+		case errors.Is(err, fs.ErrNotExist) && entry.Type() == fs.ModeSymlink:
+			err = visit(File{Name: name})
 		case errors.Is(err, fs.ErrNotExist):
 			continue
 		case err == nil && info.IsDir():

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 
 	"github.com/tlc/tlc/tensor/format"
 )
@@ -32,6 +33,21 @@ type Store interface {
 
 	// Waiters returns how many requests are worth having under way, beyond one for each thread.
 	Waiters() int
+}
+
+// A Bucket is a store that has no renames, but can hold an upload back.
+type Bucket interface {
+	Store
+	Begin(ctx context.Context, path string) (Upload, error)
+}
+
+// An Upload is a file that takes its name only at Commit, which is quick.
+type Upload interface {
+	// Send is called once, with all of the file.
+	Send(ctx context.Context, data *io.SectionReader) error
+	Commit(ctx context.Context) error
+	// Abort tries briefly to drop what was sent, even if ctx has ended.
+	Abort(ctx context.Context)
 }
 
 // A Range is the Length bytes of a file from Offset, which counts from the end if it is negative.
@@ -89,11 +105,20 @@ func inMemory(data *io.SectionReader) (*bytes.Reader, bool) {
 	return new(*whole), true
 }
 
-// Of returns the store behind a storage. Every remote storage is one, and the others are views of the
-// disk. A nil storage gives nil.
-func Of(s format.Storage) Store {
-	if store, ok := s.(Store); ok || s == nil {
-		return store
+// Exists reports whether a store has a file.
+func Exists(ctx context.Context, store Store, path string) (bool, error) {
+	_, err := store.Version(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
 	}
-	return &Disk{}
+	return err == nil, err
+}
+
+// Children lists a folder that need not exist.
+func Children(ctx context.Context, s format.Storage, folder string) ([]string, error) {
+	names, err := s.Children(ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
 }

@@ -58,7 +58,7 @@ var pipeVersion = sync.OnceValue(rand.Text)
 // versionOf returns a text that changes when the files that hold a tensor do.
 func (j *Job) versionOf(ctx context.Context, t *catalog.Tensor) (string, error) {
 	file := t.File()
-	store := j.storeAt(file.Path)
+	store := j.Files.Storage(file.Path)
 	if member := memberOf(t); member != nil {
 		return j.versionOfArray(ctx, store, member)
 	}

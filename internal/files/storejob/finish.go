@@ -29,7 +29,7 @@ func (j *Job) finish(ctx context.Context) error {
 		return err
 	}
 
-	shared, err := exists(ctx, j.store, j.ledger.path(sharedMark))
+	shared, err := storage.Exists(ctx, j.store, j.ledger.path(sharedMark))
 	if err == nil && (shared || j.IsShared()) {
 		err = j.store.Put(ctx, j.receiptPath(), storage.Bytes([]byte(j.fingerprint)))
 	}
@@ -66,7 +66,7 @@ func (j *Job) writeMetadata(ctx context.Context) error {
 	if err := j.place.makeGroups(ctx, j.version); err != nil {
 		return err
 	}
-	return j.place.refresh(ctx, "")
+	return j.place.refresh(ctx, withTarget)
 }
 
 // tidy removes the intermediate arrays and the ledger of a job that has ended.
@@ -78,7 +78,7 @@ func (j *Job) tidy(ctx context.Context) error {
 		err = j.removeTemps(ctx)
 	}
 	if err == nil && len(j.stages) > 1 {
-		err = j.storeAt(l.temp).RemoveFolder(ctx, l.temp)
+		err = j.Files.Storage(l.temp).RemoveFolder(ctx, l.temp)
 	}
 	if err == nil {
 		err = j.store.RemoveFolder(ctx, l.folder)
@@ -99,8 +99,9 @@ func (j *Job) abandon(ctx context.Context) {
 	}
 	// What cannot be removed is still marked as unfinished, so the job's own error is the one to report.
 	if j.removeTemps(ctx) == nil && j.empty(ctx, j.Path, ledgerFolder+"/") == nil && j.store.RemoveFolder(ctx, j.ledger.folder) == nil {
-		for _, folder := range slices.Backward(append(slices.Clone(j.place.above), j.Path)) {
-			_ = os.Remove(folder + "/") // only if it is empty, and not a link
+		_ = os.Remove(j.Path + "/") // only if it is empty, and not a link
+		for _, g := range j.place.above {
+			_ = os.Remove(g.folder + "/")
 		}
 	}
 }

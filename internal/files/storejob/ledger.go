@@ -59,10 +59,10 @@ func (j *Job) newLedger() *ledger {
 
 	// The same job may be writing to another target, with the same --temp.
 	root := j.place.outermost(j.Path)
-	_, name := format.Split(root)
-	digest := sha256.Sum256([]byte(j.fingerprint + j.Path[len(root):]))
+	_, name := format.Split(root.folder)
+	digest := sha256.Sum256([]byte(j.fingerprint + root.target))
 	suffix := fmt.Sprintf("%s%x", tempPrefix, digest[:digestBytes/2])
-	l.temp = root + suffix
+	l.temp = root.folder + suffix
 	if j.Temp != "" {
 		l.temp = format.Child(j.Temp, name+suffix)
 		_, err := os.Stat(j.Temp)
@@ -111,16 +111,7 @@ func (l *ledger) doneIn(ctx context.Context, stage int) (map[int64]bool, error) 
 
 // marks returns the names at the top of the ledger.
 func (l *ledger) marks(ctx context.Context) ([]string, error) {
-	return childrenOf(ctx, l.staged, l.folder)
-}
-
-// childrenOf lists a folder that need not exist.
-func childrenOf(ctx context.Context, store storage.Store, folder string) ([]string, error) {
-	names, err := store.Children(ctx, folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return names, err
+	return storage.Children(ctx, l.staged, l.folder)
 }
 
 // maxMarkBytes is above the length of any path.

@@ -1,16 +1,18 @@
 package storejob
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
-	"github.com/tlc/tlc/internal/files/safefile"
 	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 	"github.com/tlc/tlc/tensor/zarr"
@@ -44,45 +46,73 @@ func tidied(path string) string {
 
 // A place is the groups around a target.
 type place struct {
-	store storage.Store
-	// above lists the folders that are groups or will be, from the outermost.
-	above   []string
-	version int // of the innermost group that exists, or 0
+	store   storage.Store
+	above   []group // from the innermost
+	version int     // of the innermost group that exists, or 0
 }
 
+// A group is a folder that is one or will be, and the path of the target in it.
+type group struct{ folder, target string }
+
+// maxGroups is above the depth of any store, and ends a walk through a loop of links.
+const maxGroups = 100
+
 // locate finds the groups that a target lies in. From the last part of its path that ends in .zarr,
-// every folder is to be one; before that, only those that are already.
+// every folder is to be one. Above that, those count that are groups already, whatever their names:
+// their consolidated metadata would otherwise go on telling of an array that has been replaced.
 func locate(ctx context.Context, store storage.Store, path string) (*place, error) {
 	p := &place{store: store}
-	starts := roots(path)
-	for end := 0; end < len(path) && len(starts) > 0; end++ {
-		if end < starts[0] || path[end] != '/' {
+	toBeGroups := len(path) // the length from which a start of the path is to be a group
+	if starts := roots(path); len(starts) > 0 {
+		toBeGroups = starts[len(starts)-1]
+	}
+
+	for inner := (group{folder: path}); len(p.above) < maxGroups; {
+		outer, isGroup, err := p.lookAbove(ctx, inner, toBeGroups)
+		if err != nil {
+			return nil, err
+		}
+		if isGroup {
+			p.above = append(p.above, outer)
+			inner = outer
 			continue
 		}
-		folder := path[:end]
-		node, err := zarr.ReadNode(ctx, store, folder)
-		switch {
-		case errors.Is(err, zarr.ErrNoStore) && end < starts[len(starts)-1]:
-			p.above = nil
-			p.version = 0
-			continue
-		case errors.Is(err, zarr.ErrNoStore):
-			if err := p.checkNotUnfinished(ctx, folder); err != nil {
-				return nil, err
-			}
-		case err != nil:
-			return nil, format.Named(folder, err)
-		case node.IsArray:
-			return nil, fmt.Errorf("%s is an array, so it cannot hold %s", folder, path)
-		default:
-			p.version = node.Version
+
+		// The path as it is written leads no higher, but the working folder or a link may lie in a group.
+		if catalog.IsRemote(path) || inner.folder == filepath.ToSlash(resolved(inner.folder)) {
+			break
 		}
-		p.above = append(p.above, folder)
+		inner.folder = filepath.ToSlash(resolved(inner.folder))
+		toBeGroups = math.MaxInt
 	}
 	if len(p.above) > 0 {
-		return p, zarr.CheckName(path[len(p.above[0])+1:])
+		return p, zarr.CheckName(p.above[len(p.above)-1].target)
 	}
 	return p, nil
+}
+
+// lookAbove returns the folder that a path says another lies in, and reports whether that is a group or is to be one.
+func (p *place) lookAbove(ctx context.Context, inner group, toBeGroups int) (outer group, isGroup bool, err error) {
+	parent, name := format.Split(inner.folder)
+	if parent == "" || parent == "/" || strings.HasSuffix(parent, "://") || strings.Trim(name, ".") == "" {
+		return outer, false, nil
+	}
+	outer = group{folder: parent[:len(parent)-1], target: strings.TrimSuffix(name+"/"+inner.target, "/")}
+	isToBe := len(outer.folder) >= toBeGroups
+
+	node, err := zarr.ReadNode(ctx, p.store, outer.folder)
+	switch {
+	case errors.Is(err, zarr.ErrNoStore) && isToBe:
+		return outer, true, p.checkNotUnfinished(ctx, outer.folder)
+	case errors.Is(err, zarr.ErrNoStore), errors.Is(err, fs.ErrPermission) && !isToBe: // keys may be good for one folder alone
+		return outer, false, nil
+	case err != nil:
+		return outer, false, format.Named(outer.folder, err)
+	case node.IsArray:
+		return outer, false, fmt.Errorf("%s is an array, so it cannot hold %s", outer.folder, outer.target)
+	}
+	p.version = cmp.Or(p.version, node.Version)
+	return outer, true, nil
 }
 
 // checkNotUnfinished fails for the target of another job, which would look whole if it were made a group.
@@ -93,19 +123,22 @@ func (p *place) checkNotUnfinished(ctx context.Context, folder string) error {
 }
 
 // outermost returns the root of the store that a target belongs to.
-func (p *place) outermost(target string) string {
-	if len(p.above) == 0 {
-		return target
+func (p *place) outermost(target string) group {
+	if len(p.above) > 0 {
+		return p.above[len(p.above)-1]
 	}
-	return p.above[0]
+	if _, name := format.Split(target); strings.Trim(name, ".") == "" { // which has no name to put a folder beside
+		target = resolved(target)
+	}
+	return group{folder: target}
 }
 
 // makeGroups gives metadata to the folders above the target that have none, from the innermost.
 func (p *place) makeGroups(ctx context.Context, version int) error {
-	for _, folder := range slices.Backward(p.above) {
-		_, err := zarr.ReadNode(ctx, p.store, folder)
+	for _, g := range p.above {
+		_, err := zarr.ReadNode(ctx, p.store, g.folder)
 		if errors.Is(err, zarr.ErrNoStore) {
-			err = zarr.NewGroup("", version, nil).Write(ctx, p.store, folder)
+			err = zarr.NewGroup("", version, nil).Write(ctx, p.store, g.folder)
 		}
 		if err != nil {
 			return err
@@ -117,26 +150,31 @@ func (p *place) makeGroups(ctx context.Context, version int) error {
 // maxRefreshes ends the chase after a group that others keep changing.
 const maxRefreshes = 5
 
-// refresh brings up to date the consolidated metadata of the groups above the target, leaving out
-// what lies at the path gone. Another job may be adding to a group at the same time, so it looks
-// again after each write.
-func (p *place) refresh(ctx context.Context, gone string) error {
-	for _, folder := range slices.Backward(p.above) {
-		root, err := zarr.ReadNode(ctx, p.store, folder)
+// Whether refreshed metadata tells of the target.
+const (
+	withTarget    = true
+	withoutTarget = false
+)
+
+// refresh brings up to date the consolidated metadata of the groups above the target. Another job may
+// be adding to a group at the same time, so it looks again after each write.
+func (p *place) refresh(ctx context.Context, listsTarget bool) error {
+	for _, g := range p.above {
+		root, err := zarr.ReadNode(ctx, p.store, g.folder)
 		if errors.Is(err, zarr.ErrNoStore) || err == nil && !root.IsConsolidated() {
 			continue
 		}
 		for range maxRefreshes {
-			tree, err := zarr.ReadTree(ctx, p.store, folder)
+			tree, err := zarr.ReadTree(ctx, p.store, g.folder)
 			if err != nil {
-				return format.Named(folder, err)
+				return format.Named(g.folder, err)
 			}
-			below := slices.DeleteFunc(tree[1:], func(n *zarr.Node) bool { return isWithin(zarr.Join(folder, n.Name), gone) })
+			below := slices.DeleteFunc(tree[1:], func(n *zarr.Node) bool { return !listsTarget && isWithin(n.Name, g.target) })
 			fresh := tree[0].Consolidate(below)
 			if fresh.String() == tree[0].String() {
 				break
 			}
-			if err := fresh.Write(ctx, p.store, folder); err != nil {
+			if err := fresh.Write(ctx, p.store, g.folder); err != nil {
 				return err
 			}
 		}
@@ -147,84 +185,4 @@ func (p *place) refresh(ctx context.Context, gone string) error {
 // isWithin reports whether a path is a folder or lies under it, going by their names.
 func isWithin(path, folder string) bool {
 	return folder != "" && strings.HasPrefix(path+"/", folder+"/")
-}
-
-// checkSourcesStay fails if the target holds something that the job reads.
-func (j *Job) checkSourcesStay() error {
-	checked := map[string]bool{}
-	for _, output := range j.Outputs {
-		for _, t := range output.Inputs {
-			paths := append([]string{t.File().Path}, t.File().Parts...)
-			if member := memberOf(t); member != nil {
-				paths = append(paths, member.Folder)
-			}
-			for _, path := range paths {
-				if !checked[path] && Holds(j.Path, path) {
-					return fmt.Errorf("%s holds the source %s, so it cannot be the target; write a new store", j.Path, path)
-				}
-				checked[path] = true
-			}
-		}
-	}
-	return nil
-}
-
-// Holds reports whether a path is a folder or lies under it, as it is written or once links are
-// followed. Neither need exist.
-func Holds(folder, path string) bool {
-	if catalog.IsRemote(folder) || catalog.IsRemote(path) {
-		return isWithin(strings.TrimRight(path, "/"), strings.TrimRight(folder, "/"))
-	}
-	written, _ := filepath.Abs(path) // if that fails it is empty, and the other counts
-	place := resolved(folder)
-	for _, path := range []string{written, resolved(path)} {
-		for ; path != filepath.Dir(path) && path != ""; path = filepath.Dir(path) {
-			if path == place || safefile.SameFile(path, folder) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// resolved returns an absolute path in which the part that exists has no links.
-func resolved(path string) string {
-	if !filepath.IsAbs(path) {
-		current, _ := os.Getwd() // without one, no relative path leads anywhere
-		path = format.Child(current, path)
-	}
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	parent, name := format.Split(strings.TrimRight(filepath.ToSlash(path), "/"))
-	if parent == "" {
-		return path
-	}
-	return filepath.Join(resolved(parent), name)
-}
-
-// checkNoLinkLeadsIn fails if some file of a source is a link into the target, which is about to be removed.
-func (j *Job) checkNoLinkLeadsIn(ctx context.Context) error {
-	if catalog.IsRemote(j.Path) {
-		return nil
-	}
-	target := filepath.ToSlash(resolved(j.Path))
-	for _, output := range j.Outputs {
-		for _, t := range output.Inputs {
-			member := memberOf(t)
-			if member == nil || catalog.IsRemote(member.Folder) {
-				continue
-			}
-			err := j.store.Walk(ctx, member.Folder, func(f storage.File) error {
-				if path := format.Child(member.Folder, f.Name); isWithin(filepath.ToSlash(resolved(path)), target) {
-					return fmt.Errorf("%s holds the source %s, so it cannot be the target; write a new store", j.Path, path)
-				}
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

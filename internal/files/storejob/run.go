@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 
 	"golang.org/x/sync/semaphore"
@@ -102,29 +101,23 @@ func (j *Job) runErrand(ctx context.Context, e errand, memory *semaphore.Weighte
 		return j.ledger.markDone(ctx, e.stage, e.first)
 	}
 
-	// The pass writes the target or an intermediate array, and reads those of its detours in place of the inputs.
 	target, err := j.targetOf(e.work)
 	if err != nil {
 		return err
 	}
-	pass := *e.pass
-	pass.Inputs = slices.Clone(pass.Inputs)
-	for n, detour := range e.detours {
-		if detour == nil {
-			continue
-		}
-		intermediate, err := j.targetOf(detour)
-		if err != nil {
-			return err
-		}
-		pass.Inputs[n] = tilesOf(intermediate)
-	}
-
-	crew := pass.Staff(int64(len(e.tasks)), j.Threads+j.waiters(e.array), j.Memory)
-	if err := memory.Acquire(ctx, min(crew.Memory, j.Memory)); err != nil {
+	pass, err := j.connect(e.work, target)
+	if err != nil {
 		return err
 	}
-	defer memory.Release(min(crew.Memory, j.Memory))
+
+	// Wait until the crew fits beside those of other arrays.
+	crew := pass.Staff(int64(len(e.tasks)), j.Threads, j.waiters(e.array), j.Memory-e.flatRoom())
+	taken := min(crew.Memory+e.flatRoom(), j.Memory)
+	if err := memory.Acquire(ctx, taken); err != nil {
+		return err
+	}
+	defer memory.Release(taken)
+
 	run := rechunk.Errand{
 		Tasks: e.tasks, Crew: crew, Readers: make([]io.ReaderAt, 1), Threads: j.programs, Spill: j.spillFolder(),
 		Write: target.WriteFile, Advance: j.Advance,
@@ -135,12 +128,39 @@ func (j *Job) runErrand(ctx context.Context, e errand, memory *semaphore.Weighte
 	}
 	run.Overflow = func(int) { j.Warn("a cast makes a finite value infinite or NaN in " + zarr.Join(j.Path, e.Name)) }
 	if j.ledger.resumed {
-		run.Has = func(ctx context.Context, n int64) (bool, error) { return exists(ctx, j.store, target.FilePath(n)) }
+		run.Has = func(ctx context.Context, n int64) (bool, error) {
+			return storage.Exists(ctx, j.store, target.FilePath(n))
+		}
 	}
-	return j.withReaders(ctx, e.Output, true, func(readers []io.ReaderAt) error {
+
+	// The pass reads the chunked inputs itself.
+	skipped := make([]bool, len(e.Inputs))
+	for n, t := range e.Inputs {
+		skipped[n] = !e.reads(n) || memberOf(t) != nil
+	}
+	return catalog.With(ctx, e.Inputs, skipped, e.flatRoom(), func(readers []io.ReaderAt) error {
 		run.Readers = readers
 		return pass.Run(ctx, run)
 	})
+}
+
+// connect returns a work's pass as it runs: it writes a target, and reads the intermediate arrays of
+// its detours in the place of their inputs.
+func (j *Job) connect(w *work, target *zarr.Array) (*rechunk.Pass, error) {
+	pass := *w.pass
+	pass.Scratch = target.WriteScratch()
+	pass.Inputs = slices.Clone(pass.Inputs)
+	for n, detour := range w.detours {
+		if detour == nil {
+			continue
+		}
+		intermediate, err := j.targetOf(detour)
+		if err != nil {
+			return nil, err
+		}
+		pass.Inputs[n] = tilesOf(intermediate)
+	}
+	return &pass, nil
 }
 
 var errTilesLost = errors.New("the intermediate store has lost what stage 1 wrote; every part needs the same --temp")
@@ -149,8 +169,8 @@ var errTilesLost = errors.New("the intermediate store has lost what stage 1 wrot
 func tilesOf(intermediate *zarr.Array) *chunked.Array {
 	tiles := intermediate.Source()
 	read := tiles.Read
-	tiles.Read = func(ctx context.Context, n int64, data []byte) error {
-		err := read(ctx, n, data)
+	tiles.Read = func(ctx context.Context, n int64, data, scratch []byte) error {
+		err := read(ctx, n, data, scratch)
 		if errors.Is(err, zarr.ErrDamaged) {
 			return fmt.Errorf("%w: %w", errTilesLost, err)
 		}
@@ -165,7 +185,7 @@ func (j *Job) targetOf(w *work) (*zarr.Array, error) {
 	if w.intermediate != nil {
 		node = w.intermediate
 		root = j.ledger.intermediates()
-		store = j.storeAt(root)
+		store = j.Files.Storage(root)
 		if !catalog.IsRemote(root) {
 			// Each tile has a checksum, and must be there, so what a crash loses is noticed.
 			store = &storage.Disk{Volatile: true}
@@ -182,9 +202,9 @@ func (j *Job) targetOf(w *work) (*zarr.Array, error) {
 
 // waiters returns how many workers, beyond one for each thread, the slowest storage of an array can use.
 func (j *Job) waiters(a *array) int {
-	most := max(j.store.Waiters(), j.storeAt(j.ledger.temp).Waiters())
+	most := max(j.store.Waiters(), j.Files.Storage(j.ledger.temp).Waiters())
 	for _, t := range a.Inputs {
-		most = max(most, j.storeAt(t.File().Path).Waiters())
+		most = max(most, j.Files.Storage(t.File().Path).Waiters())
 	}
 	return most
 }
@@ -197,17 +217,9 @@ func (j *Job) spillFolder() string {
 	return j.ledger.folder
 }
 
-func exists(ctx context.Context, store storage.Store, path string) (bool, error) {
-	_, err := store.Version(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // copyFiles copies the chunks of an array as they are.
 func (j *Job) copyFiles(ctx context.Context, from *zarr.Member, folder string) error {
-	source := j.storeAt(from.Folder)
+	source := j.Files.Storage(from.Folder)
 	var names []string
 	err := source.Walk(ctx, from.Folder, func(f storage.File) error {
 		if slices.Contains(zarr.Documents, f.Name) || isOwn(f.Name) {

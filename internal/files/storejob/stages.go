@@ -2,8 +2,10 @@ package storejob
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/files/chunked"
 	"github.com/tlc/tlc/internal/files/rechunk"
 	"github.com/tlc/tlc/tensor/zarr"
@@ -39,18 +41,30 @@ func (j *Job) plan() error {
 		if err != nil {
 			return err
 		}
-		jobs[k] = rechunk.Job{Files: target.Files(), Width: int64(target.Type.Size), Program: a.Plan, Output: a.Index, Inputs: j.sourcesOf(a)}
+		jobs[k] = rechunk.Job{
+			Files: target.Files(), Width: int64(target.Type.Size), Scratch: target.WriteScratch(), Tables: target.EncoderTables(),
+			Program: a.Plan, Output: a.Index, Inputs: j.sourcesOf(a),
+		}
 		total += jobs[k].Bytes()
 	}
 
 	var detours, finals []*work
+	var worst *budget.Shortage
 	for k, a := range j.arrays {
 		final := &work{array: a, detours: make([]*work, len(a.Inputs))}
 		finals = append(finals, final)
 		if a.verbatim != nil {
 			continue
 		}
-		plan, err := rechunk.NewPlan(jobs[k], rechunk.NewBudget(j.PlanMemory, total))
+		plan, err := rechunk.NewPlan(jobs[k], rechunk.NewBudget(max(j.Memory-a.flatRoom(), j.Memory/2), total))
+		if shortage, isShort := errors.AsType[*budget.Shortage](err); isShort {
+			// The limit that is named must do for every array.
+			need := shortage.Need + a.flatRoom()
+			if worst == nil || need > worst.Need {
+				worst = &budget.Shortage{Work: zarr.Join(j.Path, a.Name) + ": " + shortage.Work, Need: need}
+			}
+			continue
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", zarr.Join(j.Path, a.Name), err)
 		}
@@ -69,6 +83,10 @@ func (j *Job) plan() error {
 			final.detours[n] = &work{array: a, pass: pass, intermediate: node}
 			detours = append(detours, final.detours[n])
 		}
+	}
+
+	if worst != nil {
+		return worst
 	}
 
 	j.stages = [][]*work{finals}
@@ -94,6 +112,19 @@ func (j *Job) sourcesOf(a *array) []*chunked.Array {
 		}
 	}
 	return sources
+}
+
+// flatBuffer is the memory for an input that has no chunks, and yet cannot be read in place.
+const flatBuffer = 8 << 20
+
+// flatRoom returns the memory for all such inputs of an array.
+func (a *array) flatRoom() (bytes int64) {
+	for _, t := range a.read() {
+		if memberOf(t) == nil && t.IsBuffered() {
+			bytes += min(t.Size, flatBuffer)
+		}
+	}
+	return min(bytes, 2*flatBuffer)
 }
 
 // tasksIn returns the number of tasks in a stage, which counts from 1.

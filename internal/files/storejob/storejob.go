@@ -10,9 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/tlc/tlc"
+	"github.com/tlc/tlc/internal/files/budget"
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/zarr"
@@ -60,9 +60,9 @@ type Request struct {
 	Overwrite, DryRun bool
 
 	Files *catalog.Catalog
-	// PlanMemory is the memory for data that the plan is made for, and Memory what this process has.
-	PlanMemory, Memory int64
-	Threads            int
+	// Memory is the room for data beside one thread. The plan depends on it, and not on Threads.
+	Memory  int64
+	Threads int
 
 	Note, Warn func(message string)
 	// Expect is told how many bytes there are to write, and Advance of each number that has been.
@@ -111,7 +111,7 @@ func Prepare(ctx context.Context, r Request) (*Job, error) {
 	}
 	r.Path = tidied(r.Path)
 	j := &Job{Request: r, threads: make(chan struct{}, r.Threads), programs: make(chan struct{}, r.Threads)}
-	j.store = j.storeAt(r.Path)
+	j.store = j.Files.Storage(r.Path)
 
 	var err error
 	if j.place, err = locate(ctx, j.store, r.Path); err != nil {
@@ -138,8 +138,6 @@ func Prepare(ctx context.Context, r Request) (*Job, error) {
 	_, err = j.survey(ctx)
 	return j, err
 }
-
-func (j *Job) storeAt(path string) storage.Store { return storage.Of(j.Files.Storage(path)) }
 
 func (j *Job) checkStage() error {
 	switch {
@@ -183,7 +181,7 @@ func (j *Job) Run(ctx context.Context) error {
 	case ctx.Err() != nil:
 	case j.IsShared() && j.isFinished(ctx):
 		// Another process may have finished the job, and removed what this one was still using.
-		return j.tidy(ctx)
+		return cmp.Or(j.place.refresh(ctx, withTarget), j.tidy(ctx))
 	case err != nil && found != begun && !j.IsShared():
 		j.abandon(ctx)
 	}
@@ -197,8 +195,9 @@ func (j *Job) checkIndices(ctx context.Context) error {
 		if o.Plan == nil {
 			continue
 		}
-		err := j.withReaders(ctx, o, false, func(readers []io.ReaderAt) error {
-			return o.Plan.CheckAt(ctx, readers, tlc.StreamOptions{Memory: j.Memory / 2})
+		half := max(j.Memory-catalog.LeastRoom(o.read()...), budget.LeastRoom) / 2
+		err := catalog.With(ctx, o.Inputs, o.Unread, half, func(readers []io.ReaderAt) error {
+			return o.Plan.WithThreads(1).CheckAt(ctx, readers, tlc.StreamOptions{Memory: half})
 		})
 		if err != nil {
 			return err
@@ -212,7 +211,8 @@ func (j *Job) work(ctx context.Context) error {
 	err := j.runStages(ctx)
 	if errors.Is(err, errTilesLost) && j.ledger.resumed && !j.IsShared() {
 		// Temporary files need not outlast a restart of the machine. They are made again.
-		if err = j.store.RemoveFolder(ctx, j.ledger.path(j.ledger.stageFolder(1))); err == nil {
+		err = j.store.RemoveFolder(ctx, j.ledger.path(j.ledger.stageFolder(1)))
+		if err == nil {
 			err = j.runStages(ctx)
 		}
 	}
@@ -236,29 +236,17 @@ func (j *Job) work(ctx context.Context) error {
 	return j.finish(ctx)
 }
 
-// withReaders calls use with a reader for each input of an output. If onlyFlat is set, those in a store get nil.
-func (j *Job) withReaders(ctx context.Context, a Output, onlyFlat bool, use func([]io.ReaderAt) error) error {
-	var wanted []*catalog.Tensor
-	var places []int
-	readers := make([]io.ReaderAt, len(a.Inputs))
-	for n, t := range a.Inputs {
-		switch {
-		case !a.reads(n):
-			readers[n] = strings.NewReader("")
-		case !onlyFlat || memberOf(t) == nil:
-			wanted = append(wanted, t)
-			places = append(places, n)
+func (o Output) reads(input int) bool { return o.Unread == nil || !o.Unread[input] }
+
+// read returns the inputs that the output takes something from.
+func (o Output) read() (inputs []*catalog.Tensor) {
+	for n, t := range o.Inputs {
+		if o.reads(n) {
+			inputs = append(inputs, t)
 		}
 	}
-	return j.Files.With(ctx, wanted, func(opened []io.ReaderAt) error {
-		for k, n := range places {
-			readers[n] = opened[k]
-		}
-		return use(readers)
-	})
+	return inputs
 }
-
-func (o Output) reads(input int) bool { return o.Unread == nil || !o.Unread[input] }
 
 // memberOf returns what a store says of a tensor, or nil if it lies elsewhere.
 func memberOf(t *catalog.Tensor) *zarr.Member {

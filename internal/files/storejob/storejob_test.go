@@ -38,7 +38,7 @@ func newBench(t *testing.T, stages int) *bench {
 	require.NoError(t, zarr.Write(t.Context(), &storage.Disk{Volatile: true}, "x.zarr", x, zarr.Options{Chunks: []int{1, 6, 512}}))
 
 	b := &bench{T: t, source: "x.zarr", steps: "flip(1)"}
-	b.Request = storejob.Request{Path: "y.zarr", PlanMemory: 48 << 10, Memory: 1, Threads: 1}
+	b.Request = storejob.Request{Path: "y.zarr", Memory: 64 << 10, Threads: 1}
 	b.Chunks = map[int]string{1: "1,3,-1", 2: "-1,1,256"}[stages]
 	b.Note = func(string) {}
 	b.Warn = func(message string) { t.Error(message) }
@@ -125,7 +125,7 @@ func TestAnInterruptedJobResumes(t *testing.T) {
 func TestAJobResumesUnderAnotherMemoryLimit(t *testing.T) {
 	b := newBench(t, 2)
 	b.interrupt(size * 3 / 2)
-	b.PlanMemory = 1 << 30
+	b.Memory = 1 << 30
 	require.NoError(t, b.run(t.Context(), nil))
 	b.requireWhole()
 }
@@ -218,12 +218,12 @@ func TestOverwriteRemovesOnlyAStoreThatIsNotTheSource(t *testing.T) {
 func TestStaleConsolidatedMetadataDoesNotVouchForAnUnfinishedArray(t *testing.T) {
 	b := newBench(t, 1)
 	b.Path = "g.zarr/y"
-	old, err := zarr.ReadNode(t.Context(), format.Disk{}, "x.zarr")
+	old, err := zarr.ReadNode(t.Context(), &storage.Disk{}, "x.zarr")
 	require.NoError(t, err)
 	group := zarr.NewGroup("", 3, nil).Consolidate([]*zarr.Node{old.Renamed("y")})
 	require.NoError(t, group.Write(t.Context(), &storage.Disk{}, "g.zarr"))
 	b.interrupt(size / 2)
-	tree, err := zarr.ReadTree(t.Context(), format.Disk{}, "g.zarr")
+	tree, err := zarr.ReadTree(t.Context(), &storage.Disk{}, "g.zarr")
 	require.NoError(t, err)
 	assert.Len(t, tree, 1)
 }

@@ -33,7 +33,7 @@ func (j *Job) survey(ctx context.Context) (finding, error) {
 	if found != vacant || err != nil {
 		return found, err
 	}
-	names, err := childrenOf(ctx, j.store, j.Path)
+	names, err := storage.Children(ctx, j.store, j.Path)
 	if err != nil {
 		return 0, format.Named(j.Path, err)
 	}
@@ -109,7 +109,7 @@ func (j *Job) claim(ctx context.Context, found finding) error {
 	switch found {
 	case vacant:
 		// Consolidated metadata may still tell of a store that was here, which the new chunks would pass for.
-		if err := j.place.refresh(ctx, ""); err != nil {
+		if err := j.place.refresh(ctx, withoutTarget); err != nil {
 			return err
 		}
 	case occupied:
@@ -161,7 +161,7 @@ func (j *Job) clear(ctx context.Context) error {
 	if err := cmp.Or(l.mark(ctx, clearingMark, ""), l.staged.Flush()); err != nil {
 		return err
 	}
-	if err := j.place.refresh(ctx, j.Path); err != nil {
+	if err := j.place.refresh(ctx, withoutTarget); err != nil {
 		return err
 	}
 	folders := []string{j.Path}
@@ -204,7 +204,7 @@ func (j *Job) leadsOutside(folder string) bool {
 
 // empty removes all that a folder holds, but one name.
 func (j *Job) empty(ctx context.Context, folder, kept string) error {
-	names, err := childrenOf(ctx, j.store, folder)
+	names, err := storage.Children(ctx, j.store, folder)
 	if err != nil {
 		return err
 	}
@@ -232,7 +232,7 @@ func (j *Job) removeTemps(ctx context.Context) error {
 		}
 		temp, err := j.ledger.tempOf(ctx, mark)
 		if err == nil && temp != "" {
-			err = j.storeAt(temp).RemoveFolder(ctx, temp)
+			err = j.Files.Storage(temp).RemoveFolder(ctx, temp)
 		}
 		if err != nil {
 			return err

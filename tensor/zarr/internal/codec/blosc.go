@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -112,6 +113,16 @@ func (b *Blosc) Spec(version int) Spec {
 	return Spec{"blosc", settings}
 }
 
+func (b *Blosc) tables(n int) int64 {
+	if b.Compressor != "zstd" {
+		return 0
+	}
+	return (&Zstd{Level: b.Level}).tables(min(n, bloscBlock))
+}
+
+// blockBuffers hold a block while it is shuffled.
+var blockBuffers recycler[unset, []byte]
+
 // A streamDecoder is the decoding half of a Codec.
 type streamDecoder interface {
 	Decode(to, from []byte, limit int) ([]byte, error)
@@ -149,7 +160,7 @@ func (b *Blosc) Encode(to, from []byte) ([]byte, error) {
 
 	// If compression gains nothing, the data is stored, so that a frame never grows by more than its header.
 	start := len(to)
-	to, _ = Extend(to, bloscHeader)
+	to, _ = extend(to, bloscHeader)
 	var err error
 	if w.Level > 0 {
 		if to, err = w.appendBlocks(to, start, f, from); err != nil {
@@ -178,16 +189,16 @@ func (b *Blosc) appendBlocks(to []byte, start int, f bloscFrame, from []byte) ([
 	case "zstd":
 		encode = (&Zstd{Level: b.Level}).Encode
 	}
-	buffer := Borrow()
-	defer Return(buffer)
+	buffer := cmp.Or(blockBuffers.get(unset{}), new([]byte))
+	defer blockBuffers.put(unset{}, buffer)
 
 	table := len(to)
-	to, _ = Extend(to, 4*((f.total+f.block-1)/f.block))
+	to, _ = extend(to, 4*((f.total+f.block-1)/f.block))
 	for block := range slices.Chunk(from, f.block) {
 		binary.LittleEndian.PutUint32(to[table:], uint32(len(to)-start))
 		table += 4
 		if shuffle, _ := f.shuffles(); shuffle != nil {
-			*buffer, _ = Extend((*buffer)[:0], len(block))
+			*buffer, _ = extend((*buffer)[:0], len(block))
 			shuffle(*buffer, block, f.width)
 			block = *buffer
 		}
@@ -235,9 +246,9 @@ func (*Blosc) Decode(to, from []byte, limit int) ([]byte, error) {
 		return append(to, from[bloscHeader:][:f.total]...), nil
 	}
 
-	whole, room := Extend(to, f.total)
-	buffer := Borrow()
-	defer Return(buffer)
+	whole, room := extend(to, f.total)
+	buffer := cmp.Or(blockBuffers.get(unset{}), new([]byte))
+	defer blockBuffers.put(unset{}, buffer)
 	_, unshuffle := f.shuffles()
 	table := bloscHeader
 	for block := range slices.Chunk(room, f.block) {
@@ -246,7 +257,7 @@ func (*Blosc) Decode(to, from []byte, limit int) ([]byte, error) {
 		}
 		target := block
 		if unshuffle != nil {
-			*buffer, target = Extend((*buffer)[:0], len(block))
+			*buffer, target = extend((*buffer)[:0], len(block))
 		}
 		if err := f.decodeBlock(target, from[field(table):]); err != nil {
 			return nil, err

@@ -17,7 +17,7 @@ const (
 )
 
 func (bloscLZ) Decode(to, from []byte, limit int) ([]byte, error) {
-	whole, room := Extend(to, limit)
+	whole, room := extend(to, limit)
 	in := cursor{data: from}
 	filled := 0
 	for len(in.data) > 0 {

@@ -8,9 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 )
 
 // A Codec turns bytes into bytes. Its methods append to a buffer, and may be called from several goroutines.
@@ -78,8 +76,8 @@ func borrowedName(name string, version int) string {
 	return name
 }
 
-// New returns the codec that a spec describes, for elements of a width.
-func New(s Spec, width int) (Codec, error) {
+// newCodec returns the codec that a spec describes, for elements of a width.
+func newCodec(s Spec, width int) (Codec, error) {
 	var c Codec
 	switch strings.TrimPrefix(s.Name, borrowed) {
 	case "zstd":
@@ -113,40 +111,56 @@ var (
 	errTruncated = errors.New("it is cut short")
 )
 
-// Bound is more than any sound encoder makes of n bytes.
-func Bound(n int) int { return n + n/4 + 4096 }
+// bound is more than any sound encoder makes of n bytes.
+func bound(n int) int { return n + n/4 + 4096 }
 
 // A Chain is codecs that are applied one after another.
 type Chain []Codec
 
-// Bound is more than the chain makes of n bytes.
-func (c Chain) Bound(n int) int {
+// bound is more than the chain makes of n bytes.
+func (c Chain) bound(n int) int {
 	for range c {
-		n = Bound(n)
+		n = bound(n)
 	}
 	return n
 }
 
-// Encode appends the encoded bytes to a buffer.
-func (c Chain) Encode(to, from []byte) ([]byte, error) {
-	if len(c) == 0 {
-		return append(to, from...), nil
+// scratch returns the bytes that hold what lies between the codecs, when the first is given n.
+func (c Chain) scratch(n int) (bytes int) {
+	for k := 1; k < len(c); k++ {
+		bytes += c[:k].bound(n)
 	}
-	last := len(c) - 1
-	if last == 0 {
-		return c[last].Encode(to, from)
-	}
-	buffer := Borrow()
-	defer Return(buffer)
-	var err error
-	if *buffer, err = c[:last].Encode(*buffer, from); err != nil {
-		return nil, err
-	}
-	return c[last].Encode(to, *buffer)
+	return bytes
 }
 
-// Decode appends at most limit decoded bytes to a buffer.
-func (c Chain) Decode(to, from []byte, limit int) ([]byte, error) {
+// Tables returns the memory that a thread takes to encode n bytes, beyond the few MiB of a quick encoder.
+func (c Chain) Tables(n int) (bytes int64) {
+	for _, found := range c {
+		if heavy, ok := found.(interface{ tables(n int) int64 }); ok {
+			bytes += heavy.tables(n)
+		}
+	}
+	return bytes
+}
+
+// Encode appends the encoded bytes to a buffer.
+func (c Chain) Encode(to, from, scratch []byte) ([]byte, error) {
+	switch len(c) {
+	case 0:
+		return append(to, from...), nil
+	case 1:
+		return c[0].Encode(to, from)
+	}
+	between, scratch := Take(scratch, bound(len(from)))
+	between, err := c[0].Encode(between, from)
+	if err != nil {
+		return nil, err
+	}
+	return c[1:].Encode(to, between, scratch)
+}
+
+// decode appends at most limit decoded bytes to a buffer.
+func (c Chain) decode(to, from []byte, limit int, scratch []byte) ([]byte, error) {
 	switch {
 	case len(c) == 0 && len(from) > limit:
 		return nil, errTooLong
@@ -155,18 +169,17 @@ func (c Chain) Decode(to, from []byte, limit int) ([]byte, error) {
 	case len(c) == 1:
 		return c[0].Decode(to, from, limit)
 	}
-	buffer := Borrow()
-	defer Return(buffer)
-	var err error
-	if *buffer, err = c[1:].Decode(*buffer, from, Bound(limit)); err != nil {
+	between, scratch := Take(scratch, bound(limit))
+	between, err := c[1:].decode(between, from, bound(limit), scratch)
+	if err != nil {
 		return nil, err
 	}
-	return c[0].Decode(to, *buffer, limit)
+	return c[0].Decode(to, between, limit)
 }
 
-// Fill decodes bytes that must fill data exactly.
-func (c Chain) Fill(data, from []byte) error {
-	decoded, err := c.Decode(data[:0:len(data)], from, len(data))
+// fill decodes bytes that must fill data exactly.
+func (c Chain) fill(data, from, scratch []byte) error {
+	decoded, err := c.decode(data[:0:len(data)], from, len(data), scratch)
 	switch {
 	case err != nil:
 		return err
@@ -206,21 +219,4 @@ func (c Chain) Portable(width int) Chain {
 		}
 	}
 	return nil
-}
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Borrow lends an empty buffer, which keeps the room that it had before.
-func Borrow() *[]byte { return buffers.Get().(*[]byte) }
-
-// Return takes back a buffer.
-func Return(buffer *[]byte) {
-	*buffer = (*buffer)[:0]
-	buffers.Put(buffer)
-}
-
-// Extend makes a buffer n bytes longer, and returns it and the new part.
-func Extend(buffer []byte, n int) (whole, added []byte) {
-	whole = slices.Grow(buffer, n)[:len(buffer)+n]
-	return whole, whole[len(buffer):]
 }

@@ -21,7 +21,7 @@ var configurations = []string{
 func codecOf(t testing.TB, text string, width int) Codec {
 	var spec Spec
 	require.NoError(t, json.Unmarshal([]byte(text), &spec))
-	c, err := New(spec, width)
+	c, err := newCodec(spec, width)
 	require.NoError(t, err)
 	return c
 }
@@ -46,15 +46,15 @@ func TestRoundTripsAndBounds(t *testing.T) {
 				require.NoError(t, err, text)
 				require.Equal(t, "kept", string(encoded[:4]), text)
 				encoded = encoded[4:]
-				require.LessOrEqual(t, len(encoded), Bound(size), text)
+				require.LessOrEqual(t, len(encoded), bound(size), text)
 
 				decoded, err := c.Decode([]byte("kept"), encoded, size)
 				require.NoError(t, err, text)
 				require.True(t, bytes.Equal(append([]byte("kept"), data...), decoded), text)
 				_, err = c.Decode(nil, encoded, size-1)
 				assert.Error(t, err, "%s passes its limit", text)
-				assert.Error(t, Chain{c}.Fill(make([]byte, size), encoded[:len(encoded)-1]), "%s is cut short", text)
-				assert.Error(t, Chain{c}.Fill(make([]byte, size+4), encoded), "%s is too small", text)
+				assert.Error(t, Chain{c}.fill(make([]byte, size), encoded[:len(encoded)-1], nil), "%s is cut short", text)
+				assert.Error(t, Chain{c}.fill(make([]byte, size+4), encoded, nil), "%s is too small", text)
 			}
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
@@ -38,41 +38,66 @@ func (z *Zstd) effort() zstd.EncoderLevel {
 	return zstd.EncoderLevelFromZstd(z.Level)
 }
 
-// zstdEncoders holds a *sync.Pool of encoders for each Zstd.
-var zstdEncoders sync.Map
+// window returns how far back the encoder of n bytes looks, which is about as far as libzstd does.
+func (z *Zstd) window(n int) int {
+	farthest := 4 << 20
+	if z.effort() == zstd.SpeedFastest {
+		farthest = 1 << 20
+	}
+	return min(max(1<<bits.Len(uint(n)), bloscBlock), farthest)
+}
+
+// hashTables gives the bytes of each encoder's, from its source.
+var hashTables = map[zstd.EncoderLevel]int{zstd.SpeedDefault: 2 << 20, zstd.SpeedBetterCompression: 5 << 20, zstd.SpeedBestCompression: 35 << 20}
+
+// tables counts the hash tables and a history of two windows, and as much again for the garbage that
+// the collector allows beside them.
+func (z *Zstd) tables(n int) int64 {
+	if z.effort() == zstd.SpeedFastest {
+		return 0
+	}
+	return 2 * int64(hashTables[z.effort()]+2*z.window(n))
+}
+
+type zstdSettings struct {
+	effort   zstd.EncoderLevel
+	window   int
+	checksum bool
+}
+
+var (
+	zstdEncoders recycler[zstdSettings, zstd.Encoder]
+	zstdDecoders recycler[unset, zstd.Decoder]
+)
 
 // Encode implements Codec.
-func (z *Zstd) Encode(to, from []byte) ([]byte, error) {
-	found, _ := zstdEncoders.LoadOrStore(*z, &sync.Pool{})
-	pool := found.(*sync.Pool)
-	encoder, ok := pool.Get().(*zstd.Encoder)
-	if !ok {
-		var err error
-		encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(z.effort()), zstd.WithEncoderCRC(z.Checksum),
-			zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithAllLitEntropyCompression(true),
-			zstd.WithLowerEncoderMem(true))
+func (z *Zstd) Encode(to, from []byte) (encoded []byte, err error) {
+	settings := zstdSettings{z.effort(), z.window(len(from)), z.Checksum}
+	encoder := zstdEncoders.get(settings)
+	if encoder == nil {
+		encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(settings.effort), zstd.WithWindowSize(settings.window),
+			zstd.WithEncoderCRC(settings.checksum), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
+			zstd.WithAllLitEntropyCompression(true))
 		if err != nil {
 			return nil, err
 		}
 	}
-	defer pool.Put(encoder)
+	defer zstdEncoders.put(settings, encoder)
 	return encoder.EncodeAll(from, slices.Grow(to, encoder.MaxEncodedSize(len(from)))), nil
 }
 
-var zstdDecoders sync.Pool
-
 // Decode implements Codec.
 func (*Zstd) Decode(to, from []byte, limit int) ([]byte, error) {
-	decoder, ok := zstdDecoders.Get().(*zstd.Decoder)
-	if !ok {
+	decoder := zstdDecoders.get(unset{})
+	if decoder == nil {
 		var err error
 		decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
 		if err != nil {
 			return nil, err
 		}
 	}
-	defer zstdDecoders.Put(decoder)
-	whole, room := Extend(to, limit)
+	defer zstdDecoders.put(unset{}, decoder)
+	whole, room := extend(to, limit)
 	decoded, err := decoder.DecodeAll(from, room[:0:limit])
 	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || len(decoded) > limit {
 		return nil, errTooLong
@@ -109,38 +134,40 @@ func (d *Deflate) level() int {
 	return min(d.Level, zlib.BestCompression)
 }
 
-// A deflater is a gzip or a zlib writer.
-type deflater interface {
-	io.WriteCloser
-	Reset(io.Writer)
+// A deflater holds a gzip or a zlib writer.
+type deflater struct {
+	writer interface {
+		io.WriteCloser
+		Reset(io.Writer)
+	}
 }
 
-// deflaters holds a *sync.Pool of them for each Deflate.
-var deflaters sync.Map
+var deflaters recycler[Deflate, deflater]
 
-func (d *Deflate) newDeflater() (deflater, error) {
+func (d *Deflate) newDeflater() (made *deflater, err error) {
+	made = &deflater{}
 	if d.Gzip {
-		return gzip.NewWriterLevel(nil, d.level())
+		made.writer, err = gzip.NewWriterLevel(nil, d.level())
+	} else {
+		made.writer, err = zlib.NewWriterLevel(nil, d.level())
 	}
-	return zlib.NewWriterLevel(nil, d.level())
+	return made, err
 }
 
 // Encode implements Codec.
-func (d *Deflate) Encode(to, from []byte) ([]byte, error) {
-	found, _ := deflaters.LoadOrStore(*d, &sync.Pool{})
-	pool := found.(*sync.Pool)
-	w, ok := pool.Get().(deflater)
-	if !ok {
-		var err error
-		if w, err = d.newDeflater(); err != nil {
+func (d *Deflate) Encode(to, from []byte) (encoded []byte, err error) {
+	encoder := deflaters.get(*d)
+	if encoder == nil {
+		encoder, err = d.newDeflater()
+		if err != nil {
 			return nil, err
 		}
 	}
-	defer pool.Put(w)
+	defer deflaters.put(*d, encoder)
 	buffer := bytes.NewBuffer(to)
-	w.Reset(buffer)
-	_, err := w.Write(from)
-	err = errors.Join(err, w.Close())
+	encoder.writer.Reset(buffer)
+	_, err = encoder.writer.Write(from)
+	err = errors.Join(err, encoder.writer.Close())
 	return buffer.Bytes(), err
 }
 
@@ -157,7 +184,7 @@ func (d *Deflate) Decode(to, from []byte, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, errors.New("it has no gzip or zlib header")
 	}
-	whole, room := Extend(to, limit)
+	whole, room := extend(to, limit)
 	for filled := 0; ; {
 		target := room[filled:]
 		if filled == limit {
@@ -215,13 +242,13 @@ func (*LZ4) Decode(to, from []byte, limit int) ([]byte, error) {
 type lz4Block struct{}
 
 func (lz4Block) Encode(to, from []byte) ([]byte, error) {
-	whole, room := Extend(to, lz4.CompressBlockBound(len(from)))
+	whole, room := extend(to, lz4.CompressBlockBound(len(from)))
 	n, err := lz4.CompressBlock(from, room, nil)
 	return whole[:len(to)+n], err
 }
 
 func (lz4Block) Decode(to, from []byte, limit int) ([]byte, error) {
-	whole, room := Extend(to, limit)
+	whole, room := extend(to, limit)
 	n, err := lz4.UncompressBlock(from, room[:limit:limit])
 	if err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func newPipeline(specs []Spec, shape []int64, width int64, depth int) (*Pipeline
 
 // Append adds a codec from bytes to bytes.
 func (p *Pipeline) Append(spec Spec) error {
-	c, err := New(spec, int(p.Width))
+	c, err := newCodec(spec, int(p.Width))
 	if err != nil {
 		return err
 	}
@@ -152,31 +152,40 @@ func (p *Pipeline) Innermost() *Pipeline {
 func (p *Pipeline) Bytes() int64 { return grid.Volume(p.Shape) * p.Width }
 
 // Bound is more than a sound encoder makes of a chunk.
-func (p *Pipeline) Bound() int64 { return int64(p.Chain.Bound(int(p.laidOutBound()))) }
+func (p *Pipeline) Bound() int64 { return int64(p.Chain.bound(int(p.laidOutBound()))) }
 
 // laidOutBound bounds a chunk before the chain is applied.
 func (p *Pipeline) laidOutBound() int64 {
 	if p.Sharding == nil {
 		return p.Bytes()
 	}
-	// Past a quarter more, what an encoder adds to a chunk is headers of a few dozen bytes.
-	const header = 256
-	return int64(Bound(int(p.Bytes()))) + p.Sharding.IndexBytes() + p.Sharding.Grid.Len()*header
+	return p.Sharding.Bound()
+}
+
+// Scratch returns the bytes of scratch that it takes to encode or decode a chunk.
+func (p *Pipeline) Scratch() int64 {
+	bytes := int64(p.Chain.scratch(int(p.laidOutBound())))
+	if p.Order != nil {
+		bytes += p.Bytes()
+	}
+	if p.Sharding != nil {
+		bytes += p.laidOutBound() + p.Sharding.Inner.Bytes() + p.Sharding.Inner.Scratch()
+	}
+	return bytes
 }
 
 // Decode fills data with a chunk, in row-major order. Parts that a shard lacks get the element fill.
-func (p *Pipeline) Decode(data, encoded, fill []byte) error {
+func (p *Pipeline) Decode(data, encoded, fill, scratch []byte) error {
 	if p.Order == nil {
-		return p.decodeStored(data, encoded, fill)
+		return p.decodeStored(data, encoded, fill, scratch)
 	}
-	buffer := Borrow()
-	defer Return(buffer)
-	*buffer, _ = Extend(*buffer, len(data))
-	if err := p.decodeStored(*buffer, encoded, fill); err != nil {
+	stored, scratch := Take(scratch, len(data))
+	stored = stored[:len(data)]
+	if err := p.decodeStored(stored, encoded, fill, scratch); err != nil {
 		return err
 	}
 	chunk := grid.Whole(p.Shape)
-	source := grid.Whole(p.stored(p.Shape)).Dense(*buffer, p.Width)
+	source := grid.Whole(p.stored(p.Shape)).Dense(stored, p.Width)
 	for k, stride := range slices.Clone(source.Strides) {
 		source.Strides[p.Order[k]] = stride
 	}
@@ -185,17 +194,17 @@ func (p *Pipeline) Decode(data, encoded, fill []byte) error {
 }
 
 // decodeStored is Decode, but leaves the axes in the order of storage.
-func (p *Pipeline) decodeStored(data, encoded, fill []byte) error {
+func (p *Pipeline) decodeStored(data, encoded, fill, scratch []byte) error {
 	if p.Sharding == nil {
-		return p.Chain.Fill(data, encoded)
+		return p.Chain.fill(data, encoded, scratch)
 	}
-	buffer := Borrow()
-	defer Return(buffer)
-	var err error
-	if *buffer, err = p.Chain.Decode(*buffer, encoded, int(p.laidOutBound())); err != nil {
+	limit := int(p.laidOutBound())
+	shard, scratch := Take(scratch, limit)
+	shard, err := p.Chain.decode(shard, encoded, limit, scratch)
+	if err != nil {
 		return err
 	}
-	return p.Sharding.decode(data, *buffer, fill)
+	return p.Sharding.decode(data, shard, fill, scratch)
 }
 
 // Specs returns version 3's list of codecs for a pipeline that moves no axes.

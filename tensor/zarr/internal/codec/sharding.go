@@ -24,8 +24,8 @@ const (
 	entryBytes = 16
 	// absent is both the offset and the length of a chunk that the shard lacks.
 	absent = math.MaxUint64
-	// MaxShardChunks bounds the chunks of a shard, whose index is held in memory.
-	MaxShardChunks = 1 << 22
+	// maxShardChunks bounds the chunks of a shard, whose index is held in memory.
+	maxShardChunks = 1 << 22
 )
 
 // NewSharding returns the usual sharding, with a checked index at the end.
@@ -80,8 +80,8 @@ func (s *Sharding) check() error {
 	switch {
 	case !divides:
 		return fmt.Errorf("shards of %v are not made of whole chunks of %v", s.Grid.Shape, s.Grid.Cell)
-	case s.Grid.Len() > MaxShardChunks:
-		return fmt.Errorf("a shard has %d chunks, which is over the limit of %d", s.Grid.Len(), MaxShardChunks)
+	case s.Grid.Len() > maxShardChunks:
+		return fmt.Errorf("a shard has %d chunks, which is over the limit of %d", s.Grid.Len(), maxShardChunks)
 	}
 	return nil
 }
@@ -100,6 +100,14 @@ func (s *Sharding) spec() Spec {
 // IndexBytes returns the size of the stored index.
 func (s *Sharding) IndexBytes() int64 { return s.index.Bytes() + int64(len(s.index.Chain))*crc32.Size }
 
+// Bound is more than a sound encoder makes of a shard.
+func (s *Sharding) Bound() int64 {
+	// Past a quarter more, what an encoder adds to a chunk is headers of a few dozen bytes.
+	const header = 256
+	chunks := s.Grid.Len()
+	return int64(bound(int(chunks*s.Inner.Bytes()))) + chunks*header + s.IndexBytes()
+}
+
 // An Extent is where a chunk lies in its shard. The length is -1 for a chunk that is not there.
 type Extent struct{ Offset, Length int64 }
 
@@ -109,21 +117,21 @@ var Absent = Extent{Length: -1}
 // DecodeIndex returns the extent of each chunk.
 func (s *Sharding) DecodeIndex(encoded []byte) ([]Extent, error) {
 	data := make([]byte, s.index.Bytes())
-	if err := s.index.Decode(data, encoded, nil); err != nil {
+	if err := s.index.Decode(data, encoded, nil, nil); err != nil {
 		return nil, fmt.Errorf("its index: %w", err)
 	}
 	var order binary.ByteOrder = binary.LittleEndian
 	if s.index.BigEndian {
 		order = binary.BigEndian
 	}
-	bound := uint64(s.Inner.Bound())
+	longest := uint64(s.Inner.Bound())
 	extents := make([]Extent, 0, s.Grid.Len())
 	for entry := range slices.Chunk(data, entryBytes) {
 		offset, length := order.Uint64(entry), order.Uint64(entry[8:])
 		switch {
 		case offset == absent && length == absent:
 			extents = append(extents, Absent)
-		case offset > math.MaxInt64/2 || length > bound || length == 0:
+		case offset > math.MaxInt64/2 || length > longest || length == 0:
 			return nil, fmt.Errorf("its index gives a chunk %d bytes at offset %d", length, offset)
 		default:
 			extents = append(extents, Extent{int64(offset), int64(length)})
@@ -143,11 +151,11 @@ func (s *Sharding) AppendIndex(shard []byte, extents []Extent) ([]byte, error) {
 		data = binary.LittleEndian.AppendUint64(data, offset)
 		data = binary.LittleEndian.AppendUint64(data, length)
 	}
-	return s.index.Chain.Encode(shard, data)
+	return s.index.Chain.Encode(shard, data, nil)
 }
 
 // decode fills data with a whole shard.
-func (s *Sharding) decode(data, shard, fill []byte) error {
+func (s *Sharding) decode(data, shard, fill, scratch []byte) error {
 	rest := int64(len(shard)) - s.IndexBytes()
 	if rest < 0 {
 		return errTruncated
@@ -161,24 +169,23 @@ func (s *Sharding) decode(data, shard, fill []byte) error {
 		return err
 	}
 
-	buffer := Borrow()
-	defer Return(buffer)
-	*buffer, _ = Extend(*buffer, int(s.Inner.Bytes()))
+	buffer, scratch := Take(scratch, int(s.Inner.Bytes()))
+	buffer = buffer[:s.Inner.Bytes()]
 	width := s.Inner.Width
 	target := grid.Whole(s.Grid.Shape).Dense(data, width)
 	for n, e := range extents {
 		switch {
 		case e == Absent:
-			grid.Fill(*buffer, fill)
+			grid.Fill(buffer, fill)
 		case e.Offset+e.Length > int64(len(shard)):
 			return errTruncated
 		default:
-			if err := s.Inner.Decode(*buffer, shard[e.Offset:][:e.Length], fill); err != nil {
+			if err := s.Inner.Decode(buffer, shard[e.Offset:][:e.Length], fill, scratch); err != nil {
 				return err
 			}
 		}
 		chunk := s.Grid.Box(int64(n))
-		grid.Copy(target, chunk.Dense(*buffer, width), chunk, width)
+		grid.Copy(target, chunk.Dense(buffer, width), chunk, width)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ func (s *Shuffle) apply(move func(to, from []byte, width int), to, from []byte) 
 	if len(from)%width != 0 {
 		return nil, fmt.Errorf("%d bytes cannot be shuffled as elements of %d", len(from), width)
 	}
-	whole, room := Extend(to, len(from))
+	whole, room := extend(to, len(from))
 	move(room, from, width)
 	return whole, nil
 }
