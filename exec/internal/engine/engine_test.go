@@ -414,3 +414,36 @@ func TestOverflowsInCasts(t *testing.T) {
 		})
 	}
 }
+
+func TestOverflowsInEitherPartOfAComplexCast(t *testing.T) {
+	const n = 3000
+	for _, bigEndian := range []bool{false, true} {
+		whole128, part := ir.C128.Type(), ir.F64.Type()
+		whole128.BigEndian, part.BigEndian = bigEndian, bigEndian
+		x := input(0, whole128, n).At(strides(1))
+		butTheLast := ir.New(ir.Where, with(ir.Lt, strides(1), n-1), x, ir.Int(0))
+		butTheFirst := ir.New(ir.Where, with(ir.Lt, strides(1), 1), ir.Int(0), x)
+		for _, c := range []struct {
+			value           *ir.Expr
+			to              ir.Scalar
+			real, imaginary float64
+			overflow        bool
+		}{
+			{x, ir.C64, 1e300, 1, true},
+			{x, ir.C64, 1, -1e300, true},
+			{x, ir.C64, math.NaN(), 1e300, true},
+			{x, ir.C64, 1, math.Inf(1), false},
+			{x, ir.F32, math.Inf(1), 1e300, false},
+			{butTheFirst, ir.C64, 1, 1e300, true},
+			{butTheLast, ir.C64, 1, 1e300, false},
+		} {
+			parts := make([]int64, 2*n)
+			parts[2*n-2], parts[2*n-1] = ir.FloatBits(ir.F64, c.real), ir.FloatBits(ir.F64, c.imaginary)
+			eachWay(t, c.to.Type(), []ir.Region{whole(cast(ir.C128, c.to, c.value), n)}, func(out *Output) {
+				overflow, err := out.Overflows(t.Context(), nil, [][]byte{store(part, parts...)})
+				require.NoError(t, err)
+				require.Equal(t, c.overflow, overflow, "%v of %v and %v", c.value, c.real, c.imaginary)
+			})
+		}
+	}
+}

@@ -139,9 +139,7 @@ func wrapped(e *ir.Expr) *ir.Expr {
 	a, b := e.Args[0], e.Args[len(e.Args)-1]
 	least := ir.Int(math.MinInt64)
 	// The operations on elements wrap by definition, so no rewriting can assume that they do not.
-	on := func(fn ir.Op, x, y *ir.Expr) *ir.Expr {
-		return &ir.Expr{Op: ir.Apply, Func: fn, From: ir.I64, To: ir.I64, Args: []*ir.Expr{x, y}}
-	}
+	on := func(fn ir.Op, x, y *ir.Expr) *ir.Expr { return apply(fn, ir.I64, ir.I64, x, y) }
 	result := on(e.Op, a, b)
 	switch e.Op {
 	case ir.Add:
