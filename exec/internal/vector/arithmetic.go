@@ -132,8 +132,9 @@ func extremeIntegers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
 	}
 }
 
-func integers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
-	d, x, y := arrays[T](dst, a, b, n)
+// addSubOrMul does the operators that Go spells alike for integers and floats.
+func addSubOrMul[T number](fn ir.Op, d, x, y []T) {
+	x, y = x[:len(d)], y[:len(d)]
 	switch fn {
 	case ir.Add:
 		for i := range d {
@@ -147,6 +148,14 @@ func integers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
 		for i := range d {
 			d[i] = x[i] * y[i]
 		}
+	}
+}
+
+func integers[T integer](fn ir.Op, dst, a, b unsafe.Pointer, n int) {
+	d, x, y := arrays[T](dst, a, b, n)
+	switch fn {
+	case ir.Add, ir.Sub, ir.Mul:
+		addSubOrMul(fn, d, x, y)
 	case ir.Div:
 		for i := range d {
 			d[i], _ = divide(x[i], y[i])

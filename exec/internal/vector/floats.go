@@ -56,18 +56,8 @@ func floatsByFours[T float](fn ir.Op, dst, a, b unsafe.Pointer, n int) (done int
 func floats[T float](fn ir.Op, d, x, y []T) T {
 	x, y = x[:len(d)], y[:len(d)]
 	switch fn {
-	case ir.Add:
-		for i := range d {
-			d[i] = x[i] + y[i]
-		}
-	case ir.Sub:
-		for i := range d {
-			d[i] = x[i] - y[i]
-		}
-	case ir.Mul:
-		for i := range d {
-			d[i] = x[i] * y[i]
-		}
+	case ir.Add, ir.Sub, ir.Mul:
+		addSubOrMul(fn, d, x, y)
 	case ir.Ratio:
 		for i := range d {
 			d[i] = x[i] / y[i]
