@@ -178,6 +178,18 @@ func TestRowGathers(t *testing.T) {
 	}, "gather strided blocks")
 }
 
+func TestLookupsWithinRows(t *testing.T) {
+	randomly(t, *seeds/4, func(g *generator) (ir.Type, *ir.Expr) {
+		const length = 23
+		g.extents = []int64{1 + g.Int64N(4), 1 + g.Int64N(9), 10 + g.Int64N(40)}
+		target, rows := g.elementType(), g.extents[0]*g.extents[1]
+		table := g.buffer(pick(g, ir.U8, ir.I16, ir.I64).Type(), rows*g.extents[2], func() int64 { return g.Int64N(length + 1) })
+		entry := with(ir.Min, with(ir.Max, table.At(strides(g.extents[1]*g.extents[2], g.extents[2], 1)), 0), length-1)
+		start := pick(g, strides(g.extents[1], 1, 0), strides(1, g.extents[0], 0), strides(1, 0, 0), with(ir.Add, strides(0, -1, 0), rows-1))
+		return target, g.buffer(target, rows*length, g.Int64).At(row(start, length, entry))
+	}, "look up")
+}
+
 // TestEveryOperation covers what the engine spells in other operations.
 func TestEveryOperation(t *testing.T) {
 	g := newGenerator(0, 1)

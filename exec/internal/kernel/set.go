@@ -35,11 +35,12 @@ func (s Set) String() string { return setNames[s] }
 type table struct {
 	tiles []tile // the transposing kernels
 	// tileCycles estimates what a transposition of elements of a size spends on a line.
-	tileCycles func(size int) float64
-	memory     *memoryKernels
-	generate   func(l *loop.Loop, mode loop.Mode) (code Code, factor int)
-	shuffle    Shuffle
-	casts      map[[2]ir.Scalar]Cast
+	tileCycles  func(size int) float64
+	memory      *memoryKernels
+	generate    func(l *loop.Loop, mode loop.Mode) (code Code, factor int)
+	translation func() Translation
+	shuffle     Shuffle
+	casts       map[[2]ir.Scalar]Cast
 }
 
 // memoryKernels all prefetch. Stream and drain store past the cache too.
@@ -111,6 +112,17 @@ func (s Set) Generate(l *loop.Loop, mode loop.Mode) (code Code, factor int) {
 		return nil, 0
 	}
 	return tables[s].generate(l, mode)
+}
+
+// A Translation fills dst with the table's entry for each byte of src. Both have one length, of a line or more.
+type Translation func(dst, src []byte, table [256]byte)
+
+// Translation returns the set's translation, or nil if the set or the system has none.
+func (s Set) Translation() Translation {
+	if tables[s].translation == nil {
+		return nil
+	}
+	return tables[s].translation()
 }
 
 // A Shuffle writes 16 bytes at each of some repeats: fill, ORed with what each window supplies.

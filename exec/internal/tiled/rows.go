@@ -30,6 +30,7 @@ func (c *compiler) storeByRows(v value, target ir.Affine) *Sweep {
 		return nil
 	}
 
+	across := c.lanes &^ axis(along)
 	last := &node{name: v.describe(), loops: c.loops}
 	var operands []rowOperand
 	var numbers, steps []int
@@ -40,12 +41,12 @@ func (c *compiler) storeByRows(v value, target ir.Affine) *Sweep {
 		}
 		strides := c.stridesOf(operand)
 		steps = append(steps, int(strides[along])*operand.size)
-		operands = append(operands, rowOperand{operand, c.rowStarts(operand.offset, strides, operand.size)})
+		operands = append(operands, rowOperand{operand, c.offsets(across, operand.offset, strides, operand.size)})
 		last.args = append(last.args, operand.node)
 	}
 
 	k := vector.Compile(c.Kernels, loop.Elementwise(v.formula, numbers, steps))
-	rows, position := c.rowStarts(0, target.Strides, v.size), c.affine(target).drift()
+	rows, position := c.offsets(across, 0, target.Strides, v.size), c.affine(target).drift()
 	streams := c.Streams() && length*v.size >= machine.Tuning.DstRun
 	last.fill = func(f *frame, _ []byte) {
 		tile := f.dst[int(position.at(f))*v.size:]
@@ -69,13 +70,17 @@ func (c *compiler) storeByRows(v value, target ir.Affine) *Sweep {
 	return c.link(value{node: c.add(last), size: v.size}, target, to)
 }
 
-// rowStarts returns where each row of a tile starts, in bytes, for a layout in elements of a size.
-func (c *compiler) rowStarts(offset int64, strides []int64, size int) []int {
-	starts := []int{int(offset) * size}
-	for k, extent := range slices.Backward(c.tile[:c.lanes.last()]) {
-		for row := range len(starts) * int(extent-1) {
-			starts = append(starts, starts[row]+int(strides[k])*size)
+// offsets returns the byte at which each lane along some axes lies, in row-major order, for a layout
+// in elements of a size.
+func (c *compiler) offsets(axes axisSet, first int64, strides []int64, size int) []int {
+	offsets := []int{int(first) * size}
+	for k, extent := range slices.Backward(c.tile) {
+		if !axes.has(k) {
+			continue
+		}
+		for lane := range len(offsets) * int(extent-1) {
+			offsets = append(offsets, offsets[lane]+int(strides[k])*size)
 		}
 	}
-	return starts
+	return offsets
 }

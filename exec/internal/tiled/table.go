@@ -45,19 +45,34 @@ func asEntry(e *ir.Expr) (found entry, ok bool) {
 	return found, s != ir.Opaque && found.last >= 0 && (isRaised || values.Low == 0)
 }
 
+// minRowEntries is how many entries repay a call for each row.
+const minRowEntries = 16
+
 // lookUp returns the step that gathers g's runs straight by the entries of a table, or nil. The
 // offsets of g's columns are within.
 func (c *compiler) lookUp(g *gather, within sum) *node {
-	if !g.inRange || g.rows.axes != 0 || len(within.terms) != 1 || !within.terms[0].isTile() {
+	tiles, lanes := within.split(term.isTile)
+	if !g.inRange || g.rows.axes != 0 || len(tiles.terms) != 1 {
 		return nil
 	}
-	only := within.terms[0]
+	only := tiles.terms[0]
 	found, isEntry := c.entries[only.node]
 	if !isEntry {
 		return nil
 	}
 	t := integerType(found.element).Type()
-	lookup := vector.Table{Scalar: t.Scalar, Last: found.last, Pitch: int(only.factor) * g.size, Bytes: g.runBytes}.Lookup()
+	table := vector.Table{Scalar: t.Scalar, Last: found.last, Pitch: int(only.factor) * g.size, Bytes: g.runBytes}
+
+	// The entries of a row may count from that row of the source, as in a sort of each row.
+	if lanes.axes() != 0 {
+		outer := only.axes & (axis(lanes.axes().last()+1) - 1)
+		if lanes.axes()&^only.axes != 0 || c.count(only.axes&^outer) < minRowEntries {
+			return nil
+		}
+		table.Rows = c.offsets(outer, 0, c.laneStrides(lanes), g.size)
+	}
+
+	lookup := table.Lookup(c.Kernels)
 	// The gather is in range for the bounds of its term, which may be narrower than the clamp.
 	if lookup == nil || only.bounds != (interval.Range{Low: 0, High: found.last}) {
 		return nil

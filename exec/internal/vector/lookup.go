@@ -3,6 +3,7 @@ package vector
 import (
 	"unsafe"
 
+	"github.com/tlc/tlc/exec/internal/kernel"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -12,6 +13,8 @@ type Table struct {
 	Scalar       ir.Scalar
 	Last         int64
 	Pitch, Bytes int // Bytes is the length of a run
+	// If Rows is not nil, the entries are so many rows of one length, and each counts from its own byte of the source.
+	Rows []int
 }
 
 // A Lookup fills dst with one run for each entry of a table. The caller vouches that every run that
@@ -20,10 +23,10 @@ type Lookup func(dst []byte, src unsafe.Pointer, entries []byte)
 
 // Lookup returns the gather that reads the table itself, rather than a list of offsets computed from it.
 // It returns nil unless runs are short, since that list then costs as much as the gather.
-func (t Table) Lookup() Lookup {
+func (t Table) Lookup(set kernel.Set) Lookup {
 	switch t.Scalar {
 	case ir.U8:
-		return lookupBy[uint8](t)
+		return t.translating(set, lookupBy[uint8](t))
 	case ir.I16:
 		return lookupBy[int16](t)
 	case ir.U16:
@@ -38,9 +41,34 @@ func (t Table) Lookup() Lookup {
 	return nil
 }
 
+// minTranslated is how many bytes repay preparing the table of a translation.
+const minTranslated = 512
+
+// translating returns a lookup that keeps a source of single bytes in registers, or else the general one.
+func (t Table) translating(set kernel.Set, general Lookup) Lookup {
+	if t.Bytes != 1 || t.Pitch != 1 || t.Rows != nil {
+		return general
+	}
+	translate := set.Translation()
+	if translate == nil {
+		return general
+	}
+	return func(dst []byte, src unsafe.Pointer, entries []byte) {
+		if len(dst) < minTranslated {
+			general(dst, src, entries)
+			return
+		}
+		var table [byteValues]byte
+		for k := copy(table[:], array[byte](src, int(t.Last)+1)); k < len(table); k++ {
+			table[k] = table[t.Last]
+		}
+		translate(dst, entries[:len(dst)], table)
+	}
+}
+
 func lookupBy[I integer](t Table) Lookup {
 	dense := t.Pitch == t.Bytes
-	var loop func(t Table, dst, src unsafe.Pointer, entries []I)
+	var loop func(t *Table, dst, src unsafe.Pointer, entries []I)
 	switch {
 	case t.Bytes == 1 && dense:
 		loop = lookUpUnits[I, [1]byte]
@@ -61,56 +89,62 @@ func lookupBy[I integer](t Table) Lookup {
 	default:
 		loop = lookUpPairs[I, [16]byte]
 	}
+	if t.Rows == nil {
+		t.Rows = []int{0}
+	}
 	return func(dst []byte, src unsafe.Pointer, entries []byte) {
-		loop(t, unsafe.Pointer(&dst[0]), src, Elements[I](entries)[:len(dst)/t.Bytes])
+		length := len(dst) / (t.Bytes * len(t.Rows))
+		to, all := unsafe.Pointer(&dst[0]), Elements[I](entries)
+		for row, start := range t.Rows {
+			loop(&t, unsafe.Add(to, row*length*t.Bytes), unsafe.Add(src, start), all[row*length:][:length])
+		}
 	}
 }
 
 func clamp(entry, last int64) int64 { return min(max(entry, 0), last) }
 
-// lookUpUnits leaves its inner loop for an entry that needs its clamp. A take has checked that none does.
-func lookUpUnits[I integer, U unit](t Table, dst, src unsafe.Pointer, entries []I) {
-	var u U
-	d := array[U](dst, len(entries))
-	for i := 0; i < len(d); i++ {
-		i += lookUpInRange(d[i:], src, entries[i:], uint64(t.Last))
-		if i < len(d) {
-			d[i] = *(*U)(unsafe.Add(src, clamp(int64(entries[i]), t.Last)*int64(len(u))))
-		}
-	}
-}
+// Each loop has a quick form, which lasts until an entry needs its clamp. A take has checked that none does.
 
-// lookUpInRange takes four entries at a time for as long as they are at most last, and returns how many it took.
-func lookUpInRange[I integer, U unit](d []U, src unsafe.Pointer, entries []I, last uint64) (done int) {
+// lookUpUnits copies runs that are single units, and that touch in the source.
+func lookUpUnits[I integer, U unit](t *Table, dst, src unsafe.Pointer, entries []I) {
 	var u U
-	size := uint64(len(u))
-	from, to := unsafe.Pointer(&entries[0]), unsafe.Pointer(&d[0])
-	for end := len(d) - 3; done < end; done += 4 {
-		next := four[I](from, done)
-		a, b, c, e := uint64(next[0]), uint64(next[1]), uint64(next[2]), uint64(next[3])
-		if a > last || b > last || c > last || e > last {
+	size, last := uint64(len(u)), uint64(t.Last)
+	from := unsafe.Pointer(unsafe.SliceData(entries))
+	i := 0
+	for end := len(entries) - 3; i < end; i += 4 {
+		next := four[I](from, i)
+		a, b, c, d := uint64(next[0]), uint64(next[1]), uint64(next[2]), uint64(next[3])
+		if a > last || b > last || c > last || d > last {
 			break
 		}
-		results := four[U](to, done)
+		results := four[U](dst, i)
 		results[0] = *(*U)(unsafe.Add(src, a*size))
 		results[1] = *(*U)(unsafe.Add(src, b*size))
 		results[2] = *(*U)(unsafe.Add(src, c*size))
-		results[3] = *(*U)(unsafe.Add(src, e*size))
+		results[3] = *(*U)(unsafe.Add(src, d*size))
 	}
-	return done
+	for ; i < len(entries); i++ {
+		entry := clamp(int64(entries[i]), t.Last)
+		*(*U)(unsafe.Add(dst, i*len(u))) = *(*U)(unsafe.Add(src, int(entry)*len(u)))
+	}
 }
 
 // lookUpPairs copies each run as a unit at its start and a unit at its end.
-func lookUpPairs[I integer, U unit](t Table, dst, src unsafe.Pointer, entries []I) {
+func lookUpPairs[I integer, U unit](t *Table, dst, src unsafe.Pointer, entries []I) {
 	var u U
-	last, pitch, bytes, second := t.Last, int64(t.Pitch), t.Bytes, t.Bytes-len(u)
-	for i, entry := range entries {
-		row := int64(entry)
-		if uint64(row) > uint64(last) {
-			row = clamp(row, last)
-		}
-		to, from := unsafe.Add(dst, i*bytes), unsafe.Add(src, row*pitch)
-		*(*U)(to) = *(*U)(from)
-		*(*U)(unsafe.Add(to, second)) = *(*U)(unsafe.Add(from, second))
+	last, pitch, bytes := t.Last, int64(t.Pitch), t.Bytes
+	dstEnds, srcEnds := unsafe.Add(dst, bytes-len(u)), unsafe.Add(src, bytes-len(u))
+	to := 0
+	move := func(entry int64) {
+		*(*U)(unsafe.Add(dst, to)) = *(*U)(unsafe.Add(src, entry*pitch))
+		*(*U)(unsafe.Add(dstEnds, to)) = *(*U)(unsafe.Add(srcEnds, entry*pitch))
+		to += bytes
+	}
+	i := 0
+	for ; i < len(entries) && uint64(entries[i]) <= uint64(last); i++ {
+		move(int64(entries[i]))
+	}
+	for _, entry := range entries[i:] {
+		move(clamp(int64(entry), last))
 	}
 }

@@ -15,7 +15,7 @@ const byteValues = 1 << 8
 // of one stream. However long the formula, it then runs only once for each value of that byte. So
 // pixels are scaled, bits are unpacked and 8-bit floats are widened. Otherwise the result is nil.
 func tabulated(l *loop.Loop, exact kernel.Code) kernel.Code {
-	lookup := Table{Scalar: ir.U8, Last: byteValues - 1, Pitch: l.Bytes(), Bytes: l.Bytes()}.Lookup()
+	lookup := Table{Scalar: ir.U8, Last: byteValues - 1, Pitch: l.Bytes(), Bytes: l.Bytes()}.Lookup(kernel.Portable)
 	if lookup == nil || !readsOneByte(l) {
 		return nil
 	}

@@ -384,22 +384,44 @@ func TestLookups(t *testing.T) {
 	for _, s := range slices.DeleteFunc(ir.Scalars(), func(s ir.Scalar) bool { return !s.IsInteger() }) {
 		for bytes := 1; bytes <= 32; bytes++ {
 			table := Table{Scalar: s, Last: b.Int64N(70), Pitch: bytes + b.IntN(2)*b.IntN(3), Bytes: bytes}
-			lookup := table.Lookup()
-			if lookup == nil {
-				continue
-			}
-			const n = 43
-			src, entries := b.elements(1, ir.U8, int(table.Last)*table.Pitch+bytes), b.elements(2, s, n)
-			var want []byte
-			for i := range n {
-				row := min(max(s.Wrap(words(unsafe.Pointer(&entries[0]), i, s.Size())[0]), 0), table.Last)
-				want = append(want, src[int(row)*table.Pitch:][:bytes]...)
-			}
-			got := b.arenas[0].Tail(len(want))
-			lookup(got, unsafe.Pointer(&src[0]), entries)
-			require.Equal(t, want, got, "%+v", table)
+			b.looksUp(kernel.Portable, table, 43)
+			table.Rows = []int{b.IntN(100), 0, b.IntN(100)}
+			b.looksUp(kernel.Portable, table, 3*(1+b.IntN(20)))
 		}
 	}
+}
+
+func TestLookupsOfBytesByBytes(t *testing.T) {
+	b := newTestbed(t)
+	for _, set := range kernel.Available() {
+		for last := range int64(byteValues) {
+			b.looksUp(set, Table{Scalar: ir.U8, Last: last, Pitch: 1, Bytes: 1}, minTranslated-8+b.IntN(4000))
+		}
+	}
+}
+
+// looksUp checks the lookup of a table with n entries, if it has one.
+func (b *testbed) looksUp(set kernel.Set, table Table, n int) {
+	lookup := table.Lookup(set)
+	if lookup == nil {
+		return
+	}
+	rows, s := table.Rows, table.Scalar
+	if rows == nil {
+		rows = []int{0}
+	}
+	src, entries := b.elements(1, ir.U8, slices.Max(rows)+int(table.Last)*table.Pitch+table.Bytes), b.elements(2, s, n)
+	for i := range b.IntN(2 * n) { // Often the first entries, or all, need no clamp.
+		copy(entries[min(i, n)*s.Size():], loop.Encode(s.Type(), b.Int64N(table.Last+1)))
+	}
+	var want []byte
+	for i := range n {
+		entry := min(max(s.Wrap(words(unsafe.Pointer(&entries[0]), i, s.Size())[0]), 0), table.Last)
+		want = append(want, src[rows[i*len(rows)/n]+int(entry)*table.Pitch:][:table.Bytes]...)
+	}
+	got := b.arenas[0].Tail(len(want))
+	lookup(got, unsafe.Pointer(&src[0]), entries)
+	require.Equal(b, want, got, "%v %+v", set, table)
 }
 
 func TestRangeTestsFindOneStrayInteger(t *testing.T) {
