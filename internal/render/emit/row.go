@@ -124,29 +124,69 @@ func (t *translator) fromSource(read *ir.Expr, typ string) *term {
 	return nil
 }
 
-// widestVector is the most floats in one vector of any processor.
-const widestVector = 16
+const (
+	widestVector = 16 // the most floats in one vector of any processor
+	groupLength  = 4  // iterations that Go writes out together
+	maxGrouped   = 3  // operations in an iteration, beyond which that gains nothing
+)
 
-// passes returns the loops over the row. Where quick arithmetic could be vectorised, C takes whole vectors
-// in a loop of their own, without which gcc -O2 does not.
+// passes returns the loops over the row. Quick arithmetic takes so little time that their form matters.
 func (r row) passes(t *translator) []statement {
 	start := r.number(0)
 	divides := func(e *ir.Expr) bool { return (e.Op == ir.Div || e.Op == ir.Mod) && e.Contains(r.isCounter) }
-	if r.isGo() || !t.quick || anyContains(r.values, divides) {
-		return []statement{r.pass(t, start, r.count)}
+	isLight := t.quick && !anyContains(r.values, divides)
+	switch {
+	case isLight && !r.isGo():
+		// gcc -O2 vectorises only a loop that takes whole vectors.
+		rest := r.intern(infix(r.integer, ir.BitAnd, r.count, r.number(-widestVector)))
+		return []statement{r.pass(t, start, rest), r.pass(t, rest, r.count)}
+	case isLight && len(r.values) == 1 && operations(r.values[0]) <= maxGrouped:
+		return r.inGroups(t)
 	}
-	rest := r.intern(infix(r.integer, ir.BitAnd, r.count, r.number(-widestVector)))
-	return []statement{r.pass(t, start, rest), r.pass(t, rest, r.count)}
+	return []statement{r.pass(t, start, r.count)}
+}
+
+// operations counts the operations on elements in e.
+func operations(e *ir.Expr) (count int) {
+	ir.Walk(func(part *ir.Expr) {
+		if part.Op == ir.Apply {
+			count++
+		}
+	}, e)
+	return count
 }
 
 // pass returns a loop over some of the row's iterations.
 func (r row) pass(t *translator, from, to *term) statement {
 	name := r.counterName(r.Axis)
-	counted := r.counter(name, t.loops+1)
+	return r.forLoop(name, from, to, r.stores(r.after(t, r.counter(name, t.loops+1))))
+}
+
+// inGroups returns Go's loops over whole groups of iterations, and over the rest. Go neither unrolls nor
+// aligns a loop, and a short one runs at half speed if it happens to cross a line of the cache.
+func (r row) inGroups(t *translator) []statement {
+	name := r.fresh("j")
+	loop := func(step int64) statement {
+		counted := r.counter(name, t.loops+1)
+		var body []statement
+		for k := range step {
+			body = append(body, r.stores(r.after(t, r.plus(counted, r.number(k))))...)
+		}
+		header := fmt.Sprintf("for ; %[1]s < %%s; %[1]s++ {", name)
+		if step > 1 {
+			header = fmt.Sprintf("for ; %[1]s < %%s-%[2]d; %[1]s += %[3]d {", name, step-1, step)
+		}
+		return statement{format: header, terms: []*term{r.count}, body: body, isLoop: true, byName: true}
+	}
+	return []statement{verbatim(r.local, r.integer, name, "0"), loop(groupLength), loop(1)}
+}
+
+// after returns the translator for the iteration that follows so many others.
+func (r row) after(t *translator, counted *term) *translator {
 	inside := t.inLoop(r.Axis, r.plus(t.value(r.From), counted))
 	inside.counted = counted
 	inside.sources = r.sources
-	return r.forLoop(name, from, to, r.stores(inside))
+	return inside
 }
 
 // stores returns the statements of one iteration.
