@@ -9,6 +9,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -35,8 +36,8 @@ const (
 const fewParts = 16
 
 // budgetFor gives the simplifier enough for hundreds of regions of a short chain, or a few of a long one.
-func budgetFor(ctx context.Context, steps int) simplify.Budget {
-	return simplify.Budget{Steps: 600_000 + 1000*steps, Done: ctx.Done()}
+func budgetFor(ctx context.Context, steps int) effort.Budget {
+	return effort.Budget{Steps: 600_000 + 1000*steps, Done: ctx.Done()}
 }
 
 // Loops are an output's regions, with the cuts that show them to cover it.
@@ -129,7 +130,7 @@ type lowering struct {
 	// partsFirst cuts at a test before looking behind it, so that each part of a long concat is simplified once.
 	partsFirst bool
 	limit      int // on the nests
-	budget     simplify.Budget
+	budget     effort.Budget
 }
 
 // start makes one nest over all of n, with a loop for each axis of its natural shape.

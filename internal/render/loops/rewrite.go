@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/internal/interval"
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
@@ -34,11 +35,11 @@ func newRewriter(given []*ir.Expr) *rewriter { return &rewriter{given: given, st
 func (r *rewriter) within(box []*ir.Expr) []*ir.Expr { return slices.Concat(r.given, chain.Box(box)) }
 
 // spend lets one search take its share of the steps.
-func (r *rewriter) spend(search func(*simplify.Budget)) {
+func (r *rewriter) spend(search func(*effort.Budget)) {
 	if r.steps <= 0 {
 		return
 	}
-	budget := simplify.Budget{Steps: singleSteps}
+	budget := effort.Budget{Steps: singleSteps}
 	search(&budget)
 	r.steps -= singleSteps - budget.Steps
 }
@@ -49,7 +50,7 @@ func (r *rewriter) proves(known []*ir.Expr, claim *ir.Expr) (proved bool) {
 		return claim.Int != 0
 	}
 	goal := check.Goal{Given: known, Claim: claim}
-	r.spend(func(budget *simplify.Budget) {
+	r.spend(func(budget *effort.Budget) {
 		proof, found := simplify.ProveDirectly(goal, budget)
 		proved = found && check.Check(goal, proof) == nil
 	})
@@ -58,7 +59,7 @@ func (r *rewriter) proves(known []*ir.Expr, claim *ir.Expr) (proved bool) {
 
 // guess returns a simpler form of e, which nothing has checked.
 func (r *rewriter) guess(known []*ir.Expr, e *ir.Expr) *ir.Expr {
-	r.spend(func(budget *simplify.Budget) {
+	r.spend(func(budget *effort.Budget) {
 		if simpler, ok := simplify.Cancel(known, budget, e); ok {
 			e = simpler[0]
 		}

@@ -213,6 +213,12 @@ func (v *Evaluator) shift(op ir.Op, x, count Sum) Sum {
 	return v.divide(ir.Div, x, Constant(power))
 }
 
+// IsMask reports whether p is an int64 of the form 2^k - 1, for some k >= 1.
+func IsMask(p Sum) bool {
+	n, isSmall := p.Int64()
+	return isSmall && n > 0 && n&(n+1) == 0
+}
+
 // maxCuts is enough for any int64. Without a limit, cutting would go on for ever where the bounds of an
 // operand do not shrink.
 const maxCuts = 64

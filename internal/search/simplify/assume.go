@@ -1,15 +1,16 @@
 package simplify
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/ir"
 )
 
 // An inequality is p >= 0.
 type inequality struct {
-	p   poly
+	p   poly.Sum
 	why fact
 }
 
@@ -20,61 +21,52 @@ const propagationRounds = 3
 // sizes that can go on for ever.
 const maxTightening = 4
 
+// isAbsurd reports whether the assumptions are known to contradict each other.
+func (s *simplifier) isAbsurd() bool { return s.Proof.Absurd != 0 }
+
 // assumeAll takes in the givens, until they contradict each other.
 func (s *simplifier) assumeAll(given []*ir.Expr) {
-	for i, e := range given {
-		s.assume(e)
+	for i := 0; i < len(given) && !s.isAbsurd(); i++ {
+		s.Assume(given[i], s.assume)
 		s.atomsAfter = append(s.atomsAfter, len(s.atoms))
-		if s.proof.Absurd != 0 {
-			s.proof.Assumed = i + 1
-			return
-		}
 	}
 
 	// A later assumption may have narrowed an atom of an earlier one.
-	for round := 0; s.related && round < propagationRounds; round++ {
+	for round := 0; s.related && !s.isAbsurd() && round < propagationRounds; round++ {
 		before := s.epoch
 		for _, known := range s.assumptions {
-			attempt(func() { s.propagate(s.reduced(known)) })
+			poly.Attempt(func() { s.propagate(s.reduced(known)) })
 		}
 		if s.epoch == before {
 			break
 		}
 	}
-	if s.proof.Absurd != 0 {
-		s.proof.Assumed = len(given)
+	if s.isAbsurd() {
+		s.Proof.Assumed = len(s.atomsAfter)
 	}
 }
 
-// assume mirrors the checker's.
-func (s *simplifier) assume(e *ir.Expr) {
-	cite := func() fact {
-		s.cited++
-		return s.record(check.Fact{Rule: check.Given, N: s.cited - 1})
+func (s *simplifier) assume(assumption poly.Assumption) {
+	if !assumption.Sum.IsNarrow() {
+		poly.GiveUp()
 	}
-	switch e.Op {
-	case ir.And:
-		s.assume(e.Args[0])
-		s.assume(e.Args[1])
-	case ir.Lt, ir.Le, ir.Gt, ir.Ge:
-		known := inequality{s.margin(e), cite()}
-		attempt(func() { s.learn(known) })
-	case ir.Eq:
-		p, why := s.margin(e), cite()
-		attempt(func() { s.equate(p, why) })
-	default:
-		p, why := s.truth(e).plus(-1), cite()
-		attempt(func() { s.equate(p, why) })
-	}
+	why := s.record(assumption.Step)
+	poly.Attempt(func() {
+		if assumption.IsEquation {
+			s.equate(assumption.Sum, why)
+		} else {
+			s.learn(inequality{assumption.Sum, why})
+		}
+	})
 }
 
 // reduced rewrites an inequality by the assumed equations.
 func (s *simplifier) reduced(known inequality) inequality {
-	p, equation := s.rewrite(known.p, (*simplifier).ruleFor, (*simplifier).rejoin)
+	p, equation := s.applyAll(known.p, (*simplifier).substitute, (*simplifier).rejoin)
 	if equation == 0 {
 		return known
 	}
-	return inequality{p, s.sum(0, parts{}.plus(known.why).scaled(-1, equation))}
+	return inequality{p, s.combine(plus(known.why).minus(equation))}
 }
 
 // outdate forgets what was derived from fewer assumptions.
@@ -87,12 +79,9 @@ func (s *simplifier) outdate() {
 // learn takes in an inequality, and notices if it is absurd or is an equation.
 func (s *simplifier) learn(known inequality) {
 	known = s.reduced(known)
-	if s.proof.Absurd != 0 {
-		return
-	}
-	if known.p.isConstant() {
-		if n, _ := known.p.value(); n < 0 {
-			s.proof.Absurd = known.why
+	if n, isConstant := known.p.Constant(); isConstant || s.isAbsurd() {
+		if n.Sign() < 0 && !s.isAbsurd() {
+			s.Proof.Absurd = known.why
 		}
 		return
 	}
@@ -101,72 +90,77 @@ func (s *simplifier) learn(known inequality) {
 	if exhausted {
 		return
 	}
-	s.limit(known)
-	if opposite, ok := s.nonNegative(constant(-1).sub(known.p)); ok {
-		s.proof.Absurd = s.total(known.why, opposite)
-	} else if opposite, ok := s.nonNegative(known.p.scale(-1)); ok {
-		s.equate(known.p, s.pinch(known.why, opposite))
+
+	s.file(known)
+	if opposite, isAbsurd := s.nonNegative(known.p.Opposite()); isAbsurd {
+		s.Proof.Absurd = s.total(known.why, opposite)
+	} else if negated, isZero := s.nonNegative(known.p.Neg()); isZero {
+		s.equate(known.p, s.pinch(known.why, negated))
 	}
 }
 
-// limit files an inequality under its top atom, for the search.
-func (s *simplifier) limit(known inequality) {
+// file keeps an inequality for the search, as a relation of its top atom if it can.
+func (s *simplifier) file(known inequality) {
+	defer s.outdate()
 	top := s.top(known.p)
-	coef, rest := known.p.factor(top.id)
-	for _, d := range []side{lower, upper} {
-		scale := coef.scale(d.sign())
-		if positive, ok := s.nonNegative(scale.plus(-1)); ok && !coef.has(top.id) {
-			top.limits[d] = append(top.limits[d], limit{scale, rest.scale(-d.sign()), positive, known.why})
-			s.related = s.related || top.varies
-			s.outdate()
+	coef, rest := known.p.Factor(top.Atom)
+	for _, d := range poly.Sides {
+		scale := coef.Signed(d.Sign())
+		positive, isPositive := s.nonNegative(scale.Plus(-1))
+		if isPositive && !coef.Has(top.ID) {
+			top.relations[d] = append(top.relations[d], relation{scale, rest.Signed(-d.Sign()), positive, known.why})
+			s.related = s.related || top.Varies
 			return
 		}
 	}
 	s.unfiled = append(s.unfiled, known)
-	s.outdate()
 }
 
 // propagate bounds each atom of an inequality by the ranges of the others. It reports whether that
 // leaves nothing more to know, as for the range of an index.
 func (s *simplifier) propagate(known inequality) (exhausted bool) {
-	if s.proof.Absurd != 0 || known.p.isConstant() {
+	if s.isAbsurd() || known.p.IsConstant() {
 		s.learn(known)
 		return true
 	}
-	if t := known.p[0]; len(t.Atoms) == 1 && (t.Coef == 1 || t.Coef == -1) && known.p[1:].isConstant() && s.atoms[t.Atoms[0]].isVariable() {
-		// The usual case: one end of a fixed axis.
-		return s.tighten(s.atoms[t.Atoms[0]], lower.times(t.Coef), bound{known.p[1:].scale(-t.Coef), known.why, true})
+
+	// The usual case is one end of a fixed axis.
+	if offset, terms := known.p.Parts(); len(terms) == 1 && terms[0].Coef.Abs().Is(1) {
+		sign := terms[0].Coef.Sign()
+		if a := s.soleAtom(terms[0].Of.Sum()); a != nil && a.IsVariable() {
+			return s.tighten(a, poly.Lower.Times(sign), bound{poly.Constant(offset.Signed(-sign)), known.why, true})
+		}
 	}
 
-	// Write it as coef*a + rest for each atom whose coefficient is a size. Sizes are not bounded by indices.
+	// Otherwise write it as coef*a + rest, for each atom whose coefficient is a size. Indices do not bound sizes.
 	atoms := s.atomsOf(known.p)
 	for _, a := range atoms {
-		coef, rest := known.p.factor(a.id)
-		if !a.varies && len(atoms) > 1 || s.varies(coef) || coef.has(a.id) {
+		coef, rest := known.p.Factor(a.Atom)
+		if !a.Varies && len(atoms) > 1 || coef.Varies() || coef.Has(a.ID) {
 			continue
 		}
 		sign, _ := s.sign(coef, s.search)
-		d := lower.times(sign)
-		scale := coef.scale(sign)
-		positive, isPositive := s.search(scale.plus(-1))
-		most := s.bound(rest, upper)
+		scale := coef.Signed(sign)
+		positive, isPositive := s.search(scale.Plus(-1))
+		most := s.bound(rest, poly.Upper)
 		if !isPositive || !most.ok {
 			continue
 		}
+
 		// From scale*u + most >= 0, where u = sign*a, follows u + most // scale >= 0.
 		v := s.divide(most.value, scale, positive)
 		why := s.total(known.why, most.why)
-		if !scale.is(1) {
-			why = s.round(a.poly.scale(sign).add(v.q), positive, s.sum(0, parts{}.plus(why, v.high).scaled(-1, v.equation)))
+		if !scale.Is(1) {
+			why = s.round(a.Sum.Signed(sign).Add(v.q), positive, s.combine(plus(why, v.high).minus(v.equation)))
 		}
-		tightened := s.tighten(a, d, bound{v.q.scale(-sign), why, true})
-		exhausted = tightened && a.isVariable() && scale.is(1) && !s.varies(rest)
+		tightened := s.tighten(a, poly.Lower.Times(sign), bound{v.q.Signed(-sign), why, true})
+		exhausted = tightened && a.IsVariable() && scale.Is(1) && !rest.Varies()
 	}
 	return exhausted
 }
 
 // tighten narrows an atom's range, if next is better, and draws the consequences.
-func (s *simplifier) tighten(a *atom, d side, next bound) bool {
+func (s *simplifier) tighten(a *atom, d poly.Side, next bound) bool {
 	if a.tightening == maxTightening || !s.improves(next, s.end(a, d), d) {
 		return false
 	}
@@ -175,115 +169,114 @@ func (s *simplifier) tighten(a *atom, d side, next bound) bool {
 	a.assumed[d] = next
 	s.outdate()
 
-	// The two ends may now cross, or meet.
-	if low, high := s.end(a, lower), s.end(a, upper); low.ok && high.ok && !isLess(low.value, high.value) {
-		excess := low.value.sub(high.value)
-		if crossed, ok := s.search(excess.plus(-1)); ok {
-			s.proof.Absurd = s.total(low.why, high.why, crossed)
-		} else if met, ok := s.search(excess); ok {
-			s.equate(a.poly.sub(low.value), s.pinch(low.why, s.total(high.why, met)))
-		}
-	}
-
-	// A bound on a quotient bounds the dividend.
-	if v := a.division; a.op == ir.Div && v != nil && a.varies {
-		why := parts{}.weighted(v.d, s.sum(1, parts{}.plus(v.positive)), next.why).scaled(d.sign(), v.equation)
-		if d == lower {
-			s.learn(inequality{v.x.sub(v.d.mul(next.value)), s.sum(0, why.plus(v.low))})
-		} else {
-			s.learn(inequality{v.d.mul(next.value.plus(1)).plus(-1).sub(v.x), s.sum(0, why.plus(v.high))})
-		}
+	s.compareEnds(a)
+	if a.Op == ir.Div && a.division != nil && a.Varies {
+		s.boundDividend(a.division, d, next)
 	}
 	return true
 }
 
-// isLess reports whether a and b are constants, and a the lesser.
-func isLess(a, b poly) bool {
-	x, xIsConstant := a.value()
-	y, yIsConstant := b.value()
-	return xIsConstant && yIsConstant && x < y
+// compareEnds notices if the two ends of an atom's range cross, or meet.
+func (s *simplifier) compareEnds(a *atom) {
+	low := s.end(a, poly.Lower)
+	high := s.end(a, poly.Upper)
+	if r, isFixed := between(low, high); !low.ok || !high.ok || isFixed && r.Low < r.High {
+		return
+	}
+	excess := low.value.Sub(high.value)
+	if crossed, cross := s.search(excess.Plus(-1)); cross {
+		s.Proof.Absurd = s.total(low.why, high.why, crossed)
+	} else if met, meet := s.search(excess); meet {
+		s.equate(a.Sum.Sub(low.value), s.pinch(low.why, s.total(high.why, met)))
+	}
 }
 
-// equate takes in p = 0, as a rule that rewrites one of its terms if it can.
-func (s *simplifier) equate(p poly, equation fact) {
+// boundDividend learns x >= d*b from q >= b, or x <= d*(b + 1) - 1 from q <= b.
+func (s *simplifier) boundDividend(v *division, d poly.Side, b bound) {
+	why := plus().weighted(v.d, s.plusOne(v.positive), b.why).signed(d.Sign(), v.equation)
+	if d == poly.Lower {
+		s.learn(inequality{v.x.Sub(v.d.Mul(b.value)), s.combine(why.plus(v.low))})
+	} else {
+		s.learn(inequality{v.d.Mul(b.value.Plus(1)).Plus(-1).Sub(v.x), s.combine(why.plus(v.high))})
+	}
+}
+
+// equate takes in p = 0, as a substitution for one of its terms if it can.
+func (s *simplifier) equate(p poly.Sum, equation fact) {
 	known := s.reduced(inequality{p, equation})
-	negated := inequality{known.p.scale(-1), s.sum(0, parts{}.scaled(-1, known.why))}
-	if known.p.isConstant() {
+	negated := inequality{known.p.Neg(), s.combine(plus().minus(known.why))}
+	if known.p.IsConstant() {
 		s.learn(known)
 		s.learn(negated)
 		return
 	}
 	earlier := s.assumptions
 	s.assumptions = append(s.assumptions, known, negated)
-	pivot, found := s.pivot(known.p)
-	fixesAnAtom := found && len(known.p) <= 2 && len(s.atomsOf(known.p)) == 1
+	pivot := s.pivot(known.p)
+	fixesAnAtom := pivot != nil && len(known.p) <= 2 && len(s.atomsOf(known.p)) == 1
 	if !fixesAnAtom {
-		s.limit(known)
-		s.limit(negated)
+		s.file(known)
+		s.file(negated)
 	}
-	if !found {
+	if pivot == nil {
 		return
 	}
 
-	// From now on the pivot is rewritten, so what is known of it must be learnt anew.
-	if pivot.Coef < 0 {
+	// From now on the pivot is replaced, so what is known of it must be learnt anew.
+	if known.p.Coef(pivot).Sign() < 0 {
 		known = negated
 	}
-	pivot.Coef = 1
 	carried := s.knownOf(pivot, earlier)
-	s.rules = append(s.rules, rule{pivot, known.p, known.why})
+	s.substitutions = append(s.substitutions, substitution{pivot, known.p, known.why})
 	s.outdate()
 	for _, old := range carried {
 		s.learn(old)
 	}
 
-	// A remainder is substituted in its own equation here, lest reduce rejoin it and leave nothing.
-	a := s.atoms[pivot.Atoms[0]]
-	if v := a.division; v != nil && a.op == ir.Mod && len(pivot.Atoms) == 1 {
-		s.equate(v.x.sub(v.d.mul(v.q)).sub(a.poly).add(known.p), s.total(v.equation, known.why))
+	// A remainder is replaced in its own equation here, lest reduce rejoin it and leave nothing.
+	if a := s.soleAtom(pivot.Sum()); a != nil && a.Op == ir.Mod && a.division != nil {
+		v := a.division
+		s.equate(v.unrolled().Sub(a.Sum).Add(known.p), s.total(v.equation, known.why))
 	}
 }
 
-// knownOf returns the assumptions that mention a product of atoms, and the bounds that it has by what it is.
-func (s *simplifier) knownOf(product term, assumptions []inequality) (known []inequality) {
+// knownOf returns the assumptions that share a factor with m, and the bounds that it has by what it is.
+func (s *simplifier) knownOf(m *poly.Monomial, assumptions []inequality) (known []inequality) {
 	for _, old := range assumptions {
-		if slices.ContainsFunc(product.Atoms, old.p.has) {
+		if slices.ContainsFunc(m.Factors, old.p.Has) {
 			known = append(known, old)
 		}
 	}
-	switch a := s.atoms[product.Atoms[0]]; {
-	case len(product.Atoms) > 1:
-		positive := poly{product}.plus(-1)
-		if why, ok := s.search(positive); ok {
+	switch a := s.soleAtom(m.Sum()); {
+	case a == nil:
+		positive := m.Sum().Plus(-1)
+		if why, isPositive := s.search(positive); isPositive {
 			known = append(known, inequality{positive, why})
 		}
-	case !a.isVariable():
-		for _, d := range []side{lower, upper} {
+	case !a.IsVariable():
+		for _, d := range poly.Sides {
 			if end := s.end(a, d); end.ok {
-				known = append(known, inequality{a.poly.sub(end.value).scale(d.sign()), end.why})
+				known = append(known, inequality{a.Sum.Sub(end.value).Signed(d.Sign()), end.why})
 			}
 		}
 	}
 	return known
 }
 
-// pivot picks the term of an equation to rewrite: one with a unit coefficient and atoms of its own,
-// in variables if possible, so that n = 16*(n // 16) shows the factor in n.
-func (s *simplifier) pivot(p poly) (pivot term, found bool) {
-	varies := s.varies(p)
-	for i, t := range p {
-		others := slices.Concat(p[:i], p[i+1:])
-		isSolvable := len(t.Atoms) > 0 && (t.Coef == 1 || t.Coef == -1) && !slices.ContainsFunc(t.Atoms, others.has)
-		// An equation about indices must not rewrite a size, or a product.
-		if !isSolvable || varies && (len(t.Atoms) > 1 || !s.termVaries(t)) {
+// pivot picks the monomial of an equation to replace, or returns nil. It has a coefficient of 1 or -1 and
+// atoms of its own, and is in variables if possible, so that n = 16*(n // 16) shows the factor in n.
+func (s *simplifier) pivot(p poly.Sum) (pivot *poly.Monomial) {
+	for _, t := range p.Descending() {
+		m := t.Of
+		isSolvable := m != poly.Unit && t.Coef.Abs().Is(1) && !slices.ContainsFunc(m.Factors, p.Without(m).Has)
+		// An equation about indices must not replace a size, or a product.
+		if !isSolvable || p.Varies() && (m.Degree() > 1 || !m.Varies) {
 			continue
 		}
-		if s.atoms[t.Atoms[0]].isVariable() {
-			return t, true
+		if latest := m.Factors[m.Degree()-1]; s.atoms[latest].IsVariable() {
+			return m
 		}
-		if !found {
-			pivot, found = t, true
-		}
+		pivot = cmp.Or(pivot, m)
 	}
-	return pivot, found
+	return pivot
 }

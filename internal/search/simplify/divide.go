@@ -3,40 +3,43 @@ package simplify
 import (
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
-	"github.com/tlc/tlc/ir"
 )
 
 // A division is x = d*q + r with 0 <= r < d.
 type division struct {
-	x, d, q, r poly
+	x, d, q, r poly.Sum
 	positive   fact // d - 1
 	low        fact // r
 	high       fact // d - 1 - r
 	equation   fact // x - d*q - r = 0
 }
 
+// unrolled returns x - d*q, which is the remainder without an atom of its own.
+func (v *division) unrolled() poly.Sum { return v.x.Sub(v.d.Mul(v.q)) }
+
 // zero returns the polynomial of the equation.
-func (v *division) zero() poly { return v.x.sub(v.r).sub(v.d.mul(v.q)) }
+func (v *division) zero() poly.Sum { return v.unrolled().Sub(v.r) }
 
 // raised returns the division of x + d*n.
-func (v *division) raised(n poly) *division {
+func (v *division) raised(n poly.Sum) *division {
 	if len(n) == 0 {
 		return v
 	}
 	raised := *v
-	raised.x = v.x.addProduct(v.d, n)
-	raised.q = v.q.add(n)
+	raised.x = v.x.AddProduct(v.d, n)
+	raised.q = v.q.Add(n)
 	return &raised
 }
 
 // divide divides by a positive d.
-func (s *simplifier) divide(x, d poly, positive fact) *division {
-	if d.is(1) {
+func (s *simplifier) divide(x, d poly.Sum, positive fact) *division {
+	if d.Is(1) {
 		return &division{x: x, d: d, q: x}
 	}
-	key := d.hash(x.hash(0))
-	if known := s.divisions[key]; known != nil && known.x.equal(x) && known.d.equal(d) {
+	key := d.Hash(x.Hash(0))
+	if known := s.divisions[key]; known != nil && known.x.Equal(x) && known.d.Equal(d) {
 		return known
 	}
 	v, whole, rest := s.divideExactly(x, d, positive)
@@ -46,7 +49,7 @@ func (s *simplifier) divide(x, d poly, positive fact) *division {
 			v = s.opaque(rest, d, positive)
 		}
 		v = v.raised(whole)
-		if !s.varies(x) && !s.varies(d) {
+		if !x.Varies() && !d.Varies() {
 			v = s.withoutRemainder(v)
 		}
 	}
@@ -58,30 +61,32 @@ func (s *simplifier) divide(x, d poly, positive fact) *division {
 // its factor 8.
 func (s *simplifier) withoutRemainder(v *division) *division {
 	return &division{
-		x: v.x, d: v.d, q: v.q, r: v.x.sub(v.d.mul(v.q)), positive: v.positive,
-		low: s.total(v.low, v.equation), high: s.sum(0, parts{}.plus(v.high).scaled(-1, v.equation)),
+		x: v.x, d: v.d, q: v.q, r: v.unrolled(), positive: v.positive,
+		low: s.total(v.low, v.equation), high: s.combine(plus(v.high).minus(v.equation)),
 	}
 }
 
 // divideExactly writes x as d*whole + rest, with rest starting in [0, d) if it can tell. It returns a
 // division only if no new atom is needed, because rest stays in [0, d).
-func (s *simplifier) divideExactly(x, d poly, positive fact) (v *division, whole, rest poly) {
-	s.spend(x.cost())
+func (s *simplifier) divideExactly(x, d poly.Sum, positive fact) (v *division, whole, rest poly.Sum) {
+	s.Spend(x.Cost())
 	whole, rest = s.separate(x, d)
-	if least := s.bound(rest, lower); least.ok {
-		attempt(func() {
-			shift := s.floor(least.value, d)
-			whole, rest = whole.add(shift), rest.sub(d.mul(shift)) // both or neither
-		})
+	if least := s.bound(rest, poly.Lower); least.ok {
+		shift := s.floor(least.value, d)
+		if shifted := rest.Sub(d.Mul(shift)); shifted.IsNarrow() {
+			whole = whole.Add(shift)
+			rest = shifted
+		}
 	}
-	prove := s.byRanges
+
+	derive := s.byRanges
 	if s.related || s.style == normalise {
-		prove = s.nonNegative
+		derive = s.nonNegative
 	}
-	v = s.withQuotient(rest, d, nil, positive, prove)
+	v = s.withQuotient(rest, d, nil, positive, derive)
 	// Assumptions may keep rest well above the least that its atoms' ranges allow.
 	for n := int64(1); v == nil && s.related && n <= 2; n++ {
-		v = s.withQuotient(rest, d, constant(n), positive, prove)
+		v = s.withQuotient(rest, d, poly.Number(n), positive, derive)
 	}
 	if v != nil {
 		v = v.raised(whole)
@@ -89,74 +94,74 @@ func (s *simplifier) divideExactly(x, d poly, positive fact) (v *division, whole
 	return v, whole, rest
 }
 
-// withQuotient returns the division whose quotient is q, if prove shows it to be right.
-func (s *simplifier) withQuotient(x, d, q poly, positive fact, prove func(poly) (fact, bool)) (v *division) {
-	attempt(func() {
-		r := x.sub(d.mul(q))
-		if high, ok := prove(d.plus(-1).sub(r)); ok {
-			if low, ok := prove(r); ok {
-				v = &division{x: x, d: d, q: q, r: r, positive: positive, low: low, high: high}
-			}
-		}
-	})
-	return v
+// withQuotient returns the division whose quotient is q, or nil if derive does not show that to be right.
+func (s *simplifier) withQuotient(x, d, q poly.Sum, positive fact, derive derivation) *division {
+	r := x.Sub(d.Mul(q))
+	high, isBelow := derive(d.Plus(-1).Sub(r))
+	if !isBelow {
+		return nil
+	}
+	low, isAbove := derive(r)
+	if !isAbove {
+		return nil
+	}
+	return &division{x: x, d: d, q: q, r: r, positive: positive, low: low, high: high}
 }
 
 // separate takes the multiples of d out of x. A digit moves only if its whole coefficient does:
-// (n + 1)*i keeps its range as a term, and loses it as n*i + i.
-func (s *simplifier) separate(x, d poly) (whole, rest poly) {
-	whole, rest = x.quoRem(d)
-	if s.style == normalise || len(whole) == 0 || !slices.ContainsFunc(x, func(t term) bool { return len(t.Atoms) > 1 }) {
+// (n + 1)*i keeps its range as one digit, and loses it as n*i + i.
+func (s *simplifier) separate(x, d poly.Sum) (whole, rest poly.Sum) {
+	whole, rest = x.QuoRem(d)
+	if s.style == normalise || len(whole) == 0 || x.IsLinear() {
 		return whole, rest
 	}
-	whole = slices.DeleteFunc(whole, func(moved term) bool {
-		_, digit := s.split(moved)
-		return len(digit) > 0 && slices.ContainsFunc(rest, func(left term) bool {
-			_, other := s.split(left)
-			return slices.Equal(digit, other)
+	whole = whole.Filter(func(moved poly.Term) bool {
+		_, digit := moved.Of.Separate()
+		return digit == poly.Unit || !slices.ContainsFunc(rest, func(left poly.Term) bool {
+			_, other := left.Of.Separate()
+			return other == digit
 		})
 	})
-	return whole, x.sub(d.mul(whole))
+	return whole, x.Sub(d.Mul(whole))
 }
 
 // floor guesses x // d for sizes, without a new atom.
-func (s *simplifier) floor(x, d poly) poly {
-	q, r := x.quoRem(d)
-	if divisor, ok := d.value(); ok {
-		n, _ := r.value()
-		return q.plus(exactly(ir.Div, n, divisor))
+func (s *simplifier) floor(x, d poly.Sum) poly.Sum {
+	q, r := x.QuoRem(d)
+	if divisor, isFixed := d.Constant(); isFixed {
+		offset, _ := r.Parts()
+		return q.Add(poly.Constant(offset.Div(divisor)))
 	}
-	if _, ok := s.search(r); !ok {
-		if _, ok := s.byRanges(r.add(d)); ok {
-			return q.plus(-1)
-		}
+	if _, isNatural := s.search(r); isNatural {
+		return q
+	}
+	if _, isJustBelow := s.byRanges(r.Add(d)); isJustBelow {
+		return q.Plus(-1)
 	}
 	return q
 }
 
-// pair returns the atoms x // d and x % d, which the checker wants side by side.
-func (s *simplifier) pair(x, d poly) (quotient, remainder *atom) {
-	return s.intern(ir.Div, nil, x, d), s.intern(ir.Mod, nil, x, d)
-}
-
 // opaque divides by naming the quotient and the remainder.
-func (s *simplifier) opaque(x, d poly, positive fact) *division {
-	q, r := s.pair(x, d)
-	if q.division == nil {
-		q.division = &division{
-			x: x, d: d, q: q.poly, r: r.poly, positive: positive,
-			low: s.axiom(r, check.AtLeast, positive), high: s.axiom(r, check.AtMost, positive), equation: s.axiom(r, check.Definition, positive),
+func (s *simplifier) opaque(x, d poly.Sum, positive fact) *division {
+	q, r := s.Division(x, d)
+	if s.atoms[q.ID].division == nil {
+		v := &division{
+			x: x, d: d, q: q.Sum, r: r.Sum, positive: positive,
+			low:      s.axiom(r.ID, check.AtLeast, positive),
+			high:     s.axiom(r.ID, check.AtMost, positive),
+			equation: s.axiom(r.ID, check.Definition, positive),
 		}
-		r.division = q.division
+		s.atoms[q.ID].division = v
+		s.atoms[r.ID].division = v
 	}
-	return q.division
+	return s.atoms[q.ID].division
 }
 
 // monotone derives b.q - a.q for divisions by one d, from why, which is b.x - a.x:
 //
 //	d*(b.q - a.q) + d - 1 = (b.x - a.x) + (d - 1 - b.r) + a.r
 func (s *simplifier) monotone(a, b *division, why fact) fact {
-	return s.round(b.q.sub(a.q), a.positive, s.sum(0, parts{}.plus(why, b.high, a.low, a.equation).scaled(-1, b.equation)))
+	return s.round(b.q.Sub(a.q), a.positive, s.combine(plus(why, b.high, a.low, a.equation).minus(b.equation)))
 }
 
 // sameQuotient derives a.q - b.q = 0 for two divisions of one x by one d.
@@ -169,11 +174,13 @@ func (s *simplifier) sameQuotient(a, b *division) fact {
 //	x = k*(f*q + r2) + r1 = k*f*q + (k*r2 + r1)
 func (s *simplifier) compose(inner, outer *division) *division {
 	k := inner.d
-	scale := s.sum(1, parts{}.plus(inner.positive))
-	combined := func(ofOuter, ofInner fact) fact { return s.sum(0, parts{}.weighted(k, scale, ofOuter).plus(ofInner)) }
+	kIsNatural := s.plusOne(inner.positive)
+	joined := func(ofOuter, ofInner fact) fact { return s.combine(plus(ofInner).weighted(k, kIsNatural, ofOuter)) }
 	return &division{
-		x: inner.x, d: k.mul(outer.d), q: outer.q, r: inner.r.addProduct(k, outer.r),
-		positive: combined(outer.positive, inner.positive), low: combined(outer.low, inner.low), high: combined(outer.high, inner.high),
-		equation: s.sum(0, parts{}.multiple(k, outer.equation).plus(inner.equation)),
+		x: inner.x, d: k.Mul(outer.d), q: outer.q, r: inner.r.AddProduct(k, outer.r),
+		positive: joined(outer.positive, inner.positive),
+		low:      joined(outer.low, inner.low),
+		high:     joined(outer.high, inner.high),
+		equation: s.combine(plus(inner.equation).multiple(k, outer.equation)),
 	}
 }

@@ -1,12 +1,11 @@
 package simplify
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/tlc/tlc/internal/interval"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/search/solve"
-	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -28,10 +27,11 @@ const (
 // A narrower looks for one point.
 type narrower struct {
 	atoms       []*atom
-	constraints []poly // each is 0 or more
-	from        side   // the end of its range at which an index is tried first
+	constraints []poly.Sum // each is 0 or more
+	from        poly.Side  // the end of its range at which an index is tried first
 	steps       int
 	changed     bool    // in the present sweep
+	failed      bool    // likewise: a range is empty, or the steps ran out
 	highs       []int64 // room for narrowBy
 }
 
@@ -40,8 +40,8 @@ type domains []interval.Range
 
 // findPoint returns a point that meets the assumptions and makes each of also 0 or more, with the least
 // sizes, and indices from one end of their ranges.
-func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
-	allowed := min(narrowingSteps, narrowingRate*s.budget.Steps)
+func (s *simplifier) findPoint(from poly.Side, also ...poly.Sum) (Point, bool) {
+	allowed := min(narrowingSteps, narrowingRate*s.Budget.Steps)
 	n := &narrower{from: from, steps: allowed, constraints: also}
 	for _, known := range s.assumptions {
 		n.constraints = append(n.constraints, known.p)
@@ -50,57 +50,59 @@ func (s *simplifier) findPoint(from side, also ...poly) (Point, bool) {
 
 	// Add what the atoms themselves imply.
 	ranges := slices.Repeat(domains{interval.Anything}, len(s.atoms))
-	attempt(func() {
-		for _, a := range n.atoms {
-			switch a.op {
-			case ir.Name:
-				ranges[a.id] = interval.Range{High: largestSize}
-			case ir.Div, ir.Mod:
-				if v := s.atoms[a.quotientID()].division; v != nil {
-					n.constraints = append(n.constraints, v.r, v.d.plus(-1).sub(v.r), v.zero(), v.zero().scale(-1))
-				}
-			}
+	for _, a := range n.atoms {
+		if a.Op == ir.Name {
+			ranges[a.ID] = interval.Range{High: largestSize}
 		}
-	})
+		n.constraints = append(n.constraints, s.impliedBy(a)...)
+	}
+	n.constraints = slices.DeleteFunc(n.constraints, func(p poly.Sum) bool { return !p.IsNarrow() })
 
 	ranges = n.fix(ranges)
-	s.spend((allowed - max(n.steps, 0)) / narrowingRate)
+	s.Spend((allowed - max(n.steps, 0)) / narrowingRate)
 	if ranges == nil {
 		return Point{}, false
 	}
 	point := solve.NewPoint()
 	for _, a := range n.atoms {
-		if a.isVariable() {
-			point.Set(a.head, ranges[a.id].Low)
+		if a.IsVariable() {
+			point.Set(a.Head, ranges[a.ID].Low)
 		}
 	}
 	return point, true
 }
 
-// complete adds the variables that enumeration has replaced by constants.
-func (p *prover) complete(point Point) Point {
-	maps.Copy(point.Sizes, p.fixed.Sizes)
-	maps.Copy(point.Index, p.fixed.Index)
-	return point
+// impliedBy returns the constraints that tie a quotient or a remainder to its dividend.
+func (s *simplifier) impliedBy(a *atom) []poly.Sum {
+	v := a.division
+	if a.Op == ir.Mod {
+		v = s.atoms[a.ID-1].division // which has the two atoms for its q and r
+	}
+	if v == nil {
+		return nil
+	}
+	return []poly.Sum{v.r, v.d.Plus(-1).Sub(v.r), v.zero(), v.zero().Neg()}
 }
 
 // fix returns ranges narrowed to one value for each variable, or nil.
 func (n *narrower) fix(ranges domains) domains {
-	if !n.narrow(ranges) {
+	isLeft := n.narrow(ranges)
+	if !isLeft {
 		return nil
 	}
 
 	// Take the first variable that is still open, and sizes before indices.
 	var next *atom
 	for _, a := range n.atoms {
-		if a.isVariable() && !ranges[a.id].IsExact() && (next == nil || next.varies && !a.varies) {
+		if a.IsVariable() && !ranges[a.ID].IsExact() && (next == nil || next.Varies && !a.Varies) {
 			next = a
 		}
 	}
 	if next == nil {
 		return ranges
 	}
-	low, high := ranges[next.id].Low, ranges[next.id].High
+	low := ranges[next.ID].Low
+	high := ranges[next.ID].High
 	if low <= -farEnd || high >= farEnd {
 		return nil
 	}
@@ -108,7 +110,7 @@ func (n *narrower) fix(ranges domains) domains {
 	// Try one end, then the rest of its half, then the other half.
 	middle := low + (high-low)/2
 	choices := [][2]int64{{low, low}, {low + 1, middle}, {middle + 1, high}}
-	if next.varies && n.from == upper {
+	if next.Varies && n.from == poly.Upper {
 		choices = [][2]int64{{high, high}, {middle + 1, high - 1}, {low, middle}}
 	}
 	for _, choice := range choices {
@@ -117,8 +119,9 @@ func (n *narrower) fix(ranges domains) domains {
 		}
 		n.steps -= len(ranges) / 8
 		narrowed := slices.Clone(ranges)
-		narrowed[next.id] = interval.Range{Low: choice[0], High: choice[1]}
-		if solution := n.fix(narrowed); solution != nil {
+		narrowed[next.ID] = interval.Range{Low: choice[0], High: choice[1]}
+		solution := n.fix(narrowed)
+		if solution != nil {
 			return solution
 		}
 	}
@@ -129,60 +132,65 @@ func (n *narrower) fix(ranges domains) domains {
 func (n *narrower) narrow(ranges domains) bool {
 	// Ranges can shrink by one for ever; past this many sweeps, branching is quicker.
 	for range 16 + 4*len(n.atoms) {
-		n.changed = false
-		slices.Reverse(n.constraints) // so that news travels along the chain both ways
-		for _, p := range n.constraints {
-			n.steps -= p.size()
-			if n.steps < 0 || !n.narrowBy(p, ranges) {
-				return false
-			}
-		}
-		for _, a := range n.atoms {
-			n.steps -= len(a.args)
-			if value, ok := ranges.compute(a); ok && !n.restrict(&ranges[a.id], interval.Exactly(value)) {
-				return false
-			}
-		}
-		if !n.changed {
+		n.sweep(ranges)
+		if n.failed || !n.changed {
 			break
 		}
 	}
-	return true
+	return !n.failed
 }
 
-// restrict narrows r, and reports whether anything is left of it.
-func (n *narrower) restrict(r *interval.Range, to interval.Range) bool {
+// sweep narrows by each constraint, and then computes each atom that it can.
+func (n *narrower) sweep(ranges domains) {
+	n.changed = false
+	n.failed = false
+	slices.Reverse(n.constraints) // so that news travels along the chain both ways
+	for _, p := range n.constraints {
+		n.steps -= p.Size()
+		n.narrowBy(p, ranges)
+		n.failed = n.failed || n.steps < 0
+		if n.failed {
+			return
+		}
+	}
+	for _, a := range n.atoms {
+		n.steps -= len(a.Args)
+		if value, isFixed := ranges.compute(a); isFixed && !n.failed {
+			n.restrict(&ranges[a.ID], interval.Exactly(value))
+		}
+	}
+}
+
+func (n *narrower) restrict(r *interval.Range, to interval.Range) {
 	narrowed := interval.Range{Low: max(r.Low, to.Low), High: min(r.High, to.High)}
 	n.changed = n.changed || narrowed != *r
 	*r = narrowed
-	return r.Low <= r.High
+	n.failed = n.failed || r.Low > r.High
 }
 
 // narrowBy bounds each term that has one open atom by the most that the other terms can give.
-func (n *narrower) narrowBy(p poly, ranges domains) bool {
+func (n *narrower) narrowBy(p poly.Sum, ranges domains) {
 	// highs[i] is the most of all the terms after term i.
 	n.highs = slices.Grow(n.highs[:0], len(p))[:len(p)]
 	var most int64
 	for i, t := range slices.Backward(p) {
 		n.highs[i] = most
-		most = addHighs(most, ranges.times(interval.Exactly(t.Coef), t.Atoms).High)
+		most = addHighs(most, ranges.product(t, -1).High)
 	}
 	if most < 0 {
-		return false
+		n.failed = true
+		return
 	}
 
 	var before int64
 	for i, t := range p {
 		others := addHighs(before, n.highs[i])
-		if open := slices.IndexFunc(t.Atoms, func(id atomID) bool { return !ranges[id].IsExact() }); open >= 0 {
-			coef := ranges.times(ranges.times(interval.Exactly(t.Coef), t.Atoms[:open]), t.Atoms[open+1:])
-			if coef.IsExact() && !n.restrict(&ranges[t.Atoms[open]], solutions(coef.Low, others)) {
-				return false
-			}
+		open := slices.IndexFunc(t.Of.Factors, func(id poly.AtomID) bool { return !ranges[id].IsExact() })
+		if coef := ranges.product(t, open); open >= 0 && coef.IsExact() {
+			n.restrict(&ranges[t.Of.Factors[open]], solutions(coef.Low, others))
 		}
-		before = addHighs(before, ranges.times(interval.Exactly(t.Coef), t.Atoms).High)
+		before = addHighs(before, ranges.product(t, -1).High)
 	}
-	return true
 }
 
 // solutions returns the x for which coef*x + others >= 0.
@@ -206,48 +214,44 @@ func addHighs(a, b int64) int64 {
 	return sum
 }
 
-// times multiplies a range by atoms.
-func (ranges domains) times(product interval.Range, atoms []atomID) interval.Range {
-	for _, id := range atoms {
-		product, _ = interval.Apply(ir.Mul, product, ranges[id])
+// product bounds a term, but for its factor at one position, if that is not -1.
+func (ranges domains) product(t poly.Term, but int) interval.Range {
+	coef, _ := t.Coef.Int64()
+	product := interval.Exactly(coef)
+	for i, id := range t.Of.Factors {
+		if i != but {
+			product, _ = interval.Apply(ir.Mul, product, ranges[id])
+		}
 	}
 	return product
 }
 
 // value returns p's value, if the ranges decide it.
-func (ranges domains) value(p poly) (sum int64, ok bool) {
+func (ranges domains) value(p poly.Sum) (sum poly.Int, isFixed bool) {
 	for _, t := range p {
-		product := ranges.times(interval.Exactly(t.Coef), t.Atoms)
-		sum, ok = ir.Fold(ir.Add, sum, product.Low)
-		if !ok || !product.IsExact() || product.High >= farEnd || product.Low <= -farEnd {
-			return 0, false
+		product := ranges.product(t, -1)
+		if !product.IsExact() || product.High >= farEnd || product.Low <= -farEnd {
+			return sum, false
 		}
+		sum = sum.Plus(product.Low)
 	}
 	return sum, true
 }
 
 // compute returns the value of an atom whose arguments are all fixed.
 func (ranges domains) compute(a *atom) (int64, bool) {
-	if len(a.args) == 0 {
+	if len(a.Args) == 0 {
 		return 0, false
 	}
-	args := make([]int64, 0, 3)
-	for _, arg := range a.args {
-		value, fixed := ranges.value(arg)
-		if !fixed {
+	args := make([]poly.Int, 0, 3)
+	for _, arg := range a.Args {
+		value, isFixed := ranges.value(arg)
+		if !isFixed {
 			return 0, false
 		}
 		args = append(args, value)
 	}
-	switch {
-	case a.head != nil:
-		return check.FoldElement(a.head, args)
-	case a.op == ir.Where && args[0] != 0:
-		return args[1], true
-	case a.op == ir.Where:
-		return args[2], true
-	case len(args) == 1: // a comparison with 0
-		return ir.Fold(a.op, args[0], 0)
-	}
-	return ir.Fold(a.op, args[0], args[1])
+	value, isDecided := a.Compute(args)
+	n, fits := value.Int64()
+	return n, isDecided && fits
 }

@@ -1,6 +1,8 @@
 package simplify
 
 import (
+	"github.com/tlc/tlc/internal/search/effort"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
@@ -8,53 +10,54 @@ import (
 // A pass is a goal simplified once.
 type pass struct {
 	*simplifier
-	rest poly       // the claim, simplified
+	rest poly.Sum   // the claim, simplified
 	next check.Goal // the goal with that claim
 }
 
 // closed reports whether the pass proves its goal. A nil pass does not.
-func (p *pass) closed() bool { return p != nil && (p.proof.Absurd != 0 || p.next.IsEvident()) }
+func (p *pass) closed() bool { return p != nil && (p.isAbsurd() || p.next.IsEvident()) }
 
-// then ends the pass, and returns its proof continued by next.
+// then returns the pass's proof, continued by next.
 func (p *pass) then(next ...*check.Proof) *check.Proof {
-	proof := p.copyProof()
+	proof := p.Written()
 	proof.Next = next
-	p.release()
 	return proof
 }
 
 // size counts the atoms that are left.
-func (p *pass) size() int { return len(p.reachable(p.rest)) }
+func (p *pass) size() int { return len(p.Reachable(p.rest)) }
 
-// express returns a polynomial as the expression that the checker makes of it.
-func (p *pass) express(q poly) *ir.Expr {
-	return check.Express(check.Poly(q), func(id atomID) check.Atom { return p.proof.Atoms[id] })
+// express returns a narrow sum as the expression that the checker makes of it.
+func (p *pass) express(q poly.Sum) *ir.Expr {
+	return check.Express(q.ForProof(), func(id poly.AtomID) check.Atom { return p.atoms[id].ForProof() })
 }
 
-// simplify makes a pass over a goal. It returns nil if numbers grew too large.
-func (p *prover) simplify(goal check.Goal, style style) (result *pass) {
-	attempt(func() {
-		s := &pass{simplifier: newSimplifier(style, p.budget), next: check.Goal{Given: goal.Given, Claim: goal.Claim}}
-		s.let = goal.Let
-		s.assumeAll(goal.Given)
-		if s.proof.Absurd == 0 {
-			s.rest = s.operand(goal.Claim)
-			s.proof.Rest = check.Poly(s.rest)
-			s.next.Claim = s.express(s.rest)
+// newPass simplifies a goal. It returns nil if it runs out of steps, or numbers grow too large.
+func newPass(goal check.Goal, style style, budget *effort.Budget) (result *pass) {
+	poly.Attempt(func() {
+		p := &pass{simplifier: newSimplifier(style, goal.Let, goal.Given, budget)}
+		p.next = check.Goal{Given: goal.Given, Claim: goal.Claim}
+		if !p.isAbsurd() {
+			p.rest = p.Operand(goal.Claim)
+			if !p.rest.IsNarrow() {
+				return
+			}
+			p.Proof.Rest = p.rest.ForProof()
+			p.next.Claim = p.express(p.rest)
 		}
-		result = s
+		result = p
 	})
 	return result
 }
 
-// cancel simplifies without spoiling any digit. It returns nil if numbers grew too large.
-func (p *prover) cancel(goal check.Goal) *pass {
-	first := p.simplify(goal, cancel)
+// firstPass is newPass in a style that spoils no digit.
+func firstPass(goal check.Goal, budget *effort.Budget) *pass {
+	first := newPass(goal, cancel, budget)
 	if first != nil && (first.closed() || first.size() <= 2*fewDivisions) {
 		return first
 	}
 	// Digits that were cut in another order than they are joined cancel only once they are merged.
-	nested := p.simplify(goal, nest)
+	nested := newPass(goal, nest, budget)
 	if nested != nil && (first == nil || nested.closed() || nested.size() < first.size()) {
 		return nested
 	}

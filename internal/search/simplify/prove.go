@@ -2,8 +2,11 @@ package simplify
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/effort"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/search/solve"
 	"github.com/tlc/tlc/internal/trusted/check"
 )
@@ -48,7 +51,7 @@ var (
 
 // Prove searches for a proof. It shows refutes, if not nil, each point at which the goal seems to
 // fail, and stops with ErrRefuted when that returns true.
-func Prove(goal check.Goal, budget *Budget, refutes func(Point) bool) (*check.Proof, error) {
+func Prove(goal check.Goal, budget *effort.Budget, refutes func(Point) bool) (*check.Proof, error) {
 	if goal.IsEvident() {
 		return nil, nil
 	}
@@ -64,7 +67,7 @@ func Prove(goal check.Goal, budget *Budget, refutes func(Point) bool) (*check.Pr
 		}
 		var proof *check.Proof
 		var err error
-		budget.Lend(int(int64(budget.Steps)*int64(turn.percent)/100), func(loan *Budget) {
+		budget.Lend(int(int64(budget.Steps)*int64(turn.percent)/100), func(loan *effort.Budget) {
 			proof, err = (&prover{budget: loan, refutes: refutes}).try(turn.method, goal)
 		})
 		switch {
@@ -82,13 +85,13 @@ func Prove(goal check.Goal, budget *Budget, refutes func(Point) bool) (*check.Pr
 }
 
 // ProveDirectly proves a goal by rewriting alone.
-func ProveDirectly(goal check.Goal, budget *Budget) (*check.Proof, bool) {
+func ProveDirectly(goal check.Goal, budget *effort.Budget) (*check.Proof, bool) {
 	return (&prover{budget: budget}).run(goal)
 }
 
-// A prover makes one attempt on a goal.
+// A prover takes one turn at a goal.
 type prover struct {
-	budget  *Budget
+	budget  *effort.Budget
 	refutes func(Point) bool
 	refuted bool
 
@@ -122,19 +125,22 @@ func (p *prover) try(method method, goal check.Goal) (proof *check.Proof, err er
 			p.consider(solve.Counterexample(goal, p.budget))
 		}
 	}
+
+	// The solver shares its steps out among its own searches, and so can run out with some left.
+	ranOut := p.budget.Steps < 0 || method == byBoxes || method == bySolving && p.budget.Steps < allowed/2
 	switch {
 	case proved:
 		return proof, nil
 	case p.refuted:
 		return nil, ErrRefuted
-	case p.budget.Steps < 0 || method == byBoxes || method == bySolving && p.budget.Steps < allowed/2: // it shares its steps out
+	case ranOut:
 		return nil, ErrBudget
 	}
 	return nil, ErrStuck
 }
 
 func (p *prover) run(goal check.Goal) (proof *check.Proof, proved bool) {
-	attempt(func() { proof, proved = p.prove(goal, 0) })
+	poly.Attempt(func() { proof, proved = p.prove(goal, 0) })
 	return proof, proved
 }
 
@@ -152,7 +158,7 @@ func (p *prover) runInCases(goal check.Goal) (*check.Proof, bool) {
 
 // runPointByPoint enumerates, if that is within the budget.
 func (p *prover) runPointByPoint(goal check.Goal) (*check.Proof, bool) {
-	first := p.cancel(goal)
+	first := firstPass(goal, p.budget)
 	if first == nil || first.enumerationCost() > p.budget.Steps {
 		return nil, false
 	}
@@ -162,15 +168,18 @@ func (p *prover) runPointByPoint(goal check.Goal) (*check.Proof, bool) {
 }
 
 // solve returns the solver's proof, or nil.
-func (p *prover) solve(goal check.Goal, budget *Budget) *check.Proof {
+func (p *prover) solve(goal check.Goal, budget *effort.Budget) *check.Proof {
 	result := solve.Goal(goal, budget, p.refutes != nil)
 	p.consider(result.Point)
 	return result.Proof
 }
 
-// consider shows a point, if there is one, to refutes.
+// consider shows a point, if there is one, to refutes. It adds the variables that enumeration has replaced by constants.
 func (p *prover) consider(point *Point) {
-	if point != nil && p.refutes != nil && p.refutes(p.complete(*point)) {
-		p.refuted = true
+	if point == nil || p.refutes == nil {
+		return
 	}
+	maps.Copy(point.Sizes, p.fixed.Sizes)
+	maps.Copy(point.Index, p.fixed.Index)
+	p.refuted = p.refutes(*point) || p.refuted
 }

@@ -8,13 +8,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/testkit/randexpr"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 
-func budget() *simplify.Budget { return &simplify.Budget{Steps: 100_000} }
+func budget() *effort.Budget { return &effort.Budget{Steps: 100_000} }
 
 func TestRewritingKeepsEveryValue(t *testing.T) {
 	for seed := range uint64(randexpr.Trials(300)) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/effort"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/search/solve"
 	"github.com/tlc/tlc/internal/trusted/check"
 )
@@ -20,7 +22,7 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	if goal.IsEvident() {
 		return nil, true
 	}
-	first := p.cancel(goal)
+	first := firstPass(goal, p.budget)
 	if first == nil { // its numbers pass 64 bits
 		proof := p.solveCase(goal)
 		return proof, proof != nil
@@ -44,7 +46,7 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 	on := first.sharpSplit()
 	var second *pass
 	if on == nil || depth == 0 {
-		second = p.simplify(first.next, normalise)
+		second = newPass(first.next, normalise, p.budget)
 	}
 	if second.closed() {
 		return first.then(second.then()), true
@@ -65,7 +67,7 @@ func (p *prover) prove(goal check.Goal, depth int) (*check.Proof, bool) {
 
 // enumerationCost estimates the steps that going through every point takes. It is math.MaxInt if they are too many.
 func (p *pass) enumerationCost() int {
-	cost := int64(len(p.values))
+	cost := int64(len(p.Values))
 	for _, variable := range p.variablesIn(p.rest) {
 		if variable.values() > maxEnumeration || cost*variable.values() > math.MaxInt32 {
 			return math.MaxInt
@@ -89,7 +91,8 @@ func (p *prover) finish(s *pass, depth int) (*check.Proof, bool) {
 	if on := s.sharpSplit(); on != nil {
 		return p.split(s, on, depth)
 	}
-	if proof := p.solveCase(s.next); proof != nil || p.refuted {
+	proof := p.solveCase(s.next)
+	if proof != nil || p.refuted {
 		return s.then(proof), !p.refuted
 	}
 	if variable := s.smallVariable(); variable != nil {
@@ -111,15 +114,16 @@ func (p *prover) solveCase(goal check.Goal) (proof *check.Proof) {
 	if !p.splits || p.solverFailures > len(p.fixed.Sizes)+len(p.fixed.Index) {
 		return nil
 	}
-	p.budget.Lend(min(caseSolverSteps, p.budget.Steps/4), func(loan *Budget) { proof = p.solve(goal, loan) })
+	p.budget.Lend(min(caseSolverSteps, p.budget.Steps/4), func(loan *effort.Budget) { proof = p.solve(goal, loan) })
 	if proof == nil {
 		p.solverFailures++
 	}
 	return proof
 }
 
-func (p *prover) split(s *pass, on poly, depth int) (*check.Proof, bool) {
-	split := &check.Split{On: check.Poly(on), At: s.placeFor(on)}
+// split proves the case in which on is 0 or more, and the other.
+func (p *prover) split(s *pass, on poly.Sum, depth int) (*check.Proof, bool) {
+	split := &check.Split{On: on.ForProof(), At: s.placeFor(on)}
 	condition := s.express(on)
 	// A case can be forgotten, if it simplifies to other atoms as a given than it did in the claim.
 	text := condition.String()
@@ -140,46 +144,50 @@ func (p *prover) split(s *pass, on poly, depth int) (*check.Proof, bool) {
 	return proof, yesProved && noProved
 }
 
+// enumerate proves a case for each value of a variable.
 func (p *prover) enumerate(s *pass, variable *atom, depth int) (*check.Proof, bool) {
-	low, high := variable.assumed[lower], variable.assumed[upper]
-	from, _ := low.value.value()
-	last, _ := high.value.value()
+	low := variable.assumed[poly.Lower]
+	high := variable.assumed[poly.Upper]
+	r, _ := between(low, high)
 	var cases []*check.Proof
 	if p.fixed.Sizes == nil {
 		p.fixed = solve.NewPoint()
 	}
-	defer p.fixed.Unset(variable.head)
-	for n := from; n <= last; n++ {
-		p.fixed.Set(variable.head, n)
-		s.spend(len(s.values))
-		proof, proved := p.prove(s.next.Where(variable.head, n), depth+1)
+	defer p.fixed.Unset(variable.Head)
+	for step := range variable.values() {
+		n := r.Low + step
+		p.fixed.Set(variable.Head, n)
+		s.Spend(len(s.Values))
+		proof, proved := p.prove(s.next.Where(variable.Head, n), depth+1)
 		if !proved {
 			return nil, false
 		}
 		cases = append(cases, proof)
 	}
-	each := &check.Each{Atom: variable.id, From: from, Low: low.why, High: high.why} // before the pass gives up its atoms
 	proof := s.then(cases...)
-	proof.Each = each
+	proof.Each = &check.Each{Atom: variable.ID, From: r.Low, Low: low.why, High: high.why}
 	return proof, true
 }
 
 // findsCounterexample tries the first and last points of a case, and any at which two reads part.
 // For the whole goal it also tries the places where its tests change.
 func (p *prover) findsCounterexample(s *pass, depth int) bool {
-	refutesAt := func(from side, also ...poly) bool {
+	refutesAt := func(from poly.Side, also ...poly.Sum) bool {
 		point, found := s.findPoint(from, also...)
-		return found && p.refutes(p.complete(point))
+		if found {
+			p.consider(&point)
+		}
+		return p.refuted
 	}
 	if p.refutes == nil {
 		return false
 	}
-	if refutesAt(lower) || refutesAt(upper) {
+	if refutesAt(poly.Lower) || refutesAt(poly.Upper) {
 		return true
 	}
-	if depth == 0 && slices.ContainsFunc(s.edges(), func(edge poly) bool { return refutesAt(lower, edge, edge.scale(-1)) }) {
+	if depth == 0 && slices.ContainsFunc(s.edges(), func(edge poly.Sum) bool { return refutesAt(poly.Lower, edge, edge.Neg()) }) {
 		return true
 	}
 	gap := s.gap()
-	return gap != nil && (refutesAt(lower, gap.plus(-1)) || refutesAt(lower, gap.scale(-1).plus(-1)))
+	return len(gap) > 0 && (refutesAt(poly.Lower, gap.Plus(-1)) || refutesAt(poly.Lower, gap.Opposite()))
 }

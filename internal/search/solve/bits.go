@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
 )
 
@@ -16,25 +17,25 @@ const (
 
 // advanceBits is advance for bit operations that the model gets wrong. If it gives neither a split nor
 // progress, it leaves a model.
-func (s *solver) advanceBits() (split sum, progress bool) {
-	wrong := slices.DeleteFunc(s.miscomputed(), func(a *atom) bool { return !a.isBitwise() })
+func (s *solver) advanceBits() (split poly.Sum, progress bool) {
+	wrong := filter(s.miscomputed(), (*atom).IsBitwise)
 	if len(wrong) == 0 {
 		return nil, false
 	}
-	mayTry := func() bool { return s.wasted < s.budget.Steps/4 }
-	own := slices.DeleteFunc(s.operations(), func(a *atom) bool { return !a.isBitwise() || a.auxiliary })
+	mayTry := func() bool { return s.wasted < s.Budget.Steps/4 }
+	own := filter(s.operations(), func(a *atom) bool { return a.IsBitwise() && !a.auxiliary })
 	if slices.ContainsFunc(wrong, s.cutAtMask) {
 		return nil, true
 	}
 	if split, progress := s.fixShiftCount(); split != nil || progress {
 		return split, progress
 	}
-	if mayTry() && s.tryCarries(own, s.budget.Steps/8) || s.identifyTwins() {
+	if mayTry() && s.tryCarries(own, s.Budget.Steps/8) || s.identifyTwins() {
 		return nil, true
 	}
-	var solution *witness
+	var solution *valuation
 	if mayTry() {
-		solution = s.tryWords(s.budget.Steps / 8)
+		solution = s.tryWords(s.Budget.Steps / 8)
 	}
 	if s.found != nil || !s.propagate() {
 		return nil, true
@@ -46,16 +47,16 @@ func (s *solver) advanceBits() (split sum, progress bool) {
 }
 
 // fixShiftCount makes a case of each value of a shift count that has few. Then the shift is a constant one.
-func (s *solver) fixShiftCount() (split sum, progress bool) {
+func (s *solver) fixShiftCount() (split poly.Sum, progress bool) {
 	for _, a := range s.relevant {
-		if !a.isShift() || a.args[1].isConstant() || s.knownWidth(a.args[1]) > fewBits {
+		if !a.IsShift() || a.Args[1].IsConstant() || s.knownWidth(a.Args[1]) > fewBits {
 			continue
 		}
-		_, form, _ := a.args[1].direction()
+		_, form, _ := a.Args[1].Direction()
 		if u := s.lookUp(form); !u.isFixed() {
 			return s.narrowing(u), false
 		}
-		if s.addLemma(check.Congruence, a, a.args[0], constant(s.model.floor(a.args[1]))) {
+		if s.addLemma(check.Congruence, a, a.Args[0], poly.Constant(s.model.floor(a.Args[1]))) {
 			return nil, true
 		}
 	}
@@ -64,68 +65,73 @@ func (s *solver) fixShiftCount() (split sum, progress bool) {
 
 // tryRule returns the absurdity that a rule derives from facts. Otherwise the error says why it does not.
 func (s *solver) tryRule(step check.Fact, facts []*fact, steps int) (*fact, error) {
-	absurd := s.record(step, constant(whole(-1)), facts...)
-	proof := s.proof
+	absurd := s.record(step, poly.Number(-1), facts...)
+	proof := s.Written()
 	proof.Absurd = absurd.id
-	s.spend(len(proof.Facts) / 16)
-	work, err := check.Try(s.goal, &proof, absurd.id, min(steps*workPerStep, maxBitWork-s.bitWork))
+	s.Spend(len(proof.Facts) / 16)
+	work, err := check.Try(s.goal, proof, absurd.id, min(steps*workPerStep, maxBitWork-s.bitWork))
 	if err != nil {
 		s.wasted += work / workPerStep
 		absurd = nil
 	} else {
 		s.bitWork += work
 	}
-	s.spend(work / workPerStep)
+	s.Spend(work / workPerStep)
 	return absurd, err
 }
 
-// tryCarries applies the rule Carries to the linear facts that are connected to some atoms, but
-// for those about auxiliary atoms, each of which would double its work. It reports
-// whether that gave a conflict.
-func (s *solver) tryCarries(seeds []*atom, steps int) bool {
-	connected := map[*atom]bool{}
-	var connect func(*atom)
-	connect = func(a *atom) {
-		if !connected[a] {
+// connectedFacts returns the linear facts that are connected to some atoms, and the atoms in them. It
+// leaves out those about auxiliary atoms, each of which would double the work of the rule Carries.
+func (s *solver) connectedFacts(seeds []*atom) (facts []*fact, connected map[*atom]bool) {
+	connected = map[*atom]bool{}
+	var connect func(...poly.Sum)
+	connect = func(sums ...poly.Sum) {
+		for a := range s.atomsIn(sums...) {
+			isNew := !connected[a]
 			connected[a] = true
-			for i := 0; a.isBitwise() && i < len(a.args); i++ {
-				s.atomsIn(a.args[i], connect)
+			if isNew && a.IsBitwise() {
+				connect(a.Args...)
 			}
 		}
 	}
 	for _, a := range seeds {
-		connect(a)
+		connect(a.Sum)
 	}
 
-	var facts []*fact
-	left := slices.DeleteFunc(slices.Clone(s.bounded), func(u *unknown) bool {
-		usable := s.isLinear(u.form)
-		s.atomsIn(u.form, func(a *atom) { usable = usable && !a.auxiliary })
-		return !usable
+	left := filter(s.bounded, func(u *unknown) bool {
+		return u.form.IsLinear() && !s.hasAtom(u.form, func(a *atom) bool { return a.auxiliary })
 	})
 	for taken := -1; taken < len(facts); {
 		taken = len(facts)
-		left = slices.DeleteFunc(left, func(u *unknown) bool {
-			touches := false
-			s.atomsIn(u.form, func(a *atom) { touches = touches || connected[a] })
-			if touches {
-				s.atomsIn(u.form, connect)
+		var apart []*unknown
+		for _, u := range left {
+			if s.hasAtom(u.form, func(a *atom) bool { return connected[a] }) {
+				connect(u.form)
 				facts = append(facts, s.factsAbout(u)...)
+			} else {
+				apart = append(apart, u)
 			}
-			return touches
-		})
+		}
+		left = apart
 	}
+	return facts, connected
+}
+
+// tryCarries applies the rule Carries to the facts that are connected to some atoms. It reports whether
+// that gave a conflict.
+func (s *solver) tryCarries(seeds []*atom, steps int) bool {
+	facts, connected := s.connectedFacts(seeds)
 
 	// The states multiply with each fact's coefficients, and the columns with each free integer.
 	cost := 0
 	for a := range connected {
-		if !a.isBitwise() {
+		if !a.IsBitwise() {
 			cost++
 		}
 	}
 	for _, f := range facts {
-		_, terms := f.p.parts()
-		cost += slices.MaxFunc(terms, func(x, y entry) int { return x.coef.abs().cmp(y.coef.abs()) }).coef.bitLen() - 1
+		_, terms := f.p.Parts()
+		cost += slices.MaxFunc(terms, byMagnitude).Coef.BitLen() - 1
 	}
 	if cost+3 > bits.Len(uint(steps)) {
 		return false
@@ -140,7 +146,7 @@ func (s *solver) tryCarries(seeds []*atom, steps int) bool {
 // factsAbout returns u's bounds, as an equation if they meet.
 func (s *solver) factsAbout(u *unknown) (facts []*fact) {
 	if u.isFixed() {
-		return []*fact{s.pinched(u.bounds[lower].why, u.bounds[upper].why)}
+		return []*fact{s.pinched(u.bounds[poly.Lower].why, u.bounds[poly.Upper].why)}
 	}
 	for _, b := range u.bounds {
 		if b.why != nil {

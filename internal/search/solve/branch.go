@@ -3,25 +3,26 @@ package solve
 import (
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
 )
 
 // A branch is what holds under the suppositions that are open.
 type branch struct {
-	level    int            // how many are open
-	undo     []func()       // takes back each change, for when one is closed
-	asserted int            // how many of the universal facts
-	bounded  []*unknown     // those with a bound
-	decided  []*fact        // suppositions and denials
-	spread   map[column]int // the generation of each product that was brought in
-	conflict *fact          // a negative constant, once the branch has one
+	level    int                    // how many are open
+	undo     []func()               // takes back each change, for when one is closed
+	asserted int                    // how many of the universal facts
+	bounded  []*unknown             // those with a bound
+	decided  []*fact                // suppositions and denials
+	spread   map[*poly.Monomial]int // the generation of each product that was brought in
+	conflict *fact                  // a negative constant, once the branch has one
 
 	model    model
 	relevant []*atom // in the model
 
 	// A search for one divisor's sign has narrower limits.
-	horizon check.AtomID // the first atom that it leaves alone
-	deepest int          // the last level on which it may split
+	horizon poly.AtomID // the first atom that it leaves alone
+	deepest int         // the last level on which it may split
 }
 
 // maxRounds is how often facts are multiplied between two splits. Bounds can tighten each other for ever.
@@ -65,7 +66,7 @@ func (s *solver) assertUniversal() {
 // probe supposes p >= 0, and asks isOpen whether that branch is. If not, it asserts what follows
 // without the supposition, and reports true. That is the opposite of p, or the conflict itself if it
 // never needed p; so a split that did not help costs no second branch.
-func (s *solver) probe(p sum, isOpen func() bool) bool {
+func (s *solver) probe(p poly.Sum, isOpen func() bool) bool {
 	if s.level == maxLevels {
 		return false
 	}
@@ -80,7 +81,7 @@ func (s *solver) probe(p sum, isOpen func() bool) bool {
 	}
 
 	if conflict.rests.has(level) {
-		conflict = s.record(check.Fact{Rule: check.Deny}, p.opposite(), supposition, conflict)
+		conflict = s.record(check.Fact{Rule: check.Deny}, p.Opposite(), supposition, conflict)
 		conflict.rests.flip(level)
 		conflict.multiplied = false
 	}
@@ -104,8 +105,8 @@ func (s *solver) backtrack(level, changes int) {
 }
 
 // suppose opens a branch on which p >= 0.
-func (s *solver) suppose(p sum) *fact {
-	supposition := s.record(check.Fact{Rule: check.Suppose, Poly: s.write(p)}, p)
+func (s *solver) suppose(p poly.Sum) *fact {
+	supposition := s.record(check.Fact{Rule: check.Suppose, Poly: p.ForProof()}, p)
 	supposition.rests.flip(s.level)
 	s.level++
 	s.decide(supposition)
@@ -119,17 +120,17 @@ func (s *solver) decide(f *fact) {
 
 // isFresh reports whether p is open, and has not been tried for a quick conflict since the last
 // split. Asking counts as a try.
-func (s *solver) isFresh(p sum) bool {
-	if !s.isOpen(p) || s.probed[p.hash()] == s.epoch {
+func (s *solver) isFresh(p poly.Sum) bool {
+	if !s.isOpen(p) || s.probed[p.Hash(0)] == s.epoch {
 		return false
 	}
-	s.probed[p.hash()] = s.epoch
+	s.probed[p.Hash(0)] = s.epoch
 	return true
 }
 
 // probeAll denies each supposition that fails with no split, and reports whether any did. It leaves
 // a model, or a conflict.
-func (s *solver) probeAll(suppositions []sum) (progress bool) {
+func (s *solver) probeAll(suppositions []poly.Sum) (progress bool) {
 	for _, p := range suppositions {
 		if s.conflict == nil && s.isFresh(p) && s.probe(p, s.propagate) {
 			progress = true
@@ -139,10 +140,10 @@ func (s *solver) probeAll(suppositions []sum) (progress bool) {
 }
 
 // failsBothWays tries a split, and reports whether that gave a conflict. If not, it leaves a model.
-func (s *solver) failsBothWays(p sum) bool {
+func (s *solver) failsBothWays(p poly.Sum) bool {
 	denied := s.probe(p, s.isFeasible)
 	if !denied {
-		s.probe(p.opposite(), s.isFeasible)
+		s.probe(p.Opposite(), s.isFeasible)
 	}
 	return !s.propagate()
 }

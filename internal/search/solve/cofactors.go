@@ -1,57 +1,61 @@
 package solve
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tlc/tlc/internal/search/poly"
+)
 
 // A factor's cofactors are what it is multiplied by.
 type cofactors struct {
-	singles []sum // in each product
-	plain   []sum // in each fact
+	singles []poly.Sum // in each product
+	plain   []poly.Sum // in each fact
 	// rewritten has those in each fact as the equations rewrite it, and halfway those on the way there. With
 	// x = d*q + r and x = d*p + s, the fact that r exceeds s is about d*(p - q).
-	halfway, rewritten []sum
+	halfway, rewritten []poly.Sum
 }
 
-func (s *solver) cofactorsOf(factor column) (found cofactors) {
-	cofactorOf := map[column]column{}
+func (s *solver) cofactorsOf(factor *poly.Monomial) (found cofactors) {
+	cofactorOf := map[*poly.Monomial]*poly.Monomial{}
 	for _, c := range s.model.products {
-		if rest, divides := s.quotient(c, factor); divides && rest != 0 {
+		if rest, divides := c.Over(factor); divides && rest != poly.Unit {
 			cofactorOf[c] = rest
-			found.singles = append(found.singles, rest.sum())
+			found.singles = append(found.singles, rest.Sum())
 		}
 	}
-	collect := func(form sum, into *[]sum) {
-		var cofactor sum
-		for _, e := range form {
-			if rest, has := cofactorOf[e.column]; has {
-				cofactor = cofactor.addTimes(e.coef, rest.sum())
+	collect := func(form poly.Sum, into *[]poly.Sum) {
+		var cofactor poly.Sum
+		for _, term := range form {
+			if rest, has := cofactorOf[term.Of]; has {
+				cofactor = cofactor.AddTimes(term.Coef, rest.Sum())
 			}
 		}
-		if len(cofactor) > 0 && !slices.ContainsFunc(*into, cofactor.equal) {
+		if len(cofactor) > 0 && !slices.ContainsFunc(*into, cofactor.Equal) {
 			*into = append(*into, cofactor)
 		}
 	}
 
 	// Gauss's elimination, which takes the earliest term of each equation that lacks the factor.
 	type definition struct {
-		pivot entry
-		form  sum
+		pivot poly.Term
+		form  poly.Sum
 	}
 	var definitions []definition
-	rewrite := func(u *unknown) sum {
+	rewrite := func(u *unknown) poly.Sum {
 		form := u.form
 		if !u.isMultiplied() {
 			collect(form, &found.plain)
 		}
 		for _, d := range definitions {
-			if coef := form.coefOf(d.pivot.column); !coef.is(0) {
-				s.spend(4 + len(form))
-				form = combine(d.pivot.coef, form, coef.neg(), d.form)
+			if coef := form.Coef(d.pivot.Of); !coef.Is(0) {
+				s.Spend(4 + len(form))
+				form = poly.Combine(d.pivot.Coef, form, coef.Neg(), d.form)
 				if !u.isMultiplied() {
 					collect(form, &found.halfway)
 				}
 			}
 		}
-		if !u.isMultiplied() && !form.equal(u.form) {
+		if !u.isMultiplied() && !form.Equal(u.form) {
 			collect(form, &found.rewritten)
 		}
 		return form
@@ -59,13 +63,13 @@ func (s *solver) cofactorsOf(factor column) (found cofactors) {
 	for _, u := range s.bounded {
 		if u.isFixed() {
 			form := rewrite(u)
-			lacksFactor := func(e entry) bool { return e.column != factor && cofactorOf[e.column] == 0 }
-			i := slices.IndexFunc(form, func(e entry) bool { return lacksFactor(e) && e.coef.abs().is(1) })
+			lacksFactor := func(term poly.Term) bool { return term.Of != factor && cofactorOf[term.Of] == nil }
+			i := slices.IndexFunc(form, func(term poly.Term) bool { return lacksFactor(term) && term.Coef.Abs().Is(1) })
 			if i < 0 {
 				i = slices.IndexFunc(form, lacksFactor)
 			}
 			if i >= 0 {
-				form = form.over(form.content(integer{}))
+				form = form.Primitive()
 				definitions = append(definitions, definition{form[i], form})
 			}
 		}
@@ -79,22 +83,22 @@ func (s *solver) cofactorsOf(factor column) (found cofactors) {
 }
 
 // cofactorSplit narrows a cofactor of a rewritten fact that has few values. Once it is fixed, that fact is linear.
-func (s *solver) cofactorSplit() sum {
-	var forms []sum
+func (s *solver) cofactorSplit() poly.Sum {
+	var forms []poly.Sum
 	for _, factor := range s.wrongFactors() {
 		if s.factorCost(factor) == 0 {
 			forms = append(forms, s.cofactorsOf(factor).rewritten...)
 		}
 	}
-	forms = slices.DeleteFunc(forms, func(p sum) bool {
-		_, form, _ := p.direction()
-		return !s.isLinear(form) || slices.ContainsFunc(form, func(e entry) bool { return e.coef.bitLen() > fewBits })
+	forms = slices.DeleteFunc(forms, func(p poly.Sum) bool {
+		_, form, _ := p.Direction()
+		return !form.IsLinear() || slices.ContainsFunc(form, func(term poly.Term) bool { return term.Coef.BitLen() > fewBits })
 	})
-	slices.SortStableFunc(forms, func(p, q sum) int { return len(q) - len(p) })
+	slices.SortStableFunc(forms, func(p, q poly.Sum) int { return len(q) - len(p) })
 	for _, p := range forms[:min(len(forms), 3)] {
-		_, form, _ := p.direction()
+		_, form, _ := p.Direction()
 		s.findBound(form, fewBits, s.propagate)
-		s.findBound(form.neg(), fewBits, s.propagate)
+		s.findBound(form.Neg(), fewBits, s.propagate)
 		if u := s.lookUp(form); s.propagate() && u != nil && u.hasFewValues() && !u.isFixed() {
 			return s.narrowing(u)
 		}

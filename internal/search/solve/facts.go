@@ -1,15 +1,25 @@
 package solve
 
-import "github.com/tlc/tlc/internal/trusted/check"
+import (
+	"github.com/tlc/tlc/internal/search/poly"
+	"github.com/tlc/tlc/internal/trusted/check"
+)
 
 // A fact is p >= 0, or p = 0 if it is an equation, with its derivation in the proof.
 type fact struct {
 	id       check.FactID
-	p        sum
+	p        poly.Sum
 	equation bool
 	rests    levels // the suppositions that it rests on
 	// multiplied marks a product of other facts, which is not worth multiplying again.
 	multiplied bool
+}
+
+func idsOf(facts []*fact) (ids []check.FactID) {
+	for _, f := range facts {
+		ids = append(ids, f.id)
+	}
+	return ids
 }
 
 // maxLevels is the most suppositions that can be open at once.
@@ -28,29 +38,30 @@ func (l *levels) has(level int) bool { return l[level/64]>>(level%64)&1 == 1 }
 func (l *levels) flip(level int)     { l[level/64] ^= 1 << (level % 64) }
 
 // record adds a step to the proof. It concludes p from premises.
-func (s *solver) record(step check.Fact, p sum, premises ...*fact) *fact {
-	s.spend(6 + len(p))
-	f := &fact{id: check.FactID(len(s.proof.Facts)), p: p}
+func (s *solver) record(step check.Fact, p poly.Sum, premises ...*fact) *fact {
+	s.Spend(6 + len(p))
+	step.From = idsOf(premises)
+	f := &fact{p: p}
 	for _, premise := range premises {
-		step.From = append(step.From, premise.id)
 		f.rests.include(premise.rests)
 		f.multiplied = f.multiplied || premise.multiplied
 	}
-	s.proof.Facts = append(s.proof.Facts, step)
+	f.id = s.Record(step)
 	return f
 }
 
 // A part is factor * of * times. Unless of is an equation, factor is a constant that is 0 or more.
 // times may be nil.
 type part struct {
-	factor    sum
+	factor    poly.Sum
 	of, times *fact
 }
 
-func once(f *fact) part               { return part{factor: one, of: f} }
-func scaled(n integer, f *fact) part  { return part{factor: constant(n), of: f} }
-func multiple(p sum, zero *fact) part { return part{factor: p, of: zero} }
-func product(f, g *fact) part         { return part{one, f, g} }
+func once(f *fact) part                    { return part{factor: poly.One, of: f} }
+func negated(zero *fact) part              { return scaled(poly.IntOf(-1), zero) }
+func scaled(n poly.Int, f *fact) part      { return part{factor: poly.Constant(n), of: f} }
+func multiple(p poly.Sum, zero *fact) part { return part{factor: p, of: zero} }
+func product(f, g *fact) part              { return part{poly.One, f, g} }
 
 // total derives the sum of parts.
 func (s *solver) total(parts ...part) *fact {
@@ -63,15 +74,15 @@ func (s *solver) total(parts ...part) *fact {
 		p := part.of.p
 		var times check.FactID
 		if part.times != nil {
-			p = s.mul(p, part.times.p)
+			p = s.Mul(p, part.times.p)
 			times = part.times.id
 			result.rests.include(part.times.rests)
 		}
-		for _, t := range s.write(part.factor) {
+		for _, t := range part.factor.ForProof() {
 			step.Parts = append(step.Parts, check.Part{Coef: t.Coef, Atoms: t.Atoms, Fact: part.of.id, Times: times})
 		}
-		s.spend(2 + len(result.p)/2)
-		result.p = result.p.add(s.mul(part.factor, p))
+		s.Spend(2 + len(result.p)/2)
+		result.p = result.p.Add(s.Mul(part.factor, p))
 		result.equation = result.equation && part.of.equation
 		result.rests.include(part.of.rests)
 		result.multiplied = result.multiplied || part.of.multiplied && len(parts) <= 2
@@ -81,23 +92,23 @@ func (s *solver) total(parts ...part) *fact {
 }
 
 // raised derives f + n, for an n that is 0 or more.
-func (s *solver) raised(f *fact, n integer) *fact {
-	if n.is(0) {
+func (s *solver) raised(f *fact, n poly.Int) *fact {
+	if n.Is(0) {
 		return f
 	}
 	return s.total(once(f), scaled(n, s.unit))
 }
 
 // rounded divides f by k, which divides all its coefficients but the constant, and rounds that down.
-func (s *solver) rounded(f *fact, k integer) *fact {
-	if k.is(1) {
+func (s *solver) rounded(f *fact, k poly.Int) *fact {
+	if k.Is(1) {
 		return f
 	}
-	offset, rest := f.p.parts()
-	p := rest.over(k).add(constant(offset.div(k)))
-	kLessOne := k.sub(whole(1))
-	step := check.Fact{Rule: check.Round, Poly: s.write(p)}
-	return s.record(step, p, s.total(scaled(kLessOne, s.unit)), s.raised(f, kLessOne.sub(offset.mod(k))))
+	offset, rest := f.p.Parts()
+	p := rest.Shrink(k).Add(poly.Constant(offset.Div(k)))
+	kLessOne := k.Plus(-1)
+	step := check.Fact{Rule: check.Round, Poly: p.ForProof()}
+	return s.record(step, p, s.total(scaled(kLessOne, s.unit)), s.raised(f, kLessOne.Sub(offset.Mod(k))))
 }
 
 // pinched derives p = 0 from p >= 0 and -p >= 0.
@@ -111,8 +122,8 @@ func (s *solver) pinched(above, below *fact) *fact {
 }
 
 // axiom states one property of an atom, which the checker knows as p.
-func (s *solver) axiom(a *atom, property int64, p sum, premises ...*fact) *fact {
-	f := s.record(check.Fact{Rule: check.Axiom, Atom: a.id, N: property}, p, premises...)
+func (s *solver) axiom(a *atom, property int64, p poly.Sum, premises ...*fact) *fact {
+	f := s.record(check.Fact{Rule: check.Axiom, Atom: a.ID, N: property}, p, premises...)
 	f.equation = property == check.Definition && !a.isOrder()
 	return f
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
 )
 
@@ -27,8 +28,8 @@ const (
 // A basis is a list of forms such that a model is whole just if their values are.
 type basis struct {
 	*solver
-	coordinates map[column]sum // each in terms of the products; one that is missing is its column
-	rows        []sum          // the facts' forms in terms of the coordinates that are not yet fixed
+	coordinates map[*poly.Monomial]poly.Sum // each in terms of the products; one that is missing is its own monomial
+	rows        []poly.Sum                  // the facts' forms in terms of the coordinates that are not yet fixed
 }
 
 // How much a fact confines the model.
@@ -49,7 +50,7 @@ func (s *solver) confinements() map[*unknown]int {
 	ranks := map[*unknown]int{}
 	for _, u := range s.bounded {
 		switch width, bounded := u.width(); {
-		case bounded && width.is(0):
+		case bounded && width.Is(0):
 			ranks[u] = byEquation
 		case bounded:
 			ranks[u] = byTwoBounds
@@ -68,17 +69,16 @@ func (s *solver) confinements() map[*unknown]int {
 // cannot grow in any direction in which a model can move for ever, and such directions are the solutions
 // of the facts without their constants.
 func (s *solver) boundedByOthers() (stuck []*unknown) {
-	cone := &solver{budget: s.budget, tableau: newTableau()}
-	s.spend(len(s.unknowns) / 2)
-	for c, u := range s.unknowns {
-		cone.unknowns = append(cone.unknowns, &unknown{column: column(c), atoms: u.atoms, form: u.form, dormant: u.atoms == nil})
-	}
-	cone.unit = cone.record(check.Fact{}, one)
-	growth := map[*unknown]sum{}
+	table := *s.Table // a copy, so that the cone's slacks are its own
+	table.Monomials = slices.Clip(table.Monomials)
+	cone := blankSolver(&table)
+	s.Spend(len(s.unknowns) / 2)
+
+	growth := map[*unknown]poly.Sum{}
 	for _, u := range s.bounded {
 		for _, b := range u.bounds {
 			if b.why != nil {
-				_, growth[u] = b.why.p.parts()
+				_, growth[u] = b.why.p.Parts()
 				cone.assert(cone.record(check.Fact{}, growth[u]))
 			}
 		}
@@ -86,10 +86,12 @@ func (s *solver) boundedByOthers() (stuck []*unknown) {
 			stuck = append(stuck, u)
 		}
 	}
+
+	// Drop those that grow in some direction, until none can.
 	for {
-		var total sum
+		var total poly.Sum
 		for _, u := range stuck {
-			total = total.add(growth[u])
+			total = total.Add(growth[u])
 		}
 		someGrow := func() bool {
 			if !cone.isFeasible() {
@@ -98,7 +100,8 @@ func (s *solver) boundedByOthers() (stuck []*unknown) {
 			cone.readModel()
 			return true
 		}
-		if cone.probe(total.plus(-1), someGrow) {
+		noneGrows := cone.probe(total.Plus(-1), someGrow)
+		if noneGrows {
 			return stuck
 		}
 		stuck = slices.DeleteFunc(stuck, func(u *unknown) bool { return !cone.model.isZero(growth[u]) })
@@ -110,10 +113,10 @@ func (s *solver) isTight(u *unknown) bool {
 }
 
 // wholeSplit returns a split that cuts off a fractional model, or nil for a whole one.
-func (s *solver) wholeSplit() sum {
-	var plain sum
+func (s *solver) wholeSplit() poly.Sum {
+	var plain poly.Sum
 	for c, active := range s.model.active {
-		if form := column(c).sum(); active && plain == nil && s.model.isFraction(form) {
+		if form := s.Monomials[c].Sum(); active && plain == nil && s.model.isFraction(form) {
 			plain = form
 		}
 	}
@@ -121,37 +124,39 @@ func (s *solver) wholeSplit() sum {
 		return nil
 	}
 	form := s.fractionalCoordinate()
-	if form == nil || slices.ContainsFunc(form, func(e entry) bool { return e.coef.bitLen() > 2*s.widestCoef+maxGrowth }) {
+	if form == nil || slices.ContainsFunc(form, func(term poly.Term) bool { return term.Coef.BitLen() > 2*s.widestCoef+maxGrowth }) {
 		form = plain
 	}
 	return splitAt(form, s.model.floor(form))
 }
 
-func (s *solver) fractionalCoordinate() sum {
+func (s *solver) fractionalCoordinate() poly.Sum {
 	ranks := s.confinements()
-	order := slices.SortedFunc(maps.Keys(ranks), func(u, v *unknown) int { return cmp.Or(ranks[u]-ranks[v], int(u.column-v.column)) })
-	b := basis{solver: s, coordinates: map[column]sum{}}
+	order := slices.SortedFunc(maps.Keys(ranks), func(u, v *unknown) int { return cmp.Or(ranks[u]-ranks[v], u.monomial.ID-v.monomial.ID) })
+	b := basis{solver: s, coordinates: map[*poly.Monomial]poly.Sum{}}
 	for _, u := range order {
 		b.rows = append(b.rows, u.form)
 	}
 
 	next := 0
-	fixUpTo := func(rank int) sum {
+	fixUpTo := func(rank int) poly.Sum {
 		for ; next < len(order) && ranks[order[next]] <= rank; next++ {
-			if form := b.fix(next); s.model.isFraction(form) {
+			form := b.fix(next)
+			if s.model.isFraction(form) {
 				return form
 			}
 		}
 		return nil
 	}
-	if form := fixUpTo(byEquation); form != nil {
-		return form
+	fractional := fixUpTo(byEquation)
+	if fractional != nil {
+		return fractional
 	}
 
 	// Given the equations, a bound may be one that its form cannot reach. Then one side of the split fails at once.
 	for i, u := range order[next:] {
 		if row := b.rows[next+i]; len(row) > 0 && s.isTight(u) {
-			if form := b.expand(row.over(row.content(integer{}))); s.model.isFraction(form) {
+			if form := b.expand(row.Primitive()); s.model.isFraction(form) {
 				return form
 			}
 		}
@@ -160,11 +165,11 @@ func (s *solver) fractionalCoordinate() sum {
 	var weights []float64
 	for _, u := range order[next:] {
 		if width, bounded := u.width(); bounded {
-			weights = append(weights, 1/width.float())
+			weights = append(weights, 1/width.Float())
 		}
 	}
 	for _, c := range slices.Backward(b.reduce(next, weights)) {
-		if form := b.expand(c.sum()); s.model.isFraction(form) {
+		if form := b.expand(c.Sum()); s.model.isFraction(form) {
 			return form
 		}
 	}
@@ -172,53 +177,55 @@ func (s *solver) fractionalCoordinate() sum {
 }
 
 // expand turns a form in the coordinates into one in the products.
-func (b *basis) expand(row sum) (form sum) {
-	for _, e := range row {
-		coordinate, changed := b.coordinates[e.column]
+func (b *basis) expand(row poly.Sum) (form poly.Sum) {
+	for _, term := range row {
+		coordinate, changed := b.coordinates[term.Of]
 		if !changed {
-			coordinate = e.column.sum()
+			coordinate = term.Of.Sum()
 		}
-		b.spend(1 + len(form)/2)
-		form = form.addTimes(e.coef, coordinate)
+		b.Spend(1 + len(form)/2)
+		form = form.AddTimes(term.Coef, coordinate)
 	}
 	return form
 }
 
+func byMagnitude(a, b poly.Term) int { return a.Coef.Abs().Cmp(b.Coef.Abs()) }
+
 // fix changes the basis by Euclid's algorithm until row i has one coordinate left. It returns that
 // coordinate, and drops it from the later rows.
-func (b *basis) fix(i int) sum {
+func (b *basis) fix(i int) poly.Sum {
 	for len(b.rows[i]) > 1 {
 		// Adding multiples of the others to the coordinate with the least coefficient leaves them their remainders.
-		least := slices.MinFunc(b.rows[i], func(x, y entry) int { return x.coef.abs().cmp(y.coef.abs()) })
-		var others sum
-		for _, e := range b.rows[i] {
-			if quotient := e.coef.nearestQuotient(least.coef); e.column != least.column && !quotient.is(0) {
-				others = append(others, entry{e.column, quotient})
+		least := slices.MinFunc(b.rows[i], byMagnitude)
+		var others poly.Sum
+		for _, term := range b.rows[i] {
+			if quotient := term.Coef.NearestQuotient(least.Coef); term.Of != least.Of && !quotient.Is(0) {
+				others = append(others, poly.Term{Coef: quotient, Of: term.Of})
 			}
 		}
-		b.shear(i, least.column, others)
+		b.shear(i, least.Of, others)
 	}
 	if len(b.rows[i]) == 0 {
 		return nil
 	}
-	last := b.rows[i][0].column
-	b.subtract(i, last, last.sum())
-	return b.expand(last.sum())
+	last := b.rows[i][0].Of
+	b.subtract(i, last, last.Sum())
+	return b.expand(last.Sum())
 }
 
 // shear adds other coordinates to the coordinate c, and rewrites the rows from the given one on.
-func (b *basis) shear(from int, c column, others sum) {
-	b.coordinates[c] = b.expand(others.add(c.sum()))
+func (b *basis) shear(from int, c *poly.Monomial, others poly.Sum) {
+	b.coordinates[c] = b.expand(others.Add(c.Sum()))
 	b.subtract(from, c, others)
 }
 
 // subtract takes p from each row, starting at the given one, as often as the row has the coordinate c.
-func (b *basis) subtract(from int, c column, p sum) {
-	b.spend((len(b.rows) - from) / 4)
+func (b *basis) subtract(from int, c *poly.Monomial, p poly.Sum) {
+	b.Spend((len(b.rows) - from) / 4)
 	for i := from; i < len(b.rows); i++ {
-		if coef := b.rows[i].coefOf(c); !coef.is(0) {
-			b.spend(1 + len(b.rows[i])/2)
-			b.rows[i] = b.rows[i].addTimes(coef.neg(), p)
+		if coef := b.rows[i].Coef(c); !coef.Is(0) {
+			b.Spend(1 + len(b.rows[i])/2)
+			b.rows[i] = b.rows[i].AddTimes(coef.Neg(), p)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
@@ -13,72 +14,72 @@ import (
 // model gets one wrong, the search adds a lemma about it, from the checker's identities.
 
 // addLemma assumes an identity about a, unless it was assumed before or does not apply. It reports whether it did.
-func (s *solver) addLemma(identity check.Identity, a *atom, args ...sum) bool {
-	lemma := check.Lemma{Identity: identity, Atom: a.id}
+func (s *solver) addLemma(identity check.Identity, a *atom, args ...poly.Sum) bool {
+	lemma := check.Lemma{Identity: identity, Atom: a.ID}
 	for _, arg := range args {
-		lemma.Args = append(lemma.Args, s.write(arg))
+		lemma.Args = append(lemma.Args, arg.ForProof())
 	}
 	key := fmt.Sprint(lemma)
 	if s.stated[key] {
 		return false
 	}
 	s.stated[key] = true
-	s.spend(40)
+	s.Spend(40)
 
 	// State it as the checker will.
-	leaves := func(sums []sum) []*ir.Expr {
+	leaves := func(sums []poly.Sum) []*ir.Expr {
 		exprs := make([]*ir.Expr, len(sums))
 		for i, p := range sums {
 			exprs[i] = &ir.Expr{Op: ir.Operand}
-			s.values[exprs[i]] = p
+			s.Values[exprs[i]] = p
 		}
 		return exprs
 	}
-	statement := identity.About(check.Operation(a.op, a.head, leaves(a.args)), leaves(args)...)
+	statement := identity.About(check.Operation(a.Op, a.Head, leaves(a.Args)), leaves(args)...)
 	if statement == nil {
 		return false
 	}
-	s.proof.Lemmas = append(s.proof.Lemmas, lemma)
+	s.Proof.Lemmas = append(s.Proof.Lemmas, lemma)
 	s.origin = origin{auxiliary: identity != check.Single, generation: a.generation}
 	if identity == check.Stages || identity == check.Fields {
 		s.origin.generation++
 	}
-	s.assume(statement)
+	s.Assume(statement, s.assume)
 	return true
 }
 
 // operations returns the relevant atoms that only lemmas or bits give a meaning.
 func (s *solver) operations() []*atom {
-	return slices.DeleteFunc(slices.Clone(s.relevant), func(a *atom) bool {
-		return !a.isBitwise() && !a.isShift() && a.op != ir.Read && a.op != ir.Apply
+	return filter(s.relevant, func(a *atom) bool {
+		return a.IsBitwise() || a.IsShift() || a.Op == ir.Read || a.Op == ir.Apply
 	})
 }
 
 func (s *solver) miscomputed() []*atom {
-	return slices.DeleteFunc(s.operations(), func(a *atom) bool { return !s.isMiscomputed(a) })
+	return filter(s.operations(), s.isMiscomputed)
 }
 
 // isMiscomputed reports whether the model's value of an operation is not what its arguments give.
 func (s *solver) isMiscomputed(a *atom) bool {
-	args := make([]integer, len(a.args))
-	for i, arg := range a.args {
+	args := make([]poly.Int, len(a.Args))
+	for i, arg := range a.Args {
 		if s.model.isFraction(arg) {
 			return true
 		}
 		args[i] = s.model.floor(arg)
 	}
-	value, computable := compute(a, args)
-	return !computable && (a.isShift() || a.op == ir.Apply) || computable && !s.model.isZero(a.sum.sub(constant(value)))
+	value, computable := a.Compute(args)
+	return !computable && (a.IsShift() || a.Op == ir.Apply) || computable && !s.model.isZero(a.Sum.Sub(poly.Constant(value)))
 }
 
 // defineOperations adds the lemmas that reduce operations to simpler ones. There are only so many.
 func (s *solver) defineOperations() (added bool) {
 	for _, a := range s.operations() {
 		switch {
-		case a.isBitwise() || a.op == ir.Read:
+		case a.IsBitwise() || a.Op == ir.Read:
 		case s.addLemma(check.Meaning, a):
 			added = true
-		case a.isShift():
+		case a.IsShift():
 			added = s.relateShifts(a, s.isSurelyNatural) || added
 		}
 	}
@@ -87,34 +88,32 @@ func (s *solver) defineOperations() (added bool) {
 
 // describePowers tells the rules for bits that a power of two has one, if the goal has bit operations.
 func (s *solver) describePowers() (added bool) {
-	if !slices.ContainsFunc(s.relevant, (*atom).isBitwise) {
+	if !slices.ContainsFunc(s.relevant, (*atom).IsBitwise) {
 		return false
 	}
 	for _, a := range s.relevant {
-		if a.isPower() && !a.auxiliary && s.knownWidth(a.args[1]) > fewBits && s.addLemma(check.Single, a) {
+		if a.isPower() && !a.auxiliary && s.knownWidth(a.Args[1]) > fewBits && s.addLemma(check.Single, a) {
 			added = true
 		}
 	}
 	return added
 }
 
-func (a *atom) isPower() bool { return a.op == ir.Shl && a.args[0].is(1) }
-
 // relateShifts writes a power of two, or a right shift, as another of the same number shifted further, if
 // isNatural accepts the difference of their counts.
-func (s *solver) relateShifts(a *atom, isNatural func(sum) bool) bool {
-	if !a.isPower() && a.op != ir.Shr || a.generation > 0 {
+func (s *solver) relateShifts(a *atom, isNatural func(poly.Sum) bool) bool {
+	if !a.isPower() && a.Op != ir.Shr || a.generation > 0 {
 		return false
 	}
 	return slices.ContainsFunc(s.atoms, func(b *atom) bool {
-		isAlike := b != a && b.op == a.op && b.generation == 0 && b.args[0].equal(a.args[0])
-		return isAlike && isNatural(a.args[1].sub(b.args[1])) && s.addLemma(check.Stages, a, b.args[1])
+		isAlike := b != a && b.Op == a.Op && b.generation == 0 && b.Args[0].Equal(a.Args[0])
+		return isAlike && isNatural(a.Args[1].Sub(b.Args[1])) && s.addLemma(check.Stages, a, b.Args[1])
 	})
 }
 
 // isSurelyNatural reports whether the linear program shows that p >= 0.
-func (s *solver) isSurelyNatural(p sum) bool {
-	return s.isKnown(p) || s.conflict == nil && s.model.holds(p) && s.isFresh(p.opposite()) && s.probe(p.opposite(), s.isFeasible)
+func (s *solver) isSurelyNatural(p poly.Sum) bool {
+	return s.isKnown(p) || s.conflict == nil && s.model.holds(p) && s.isFresh(p.Opposite()) && s.probe(p.Opposite(), s.isFeasible)
 }
 
 // orderShifts relates shifts whose counts only the model orders.
@@ -125,12 +124,12 @@ func (s *solver) orderShifts() bool {
 // matchOperations adds the lemma that two operations with equal arguments are equal, if the model breaks it.
 func (s *solver) matchOperations() (added bool) {
 	operations := s.operations()
-	s.spend(len(operations) * len(operations) / 4)
-	sameValue := func(p, q sum) bool { return s.model.isZero(p.sub(q)) }
+	s.Spend(len(operations) * len(operations) / 4)
+	sameValue := func(p, q poly.Sum) bool { return s.model.isZero(p.Sub(q)) }
 	for i, a := range operations {
 		for _, b := range operations[:i] {
-			if a.sameOperation(b.op, b.head) && slices.EqualFunc(a.args, b.args, sameValue) && !sameValue(a.sum, b.sum) {
-				added = s.addLemma(check.Congruence, a, b.args...) || added
+			if a.Applies(b.Op, b.Head) && slices.EqualFunc(a.Args, b.Args, sameValue) && !sameValue(a.Sum, b.Sum) {
+				added = s.addLemma(check.Congruence, a, b.Args...) || added
 			}
 		}
 	}
@@ -141,19 +140,20 @@ func (s *solver) matchOperations() (added bool) {
 // makes it linear or nearly so. It leaves out those for which that argument may have more than the given bits.
 func (s *solver) evaluateOperations(mostBits int) bool {
 	for _, a := range s.miscomputed() {
-		if a.op == ir.Apply || a.op == ir.Read && !a.isTable() {
+		if a.Op == ir.Apply || a.Op == ir.Read && !a.IsLookup() {
 			continue
 		}
-		fixed := len(a.args) - 1
-		width := s.knownWidth(a.args[fixed])
-		if a.isBitwise() && s.knownWidth(a.args[0]) < width {
-			fixed, width = 0, s.knownWidth(a.args[0])
+		fixed := len(a.Args) - 1
+		width := s.knownWidth(a.Args[fixed])
+		if a.IsBitwise() && s.knownWidth(a.Args[0]) < width {
+			fixed = 0
+			width = s.knownWidth(a.Args[0])
 		}
-		if a.isTable() {
-			width = bits.Len(uint(len(a.head.Buffer.Values)))
+		if a.IsLookup() {
+			width = bits.Len(uint(len(a.Head.Buffer.Values)))
 		}
-		args := slices.Clone(a.args)
-		args[fixed] = constant(s.model.floor(args[fixed]))
+		args := slices.Clone(a.Args)
+		args[fixed] = poly.Constant(s.model.floor(args[fixed]))
 		if width <= mostBits && s.addLemma(check.Congruence, a, args...) {
 			return true
 		}

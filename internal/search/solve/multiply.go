@@ -1,6 +1,10 @@
 package solve
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tlc/tlc/internal/search/poly"
+)
 
 // The linear program does not know that its unknown for x*y has anything to do with x and y. It learns
 // so from products of facts: (x - 1 >= 0) times (n - 1 - y >= 0) is a fact that is linear in x*y and x*n.
@@ -18,12 +22,12 @@ func (s *solver) factors() (factors []*unknown) {
 	// One whose terms are no factor of any product can give nothing.
 	inProduct := make([]bool, len(s.atoms))
 	for _, c := range s.model.products {
-		for _, id := range s.unknowns[c].atoms {
+		for _, id := range c.Factors {
 			inProduct[id] = true
 		}
 	}
 	for _, u := range s.bounded {
-		if !u.isMultiplied() && slices.ContainsFunc(u.form, func(e entry) bool { return inProduct[s.unknowns[e.column].atoms[0]] }) {
+		if !u.isMultiplied() && slices.ContainsFunc(u.form, func(term poly.Term) bool { return inProduct[term.Of.Factors[0]] }) {
 			factors = append(factors, u)
 		}
 	}
@@ -31,31 +35,32 @@ func (s *solver) factors() (factors []*unknown) {
 }
 
 // isWrong reports whether the model's value of a product is not that of its factors.
-func (s *solver) isWrong(c column) bool {
+func (s *solver) isWrong(c *poly.Monomial) bool {
 	m := &s.model
-	own, ofFactors := m.numerator(c.sum()), m.denominator
-	for _, id := range s.unknowns[c].atoms {
-		own = own.mul(m.denominator)
-		ofFactors = ofFactors.mul(m.numerator(s.atoms[id].sum))
+	own := m.numerator(c.Sum())
+	ofFactors := m.denominator
+	for _, id := range c.Factors {
+		own = own.Mul(m.denominator)
+		ofFactors = ofFactors.Mul(m.numerator(s.atoms[id].Sum))
 	}
-	return own.cmp(ofFactors) != 0
+	return own.Cmp(ofFactors) != 0
 }
 
-func (s *solver) wrongProducts() []column {
-	s.spend(2 * len(s.model.products))
-	return slices.DeleteFunc(slices.Clone(s.model.products), func(c column) bool { return !s.isWrong(c) })
+func (s *solver) wrongProducts() []*poly.Monomial {
+	s.Spend(2 * len(s.model.products))
+	return filter(s.model.products, s.isWrong)
 }
 
 // valueOfProduct returns the numerator of p*q in the model, if all its terms are active.
-func (s *solver) valueOfProduct(p, q sum) (total integer, ok bool) {
+func (s *solver) valueOfProduct(p, q poly.Sum) (total poly.Int, ok bool) {
 	for _, a := range slices.Backward(p) {
 		for _, b := range slices.Backward(q) {
-			s.spend(1)
-			c := s.times(a.column, b.column, false)
-			if !s.model.isActive(c) && s.degree(max(c, 0)) != 1 {
+			s.Spend(1)
+			c := a.Of.KnownTimes(b.Of)
+			if c == nil || !s.model.isActive(c) && c.Degree() != 1 {
 				return total, false
 			}
-			total = total.add(a.coef.mul(b.coef).mul(s.model.numerator(c.sum())))
+			total = total.Add(a.Coef.Mul(b.Coef).Mul(s.model.numerator(c.Sum())))
 		}
 	}
 	return total, true
@@ -76,10 +81,10 @@ func (s *solver) multiplyFacts() bool {
 	}
 	var broken []part
 	factors := s.factors()
-	s.eachMultiple(equationsAmong(factors), func(equation *unknown, by column) {
-		zero := equation.bounds[lower].why
-		if value, ok := s.valueOfProduct(zero.p, by.sum()); ok && !value.is(0) {
-			broken = append(broken, multiple(by.sum(), s.knownZero(zero.p)))
+	s.eachMultiple(equationsAmong(factors), func(equation *unknown, by *poly.Monomial) {
+		zero := equation.bounds[poly.Lower].why
+		if value, ok := s.valueOfProduct(zero.p, by.Sum()); ok && !value.Is(0) {
+			broken = append(broken, multiple(by.Sum(), s.knownZero(zero.p)))
 		}
 	})
 	factors = slices.DeleteFunc(factors, (*unknown).isFixed)
@@ -97,19 +102,19 @@ func (s *solver) multiplyFacts() bool {
 }
 
 func equationsAmong(factors []*unknown) []*unknown {
-	return slices.DeleteFunc(slices.Clone(factors), func(u *unknown) bool { return !u.isFixed() })
+	return filter(factors, (*unknown).isFixed)
 }
 
 // completeEquations asserts the multiples of equations that bring in no new unknown, although the model
 // may keep them by chance: what is whole depends on them. It reports whether there were any.
 func (s *solver) completeEquations() (added bool) {
-	s.eachMultiple(equationsAmong(s.factors()), func(equation *unknown, by column) {
-		zero := equation.bounds[lower].why.p
-		if _, isActive := s.valueOfProduct(zero, by.sum()); !isActive || s.conflict != nil {
+	s.eachMultiple(equationsAmong(s.factors()), func(equation *unknown, by *poly.Monomial) {
+		zero := equation.bounds[poly.Lower].why.p
+		if _, isActive := s.valueOfProduct(zero, by.Sum()); !isActive || s.conflict != nil {
 			return
 		}
-		if p := s.mul(zero, by.sum()); !s.isKnown(p) || !s.isKnown(p.neg()) {
-			s.assertProduct(multiple(by.sum(), s.knownZero(zero)))
+		if p := s.Mul(zero, by.Sum()); !s.isKnown(p) || !s.isKnown(p.Neg()) {
+			s.assertProduct(multiple(by.Sum(), s.knownZero(zero)))
 			added = true
 		}
 	})
@@ -126,7 +131,7 @@ func (s *solver) brokenProducts(u, v *unknown) (broken []part) {
 			if !ok {
 				return nil
 			}
-			if value.sign() < 0 {
+			if value.Sign() < 0 {
 				broken = append(broken, product(a.why, b.why))
 			}
 		}
@@ -135,14 +140,14 @@ func (s *solver) brokenProducts(u, v *unknown) (broken []part) {
 }
 
 // eachMultiple visits each fact with each product that takes one of its terms to an active one.
-func (s *solver) eachMultiple(factors []*unknown, visit func(fact *unknown, by column)) {
+func (s *solver) eachMultiple(factors []*unknown, visit func(fact *unknown, by *poly.Monomial)) {
 	for _, u := range factors {
-		s.spend(len(u.form) * len(s.model.products) / 2)
-		var seen []column
-		for _, e := range u.form {
+		s.Spend(len(u.form) * len(s.model.products) / 2)
+		var seen []*poly.Monomial
+		for _, term := range u.form {
 			for _, c := range s.model.products {
-				by, divides := s.quotient(c, e.column)
-				if divides && by != 0 && !slices.Contains(seen, by) {
+				by, divides := c.Over(term.Of)
+				if divides && by != poly.Unit && !slices.Contains(seen, by) {
 					seen = append(seen, by)
 					visit(u, by)
 				}

@@ -3,6 +3,7 @@ package solve
 import (
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -11,7 +12,7 @@ const maxProbes = 8
 
 // advanceProducts is advance for a model that gets products wrong. Every new product makes all later
 // steps slower, so what brings in none comes first.
-func (s *solver) advanceProducts() (split sum, progress bool) {
+func (s *solver) advanceProducts() (split poly.Sum, progress bool) {
 	if s.style == boxed && s.level%4 != 0 {
 		return s.valueSplit(unboundedWidth), false
 	}
@@ -27,7 +28,7 @@ func (s *solver) advanceProducts() (split sum, progress bool) {
 	// Work out the splits that would cut off this model, before probing moves it.
 	fractional := s.wholeSplit()
 	orders := s.orderSplits()
-	few := s.valueSplit(whole(3))
+	few := s.valueSplit(poly.IntOf(3))
 	value := s.valueSplit(unboundedWidth)
 
 	// A split of which one side fails at once gives a fact, and costs no second branch.
@@ -59,11 +60,11 @@ func (s *solver) sharpenFactors() bool {
 		s.identifyTwins() ||
 		s.probeAll(s.quotientProbes()) ||
 		s.boundFactors() ||
-		s.spreadEquations(isIdentity, maxGenerations)
+		s.spreadEquations(isRenaming, maxGenerations)
 }
 
 // advanceEagerly goes through the values of a cofactor if they are few, and otherwise multiplies out the equations.
-func (s *solver) advanceEagerly() (split sum, progress bool) {
+func (s *solver) advanceEagerly() (split poly.Sum, progress bool) {
 	if s.isOpenToIntegers() {
 		split = s.cofactorSplit()
 	}
@@ -74,10 +75,10 @@ func (s *solver) advanceEagerly() (split sum, progress bool) {
 }
 
 // signProbes supposes of each factor that it is negative, which a quotient seldom can be.
-func (s *solver) signProbes() (suppositions []sum) {
+func (s *solver) signProbes() (suppositions []poly.Sum) {
 	for _, a := range s.factorAtoms() {
-		if !a.isVariable() && s.unknownOf(a).bounds[lower].why == nil {
-			suppositions = append(suppositions, a.sum.opposite())
+		if !a.IsVariable() && s.unknown(a.Monomial).bounds[poly.Lower].why == nil {
+			suppositions = append(suppositions, a.Sum.Opposite())
 		}
 	}
 	return suppositions
@@ -85,19 +86,17 @@ func (s *solver) signProbes() (suppositions []sum) {
 
 // quotientProbes supposes of two quotients by one divisor that their difference is whole, on either side of
 // the model's. From k < n the linear program has only k // 8 < (n + 7) // 8 + 1, and products magnify the loss.
-func (s *solver) quotientProbes() (suppositions []sum) {
+func (s *solver) quotientProbes() (suppositions []poly.Sum) {
 	const farthest = 2
-	quotients := slices.DeleteFunc(slices.Clone(s.atoms), func(a *atom) bool {
-		return a.op != ir.Div || a.id >= s.horizon || !a.args[1].isConstant()
-	})
-	s.spend(len(quotients) * len(quotients))
+	quotients := filter(s.atoms, func(a *atom) bool { return a.Op == ir.Div && a.ID < s.horizon && a.Args[1].IsConstant() })
+	s.Spend(len(quotients) * len(quotients))
 	for i, a := range quotients {
 		for _, b := range quotients[:i] {
-			difference := a.sum.sub(b.sum)
+			difference := a.Sum.Sub(b.Sum)
 			floor := s.model.floor(difference)
-			if a.args[1].equal(b.args[1]) && s.model.isFraction(difference) && floor.abs().cmp(whole(farthest)) <= 0 {
+			if a.Args[1].Equal(b.Args[1]) && s.model.isFraction(difference) && floor.Abs().Cmp(poly.IntOf(farthest)) <= 0 {
 				split := splitAt(difference, floor)
-				suppositions = append(suppositions, split, split.opposite())
+				suppositions = append(suppositions, split, split.Opposite())
 			}
 		}
 	}
@@ -107,8 +106,8 @@ func (s *solver) quotientProbes() (suppositions []sum) {
 // factorAtoms returns the atoms in active products, the innermost first.
 func (s *solver) factorAtoms() (atoms []*atom) {
 	for _, c := range s.model.products {
-		s.atomsIn(c.sum(), func(a *atom) { atoms = append(atoms, a) })
+		atoms = slices.AppendSeq(atoms, s.atomsIn(c.Sum()))
 	}
-	slices.SortFunc(atoms, func(a, b *atom) int { return int(a.id - b.id) })
+	slices.SortFunc(atoms, innermostFirst)
 	return slices.Compact(atoms)
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/big"
 	"slices"
+
+	"github.com/tlc/tlc/internal/search/poly"
 )
 
 // A form that takes few values is the best to split on, and is often one that no fact names: if x % 8
@@ -21,19 +23,19 @@ const (
 
 // reduce changes the basis to suit the rows from first on that have a weight, and returns the
 // coordinates that those rows depend on, the one with the most values first.
-func (b *basis) reduce(first int, weights []float64) (order []column) {
+func (b *basis) reduce(first int, weights []float64) (order []*poly.Monomial) {
 	for _, row := range b.rows[first : first+len(weights)] {
-		for _, e := range row {
-			order = append(order, e.column)
+		for _, term := range row {
+			order = append(order, term.Of)
 		}
 	}
-	slices.Sort(order)
+	slices.SortFunc(order, func(a, b *poly.Monomial) int { return a.ID - b.ID })
 	order = slices.Compact(order)
 
 	// orthogonal[k] is the step along coordinate k, less its parts along the earlier ones.
 	orthogonal := make([][]float64, len(order))
 	for k, rounds := 0, 0; k < len(order) && rounds < maxReductions; rounds++ {
-		b.spend(2 + len(weights)*(k+4)/16)
+		b.Spend(2 + len(weights)*(k+4)/16)
 		step := b.step(order[k], first, weights)
 		if dot(step, step) == 0 {
 			order = slices.Delete(order, k, k+1)
@@ -44,7 +46,7 @@ func (b *basis) reduce(first int, weights []float64) (order []column) {
 		j, share := overlap(step, orthogonal[:k])
 		if j >= 0 {
 			times, _ := big.NewFloat(math.Round(share)).Int(nil)
-			b.shear(first, order[j], sum{{order[k], fromBig(times)}})
+			b.shear(first, order[j], order[k].Sum().Scale(poly.FromBig(times)))
 			continue
 		}
 
@@ -60,10 +62,10 @@ func (b *basis) reduce(first int, weights []float64) (order []column) {
 }
 
 // step returns what the weighted rows gain when a coordinate gains 1.
-func (b *basis) step(c column, first int, weights []float64) []float64 {
+func (b *basis) step(c *poly.Monomial, first int, weights []float64) []float64 {
 	step := make([]float64, len(weights))
 	for i, weight := range weights {
-		step[i] = weight * b.rows[first+i].coefOf(c).float()
+		step[i] = weight * b.rows[first+i].Coef(c).Float()
 	}
 	return step
 }

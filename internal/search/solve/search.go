@@ -3,7 +3,7 @@ package solve
 import (
 	"slices"
 
-	"github.com/tlc/tlc/internal/trusted/check"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -17,10 +17,10 @@ func (s *solver) run() *fact {
 		return s.conflict
 	}
 	switch {
-	case slices.ContainsFunc(s.atoms, func(a *atom) bool { return a.isBitwise() || a.isShift() || a.isTable() }):
-		s.tryWords(s.budget.Steps * 3 / 4)
+	case slices.ContainsFunc(s.atoms, func(a *atom) bool { return a.IsBitwise() || a.IsShift() || a.IsLookup() }):
+		s.tryWords(s.Budget.Steps * 3 / 4)
 	case s.style == eager && s.hasShortVariables() && !s.isLinearGoal():
-		s.tryWords(s.budget.Steps / 2)
+		s.tryWords(s.Budget.Steps / 2)
 	}
 	if s.found != nil {
 		return nil
@@ -32,11 +32,11 @@ func (s *solver) hasShortVariables() bool {
 	const mostBits = 24 // in all
 	bits := 0
 	for _, a := range s.variables() {
-		width, bounded := s.unknownOf(a).width()
+		width, bounded := s.unknown(a.Monomial).width()
 		if !bounded {
 			return false
 		}
-		bits += width.bitLen()
+		bits += width.BitLen()
 	}
 	return bits <= mostBits
 }
@@ -65,7 +65,7 @@ func (s *solver) refute() *fact {
 
 // advance rules out the model: by new facts, and then it reports progress, or by a split. What comes to
 // an end is tried before what might not.
-func (s *solver) advance() (split sum, progress bool) {
+func (s *solver) advance() (split poly.Sum, progress bool) {
 	// Cases.
 	if split := s.caseSplit(); split != nil {
 		return split, s.validateDivisor(split)
@@ -98,11 +98,11 @@ func (s *solver) advance() (split sum, progress bool) {
 		s.wholeSplits++
 		return split, false
 	}
-	return nil, s.orderShifts() || s.evaluateOperations(maxBits)
+	return nil, s.orderShifts() || s.evaluateOperations(poly.MaxBits)
 }
 
 // branchOn refutes a supposition, and reports whether it could.
-func (s *solver) branchOn(p sum) bool {
+func (s *solver) branchOn(p poly.Sum) bool {
 	s.epoch++
 	closed := s.probe(p, func() bool { return s.refute() == nil })
 	s.epoch++
@@ -112,19 +112,19 @@ func (s *solver) branchOn(p sum) bool {
 // validateDivisor tries to show that the first divisor which may not be positive is, from the atoms before
 // its division alone. Otherwise the search would wander through all the later ones, on a branch where
 // they mean nothing. It reports whether it tried.
-func (s *solver) validateDivisor(split sum) bool {
+func (s *solver) validateDivisor(split poly.Sum) bool {
 	const mostSplits = 6
-	i := slices.IndexFunc(s.atoms, func(a *atom) bool { return a.op == ir.Div && a.args[1].neg().equal(split) })
+	i := slices.IndexFunc(s.atoms, func(a *atom) bool { return a.Op == ir.Div && a.Args[1].Neg().Equal(split) })
 	if i < 0 || s.horizon < maxAtoms || !s.isFresh(split) {
 		return false
 	}
-	s.horizon, s.deepest = check.AtomID(i), s.level+mostSplits
+	s.horizon, s.deepest = poly.AtomID(i), s.level+mostSplits
 	epoch := s.epoch
 	closed := s.branchOn(split)
 	s.horizon, s.deepest = maxAtoms, maxLevels
 	if !closed { // nothing has changed, so what was tried before need not be again
 		s.epoch = epoch
-		s.probed[split.hash()] = epoch
+		s.probed[split.Hash(0)] = epoch
 	}
 	return true
 }

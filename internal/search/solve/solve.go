@@ -2,7 +2,8 @@
 // values at which it is, or for a contradiction. It is not trusted, and writes each contradiction as a
 // proof for package check.
 //
-// Every operation but a sum becomes an unknown of a linear program. The search solves that program,
+// Every operation but a sum or a product becomes an atom, and every monomial an unknown of a linear program.
+// The search solves that program,
 // finds something that the solution gets wrong, and rules it out by a new fact or by a split:
 //
 //	a comparison, a where or a divisor   by its cases (cases.go)
@@ -16,6 +17,7 @@ package solve
 
 import (
 	"github.com/tlc/tlc/internal/search/effort"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
 )
 
@@ -27,22 +29,23 @@ type Result struct {
 
 // Goal tries to decide a goal. If shrinks is set, it moves a point as near to 0 as it can, with steps of its own.
 func Goal(goal check.Goal, budget *effort.Budget, shrinks bool) (result Result) {
-	var found *witness
+	var found *valuation
 	search := func(style style, budget *effort.Budget) {
 		s := newSolver(goal, style, budget)
 		if style == patient && s.isLinearGoal() { // then the styles do not differ, and one search gets all the steps
 			return
 		}
-		if absurd := s.run(); absurd != nil {
-			s.proof.Absurd = absurd.id
-			result.Proof = &s.proof
+		absurd := s.run()
+		if absurd != nil {
+			s.Proof.Absurd = absurd.id
+			result.Proof = s.Written()
 		}
 		found = s.found
 	}
 
-	budget.Lend(budget.Steps/2, func(loan *effort.Budget) { attempt(func() { search(patient, loan) }) })
+	budget.Lend(budget.Steps/2, func(loan *effort.Budget) { poly.Attempt(func() { search(patient, loan) }) })
 	if result.Proof == nil && found == nil {
-		attempt(func() { search(eager, budget) })
+		poly.Attempt(func() { search(eager, budget) })
 	}
 	if found != nil && shrinks {
 		found = smallest(goal, found, budget.Done)
@@ -55,9 +58,9 @@ func Goal(goal check.Goal, budget *effort.Budget, shrinks bool) (result Result) 
 // proof can wander off among large numbers and miss it.
 func Counterexample(goal check.Goal, budget *effort.Budget) *Point {
 	for _, bits := range []int{2, 4, 8, 17, 34} {
-		var found *witness
+		var found *valuation
 		budget.Lend(budget.Steps/3, func(loan *effort.Budget) {
-			found = within(goal, loan, func(int) integer { return twoToThe(bits) })
+			found = within(goal, loan, func(int) poly.Int { return poly.TwoToThe(bits) })
 		})
 		if found != nil {
 			return smallest(goal, found, budget.Done).point()

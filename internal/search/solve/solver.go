@@ -4,19 +4,15 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/internal/search/effort"
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/ir"
 )
 
-// Limits on one search.
-const (
-	maxAtoms  = 2000
-	maxDegree = 12  // of a product
-	maxBits   = 900 // of a number; the checker allows a little more
-)
+// maxAtoms limits the atoms of one search.
+const maxAtoms = 2000
 
-// exhausted is the panic of a search that passes a limit or runs out of steps.
-type exhausted struct{}
+var limits = poly.Limits{Atoms: maxAtoms, Degree: 12, Wide: true}
 
 // A style says what a search is best at.
 type style uint8
@@ -24,7 +20,7 @@ type style uint8
 const (
 	// patient compares factors before it brings in new products, and keeps shift counts open. It suits claims about order.
 	patient style = iota
-	// eager multiplies equations out at once, and goes through the values of cofactors. It suits identities and congruences.
+	// eager multiplies equations out at once, and goes through the values of cofactors. It suits equalities and congruences.
 	eager
 	// boxed fixes factors, since every variable is bounded and only a counterexample is wanted.
 	boxed
@@ -32,12 +28,11 @@ const (
 
 // A solver looks for a contradiction between a goal's givens and the opposite of its claim.
 type solver struct {
-	goal   check.Goal
-	style  style
-	budget *effort.Budget
-	proof  check.Proof
-	unit   *fact    // 1 >= 0
-	found  *witness // a counterexample, which ends the search
+	*poly.Evaluator
+	goal  check.Goal
+	style style
+	unit  *fact      // 1 >= 0
+	found *valuation // a counterexample, which ends the search
 
 	problem
 	tableau
@@ -47,14 +42,12 @@ type solver struct {
 
 // A problem is a goal as atoms and facts. Lemmas add to it, and nothing takes from it.
 type problem struct {
-	values    map[*ir.Expr]sum
-	atoms     []*atom
-	interned  map[uint64][]*atom // by hash
-	premises  []*fact            // the givens, and the opposite of the claim
-	assumed   []*fact            // those, and the lemmas
-	universal []*fact            // those, and what holds of atoms on every branch
-	stated    map[string]bool    // the lemmas
-	origin    origin             // of the atoms that are made next
+	atoms     []*atom         // by ID
+	premises  []*fact         // the givens, and the opposite of the claim
+	assumed   []*fact         // those, and the lemmas
+	universal []*fact         // those, and what holds of atoms on every branch
+	stated    map[string]bool // the lemmas
+	origin    origin          // of the atoms that are made next
 
 	widestCoef    int // of the goal, in bits
 	highestDegree int // likewise
@@ -70,47 +63,69 @@ type history struct {
 }
 
 func newSolver(goal check.Goal, style style, budget *effort.Budget) *solver {
-	s := &solver{
-		goal: goal, style: style, budget: budget,
-		proof:   check.Proof{Facts: []check.Fact{{}}, Assumed: len(goal.Given), Contrary: true},
-		problem: problem{values: map[*ir.Expr]sum{}, interned: map[uint64][]*atom{}, stated: map[string]bool{}},
-		tableau: newTableau(),
-		branch:  branch{spread: map[column]int{}, horizon: maxAtoms, deepest: maxLevels},
-		history: history{probed: map[uint64]int{}, epoch: 1},
-	}
-	s.newColumn(&unknown{}) // the empty product
-	s.unit = s.record(check.Fact{Rule: check.Sum, N: 1}, one)
+	s := blankSolver(poly.NewTable(budget, limits))
+	s.goal = goal
+	s.style = style
+	s.Let = goal.Let
+	s.Proof.Assumed = len(goal.Given)
+	s.Proof.Contrary = true
 
 	for _, given := range goal.Given {
-		s.assume(given)
+		s.Assume(given, s.assume)
 	}
-	s.assume(ir.New(ir.Not, goal.Claim))
+	s.Assume(ir.New(ir.Not, goal.Claim), s.assume)
 	s.premises = slices.Clone(s.assumed)
 
 	s.measure()
 	for _, a := range s.atoms {
-		if a.op == ir.Mod {
+		if a.Op == ir.Mod {
 			s.addResidues(a)
 		}
 	}
 	return s
 }
 
+// blankSolver returns a solver with no goal, and with an unknown for each monomial that the table has or gets.
+func blankSolver(table *poly.Table) *solver {
+	s := &solver{
+		problem: problem{stated: map[string]bool{}},
+		tableau: tableau{slacks: map[uint64][]*unknown{}},
+		branch:  branch{spread: map[*poly.Monomial]int{}, horizon: maxAtoms, deepest: maxLevels},
+		history: history{probed: map[uint64]int{}, epoch: 1},
+	}
+	s.Evaluator = poly.NewEvaluator(table, strategy{s})
+	s.OnAtom = s.addAtom
+	s.OnMonomial = s.addUnknown
+	for _, m := range s.Monomials {
+		s.addUnknown(m)
+	}
+	s.unit = s.record(check.Fact{Rule: check.Sum, N: 1}, poly.One)
+	return s
+}
+
+// assume adds to the facts that hold on every branch.
+func (s *solver) assume(assumption poly.Assumption) {
+	f := s.record(assumption.Step, assumption.Sum)
+	f.equation = assumption.IsEquation
+	s.assumed = append(s.assumed, f)
+	s.universal = append(s.universal, f)
+}
+
 // measure notes how large the goal's terms are, so that the search can keep its own in proportion.
 func (s *solver) measure() {
-	note := func(p sum, timesFactors int) {
-		for _, e := range p {
-			s.widestCoef = max(s.widestCoef, e.coef.bitLen())
-			s.highestDegree = max(s.highestDegree, s.degree(e.column)+timesFactors)
+	note := func(p poly.Sum, timesFactors int) {
+		for _, term := range p {
+			s.widestCoef = max(s.widestCoef, term.Coef.BitLen())
+			s.highestDegree = max(s.highestDegree, term.Of.Degree()+timesFactors)
 		}
 	}
 	s.highestDegree = 2
-	for _, p := range s.values {
+	for _, p := range s.Values {
 		note(p, 0)
 	}
 	for _, a := range s.atoms {
-		if a.op == ir.Mod {
-			note(a.args[1], 1) // the divisor is multiplied by the quotient
+		if a.Op == ir.Mod {
+			note(a.Args[1], 1) // the divisor is multiplied by the quotient
 		}
 	}
 }
@@ -119,38 +134,23 @@ func (s *solver) measure() {
 // remainder of its base, which so gets an atom whose few values can be told apart.
 func (s *solver) addResidues(a *atom) {
 	const smallDivisor = 12
-	x, d := a.args[0], a.args[1]
-	if n, isConstant := d.small(); !isConstant || n < 2 || n > smallDivisor {
+	d := a.Args[1]
+	if n, isConstant := d.Int64(); !isConstant || n < 2 || n > smallDivisor {
 		return
 	}
-	for _, e := range x {
-		if atoms := s.unknowns[e.column].atoms; len(atoms) > 1 && atoms[0] == atoms[1] {
-			s.division(s.atoms[atoms[0]].sum, d)
+	for _, term := range a.Args[0] {
+		if atoms := term.Of.Factors; len(atoms) > 1 && atoms[0] == atoms[1] {
+			s.Division(s.atoms[atoms[0]].Sum, d)
 		}
 	}
 }
+
+func hasProduct(p poly.Sum) bool { return !p.IsLinear() }
 
 // isLinearGoal reports whether no product of atoms can arise.
 func (s *solver) isLinearGoal() bool {
-	isProduct := func(p sum) bool { return !s.isLinear(p) }
 	multiplies := func(a *atom) bool {
-		return a.op == ir.Div && !a.args[1].isConstant() || a.isShift() || slices.ContainsFunc(a.args, isProduct)
+		return a.Op == ir.Div && !a.Args[1].IsConstant() || a.IsShift() || slices.ContainsFunc(a.Args, hasProduct)
 	}
-	return !slices.ContainsFunc(s.atoms, multiplies) && !slices.ContainsFunc(s.premises, func(f *fact) bool { return isProduct(f.p) })
-}
-
-func (s *solver) spend(steps int) {
-	if !s.budget.Spend(steps) {
-		panic(exhausted{})
-	}
-}
-
-// attempt runs a search until it ends, or passes a limit.
-func attempt(search func()) {
-	defer func() {
-		if reason := recover(); reason != nil && reason != (exhausted{}) {
-			panic(reason)
-		}
-	}()
-	search()
+	return !slices.ContainsFunc(s.atoms, multiplies) && !slices.ContainsFunc(s.premises, func(f *fact) bool { return hasProduct(f.p) })
 }

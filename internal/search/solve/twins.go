@@ -3,6 +3,7 @@ package solve
 import (
 	"slices"
 
+	"github.com/tlc/tlc/internal/search/poly"
 	"github.com/tlc/tlc/ir"
 )
 
@@ -10,23 +11,23 @@ import (
 // numbers are. No single fact says so, and what is computed from them would differ in the model.
 // It reports whether it learnt anything, and leaves a model if not.
 func (s *solver) identifyTwins() (progress bool) {
-	var differences []sum
+	var differences []poly.Sum
 	for i, a := range s.relevant {
 		for _, b := range s.relevant[:i] {
 			if s.areTwins(a, b) {
-				differences = append(differences, a.sum.sub(b.sum))
+				differences = append(differences, a.Sum.Sub(b.Sum))
 			}
 		}
 	}
 
 	// The innermost first, since outer twins are equal because they are.
-	slices.SortStableFunc(differences, func(p, q sum) int { return int(p[1].column - q[1].column) })
+	slices.SortStableFunc(differences, func(p, q poly.Sum) int { return p[1].Of.ID - q[1].Of.ID })
 	for _, difference := range differences {
-		if s.conflict != nil || s.isKnown(difference) && s.isKnown(difference.neg()) {
+		if s.conflict != nil || s.isKnown(difference) && s.isKnown(difference.Neg()) {
 			continue
 		}
-		for _, p := range []sum{difference.plus(-1), difference.opposite()} {
-			if s.isKnown(p.opposite()) {
+		for _, p := range []poly.Sum{difference.Plus(-1), difference.Opposite()} {
+			if s.isKnown(p.Opposite()) {
 				continue
 			}
 			if !s.isFresh(p) || !s.probe(p, s.isOpenToIntegers) {
@@ -40,13 +41,13 @@ func (s *solver) identifyTwins() (progress bool) {
 
 // areTwins reports whether two atoms are one operation on arguments of the same shape.
 func (s *solver) areTwins(a, b *atom) bool {
-	isNumber := a.op == ir.Div || a.op == ir.Mod || a.op == ir.Where && a.truth[lower] == nil
-	if !isNumber || a.op != b.op || a.auxiliary != b.auxiliary {
+	isNumber := a.Op == ir.Div || a.Op == ir.Mod || a.Op == ir.Where && a.truth[poly.Lower] == nil
+	if !isNumber || a.Op != b.Op || a.auxiliary != b.auxiliary {
 		return false
 	}
-	s.spend(2)
-	return slices.EqualFunc(a.args, b.args, func(p, q sum) bool {
-		return slices.EqualFunc(p, q, func(x, y entry) bool { return x.coef.cmp(y.coef) == 0 })
+	s.Spend(2)
+	return slices.EqualFunc(a.Args, b.Args, func(p, q poly.Sum) bool {
+		return slices.EqualFunc(p, q, func(x, y poly.Term) bool { return x.Coef.Equal(y.Coef) })
 	})
 }
 

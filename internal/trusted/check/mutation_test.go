@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/search/solve"
 	"github.com/tlc/tlc/internal/testkit/randexpr"
@@ -23,7 +24,7 @@ func eachProof(trials int, f func(*rand.Rand, *randexpr.World, check.Goal, *chec
 		world := randexpr.New(random)
 		goal := check.Goal{Given: world.Given, Claim: world.Claim()}
 		var proof *check.Proof
-		if budget := (&simplify.Budget{Steps: 20_000}); seed%2 == 0 {
+		if budget := (&effort.Budget{Steps: 20_000}); seed%2 == 0 {
 			proof, _ = simplify.Prove(goal, budget, nil)
 		} else {
 			proof = solve.Goal(goal, budget, false).Proof
