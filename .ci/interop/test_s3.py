@@ -1,6 +1,7 @@
 """Stores and files in a real S3 server, with requests that fail and processes that are killed."""
 
 import collections
+import queue
 import subprocess
 import threading
 import urllib.request
@@ -190,3 +191,44 @@ def test_a_tensor_of_a_file_is_fetched_alone(s3):
     s3.log.clear()
     tlc(f"diff m.npz {s3.url}/m.safetensors")
     assert len(s3.log) == 1 + 48
+
+
+def test_two_outputs_do_not_share_an_object(s3):
+    np.save("x.npy", X[0])
+    Path("two.tl").write_text("input x output a = x |> flip() output b = x")
+    tlc(f"run two.tl x.npy -o {s3.url}/a.npy -o {s3.url}/a.npy", fails="two outputs")
+
+
+def test_parts_of_a_model_come_from_a_store(s3):
+    np.savez("m.npz", a=X[0, 0], b=X[0, 1])
+    tlc(f"convert m.npz -o {s3.url}/m.zarr")
+    for part in range(2):
+        tlc(f"convert {s3.url}/m.zarr -o model/ --shard-size 600 --part {part}/2")
+    tlc("diff m.npz model")
+
+
+def test_a_job_that_is_taken_over_does_not_let_its_successor_finish(s3):
+    np.save("x.npy", X[0])
+    old = f"convert x.npy -o {s3.url}/y.zarr"
+    new = f"run -e 'flip()' x.npy -o {s3.url}/y.zarr --overwrite"
+    waiting = queue.Queue()
+
+    def hold_chunks(method, path):
+        if method == "PUT" and "y.zarr/c/" in path:
+            released = threading.Event()
+            waiting.put(released)
+            released.wait(100)
+
+    s3.fault = hold_chunks
+    jobs = []
+    for line in (old, new):
+        process = subprocess.Popen(command(line), stderr=subprocess.PIPE, text=True)
+        jobs.append((process, waiting.get(timeout=100)))
+    for (process, released), message in zip(jobs, ["taken over", "may hold chunks of another job"], strict=True):
+        released.set()
+        assert message in process.communicate()[1]
+
+    s3.fault = lambda method, path: None
+    tlc(f"info {s3.url}/y.zarr", fails="no Zarr metadata")
+    tlc(new)
+    read_by_tlc(f"{s3.url}/y.zarr", np.flip(X[0]))

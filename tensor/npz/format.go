@@ -64,6 +64,9 @@ func (m *Member) tensor(storage format.Storage, path string) (t *format.Tensor, 
 
 // LayOut implements [format.Writer]. Tensors keep their byte order, and may be column-major.
 func (Format) LayOut(contents format.Contents) (*format.Layout, error) {
+	if err := checkNamesApart(contents.Entries); err != nil {
+		return nil, err
+	}
 	entries := make([]Entry, len(contents.Entries))
 	for n, entry := range contents.Entries {
 		entries[n] = Entry{Name: entry.Name, Spec: entry.Spec}
@@ -85,4 +88,18 @@ func (Format) LayOut(contents format.Contents) (*format.Layout, error) {
 		Data:   func(file format.File, n int) io.WriterAt { return io.NewOffsetWriter(file, layout.Offsets[n]) },
 		Finish: layout.Finish,
 	}, nil
+}
+
+// checkNamesApart refuses a beside a.npy, since NumPy gives the first array for both names.
+func checkNamesApart(entries []format.Entry) error {
+	names := map[string]bool{}
+	for _, entry := range entries {
+		names[entry.Name] = true
+	}
+	for _, entry := range entries {
+		if longer := entry.Name + extension; names[longer] {
+			return fmt.Errorf("NumPy would take the name %q for %q; rename one of them", longer, entry.Name)
+		}
+	}
+	return nil
 }

@@ -237,3 +237,32 @@ func TestABodyIsNotReadOnceItsRequestHasEnded(t *testing.T) {
 	late, _ := io.ReadAll(server.requests[0].Body)
 	assert.Empty(t, late)
 }
+
+func TestAProfileMayGiveS3AnEndpointOfItsOwn(t *testing.T) {
+	isolate(t)
+	config := "[default]\r\nendpoint_url = http://127.0.0.1:1\r\nservices = own\r\n[services own]\r\ns3 =\r\n  endpoint_url = http://127.0.0.1:2\r\n"
+	require.NoError(t, os.WriteFile(os.Getenv("AWS_CONFIG_FILE"), []byte("\uFEFF"+config), 0o600))
+	client, err := newClient(Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "http://127.0.0.1:2", client.EndpointURL().String())
+}
+
+func TestAMistakeInTheSettingsIsReportedWithoutItsSecret(t *testing.T) {
+	const secret = "dummy-secret"
+	refused := func(endpoint, want string) {
+		server := &service{answer: content("1", nil)}
+		_, err := New(Options{Endpoint: endpoint, Transport: server}).Version(t.Context(), "s3://bucket/key")
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), secret)
+		assert.Empty(t, server.requests)
+	}
+	for _, variable := range []string{"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"} {
+		for _, line := range []string{"aws_secret_access_key ", "aws_secret_access_key =\n  ", "["} {
+			isolate(t)
+			require.NoError(t, os.WriteFile(os.Getenv(variable), []byte("[default]\n"+line+secret+"\n"), 0o600))
+			refused("http://127.0.0.1", os.Getenv(variable))
+		}
+	}
+	isolate(t)
+	refused("http://dummy:"+secret+"@127.0.0.1/bucket", "cannot hold keys")
+}

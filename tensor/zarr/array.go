@@ -25,6 +25,7 @@ type Array struct {
 
 	store    storage.Store
 	folder   string
+	document string // the path of its metadata, if it was read from a disk
 	keys     keyEncoding
 	chunk    *codec.Pipeline
 	sharding *codec.Sharding // nil unless there are Shards
@@ -39,7 +40,8 @@ func (n *Node) Array(store storage.Store, folder string) (*Array, error) {
 	a := &Array{store: store, folder: folder, indexes: &indexCache{}}
 	a.Version = n.Version
 	var err error
-	if a.Attributes, err = n.Attributes(); err != nil {
+	a.Attributes, err = n.Attributes()
+	if err != nil {
 		return nil, err
 	}
 	if n.Version == 2 {
@@ -52,6 +54,24 @@ func (n *Node) Array(store storage.Store, folder string) (*Array, error) {
 	}
 	a.Compression = Compression{a.chunk.Innermost().Chain}
 	return a, a.check()
+}
+
+// existing is like [Node.Array], for a node that has been read from that folder.
+func (n *Node) existing(store storage.Store, folder string) (*Array, error) {
+	a, err := n.Array(store, folder)
+	_, isBucket := store.(storage.Bucket)
+	if err == nil && !isBucket && !n.isCopy {
+		a.document = n.arrayDocument(folder)
+	}
+	return a, err
+}
+
+// arrayDocument returns the path of the file that makes a folder this array.
+func (n *Node) arrayDocument(folder string) string {
+	if n.Version == 3 {
+		return format.Child(folder, nodeFile)
+	}
+	return format.Child(folder, arrayFile)
 }
 
 // Source returns the array as a source of chunks.
@@ -100,13 +120,25 @@ func (a *Array) readChunk(ctx context.Context, n int64, data, scratch []byte) er
 		return damaged(path, errors.New("it is missing"))
 	case !stored:
 		grid.Fill(data, a.Fill)
-		return nil
+		return a.checkStillThere(ctx)
 	}
 	err = a.compute(func() error { return a.chunk.Decode(data, encoded, a.Fill, scratch) })
 	if err != nil {
 		return damaged(path, err)
 	}
 	return nil
+}
+
+// checkStillThere fails if the array has been moved or its disk unmounted, which makes every chunk look absent.
+func (a *Array) checkStillThere(ctx context.Context) error {
+	if a.document == "" {
+		return nil
+	}
+	found, err := storage.Exists(ctx, a.store, a.document)
+	if err == nil && !found {
+		return fmt.Errorf("the array %s went away while it was read", a.folder)
+	}
+	return err
 }
 
 // ErrDamaged is in the error for a chunk whose stored bytes cannot be right.

@@ -34,7 +34,7 @@ func Open(ctx context.Context, s format.Storage, path string) (*Array, error) {
 	if err != nil {
 		return nil, format.Named(path, err)
 	}
-	array, err := node.Array(storage.Of(s), path)
+	array, err := node.existing(storage.Of(s), path)
 	if err != nil {
 		return nil, format.Named(path, err)
 	}
@@ -210,6 +210,9 @@ func (Format) List(ctx context.Context, s format.Storage, path string) (*format.
 		return listing, nil
 	}
 
+	if strays := nodes[0].strays; len(strays) > 0 {
+		listing.Warnings = []string{fmt.Sprintf("folders without Zarr metadata are not read, and may hold unfinished arrays: %.300s", fmt.Sprintf("%q", strays))}
+	}
 	attributes, err := nodes[0].Attributes()
 	listing.Metadata = make(map[string]string, len(attributes))
 	for key, value := range attributes {
@@ -221,7 +224,7 @@ func (Format) List(ctx context.Context, s format.Storage, path string) (*format.
 }
 
 func listed(node *Node, s format.Storage, folder string) *format.Tensor {
-	array, err := node.Array(storage.Of(s), folder)
+	array, err := node.existing(storage.Of(s), folder)
 	if err != nil {
 		if node.Name != "" {
 			err = fmt.Errorf("array %q: %w", node.Name, err)
@@ -250,16 +253,13 @@ func listed(node *Node, s format.Storage, folder string) *format.Tensor {
 // watch opens an array's metadata, since a storage may notice when a file that it has opened changes.
 // Otherwise the chunks of an array that is being replaced would pass for absent.
 func watch(ctx context.Context, s format.Storage, node *Node, folder string) error {
-	name := arrayFile
-	if node.Version == 3 {
-		name = nodeFile
-	}
-	blob, err := s.Open(ctx, format.Child(folder, name))
+	document := node.arrayDocument(folder)
+	blob, err := s.Open(ctx, document)
 	switch {
 	case err == nil:
 		return blob.Close()
 	case node.isCopy:
 		return nil
 	}
-	return format.Named(format.Child(folder, name), err)
+	return format.Named(document, err)
 }

@@ -2,17 +2,24 @@ package filejob
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/storejob"
 	"github.com/tlc/tlc/tensor/zarr"
 )
 
-// checkApart fails if a store that is written holds anything else that the job uses, which writing
-// it might remove, or if a target lies in an array that the job reads.
+// checkApart fails if a target lies in an array that the job reads, if two are one object in a bucket,
+// or if a store that is written holds anything else that the job uses, which writing it might remove.
 func (s *Session) checkApart(targets []Target) error {
 	for k, target := range targets {
 		if err := s.checkOutsideArrays(target.Path); err != nil {
 			return err
+		}
+		// On a disk, the file system is asked which names are one.
+		isTaken := slices.ContainsFunc(targets[:k], func(other Target) bool { return other.Path == target.Path })
+		if isTaken && catalog.IsRemote(target.Path) {
+			return fmt.Errorf("two outputs go to %s", target.Path)
 		}
 		if !s.isStore(target.Path) {
 			continue

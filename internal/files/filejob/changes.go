@@ -2,6 +2,7 @@ package filejob
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 
@@ -19,7 +20,7 @@ type changes struct {
 
 	mu      sync.Mutex
 	remote  []func(context.Context) error // in the order in which they were asked for
-	uploads []storage.Upload              // that are neither committed nor dropped
+	uploads map[storage.Upload]bool       // that are neither committed nor dropped
 	ended   bool
 }
 
@@ -38,32 +39,46 @@ func (c *changes) upload(ctx context.Context, bucket storage.Bucket, path string
 	if err != nil {
 		return err
 	}
-	if !c.track(upload) {
+	if err := c.track(upload); err != nil {
 		upload.Abort(ctx)
-		return context.Cause(ctx)
+		return err
 	}
 	c.later(func(ctx context.Context) error {
 		err := upload.Commit(ctx)
 		if err == nil {
-			c.uploads = c.uploads[1:]
+			delete(c.uploads, upload)
 		}
 		return err
 	})
 	return upload.Send(ctx, data)
 }
 
-// track has an upload dropped if the job fails. It reports false if the job has been given up already.
-func (c *changes) track(upload storage.Upload) bool {
+// track has an upload dropped if the job fails.
+func (c *changes) track(upload storage.Upload) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.uploads = append(c.uploads, upload)
-	return !c.ended
+	if c.ended {
+		return errors.New("the outputs were abandoned")
+	}
+	if c.uploads == nil {
+		c.uploads = map[storage.Upload]bool{}
+	}
+	c.uploads[upload] = true
+	return nil
 }
 
+// later has the commit make a request.
 func (c *changes) later(request func(context.Context) error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.remote = append(c.remote, request)
+}
+
+// guard has the commit fail if another process writes a file before it. A bucket is not watched so.
+func (c *changes) guard(path string) {
+	if !catalog.IsRemote(path) {
+		c.local.Guard(path)
+	}
 }
 
 // remove has the commit remove a file, if it is there.
@@ -94,7 +109,7 @@ func (c *changes) abort(ctx context.Context) {
 	defer c.mu.Unlock()
 	c.ended = true
 	var dropping sync.WaitGroup
-	for _, upload := range c.uploads {
+	for upload := range c.uploads {
 		dropping.Go(func() { upload.Abort(ctx) })
 	}
 	dropping.Wait()

@@ -14,6 +14,7 @@ import (
 	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/safefile"
 	"github.com/tlc/tlc/internal/files/spool"
+	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/tensor/format"
 )
 
@@ -57,7 +58,7 @@ func (s *Session) extrasOf(ctx context.Context, c Checkpoint, rank int) (extras 
 			if err := s.checkAlike(ctx, format.Child(c.Source.Folder, name), path); err != nil {
 				return nil, err
 			}
-		case slices.Contains(source.Parts, path) || strings.HasPrefix(name, ownPrefix):
+		case slices.Contains(source.Parts, path) || storage.IsOwn(name):
 		case strings.HasSuffix(name, "/") || isAnyWeights(name):
 			left = append(left, catalog.Printable(name))
 		default:

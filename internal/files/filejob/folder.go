@@ -189,6 +189,10 @@ func indexOf(names []string, shards []*output) ([]byte, error) {
 
 // survey finds what a folder holds, and which of that must go so that it cannot shadow the new shards.
 func (s *Session) survey(ctx context.Context, f *folder, target Target, shards []string) (err error) {
+	if s.Store.Parts == 0 { // another model that comes meanwhile has one of these
+		s.changes.guard(format.Child(f.path, singleName))
+		s.changes.guard(format.Child(f.path, indexName))
+	}
 	f.old, err = storage.Children(ctx, s.files.Storage(f.path), f.path)
 	if err != nil || len(f.old) == 0 {
 		return err

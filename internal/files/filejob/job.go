@@ -125,7 +125,9 @@ func (s *Session) isArchive(path string) bool {
 
 // keepOthers adds to a target the metadata and the other tensors of the archive that it replaces, if there is one.
 func (s *Session) keepOthers(ctx context.Context, target *Target) error {
-	if info, err := os.Stat(target.Path); err == nil && (!info.Mode().IsRegular() || info.Size() == 0) {
+	s.changes.guard(target.Path)
+	info, err := os.Stat(target.Path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() == 0) {
 		return nil // a pipe, or a name that was only reserved
 	}
 	old, err := s.Open(ctx, target.Path)

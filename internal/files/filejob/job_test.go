@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,4 +72,30 @@ func TestACancelledJobDoesNothing(t *testing.T) {
 	cancel()
 	err := Do(ctx, Options{}, func(*Session) error { panic("it ran") })
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestOfTwoJobsThatBuildOnOneTargetTheLaterFails(t *testing.T) {
+	t.Chdir(t.TempDir())
+	x, err := tensor.FromSlice([]int32{1, 2})
+	require.NoError(t, err)
+	require.NoError(t, npy.WriteFile("x.npy", x))
+	program, err := tlc.ParseSteps("flip()")
+	require.NoError(t, err)
+
+	addTensor := func(options Options) error {
+		return Job{Program: program, Inputs: []string{"x.npy"}, Outputs: []string{"all.npz:x"}, Options: options}.Run(t.Context())
+	}
+	writeModel := func(options Options) error {
+		return Do(t.Context(), options, func(s *Session) error {
+			source, err := s.OpenSource(t.Context(), "x.npy")
+			if err != nil {
+				return err
+			}
+			return s.WriteCheckpoint(t.Context(), "model/", Checkpoint{Products: source.Tensors, Source: source})
+		})
+	}
+	for _, job := range []func(Options) error{addTensor, writeModel} {
+		overtake := sync.OnceFunc(func() { assert.NoError(t, job(Options{Overwrite: true})) })
+		assert.ErrorContains(t, job(Options{Progress: func(_, _ int64) { overtake() }}), "another process has written it")
+	}
 }

@@ -12,7 +12,10 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/storage"
+	"github.com/tlc/tlc/internal/files/version"
 	"github.com/tlc/tlc/tensor/format"
+	"github.com/tlc/tlc/tensor/zarr"
 )
 
 // Independent processes can share a model's folder, a shard a task. They meet only in the folder:
@@ -23,15 +26,16 @@ import (
 //
 // So shards beside this job's marker are this job's. A folder without a marker is a finished model,
 // and a process that comes late compares its shards with that model's to tell whose it is.
-const markerPrefix = ownPrefix + "job-"
-
-// ownPrefix starts the names of markers, and of the temporary files of any job.
-const ownPrefix = ".tlc-"
+const markerPrefix = storage.OwnPrefix + "job-"
 
 // writeShare does this process's share of the folders.
 func (s *Session) writeShare(ctx context.Context, folders []*folder) error {
 	if s.Overwrite {
 		return errors.New("--overwrite cannot go with --part, as one part would remove another's work; empty the folder first")
+	}
+	sources, err := s.versionsOfInputs(ctx)
+	if err != nil {
+		return err
 	}
 	task := 0
 	for _, f := range folders {
@@ -42,22 +46,20 @@ func (s *Session) writeShare(ctx context.Context, folders []*folder) error {
 			}
 			task++
 		}
-		if err := s.shareFolder(ctx, f, mine); err != nil {
+		if err := s.shareFolder(ctx, f, mine, sources); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) error {
-	marker, err := s.markerOf(ctx, f)
-	if err != nil {
-		return err
-	}
+// shareFolder writes some shards of a folder, from inputs that have some versions.
+func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output, sources []string) error {
+	marker := s.markerOf(f, sources)
 	if err := checkMarkers(f, marker); err != nil {
 		return err
 	}
-	f.old = slices.DeleteFunc(f.old, func(name string) bool { return strings.HasPrefix(name, ownPrefix) && name != marker })
+	f.old = slices.DeleteFunc(f.old, func(name string) bool { return storage.IsOwn(name) && name != marker })
 	if len(f.old) > 0 && !slices.Contains(f.old, marker) {
 		return s.checkFinished(ctx, f, mine)
 	}
@@ -68,7 +70,7 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) er
 			return err
 		}
 	}
-	err = s.commitNow(ctx, func(c *changes) error {
+	err := s.commitNow(ctx, func(c *changes) error {
 		return s.put(ctx, c, format.Child(f.path, marker), strings.NewReader(""), 0)
 	})
 	if err != nil {
@@ -77,7 +79,8 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) er
 	mine = slices.DeleteFunc(mine, f.has)
 	s.expect(mine)
 	for _, shard := range mine {
-		if err := s.commitNow(ctx, func(c *changes) error { return s.fill(ctx, c, shard) }); err != nil {
+		err := s.commitNow(ctx, func(c *changes) error { return s.fill(ctx, c, shard) })
+		if err != nil {
 			return err
 		}
 	}
@@ -94,33 +97,51 @@ func (s *Session) shareFolder(ctx context.Context, f *folder, mine []*output) er
 		s.Note(fmt.Sprintf("%s: this part is done; the last part to finish writes the index", f.path))
 		return nil
 	}
-	if err := s.commitNow(ctx, func(c *changes) error { return s.complete(ctx, c, f) }); err != nil {
+	now, err := s.versionsOfInputs(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.Equal(now, sources) {
+		return fmt.Errorf("the source changed while %s was written; empty it, and start afresh", f.path)
+	}
+	err = s.commitNow(ctx, func(c *changes) error { return s.complete(ctx, c, f) })
+	if err != nil {
 		return err
 	}
 	return s.files.Storage(f.path).Remove(ctx, format.Child(f.path, marker))
 }
 
 // markerOf hashes all that decides a folder's shards: the recipe, the layout and the version of the source.
-func (s *Session) markerOf(ctx context.Context, f *folder) (string, error) {
+func (s *Session) markerOf(f *folder, sources []string) string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q", s.Identity)
 	for _, shard := range f.shards {
 		fmt.Fprintf(hash, "%q", shard.layout.Header)
 	}
+	fmt.Fprintf(hash, "%q", sources)
+	return fmt.Sprintf("%s%.12x", markerPrefix, hash.Sum(nil))
+}
+
+// versionsOfInputs returns one for each file, and for each array of a store.
+func (s *Session) versionsOfInputs(ctx context.Context) (versions []string, err error) {
 	for _, input := range s.inputs {
-		paths := input.Parts
-		if len(paths) == 0 {
-			paths = []string{input.Path}
-		}
-		for _, path := range paths {
-			version, err := input.Storage().Version(ctx, path)
+		if _, isStore := input.Format.(zarr.Format); !isStore {
+			ofFile, err := version.OfFile(ctx, input, true)
 			if err != nil {
-				return "", err
+				return nil, err
 			}
-			fmt.Fprintf(hash, "%q", version)
+			versions = append(versions, ofFile)
+			continue
+		}
+		for _, t := range input.Tensors {
+			ofArray, err := version.OfArray(ctx, input.Storage(), t.Native.(*zarr.Member), s.Note)
+			if err != nil {
+				return nil, err
+			}
+			versions = append(versions, ofArray)
 		}
 	}
-	return fmt.Sprintf("%s%.12x", markerPrefix, hash.Sum(nil)), nil
+	return versions, nil
 }
 
 func checkMarkers(f *folder, marker string) error {

@@ -28,14 +28,27 @@ func (g *Group) Commit() error {
 		}
 	}
 
-	var changes journal
-	if err := g.change(&changes); err != nil {
-		return errors.Join(err, changes.rollBack())
+	changes, err := g.changeOrRollBack()
+	if err != nil {
+		return err
 	}
 	g.syncFolders()
 	changes.forget()
 	g.folders = nil
 	return nil
+}
+
+// changeOrRollBack makes every change or none, and returns the journal that holds the old files.
+func (g *Group) changeOrRollBack() (changes journal, err error) {
+	unlock := g.lockGuarded()
+	defer unlock()
+	if err := g.checkGuards(); err != nil {
+		return nil, err
+	}
+	if err := g.change(&changes); err != nil {
+		return nil, errors.Join(err, changes.rollBack())
+	}
+	return changes, nil
 }
 
 func (g *Group) change(changes *journal) error {

@@ -24,6 +24,7 @@ type Group struct {
 	removals  []string
 	folders   []string // that the group made, outermost first
 	protected []protection
+	guards    []guard
 	ended     bool
 }
 

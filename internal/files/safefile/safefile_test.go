@@ -156,3 +156,18 @@ func TestTwoNamesOfOneFileAreRefused(t *testing.T) {
 	require.NoError(t, os.Link(first.temporary, "OUT"))
 	assert.ErrorContains(t, group.Commit(), "write OUT: another output already goes to out")
 }
+
+func TestAGuardedNameIsNotTakenFromAnotherProcess(t *testing.T) {
+	for _, before := range []map[string]string{{}, {"a": "old"}} {
+		folderWith(t, before)
+		var first, second Group
+		first.Guard("a")
+		second.Guard("./a")
+		start(t, &first, "a", "first")
+		start(t, &second, "b", "second")
+		start(t, &second, "a", "second")
+		require.NoError(t, first.Commit())
+		assert.ErrorIs(t, second.Commit(), errOvertaken)
+		assert.Equal(t, map[string]string{"a": "first"}, contents(t))
+	}
+}

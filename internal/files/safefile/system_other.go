@@ -9,6 +9,8 @@ import (
 
 func writable(string) bool { return true }
 
+func lock(*os.File) {}
+
 func copyRights(file *os.File, _ string, old fs.FileInfo) bool {
 	return file.Chmod(old.Mode().Perm()) == nil
 }

@@ -9,12 +9,25 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/pkg/xattr"
 	"golang.org/x/sys/unix"
 )
 
 func writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
+
+// lock holds a folder until it is closed, where the file system can. A commit holds it for a moment,
+// so whoever holds it longer is someone else, such as flock(1) around this very process, and is not waited for.
+func lock(folder *os.File) {
+	const patience = 2 * time.Second
+	for start := time.Now(); time.Since(start) < patience; time.Sleep(time.Millisecond) {
+		err := unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		if !errors.Is(err, unix.EWOULDBLOCK) {
+			return
+		}
+	}
+}
 
 // copyRights gives file the owner, group, extended attributes and mode of the old file at path, and
 // reports whether it has exactly those now. The result decides, not the errors: some file systems

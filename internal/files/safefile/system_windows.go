@@ -9,6 +9,8 @@ import (
 
 func writable(string) bool { return true }
 
+func lock(*os.File) {}
+
 // copyRights gives file the ACL of the old file at path, and reports whether it could.
 func copyRights(file *os.File, path string, _ fs.FileInfo) bool {
 	old, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)

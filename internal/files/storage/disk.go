@@ -24,7 +24,8 @@ import (
 type Disk struct {
 	format.Disk
 	// Staging is the folder where files are written before they take their names, so that a killed
-	// process leaves its halves in one place. If it is empty, each is written beside its name.
+	// process leaves its halves in one place. Once that folder is gone, no file can be put. If Staging
+	// is empty, each file is written beside its name.
 	Staging string
 	// Volatile skips waiting for the disk, for files whose loss would be noticed.
 	Volatile bool
@@ -69,20 +70,27 @@ func explain(path string, err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return format.Named(path, err)
 	}
-	// Only the last name on the way that exists can be such a link.
-	for last := path; last != ""; {
-		target, linkErr := os.Readlink(last)
-		if errors.Is(linkErr, fs.ErrNotExist) {
-			folder, _ := format.Split(last)
-			last = folder[:max(len(folder)-1, 0)]
-			continue
-		}
-		if _, statErr := os.Stat(last); linkErr == nil && statErr != nil {
-			return fmt.Errorf("%s is a link to %s, which does not exist", last, target)
-		}
-		break
+	last := existingStart(path)
+	target, linkErr := os.Readlink(last)
+	if linkErr != nil {
+		return format.Named(path, err)
+	}
+	if _, statErr := os.Stat(last); statErr != nil {
+		return fmt.Errorf("%s is a link to %s, which does not exist", last, target)
 	}
 	return format.Named(path, err)
+}
+
+// existingStart returns the longest start of a path that names a file, a folder or a link; or "".
+func existingStart(path string) string {
+	for path != "" {
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		folder, _ := format.Split(path)
+		path = folder[:max(len(folder)-1, 0)]
+	}
+	return path
 }
 
 // Version implements [Store].
@@ -135,15 +143,20 @@ func (d *Disk) walk(ctx context.Context, folder, prefix string, visit func(File)
 	return nil
 }
 
-// Put implements [Store]. It makes the folders that are missing.
+// Put implements [Store]. It makes the folders that are missing, other than Staging.
 func (d *Disk) Put(ctx context.Context, path string, data *io.SectionReader) error {
 	folder, _ := format.Split(path)
-	staging := cmp.Or(d.Staging, folder)
-	if err := errors.Join(d.makeFolder(folder), d.makeFolder(staging)); err != nil {
-		return err
+	if d.Staging == "" {
+		if err := d.MakeFolder(folder); err != nil {
+			return err
+		}
 	}
-	staged := format.Child(staging, ".tlc-"+rand.Text())
+
+	staged := format.Child(cmp.Or(d.Staging, folder), OwnPrefix+rand.Text())
 	err := d.write(ctx, staged, data)
+	if err == nil {
+		err = d.MakeFolder(folder)
+	}
 	if err == nil {
 		err = os.Rename(staged, path)
 	}
@@ -172,14 +185,15 @@ func (d *Disk) write(ctx context.Context, path string, data *io.SectionReader) e
 	return errors.Join(err, file.Close())
 }
 
-// makeFolder makes a folder and those above it, if they are missing.
-func (d *Disk) makeFolder(folder string) error {
+// MakeFolder makes a folder and those above it, if they are missing.
+func (d *Disk) MakeFolder(folder string) error {
 	folder = strings.TrimRight(filepath.ToSlash(folder), "/")
-	if _, err := os.Stat(folder); folder == "" || err == nil {
+	_, err := os.Stat(folder)
+	if folder == "" || err == nil {
 		return nil
 	}
 	parent, _ := format.Split(folder)
-	if err := d.makeFolder(parent); err != nil {
+	if err := d.MakeFolder(parent); err != nil {
 		return err
 	}
 	if err := os.Mkdir(folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"strings"
 
 	"github.com/tlc/tlc/tensor/format"
 )
@@ -34,6 +35,12 @@ type Store interface {
 	// Waiters returns how many requests are worth having under way, beyond one for each thread.
 	Waiters() int
 }
+
+// OwnPrefix starts the names of all that tlc keeps for itself beside the user's files.
+const OwnPrefix = ".tlc-"
+
+// IsOwn reports whether a name is one of those.
+func IsOwn(name string) bool { return strings.HasPrefix(name, OwnPrefix) }
 
 // A Bucket is a store that has no renames, but can hold an upload back.
 type Bucket interface {

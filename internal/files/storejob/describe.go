@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tlc/tlc"
 	"github.com/tlc/tlc/internal/files/catalog"
+	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/internal/grid"
 	"github.com/tlc/tlc/tensor"
 	"github.com/tlc/tlc/tensor/zarr"
@@ -134,14 +134,10 @@ func (j *Job) describeGroups() error {
 		addParents(wanted, output.Name)
 	}
 
-	names := slices.Sorted(maps.Keys(wanted))
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		j.groups = append(j.groups, zarr.NewGroup(name, j.version, attributes[name]))
 	}
-	for _, output := range j.Outputs {
-		names = append(names, output.Name)
-	}
-	return j.checkNames(names[1:])
+	return j.checkNames()
 }
 
 func addParents(set map[string]bool, name string) {
@@ -163,22 +159,28 @@ func (j *Job) foreignAttributes() map[string]json.RawMessage {
 	return attributes
 }
 
-// checkNames fails unless each name is a folder of its own inside the store.
-func (j *Job) checkNames(names []string) error {
-	foldsCase := !catalog.IsRemote(j.Path) && (runtime.GOOS == "darwin" || runtime.GOOS == "windows")
+// memberNames returns those of the groups and arrays under the root, each group before what it holds.
+func (j *Job) memberNames() (names []string) {
+	for _, group := range j.groups[1:] {
+		names = append(names, group.Name)
+	}
+	for _, output := range j.Outputs {
+		names = append(names, output.Name)
+	}
+	return names
+}
+
+// checkNames fails unless each member has a folder of its own inside the store.
+func (j *Job) checkNames() error {
 	taken := map[string]bool{}
-	for _, name := range names {
+	for _, name := range j.memberNames() {
 		if err := zarr.CheckName(name); err != nil {
 			return fmt.Errorf("%s: %w", j.Path, err)
 		}
-		folder := name
-		if foldsCase {
-			folder = strings.ToLower(name)
-		}
-		if taken[folder] || folder == ledgerFolder {
+		if taken[name] || storage.IsOwn(path.Base(name)) {
 			return fmt.Errorf("%s: the name %q would be both an array and something else", j.Path, name)
 		}
-		taken[folder] = true
+		taken[name] = true
 	}
 	return nil
 }

@@ -3,11 +3,11 @@ package storejob
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 
-	"github.com/tlc/tlc/internal/files/catalog"
 	"github.com/tlc/tlc/internal/files/storage"
 	"github.com/tlc/tlc/internal/sys/parallel"
 	"github.com/tlc/tlc/tensor/zarr"
@@ -15,54 +15,76 @@ import (
 
 // finish makes the chunks a store, once every task is done.
 func (j *Job) finish(ctx context.Context) error {
-	if err := j.Files.Unchanged(); err != nil {
+	l := j.ledger
+	if err := j.checkSourcesUnchanged(ctx); err != nil {
 		return err
 	}
-	now, err := j.takeFingerprint(ctx)
-	if err != nil {
+	marks, err := l.marks(ctx)
+	switch {
+	case err != nil:
 		return err
+	case !slices.Contains(marks, l.ownMark()) || slices.Contains(marks, clearingMark):
+		return errLostStore
+	case slices.Contains(marks, spoiltMark):
+		return fmt.Errorf("%s may hold chunks of another job or version of the source; start afresh with --overwrite", j.Path)
 	}
-	if now != j.fingerprint {
-		return fmt.Errorf("the source changed while %s was written; start afresh with --overwrite", j.Path)
-	}
+
 	if err := j.writeMetadata(ctx); err != nil {
 		return err
 	}
-
-	shared, err := storage.Exists(ctx, j.store, j.ledger.path(sharedMark))
-	if err == nil && (shared || j.IsShared()) {
-		err = j.store.Put(ctx, j.receiptPath(), storage.Bytes([]byte(j.fingerprint)))
+	if slices.Contains(marks, sharedMark) {
+		if err := l.staged.Put(ctx, j.receiptPath(), storage.Bytes([]byte(j.fingerprint))); err != nil {
+			return err
+		}
 	}
-	if err := cmp.Or(err, j.store.Flush()); err != nil {
+	if err := cmp.Or(l.staged.Flush(), j.store.Flush()); err != nil {
 		return err
 	}
 	return j.tidy(ctx)
 }
 
+// checkSourcesUnchanged fails if the chunks may be of two versions of a source. They are then marked
+// as spoilt, or else the job would build on them once the source was as it had been.
+func (j *Job) checkSourcesUnchanged(ctx context.Context) error {
+	if err := j.Files.Unchanged(); err != nil {
+		return err
+	}
+	now, err := j.takeFingerprint(ctx)
+	if err != nil || now == j.fingerprint {
+		return err
+	}
+	changed := fmt.Errorf("the source changed while %s was written; start afresh with --overwrite", j.Path)
+	return errors.Join(changed, j.ledger.mark(ctx, spoiltMark, ""))
+}
+
 // writeMetadata writes the arrays' metadata, then each group's after all that it holds, and the root's last.
 func (j *Job) writeMetadata(ctx context.Context) error {
-	var below []*zarr.Node
-	err := parallel.Do(ctx, j.store.Waiters(), len(j.arrays), func(_, n int) error {
-		return j.arrays[n].node.Write(ctx, j.store, zarr.Join(j.Path, j.arrays[n].Name))
+	store := j.ledger.staged
+	err := parallel.Do(ctx, store.Waiters(), len(j.arrays), func(_, n int) error {
+		return j.arrays[n].node.Write(ctx, store, zarr.Join(j.Path, j.arrays[n].Name))
 	})
 	if err != nil {
 		return err
 	}
+
+	var below []*zarr.Node
 	for _, a := range j.arrays {
 		below = append(below, a.node)
 	}
+	source := j.sourceTree()
 	for _, group := range slices.Backward(j.groups) {
-		if tree := j.sourceTree(); group.Name == "" && tree != nil && tree[0].IsConsolidated() {
+		if group.Name == "" && source != nil && source[0].IsConsolidated() {
 			group = group.Consolidate(below)
 		}
-		if err := cmp.Or(j.store.Flush(), ctx.Err()); err != nil {
+		if err := cmp.Or(store.Flush(), ctx.Err()); err != nil {
 			return err
 		}
-		if err := group.Write(ctx, j.store, zarr.Join(j.Path, group.Name)); err != nil {
+		if err := group.Write(ctx, store, zarr.Join(j.Path, group.Name)); err != nil {
 			return err
 		}
 		below = append(below, group)
 	}
+
 	if err := j.place.makeGroups(ctx, j.version); err != nil {
 		return err
 	}
@@ -90,18 +112,4 @@ func (j *Job) tidy(ctx context.Context) error {
 		j.Warn(fmt.Sprintf("%s is whole, but not all temporary files could be removed: %v", j.Path, err))
 	}
 	return ctx.Err()
-}
-
-// abandon removes the target of a job that failed before it had done a task, as there is nothing to take up.
-func (j *Job) abandon(ctx context.Context) {
-	if j.ledger.progressed.Load() || catalog.IsRemote(j.Path) { // a bucket that fails would only delay the error
-		return
-	}
-	// What cannot be removed is still marked as unfinished, so the job's own error is the one to report.
-	if j.removeTemps(ctx) == nil && j.empty(ctx, j.Path, ledgerFolder+"/") == nil && j.store.RemoveFolder(ctx, j.ledger.folder) == nil {
-		_ = os.Remove(j.Path + "/") // only if it is empty, and not a link
-		for _, g := range j.place.above {
-			_ = os.Remove(g.folder + "/")
-		}
-	}
 }

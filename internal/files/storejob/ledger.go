@@ -3,6 +3,7 @@ package storejob
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -23,26 +24,31 @@ import (
 //	job-FINGERPRINT     says whose the store's files are, and where the job's intermediate arrays lie
 //	shared              says that the job has parts, of which one may come after the end
 //	clearing            says that an old store is being removed
+//	spoilt              says that some of the store's files may be wrong, so that no job can build on them
+//	staging-RANDOM/     is where one process's files take shape, on a disk
 //	PLAN/STAGE/TASK     says that a task is done: it is written once the task's files are safe
+//
+// A process whose staging folder is gone can give no more files their names. So a job that is still
+// running stops when its store is removed, or taken over by another.
 //
 // A job that has parts leaves a receipt with its fingerprint, by which one that comes late knows it.
 const (
-	ledgerFolder = ".tlc-job"
-	jobPrefix    = "job-"
-	sharedMark   = "shared"
-	clearingMark = "clearing"
-	receiptFile  = ".tlc-done"
+	ledgerFolder  = storage.OwnPrefix + "job"
+	jobPrefix     = "job-"
+	sharedMark    = "shared"
+	clearingMark  = "clearing"
+	spoiltMark    = "spoilt"
+	stagingPrefix = "staging-"
+	receiptFile   = storage.OwnPrefix + "done"
 	// tempPrefix is in the name of every folder of intermediate arrays, and no other is ever removed as one.
-	tempPrefix = ".tlc-temp-"
+	tempPrefix = storage.OwnPrefix + "temp-"
 )
-
-// isOwn reports whether a name in a store is one of those.
-func isOwn(name string) bool { return strings.HasPrefix(name, ".tlc-") }
 
 type ledger struct {
 	folder string
-	// staged is the target's storage. On a disk, its files take shape in the ledger.
+	// staged is the target's storage. On a disk, its files take shape in the folder named staging.
 	staged      storage.Store
+	staging     string // empty in a bucket
 	fingerprint string
 	plan        string
 	temp        string // the folder of the job's intermediate arrays
@@ -54,7 +60,8 @@ type ledger struct {
 func (j *Job) newLedger() *ledger {
 	l := &ledger{folder: format.Child(j.Path, ledgerFolder), staged: j.store, fingerprint: j.fingerprint, plan: j.planDigest()}
 	if !catalog.IsRemote(j.Path) {
-		l.staged = &storage.Disk{Staging: l.folder}
+		l.staging = stagingPrefix + rand.Text()
+		l.staged = &storage.Disk{Staging: l.path(l.staging)}
 	}
 
 	// The same job may be writing to another target, with the same --temp.
@@ -79,6 +86,52 @@ func (l *ledger) isOtherJob(mark string) bool {
 	return strings.HasPrefix(mark, jobPrefix) && mark != l.ownMark()
 }
 
+// disowns reports whether a mark says that the store's files are not, or not only, this job's.
+func (l *ledger) disowns(mark string) bool {
+	return mark == clearingMark || mark == spoiltMark || l.isOtherJob(mark)
+}
+
+// open lets this process write to the store.
+func (l *ledger) open() error {
+	if disk, ok := l.staged.(*storage.Disk); ok {
+		return disk.MakeFolder(disk.Staging)
+	}
+	return nil
+}
+
+// shutOutOthers takes away the staging folders of other processes, each in one step.
+func (l *ledger) shutOutOthers(ctx context.Context) error {
+	marks, err := l.marks(ctx)
+	if err != nil || l.staging == "" {
+		return err
+	}
+	for _, mark := range marks {
+		name := strings.TrimSuffix(mark, "/")
+		if !strings.HasPrefix(name, stagingPrefix) || name == l.staging {
+			continue
+		}
+		err := os.Rename(l.path(name), l.path("former-"+name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+var errLostStore = errors.New("the store was removed, or taken over by another job, while this one was writing it")
+
+// checkHeld fails with errLostStore unless the store is still this job's.
+func (l *ledger) checkHeld(ctx context.Context) error {
+	held, err := storage.Exists(ctx, l.staged, l.path(l.ownMark()))
+	if held && l.staging != "" {
+		held, err = storage.Exists(ctx, l.staged, l.path(l.staging))
+	}
+	if err == nil && !held {
+		return errLostStore
+	}
+	return err
+}
+
 // intermediates returns the folder of this plan's intermediate arrays.
 func (l *ledger) intermediates() string { return format.Child(l.temp, l.plan) }
 
@@ -93,6 +146,9 @@ func (l *ledger) mark(ctx context.Context, name, text string) error {
 func (l *ledger) stageFolder(stage int) string { return fmt.Sprintf("%s/%d", l.plan, stage) }
 
 func (l *ledger) markDone(ctx context.Context, stage int, task int64) error {
+	if err := l.checkHeld(ctx); err != nil {
+		return err
+	}
 	l.progressed.Store(true)
 	return l.mark(ctx, fmt.Sprintf("%s/%d", l.stageFolder(stage), task), "")
 }
@@ -101,7 +157,8 @@ func (l *ledger) markDone(ctx context.Context, stage int, task int64) error {
 func (l *ledger) doneIn(ctx context.Context, stage int) (map[int64]bool, error) {
 	done := map[int64]bool{}
 	err := l.staged.Walk(ctx, l.path(l.stageFolder(stage)), func(f storage.File) error {
-		if task, err := strconv.ParseInt(f.Name, 10, 64); err == nil {
+		task, err := strconv.ParseInt(f.Name, 10, 64)
+		if err == nil {
 			done[task] = true
 		}
 		return nil
@@ -123,7 +180,8 @@ func (l *ledger) tempOf(ctx context.Context, mark string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	if _, name := format.Split(string(text)); err != nil || !strings.Contains(name, tempPrefix) {
+	_, name := format.Split(string(text))
+	if err != nil || !strings.Contains(name, tempPrefix) {
 		return "", err
 	}
 	return string(text), nil

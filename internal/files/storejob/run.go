@@ -222,7 +222,7 @@ func (j *Job) copyFiles(ctx context.Context, from *zarr.Member, folder string) e
 	source := j.Files.Storage(from.Folder)
 	var names []string
 	err := source.Walk(ctx, from.Folder, func(f storage.File) error {
-		if slices.Contains(zarr.Documents, f.Name) || isOwn(f.Name) {
+		if slices.Contains(zarr.Documents, f.Name) || storage.IsOwn(f.Name) {
 			return nil
 		}
 		names = append(names, f.Name)

@@ -114,7 +114,8 @@ func Prepare(ctx context.Context, r Request) (*Job, error) {
 	j.store = j.Files.Storage(r.Path)
 
 	var err error
-	if j.place, err = locate(ctx, j.store, r.Path); err != nil {
+	j.place, err = locate(ctx, j.store, r.Path)
+	if err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(j.describe(), j.checkSourcesStay()); err != nil {
@@ -130,7 +131,8 @@ func Prepare(ctx context.Context, r Request) (*Job, error) {
 	// A dry run does not list the source, so it cannot tell whose an unfinished store is.
 	j.fingerprint = r.Fingerprint
 	if j.fingerprint == "" && !r.DryRun {
-		if j.fingerprint, err = j.takeFingerprint(ctx); err != nil {
+		j.fingerprint, err = j.takeFingerprint(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -168,21 +170,28 @@ func (j *Job) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := j.claim(ctx, found); err != nil {
-		return err
-	}
-	if j.Open {
+
+	err = j.claim(ctx, found)
+	claimed := err == nil
+	if claimed && j.Open {
 		j.explain()
 		return nil
 	}
+	if claimed {
+		err = j.work(ctx)
+	}
 
-	err = j.work(ctx)
 	switch {
 	case ctx.Err() != nil:
 	case j.IsShared() && j.isFinished(ctx):
 		// Another process may have finished the job, and removed what this one was still using.
 		return cmp.Or(j.place.refresh(ctx, withTarget), j.tidy(ctx))
-	case err != nil && found != begun && !j.IsShared():
+	case err == nil:
+	case !claimed:
+		j.withdraw(ctx)
+	case j.hasLostStore(ctx, err):
+		return j.giveUp(ctx)
+	case found != begun && !j.IsShared():
 		j.abandon(ctx)
 	}
 	return err
@@ -231,7 +240,7 @@ func (j *Job) work(ctx context.Context) error {
 		j.Note(fmt.Sprintf("%s: this part is done; the one that finds the other %d tasks done writes the metadata", j.Path, left))
 		return nil
 	case left > 0:
-		return fmt.Errorf("%s: the record of %d tasks is gone; did another job take the store over?", j.Path, left)
+		return errLostStore
 	}
 	return j.finish(ctx)
 }

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -156,9 +158,60 @@ func TestAnotherJobRefusesTheLeftovers(t *testing.T) {
 
 func TestASourceThatChangesLeavesNoStore(t *testing.T) {
 	b := newBench(t, 1)
-	b.Advance = func(int64) { _ = os.Remove("x.zarr/c/7/0/0") }
-	assert.ErrorContains(t, b.run(t.Context(), nil), "the source changed")
+	err := b.run(t.Context(), meanwhile(func() { assert.NoError(t, os.Rename("x.zarr/c/7", "away")) }))
+	assert.ErrorContains(t, err, "the source changed")
 	b.requireUnfinished()
+
+	// What was written meanwhile is not built on, even when the source is as it was.
+	require.NoError(t, os.Rename("away", "x.zarr/c/7"))
+	assert.ErrorContains(t, b.run(t.Context(), nil), "start afresh")
+	require.NoError(t, b.run(t.Context(), overwrite))
+	b.requireWhole()
+}
+
+// meanwhile has something happen when a job has written its first file, and holds up its other workers.
+func meanwhile(event func()) func(*storejob.Request) {
+	once := sync.OnceFunc(event)
+	return func(r *storejob.Request) { r.Advance = func(int64) { once() } }
+}
+
+func TestASourceThatIsAwayForAWhileIsNotTakenForEmpty(t *testing.T) {
+	b := newBench(t, 1)
+	err := b.run(t.Context(), meanwhile(func() { assert.NoError(t, os.Rename("x.zarr", "away")) }))
+	assert.ErrorContains(t, err, "x.zarr went away")
+	require.NoError(t, os.Rename("away", "x.zarr"))
+	require.NoError(t, b.run(t.Context(), nil))
+	b.requireWhole()
+}
+
+func TestAJobStopsWhenItsStoreIsTakenOver(t *testing.T) {
+	for _, stages := range []int{1, 2} {
+		b := newBench(t, stages)
+		b.steps = "flip(2)"
+		err := b.run(t.Context(), meanwhile(func() {
+			b.steps = "flip(1)"
+			assert.NoError(t, b.run(t.Context(), overwrite))
+		}))
+		assert.ErrorContains(t, err, "taken over by another job")
+		b.requireWhole()
+	}
+}
+
+func TestAJobStopsWhenItsStoreIsRemoved(t *testing.T) {
+	b := newBench(t, 1)
+	b.Memory = 1 << 30 // so that there is one task
+	err := b.run(t.Context(), meanwhile(func() { assert.NoError(t, os.Rename("y.zarr", "trash")) }))
+	assert.ErrorContains(t, err, "the store was removed")
+	b.requireUnfinished()
+}
+
+func TestANameThatTheFileSystemRefusesLeavesTheOldStore(t *testing.T) {
+	b := newBench(t, 1)
+	require.NoError(t, b.run(t.Context(), nil))
+	b.Overwrite = true
+	err := b.run(t.Context(), func(r *storejob.Request) { r.Outputs[0].Name = strings.Repeat("long", 100) })
+	assert.ErrorContains(t, err, "cannot make a folder")
+	b.requireWhole()
 }
 
 func TestPartsInAnyOrder(t *testing.T) {
@@ -248,6 +301,7 @@ func TestMistakesAreFoundBeforeAnyWrite(t *testing.T) {
 		"--compressor lzma":        func(r *storejob.Request) { r.Compressor = "lzma" },
 		"is an array":              func(r *storejob.Request) { r.Path = "x.zarr/y" },
 		"cannot be a path":         func(r *storejob.Request) { r.Outputs[0].Name = "../up" },
+		"and something else":       func(r *storejob.Request) { r.Outputs[0].Name = "a/.tlc-job/b" },
 		"both an array": func(r *storejob.Request) {
 			r.Outputs = append(r.Outputs, r.Outputs[0])
 			r.Outputs[0].Name, r.Outputs[1].Name = "a", "a/b"
