@@ -23,18 +23,25 @@ func (j *Job) hasLostStore(ctx context.Context, err error) bool {
 	return errors.Is(err, errLostStore)
 }
 
-// giveUp returns the error of a job that has lost its store. A bucket cannot shut a job out, so there
-// its last chunks may have replaced those of its successor, which it tells so.
+// giveUp returns the error of a job that has lost its store.
 func (j *Job) giveUp(ctx context.Context) error {
-	err := format.Named(j.Path, errLostStore)
+	l := j.ledger
+	lost := format.Named(j.Path, errLostStore)
+	marks, err := l.marks(ctx)
+
+	// Intermediate arrays may have been written since. A successor that is the same job uses them.
+	if err == nil && len(j.stages) > 1 && !slices.Contains(marks, l.ownMark()) {
+		_ = j.Files.Storage(l.temp).RemoveFolder(ctx, l.temp)
+	}
 	if !catalog.IsRemote(j.Path) {
-		return err
+		return lost
 	}
-	marks, _ := j.ledger.marks(ctx)
-	if slices.ContainsFunc(marks, j.ledger.disowns) {
-		_ = j.ledger.mark(ctx, spoiltMark, "")
+
+	// A bucket cannot shut a job out, so its last chunks may have replaced those of its successor.
+	if slices.ContainsFunc(marks, l.disowns) {
+		_ = l.mark(ctx, spoiltMark, "")
 	}
-	return fmt.Errorf("%w; it may now hold chunks of both, so write it again with --overwrite", err)
+	return fmt.Errorf("%w; it may now hold chunks of both, so write it again with --overwrite", lost)
 }
 
 // abandon removes the target of a job that failed before it had done a task, as there is nothing to take up.
