@@ -91,7 +91,10 @@ func reportOf(subject *goals.Subject, result *certify.Result) *Report {
 				all = append(all, claim.Scope.Conditions...)
 			}
 		}
-		described := Claim{What: claim.What, Line: int(claim.Pos.Line), Status: claim.Verdict, Reason: claim.Reason, Counterexample: claim.Counterexample}
+		described := Claim{
+			What: claim.What, Line: int(claim.Pos.Line),
+			Status: claim.Verdict, Reason: claim.Reason, Counterexample: claim.Counterexample,
+		}
 		if len(texts[claim.Scope]) > 0 {
 			described.Conditions = texts[claim.Scope]
 		}
@@ -126,6 +129,7 @@ func (r *Report) String() string {
 		return fmt.Sprintf("%s: %s[%s]", t.Name, t.Type, strings.Join(t.Shape, ", "))
 	}
 
+	// What the program does.
 	for _, input := range r.Inputs {
 		section("input", heading(input))
 	}
@@ -140,6 +144,7 @@ func (r *Report) String() string {
 	}
 	section("requires", r.Requirements...)
 
+	// What is known of it.
 	for i, claim := range r.Claims {
 		switch claim.Status {
 		case Proved:

@@ -147,6 +147,8 @@ func (s *session) provesValid(back *ir.Graph) bool {
 	if len(back.Inputs) != len(g.Outputs) || len(back.Outputs) != len(g.Inputs) {
 		return false
 	}
+
+	// It binds, and its pulls and takes are in range.
 	var valid []check.Goal
 	for _, condition := range back.Conditions {
 		valid = append(valid, s.Scope.Everywhere(nil, condition.Holds))
@@ -161,6 +163,8 @@ func (s *session) provesValid(back *ir.Graph) bool {
 		}
 		valid = append(valid, s.Scope.Everywhere(box, inRange))
 	}
+
+	// Its outputs look like the inputs.
 	for i, input := range g.Inputs {
 		output := back.Outputs[i].Node
 		if a, b := input.Node.Type, output.Type; a.Known() && b.Known() && a.Scalar != b.Scalar {

@@ -76,6 +76,8 @@ func New(op Op, args ...*Expr) *Expr {
 func foldTrivial(op Op, args []*Expr) *Expr {
 	first := args[0]
 	last := args[len(args)-1]
+
+	// A constant on the left may choose a branch, be neutral, or settle the result.
 	if first.Op == Const {
 		switch {
 		case op == Where && first.Int != 0:
@@ -95,6 +97,7 @@ func foldTrivial(op Op, args []*Expr) *Expr {
 		}
 	}
 
+	// One on the right may be neutral.
 	switch {
 	case last.Is(0) && (op == Add || op == Sub):
 		return first

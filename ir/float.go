@@ -104,6 +104,7 @@ func FloatBits(s Scalar, x float64) int64 {
 		sign = layout.signBit()
 	}
 
+	// Only f16 keeps the top of a NaN's payload.
 	switch {
 	case math.IsNaN(x) && s == F16:
 		payload := int64(math.Float64bits(x)>>(f64FractionBits-layout.FractionBits)) & (1<<layout.FractionBits - 1)
@@ -112,6 +113,7 @@ func FloatBits(s Scalar, x float64) int64 {
 		return layout.nanBits(sign)
 	}
 
+	// Round the magnitude, and then see whether the type has it.
 	magnitude := layout.round(math.Abs(x))
 	tooLarge := magnitude > layout.Largest()
 	switch {

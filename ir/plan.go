@@ -58,7 +58,8 @@ func (a Affine) Expr() *Expr {
 
 // Span returns the least and greatest value of a over a box, if they are int64s.
 func (a Affine) Span(extents []int64) (low, high int64, ok bool) {
-	low, high = a.Offset, a.Offset
+	low = a.Offset
+	high = a.Offset
 	for k, stride := range a.Strides {
 		end := &high
 		if stride < 0 {

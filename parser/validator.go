@@ -28,7 +28,8 @@ func NewValidator() *Validator { return &Validator{symbols: map[string]symbol{}}
 func (v *Validator) Nested(check func()) {
 	outer, sizeNames := maps.Clone(v.symbols), v.sizeNames
 	check()
-	v.symbols, v.sizeNames = outer, sizeNames
+	v.symbols = outer
+	v.sizeNames = sizeNames
 }
 
 // IsDefined reports whether a name has a meaning.

@@ -50,7 +50,8 @@ func Suggest(name string, candidates []string) string {
 		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
 		if distance < least || distance == least && candidate < best {
-			best, least = candidate, distance
+			best = candidate
+			least = distance
 		}
 	}
 	if best == "" {

@@ -175,6 +175,7 @@ func (h *Hunt) suspects(m refute.Mapping) (places []refute.Place) {
 		total := grid.Volume(shape)
 		flats := map[int64]bool{0: true}
 
+		// The ends of each region.
 		loops, _ := lower.Output(h.ctx, output.Node, lower.Regions)
 		for _, region := range loops.Regions {
 			first, last, _ := region.Target.Span(region.Extents)
@@ -182,6 +183,7 @@ func (h *Hunt) suspects(m refute.Mapping) (places []refute.Place) {
 			flats[last] = true
 		}
 
+		// Along each axis, every period and the end.
 		offsets := periods(m.Source(i, ir.Indices(len(shape))))
 		stride := int64(1)
 		for _, size := range slices.Backward(shape) {
@@ -194,6 +196,7 @@ func (h *Hunt) suspects(m refute.Mapping) (places []refute.Place) {
 			stride *= size
 		}
 
+		// Each single bit, and each run of low bits.
 		for bit := range bits.Len64(uint64(total)) {
 			flats[1<<bit] = true
 			flats[1<<bit-1] = true
@@ -234,10 +237,12 @@ func (h *Hunt) findUnread(survey *refute.Survey, places []refute.Place) *refute.
 	}
 	for _, p := range places {
 		if read, fault, err := survey.Origin(p); fault == nil && err == nil {
-			candidates = append(candidates, refute.Place{Tensor: read.Tensor, Flat: read.Flat + 1}, refute.Place{Tensor: read.Tensor, Flat: read.Flat - 1})
+			candidates = append(candidates, refute.Place{Tensor: read.Tensor, Flat: read.Flat + 1})
+			candidates = append(candidates, refute.Place{Tensor: read.Tensor, Flat: read.Flat - 1})
 		}
 	}
 
+	// That nothing reads an element takes a proof, and all of those share one budget.
 	left := unreadSteps
 	prove := func(goal check.Goal) *check.Proof {
 		share := budget(h.ctx, sideSteps)

@@ -103,22 +103,7 @@ func (h *Hunt) sampleIntegers() bool {
 		return true
 	}
 	random := rand.New(rand.NewPCG(7, 8))
-	anywhere := func(_ int, low, last *big.Int) *big.Int {
-		offset := big.NewInt(random.Int64N(1 << random.IntN(40)))
-		if low != nil && last != nil && last.Cmp(low) >= 0 {
-			span := new(big.Int).Sub(last, low)
-			offset.Mod(offset, span.Add(span, big.NewInt(1)))
-		}
-		switch downwards := random.IntN(2) == 0; {
-		case last != nil && (downwards || low == nil):
-			return offset.Sub(last, offset)
-		case low != nil:
-			return offset.Add(low, offset)
-		case downwards:
-			return offset.Neg(offset)
-		}
-		return offset
-	}
+	anywhere := func(_ int, low, last *big.Int) *big.Int { return nearAnEnd(random, low, last) }
 	for _, sizes := range h.assortedSizes() {
 		for range randomPlaces {
 			if p, ok := h.placeAt(sizes, anywhere); ok && h.tryPlace(p) {
@@ -127,6 +112,25 @@ func (h *Hunt) sampleIntegers() bool {
 		}
 	}
 	return false
+}
+
+// nearAnEnd returns a value from low to last, either of which may be nil. Its distance from an end, or
+// from 0 if there is none, has a random number of bits.
+func nearAnEnd(random *rand.Rand, low, last *big.Int) *big.Int {
+	offset := big.NewInt(random.Int64N(1 << random.IntN(40)))
+	if low != nil && last != nil && last.Cmp(low) >= 0 {
+		span := new(big.Int).Sub(last, low)
+		offset.Mod(offset, span.Add(span, big.NewInt(1)))
+	}
+	switch downwards := random.IntN(2) == 0; {
+	case last != nil && (downwards || low == nil):
+		return offset.Sub(last, offset)
+	case low != nil:
+		return offset.Add(low, offset)
+	case downwards:
+		return offset.Neg(offset)
+	}
+	return offset
 }
 
 // assortedSizes returns the samples, and then the example with each size, and with all, made huge.

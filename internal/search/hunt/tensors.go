@@ -161,6 +161,8 @@ func (h *Hunt) shrinkIndex() {
 	try := func(indices [][]int64) bool {
 		return h.try(h.found.Sizes(), func(in *refute.Instance) *refute.Fault { return h.among(in, indices, nil) })
 	}
+
+	// Lower one coordinate at a time, for as long as a fault remains.
 	for k := range h.found.Index() {
 		for lowered := true; lowered; {
 			var indices [][]int64
@@ -171,6 +173,7 @@ func (h *Hunt) shrinkIndex() {
 		}
 	}
 
+	// An earlier fault may differ in several coordinates at once.
 	in := h.instance(h.found.Sizes())
 	if in == nil || h.found.Index() == nil {
 		return

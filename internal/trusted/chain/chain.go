@@ -102,6 +102,8 @@ func (p piece) at(n *ir.Node, index []*ir.Expr) Element {
 			return choose(ir.Within(inner, n.Args[0].Shape[step.Axis]), inside, p.compute(n, step.Value, nil))
 		}
 	}
+
+	// Any other step reads one element of its source, whatever the data.
 	return p.at(n.Args[0], Source(n, index))
 }
 

@@ -46,38 +46,45 @@ func FoldElement(e *ir.Expr, args []int64) (int64, bool) {
 
 // Express returns p as an expression. lookup gives the definition of each atom in it.
 func Express(p Poly, lookup func(AtomID) Atom) *ir.Expr {
-	done := map[AtomID]*ir.Expr{}
-	var sum func(Poly) *ir.Expr
-	atom := func(id AtomID) *ir.Expr {
-		if done[id] == nil {
-			a := lookup(id)
-			var args []*ir.Expr
-			for _, arg := range a.Args {
-				args = append(args, sum(arg))
-			}
-			switch {
-			case a.Head != nil:
-				done[id] = a.Head.WithArgs(args...)
-			case a.Op == ir.Ge || a.Op == ir.Eq:
-				done[id] = ir.New(a.Op, args[0], ir.Int(0))
-			default:
-				done[id] = ir.New(a.Op, args...)
-			}
+	return expresser{lookup: lookup, done: map[AtomID]*ir.Expr{}}.sum(p)
+}
+
+// An expresser gives each atom one expression.
+type expresser struct {
+	lookup func(AtomID) Atom
+	done   map[AtomID]*ir.Expr
+}
+
+func (x expresser) sum(p Poly) *ir.Expr {
+	total := ir.Int(0)
+	for _, t := range p {
+		product := ir.Int(t.Coef)
+		for _, id := range t.Atoms {
+			product = ir.New(ir.Mul, product, x.atom(id))
 		}
-		return done[id]
+		total = ir.New(ir.Add, total, product)
 	}
-	sum = func(p Poly) *ir.Expr {
-		total := ir.Int(0)
-		for _, t := range p {
-			product := ir.Int(t.Coef)
-			for _, id := range t.Atoms {
-				product = ir.New(ir.Mul, product, atom(id))
-			}
-			total = ir.New(ir.Add, total, product)
-		}
-		return total
+	return total
+}
+
+func (x expresser) atom(id AtomID) *ir.Expr {
+	if x.done[id] != nil {
+		return x.done[id]
 	}
-	return sum(p)
+	a := x.lookup(id)
+	var args []*ir.Expr
+	for _, arg := range a.Args {
+		args = append(args, x.sum(arg))
+	}
+	switch {
+	case a.Head != nil:
+		x.done[id] = a.Head.WithArgs(args...)
+	case a.Op == ir.Ge || a.Op == ir.Eq:
+		x.done[id] = ir.New(a.Op, args[0], ir.Int(0))
+	default:
+		x.done[id] = ir.New(a.Op, args...)
+	}
+	return x.done[id]
 }
 
 // Case returns g, which has no Let, with the sign of e among its givens, at position at.

@@ -80,6 +80,7 @@ func (b *Box) element(e *ir.Expr) *ir.Expr {
 		return b.expr(b.index(e))
 	}
 
+	// A read has an index for its argument, and an operation has elements.
 	evaluated := *e
 	evaluated.Args = make([]*ir.Expr, len(e.Args))
 	for k, arg := range e.Args {
@@ -135,6 +136,7 @@ func (b *Box) remembered(e *ir.Expr) form {
 }
 
 func (b *Box) operate(e *ir.Expr) form {
+	// These do not evaluate two operands: they are lazy, or have one.
 	switch first := e.Args[0]; e.Op {
 	case ir.Where:
 		if b.holds(first) {
@@ -151,6 +153,7 @@ func (b *Box) operate(e *ir.Expr) form {
 		return b.plus(form{}, b.index(first), -1)
 	}
 
+	// The others have a form only where they are affine over the whole box.
 	x := b.index(e.Args[0])
 	y := b.index(e.Args[len(e.Args)-1])
 	switch op := e.Op; {

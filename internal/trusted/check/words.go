@@ -103,7 +103,9 @@ func (g *circuit) valueOf(w word, set map[int32]bool) *big.Int {
 
 // sides returns the sum of p's positive terms, and that of its negative ones with their signs dropped.
 func (g *circuit) sides(p poly) (plus, minus word, valid bit) {
-	plus, minus, valid = zeroWord, zeroWord, always
+	plus = zeroWord
+	minus = zeroWord
+	valid = always
 	for _, m := range p {
 		product := constantWord(new(big.Int).Abs(m.coef))
 		for _, id := range m.atoms {

@@ -57,6 +57,7 @@ func (c *Claim) injectiveGoal(box, reads []*ir.Expr) check.Goal {
 // undoneGoal says that inverse takes what a step reads back to its index. It copies the witness, so
 // that the goal shares the same subterms and tables whether or not that came from a certificate.
 func (c *Claim) undoneGoal(box, reads, inverse []*ir.Expr) check.Goal {
+	// Tables with the same elements become one: the program's own, if it has one.
 	tables := slices.Clone(c.buffers.buffers)
 	shared := map[*ir.Buffer]*ir.Buffer{}
 	for _, b := range tables {
@@ -70,6 +71,8 @@ func (c *Claim) undoneGoal(box, reads, inverse []*ir.Expr) check.Goal {
 		}
 		return shared[b]
 	}
+
+	// Give the inverse what the step reads, and compare each coordinate with the step's index.
 	atReads := func(e *ir.Expr) *ir.Expr {
 		if e.Op == ir.Index {
 			return reads[e.Int]
@@ -80,7 +83,6 @@ func (c *Claim) undoneGoal(box, reads, inverse []*ir.Expr) check.Goal {
 		}
 		return &copied
 	}
-
 	same := ir.Indices(len(box))
 	for k, i := range same {
 		same[k] = equal(ir.Rewriter(atReads)(inverse[k]), i)

@@ -172,6 +172,8 @@ func IndexInputs(roots ...*ir.Node) (inputs []*ir.Buffer) {
 			return
 		}
 		seen[u] = true
+
+		// Everything under a table of a pull or a take is used as an index.
 		hasTables := false
 		switch step := u.node.Step.(type) {
 		case ir.Stored:

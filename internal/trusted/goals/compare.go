@@ -22,11 +22,18 @@ func Compare(a, b Program) (*Subject, error) {
 	if err := pairUp(a.Syntax, b.Syntax); err != nil {
 		return nil, err
 	}
-	if err := shareSetups(&a, &b); err != nil {
+
+	// Tell each program what is known of the other's inputs.
+	imposed := slices.Concat(a.Imposed, b.Imposed)
+	a.Imposed = nil
+	b.Imposed = nil
+	shareInputs(&a, &b)
+	if err := shareAssumptions(&a, &b, imposed); err != nil {
 		return nil, err
 	}
 	lent := shareTypes(&a, &b)
 
+	// Resolve them in both directions.
 	forward, err := oneOnOther(a, b)
 	if isRefusal(err) {
 		// With the shapes that were given, the first program accepts nothing. Does the second?
@@ -63,66 +70,6 @@ func pairUp(a, b *ir.Program) error {
 	return nil
 }
 
-// shareSetups gives both programs what either is told of an input, and a rank that only one declares.
-// Each assumption goes to the first program that knows all its names.
-func shareSetups(a, b *Program) error {
-	imposed := slices.Concat(a.Imposed, b.Imposed)
-	a.Imposed, b.Imposed = nil, nil
-	a.Inputs, b.Inputs = a.inputs(), b.inputs()
-	for i := range a.Inputs {
-		if !a.Inputs[i].Shaped {
-			a.Inputs[i] = b.Inputs[i]
-		}
-		b.Inputs[i] = a.Inputs[i]
-	}
-
-	declarations := &parser.Focus{}
-	for _, pair := range [][2]*Program{{a, b}, {b, a}} {
-		lender, borrower := pair[0], pair[1]
-		if g, err := lender.resolve(Instance{}, nil, declarations); err == nil {
-			for i, input := range g.Inputs {
-				borrower.Inputs[i].Axes = parser.AxisNames(input.Node.Shape)
-			}
-		}
-	}
-
-	for _, assumption := range imposed {
-		unknownTo := func(p Program) error {
-			p.Imposed = []parser.Assumption{assumption}
-			if _, err := p.resolve(Instance{}, nil, declarations); errors.Is(err, parser.ErrUnknownName) {
-				return err
-			}
-			return nil
-		}
-		switch err := unknownTo(*a); {
-		case err == nil:
-			a.Imposed = append(a.Imposed, assumption)
-		case unknownTo(*b) == nil:
-			b.Imposed = append(b.Imposed, assumption)
-		default:
-			return err
-		}
-	}
-	return nil
-}
-
-// shareTypes gives each input the type that only one of the programs declares, and says which those are.
-func shareTypes(a, b *Program) (lent []string) {
-	inputsOf := func(p *Program) []ir.Statement {
-		return slices.DeleteFunc(slices.Clone(p.Syntax.Statements), func(s ir.Statement) bool { return s.Keyword != ir.InputStatement })
-	}
-	others := inputsOf(b)
-	for i, input := range inputsOf(a) {
-		scalar := max(input.Scalar, others[i].Scalar)
-		if !a.Inputs[i].Type.Known() && scalar != ir.Opaque && min(input.Scalar, others[i].Scalar) == ir.Opaque {
-			a.Inputs[i].Type = scalar.Type()
-			b.Inputs[i].Type = scalar.Type()
-			lent = append(lent, input.Name+" holds "+scalar.String())
-		}
-	}
-	return lent
-}
-
 // oneOnOther resolves first, and second on its shapes. It is no error if second refuses them all.
 func oneOnOther(first, second Program) (*Subject, error) {
 	s, err := Resolve(first)
@@ -143,46 +90,18 @@ func oneOnOther(first, second Program) (*Subject, error) {
 	return s, nil
 }
 
-// lentSizes lists the open sizes of p's graph that are its own, and not from a shape that it was given.
-// Of those, only a setting can fix the common ones: no shape determines them.
-func (p Program) lentSizes(g *ir.Graph) (own, common []string) {
-	var shapes, entries []*ir.Expr
-	for _, input := range p.Inputs {
-		shapes = append(shapes, input.Shape...)
+// addComparison adds the claims that two programs have equal outputs.
+func (s *Statement) addComparison() error {
+	forward, err := s.subject.outputClaims(s.Scope)
+	if err != nil {
+		return err
 	}
-	given := namesIn(shapes...)
-	own = slices.DeleteFunc(slices.Clone(g.Sizes), func(name string) bool { return slices.Contains(given, name) })
-
-	// An entry determines its one size that is not yet known, and that may let another do so.
-	var declared []string
-	for _, s := range p.Syntax.Statements {
-		if s.Keyword == ir.SizeStatement {
-			declared = append(declared, s.Sizes...)
-		}
+	for _, claim := range forward {
+		s.addEquality(claim)
 	}
-	for _, input := range g.Inputs {
-		entries = append(entries, input.Node.Shape...)
-	}
-	unknown := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(declared, name) })
-	for count := -1; count != len(unknown); {
-		count = len(unknown)
-		for _, entry := range entries {
-			left := slices.DeleteFunc(namesIn(entry), func(name string) bool { return !slices.Contains(unknown, name) })
-			if len(left) == 1 {
-				unknown = slices.DeleteFunc(unknown, func(name string) bool { return name == left[0] })
-			}
-		}
-	}
-	return own, append(declared, unknown...)
-}
-
-func namesIn(exprs ...*ir.Expr) (names []string) {
-	ir.Walk(func(e *ir.Expr) {
-		if e.Op == ir.Name && !slices.Contains(names, e.Name) {
-			names = append(names, e.Name)
-		}
-	}, exprs...)
-	return names
+	reverse, err := s.subject.reverseClaims()
+	s.Claims = append(s.Claims, reverse...)
+	return err
 }
 
 // reverseClaims returns the claims about steps and outputs on the second program's own shapes,
@@ -192,13 +111,13 @@ func (s *Subject) reverseClaims() ([]*Claim, error) {
 		return nil, nil
 	}
 	mayBeZero := func(size ir.BoundSize) bool {
-		return slices.Contains(s.Graph().Sizes, size.Name) && size.Value.Contains(func(e *ir.Expr) bool {
-			return e.Op != ir.Name && e.Op != ir.Add && e.Op != ir.Mul && (e.Op != ir.Const || e.Int < 1)
-		})
+		return slices.Contains(s.Graph().Sizes, size.Name) && size.Value.Contains(mayLower)
 	}
 	if !slices.ContainsFunc(s.reverse.graphs[1].Bound, mayBeZero) {
 		return nil, nil
 	}
+
+	// State the comparison the other way round. Its domains are claimed already.
 	s.reverse.IndexType = s.IndexType
 	reverse, err := State(s.reverse)
 	if err != nil {
@@ -215,75 +134,12 @@ func (s *Subject) reverseClaims() ([]*Claim, error) {
 	return claims, nil
 }
 
-// domainClaim claims that the second program of s accepts all the shapes that the first does. If s is
-// reversed, a counterexample uses the size names of its second program where it can.
-func (s *Subject) domainClaim(what string, reversed bool) *Claim {
-	first, second := s.programs[0], s.programs[1]
-	c := &Claim{Kind: Domain, What: what, Reversed: reversed, Source: second.Syntax.Source, Pos: second.Syntax.Statements[0].Pos}
-
-	// What is imposed is given, whichever program knows its names. The second's other conditions are claimed.
-	given := slices.Clone(s.Graph().Conditions)
-	if s.refusal != nil {
-		c.Needs = []ir.Condition{{Holds: ir.Int(0)}}
-		if g, err := second.resolve(Instance{}, s.Graph(), &parser.Focus{}); err == nil {
-			given = append(given, ir.WithGround(g.Conditions, ir.Imposed)...)
-		}
-	} else {
-		given = append(given, ir.WithGround(s.graphs[1].Conditions, ir.Imposed)...)
-		c.Needs = ir.WithGround(s.graphs[1].Conditions, ir.Declared, ir.Assumed, ir.Required)
+// mayLower reports whether a part of an expression in open sizes may take it below 1.
+func mayLower(e *ir.Expr) bool {
+	if e.Op == ir.Const {
+		return e.Int < 1
 	}
-	c.Scope = NewScope(sizesOf(s.graphs), given)
-
-	c.at = func(at Instance) (*Claim, error) {
-		accepted, err := first.resolve(at, nil, nil)
-		if err != nil {
-			return nil, err
-		}
-		fixed := &Claim{Inputs: accepted.Inputs}
-		if reversed {
-			fixed.Renamed = second.sizesFor(accepted, at)
-		}
-		_, err = second.resolve(at, accepted, nil)
-		if isRefusal(err) {
-			fixed.Refusal = err
-		}
-		return fixed, nil
-	}
-	return c
-}
-
-// sizesFor returns the values that p's size names take for the inputs of g, or nil if they take none.
-func (p Program) sizesFor(g *ir.Graph, at Instance) map[string]int64 {
-	p.Imposed = nil
-	p.Syntax = &ir.Program{Statements: slices.DeleteFunc(slices.Clone(p.Syntax.Statements), func(s ir.Statement) bool {
-		return s.Keyword == ir.AssumeStatement
-	})}
-	bound, err := p.resolve(at, g, &parser.Focus{})
-	if err != nil || len(bound.Bound) == 0 {
-		return nil
-	}
-	sizes := map[string]int64{}
-	for _, size := range bound.Bound {
-		sizes[size.Name] = size.Value.Int
-	}
-	return sizes
-}
-
-// domainClaims returns the claims that each of two programs accepts all that the other does.
-func (s *Subject) domainClaims() []*Claim {
-	claims := []*Claim{s.domainClaim("the second program accepts all the sizes that the first does", false)}
-	const converse = "the first program accepts all the sizes that the second does"
-	switch {
-	case s.swapped:
-		claims[0].What = converse
-	case s.reverse != nil:
-		claims = append(claims, s.reverse.domainClaim(converse, true))
-	case s.obstacle != nil:
-		never := []ir.Condition{{Holds: ir.Int(0)}}
-		source := s.Graph().Source
-		claims = append(claims, &Claim{Kind: Domain, What: converse, Source: source, Scope: NewScope(nil, nil), Needs: never, Obstacle: s.obstacle})
-	}
-	return claims
+	return e.Op != ir.Name && e.Op != ir.Add && e.Op != ir.Mul
 }
 
 // outputClaims returns the claims that the outputs of two programs are equal.

@@ -22,8 +22,9 @@ func (s *Statement) addTypes() error {
 	if len(classes) == 0 || s.subject.programs == nil || s.subject.forRun {
 		return nil
 	}
-	allFree := s.subject.accepts(slices.Concat(classes...), anyBytes) == nil
 
+	// Most programs only move their inputs, and one question shows it.
+	allFree := s.subject.accepts(slices.Concat(classes...), anyBytes) == nil
 	for _, class := range classes {
 		var names []string
 		for _, input := range class {
@@ -36,6 +37,7 @@ func (s *Statement) addTypes() error {
 			continue
 		}
 
+		// Otherwise try each scalar.
 		accepted := slices.DeleteFunc(ir.Scalars(), func(t ir.Scalar) bool { return s.subject.accepts(class, t.Type()) != nil })
 		if len(accepted) == 0 {
 			return fmt.Errorf("no element type suits input %s; as f32, %w", names[0], s.subject.accepts(class, ir.F32.Type()))
@@ -65,64 +67,86 @@ func (s *Statement) typeClasses() [][]int {
 		return nil
 	}
 
-	// Each node of unknown type has the type of some input, and inputs that meet are united.
-	parent := make([]int, len(inputs))
-	for i := range parent {
-		parent[i] = i
-	}
-	root := func(i int) int {
-		for parent[i] != i {
-			parent[i] = parent[parent[i]]
-			i = parent[i]
-		}
-		return i
-	}
-	decider := map[*ir.Node]int{}
-	unite := func(nodes ...*ir.Node) (class int, found bool) {
-		for _, n := range nodes {
-			if input, unknown := decider[n]; unknown {
-				if found {
-					parent[root(input)] = root(class)
-				}
-				class = input
-				found = true
-			}
-		}
-		return class, found
-	}
+	// Inputs have one type if tensors that have theirs meet: in a step, in an assert, or as outputs.
+	u := newUnifier(len(inputs))
 	for _, g := range s.subject.graphs {
 		for _, n := range g.Nodes {
-			input, unknown := unite(sameTyped(n)...)
-			if stored, ok := n.Step.(ir.Stored); ok {
-				input = stored.Buffer.Input
-				unknown = true
-			}
-			if unknown && !n.Type.Known() {
-				decider[n] = input
-			}
+			u.add(n)
 		}
 		for _, assertion := range g.Asserts {
-			unite(assertion.Left, assertion.Right)
+			u.unite(assertion.Left, assertion.Right)
 		}
 		for i, output := range g.Outputs {
-			unite(s.Graph().Outputs[i].Node, output.Node)
+			u.unite(s.Graph().Outputs[i].Node, output.Node)
 		}
 	}
 
+	// List the classes in the order of their first inputs.
 	var classes [][]int
 	position := map[int]int{}
 	for i, input := range inputs {
 		if input.Node.Type.Known() {
 			continue
 		}
-		if _, seen := position[root(i)]; !seen {
-			position[root(i)] = len(classes)
+		k, seen := position[u.root(i)]
+		if !seen {
+			k = len(classes)
+			position[u.root(i)] = k
 			classes = append(classes, nil)
 		}
-		k := position[root(i)]
 		classes[k] = append(classes[k], i)
 	}
 	return classes
+}
+
+// A unifier sorts inputs into classes, as a union-find forest.
+type unifier struct {
+	parent []int            // of each input
+	typeOf map[*ir.Node]int // an input that has the type of a node, if that is unknown
+}
+
+func newUnifier(inputs int) unifier {
+	u := unifier{parent: make([]int, inputs), typeOf: map[*ir.Node]int{}}
+	for i := range u.parent {
+		u.parent[i] = i
+	}
+	return u
+}
+
+func (u unifier) root(input int) int {
+	for u.parent[input] != input {
+		u.parent[input] = u.parent[u.parent[input]]
+		input = u.parent[input]
+	}
+	return input
+}
+
+// add unites the arguments of n that must have one type, and notes whose type n has.
+func (u unifier) add(n *ir.Node) {
+	input, found := u.unite(sameTyped(n)...)
+	if stored, ok := n.Step.(ir.Stored); ok {
+		input = stored.Buffer.Input
+		found = true
+	}
+	if found && !n.Type.Known() {
+		u.typeOf[n] = input
+	}
+}
+
+// unite puts the inputs whose types some nodes have into one class, and returns one of them.
+func (u unifier) unite(nodes ...*ir.Node) (member int, found bool) {
+	for _, n := range nodes {
+		input, unknown := u.typeOf[n]
+		if !unknown {
+			continue
+		}
+		if found {
+			u.parent[u.root(input)] = u.root(member)
+		}
+		member = input
+		found = true
+	}
+	return member, found
 }
 
 // sameTyped returns the arguments of n that must have one type, which n keeps unless it converts.

@@ -79,6 +79,7 @@ func (v validator) node(n *ir.Node) error {
 		return errors.New("has a size that is open, negative or too large")
 	}
 
+	// Steps that make elements, or join tensors.
 	switch step := n.Step.(type) {
 	case ir.Stored:
 		return v.stored(n, step.Buffer)
@@ -96,6 +97,8 @@ func (v validator) node(n *ir.Node) error {
 	case ir.Bitcast:
 		return require(len(n.Args) == 1 && hasSameBits(n, n.Args[0]), errShape)
 	}
+
+	// Any other step moves the elements of its first argument.
 	if len(n.Args) == 0 {
 		return errArguments
 	}
@@ -176,22 +179,27 @@ func hasSameBits(a, b *ir.Node) bool {
 // moves reports whether a movement step from a shape gives the shape of n, and reads within its source.
 func moves(n *ir.Node, from []*ir.Expr) bool {
 	to := n.Shape
+
+	// A take and a pull also have tables. That they read in range is a claim.
 	switch step := n.Step.(type) {
 	case ir.Take:
 		return len(n.Args) == 2 && isAxis(step.Axis, from) &&
 			sameShape(to, slices.Concat(from[:step.Axis], n.Args[1].Shape, from[step.Axis+1:]))
 	case ir.Pull:
-		coords, rank := len(from), len(to)
+		coords := len(from)
+		rank := len(to)
 		if step.Flat {
-			coords, rank = 1, 1
+			coords = 1
+			rank = 1
 		}
 		malformed := func(e *ir.Expr) bool { return !isIndex(e, rank, n.Args) }
 		return len(step.Coords) == coords && !slices.ContainsFunc(step.Coords, malformed) && (!step.Flat || !step.Bijective)
 	}
+
+	// The others have their source alone.
 	if len(n.Args) != 1 {
 		return false
 	}
-
 	switch step := n.Step.(type) {
 	case ir.Reshape:
 		return ir.Product(to).Int == ir.Product(from).Int

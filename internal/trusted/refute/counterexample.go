@@ -137,6 +137,7 @@ const (
 )
 
 func (c *Counterexample) String() string {
+	// The sizes and the data come first.
 	var given []string
 	if sizes := c.allSizes(); len(sizes) > 0 {
 		given = append(given, SizesString(sizes))
@@ -154,6 +155,7 @@ func (c *Counterexample) String() string {
 		text = "with " + strings.Join(given, ", ") + ": " + text
 	}
 
+	// Then come the last values, and the advice.
 	var values []string
 	for _, value := range c.Values[max(len(c.Values)-maxShownValues, 0):] {
 		values = append(values, fmt.Sprintf("%s is %v", value.Of, value.Is))

@@ -200,6 +200,7 @@ func (p *point) test() (*Counterexample, error) {
 		return nil, errors.New("the claim has other variables")
 	}
 
+	// The law says nothing of a point outside its bounds, but it does claim that they have values.
 	for k, value := range p.variables {
 		low, high, err := p.bounds(k)
 		switch {
@@ -215,6 +216,7 @@ func (p *point) test() (*Counterexample, error) {
 		return p.overflow(), nil
 	}
 
+	// Its condition must be valid, and true.
 	holds, err := p.eval(law.Holds)
 	switch {
 	case err != nil && !isInvalid(err):
@@ -224,10 +226,16 @@ func (p *point) test() (*Counterexample, error) {
 	case holds.Sign() != 0:
 		return nil, nil
 	}
+	return p.falsehood(), nil
+}
+
+// falsehood says which part of the law is false at p, and from which values.
+func (p *point) falsehood() *Counterexample {
+	written := p.claim.Law.Origin.Condition
 	uses, values := p.parts()
-	culprit := falsePart(law.Origin.Condition, values)
+	culprit := falsePart(written, values)
 	found := p.counterexample("element", "it is false")
-	if culprit != law.Origin.Condition {
+	if culprit != written {
 		found = p.counterexample("element", culprit.String()+" is false")
 	}
 	found.Values = uses
@@ -235,7 +243,7 @@ func (p *point) test() (*Counterexample, error) {
 		found.Values = append(found.Values,
 			Value{"the left side", values[culprit.Args[0]]}, Value{"the right side", values[culprit.Args[1]]})
 	}
-	return found, nil
+	return found
 }
 
 // overflow finds the first part that is evaluated and does not fit.

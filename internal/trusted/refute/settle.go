@@ -95,6 +95,8 @@ func (in *Instance) settleEquality(ctx context.Context, data Data) (*Fault, erro
 func (t *Trial) settle(ctx context.Context, before []*big.Int, elements Elements) (*Fault, error) {
 	claim := t.claim
 	p := t.pointAt(before, elements)
+
+	// With a value for each, test the law.
 	if len(before) == len(claim.Law.Variables) {
 		found, err := p.test()
 		if found != nil {
@@ -106,6 +108,7 @@ func (t *Trial) settle(ctx context.Context, before []*big.Int, elements Elements
 		return nil, context.Cause(ctx)
 	}
 
+	// Otherwise give the next variable each of its values.
 	name := claim.Law.Variables[len(before)].Name
 	low, high, err := p.bounds(len(before))
 	if err != nil {

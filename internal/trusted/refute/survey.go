@@ -135,6 +135,7 @@ func (s *Survey) originInProgram(p Place) (Place, *Fault, error) {
 		return Place{}, nil, err
 	}
 
+	// Collect the elements of inputs that it reads.
 	var copied []Place
 	for _, read := range traced.Reads {
 		if read.Input < 0 {
@@ -148,6 +149,8 @@ func (s *Survey) originInProgram(p Place) (Place, *Fault, error) {
 			copied = append(copied, source)
 		}
 	}
+
+	// It must be a copy of one of them.
 	if len(copied) == 0 {
 		return fault("is filled with a value, and reads no input")
 	}

@@ -127,7 +127,7 @@ func (r *resolver) splitAxes(p *ir.Pattern, x *ir.Node) [][]*ir.Expr {
 
 // solveGroup matches a group with an axis of x, and fills in the one size that it may lack.
 func (r *resolver) solveGroup(p *ir.Pattern, group ir.Group, extents []*ir.Expr, x *ir.Node, axis int) {
-	n := x.Shape[axis]
+	// Multiply the sizes that are known.
 	given := one
 	unknown := -1
 	for _, k := range group.Axes {
@@ -137,6 +137,8 @@ func (r *resolver) solveGroup(p *ir.Pattern, group ir.Group, extents []*ir.Expr,
 			given = r.Mul(given, extents[k])
 		}
 	}
+
+	n := x.Shape[axis]
 	refuse := func(why string) {
 		names := make([]string, len(group.Axes))
 		for i, k := range group.Axes {
@@ -145,6 +147,7 @@ func (r *resolver) solveGroup(p *ir.Pattern, group ir.Group, extents []*ir.Expr,
 		r.fail("axis %d of %s has size %v, but the pattern's (%s) %s", axis, ir.ShapeString(x.Shape), n, strings.Join(names, " "), why)
 	}
 
+	// Their product is the axis, or divides it.
 	switch {
 	case unknown < 0:
 		if !r.Require(r.Equal(n, given)) {

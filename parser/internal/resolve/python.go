@@ -95,6 +95,7 @@ func (r *resolver) evaluate(e *ir.Expr) number {
 		return r.evaluate(e.Args[1])
 	}
 
+	// Any other operator is strict. It is exact on integers, and otherwise computes with floats.
 	a := r.evaluate(e.Args[0])
 	b := a
 	if len(e.Args) > 1 {
@@ -158,7 +159,8 @@ func integerOperation(e *ir.Expr, a, b *big.Int) number {
 	// a // b = -a // -b, and a % b = -(-a % -b).
 	mirrored := (e.Op == ir.Div || e.Op == ir.Mod) && b.Sign() < 0
 	if mirrored {
-		a, b = new(big.Int).Neg(a), new(big.Int).Neg(b)
+		a = new(big.Int).Neg(a)
+		b = new(big.Int).Neg(b)
 	}
 	result, err := ir.FoldExact(e.Op, a, b)
 	if err != nil {

@@ -95,7 +95,8 @@ func (r *resolver) settle(q equation, insist bool) bool {
 		slope := form.slope
 		rest := r.Sub(r.Mul(size, form.scale), form.offset)
 		if r.AtLeast(zero, slope).Holds() {
-			slope, rest = r.Sub(zero, slope), r.Sub(zero, rest)
+			slope = r.Sub(zero, slope)
+			rest = r.Sub(zero, rest)
 		}
 		positive := r.AtLeast(slope, one)
 		if !positive.Holds() && (!insist || !r.Require(positive)) {
@@ -186,8 +187,9 @@ func (r *resolver) linear(e *ir.Expr) (linearForm, bool) {
 	isConstant := b.slope.Is(0)
 	switch {
 	case e.Op == ir.Add || e.Op == ir.Sub:
-		a, b = scaled(a, b.scale), scaled(b, a.scale)
-		return linearForm{r.Apply(e.Op, a.slope, b.slope), r.Apply(e.Op, a.offset, b.offset), scale}, true
+		left := scaled(a, b.scale)
+		right := scaled(b, a.scale)
+		return linearForm{r.Apply(e.Op, left.slope, right.slope), r.Apply(e.Op, left.offset, right.offset), scale}, true
 	case e.Op == ir.Mul && isConstant:
 		a.scale = scale
 		return scaled(a, b.offset), true

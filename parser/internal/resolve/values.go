@@ -39,24 +39,35 @@ func (r *resolver) commonShape(operands []*ir.Node) []*ir.Expr {
 		common := slices.Clone(long)
 		for k, b := range short {
 			k += len(long) - len(short)
-			a := long[k]
-			same, aIsOne, bIsOne := r.Equal(a, b), r.Equal(a, one), r.Equal(b, one)
-			switch {
-			case !r.Require(same, aIsOne, bIsOne):
+			size, ok := r.commonSize(long[k], b)
+			if !ok {
 				r.fail("cannot broadcast %s and %s together: the sizes %v and %v differ, and neither is 1",
-					ir.ShapeString(shape), ir.ShapeString(x.Shape), a, b)
-			case same.Holds() || bIsOne.Holds() || aIsOne.Fails():
-			case aIsOne.Holds() || bIsOne.Fails():
-				common[k] = b
-			case r.AtLeast(a, one).Holds() && r.AtLeast(b, one).Holds():
-				common[k] = r.Apply(ir.Max, a, b)
-			default:
-				common[k] = r.Where(aIsOne, b, a)
+					ir.ShapeString(shape), ir.ShapeString(x.Shape), long[k], b)
 			}
+			common[k] = size
 		}
 		shape = common
 	}
 	return shape
+}
+
+// commonSize requires two sizes to be equal, or one to be 1. It returns the other, in the plainest form
+// that is known to be right.
+func (r *resolver) commonSize(a, b *ir.Expr) (*ir.Expr, bool) {
+	same := r.Equal(a, b)
+	aIsOne := r.Equal(a, one)
+	bIsOne := r.Equal(b, one)
+	switch {
+	case !r.Require(same, aIsOne, bIsOne):
+		return nil, false
+	case same.Holds() || bIsOne.Holds() || aIsOne.Fails():
+		return a, true
+	case aIsOne.Holds() || bIsOne.Fails():
+		return b, true
+	case r.AtLeast(a, one).Holds() && r.AtLeast(b, one).Holds():
+		return r.Apply(ir.Max, a, b), true
+	}
+	return r.Where(aIsOne, b, a), true
 }
 
 // A valueScope resolves the value of a zip or a map.

@@ -22,6 +22,8 @@ func (s Step) Goal(facts []*ir.Expr) (goal check.Goal, ok bool) {
 	for k, variable := range ir.Indices(len(s.Unknowns)) {
 		stated[s.Unknowns[k]] = variable
 	}
+
+	// Copy the rest, so that the goal shares subterms as the proof expects.
 	var state func(*ir.Expr) *ir.Expr
 	state = func(e *ir.Expr) *ir.Expr {
 		if stated[e] == nil {
