@@ -1006,20 +1006,28 @@ fetched4:
 	VPUNPCKHWD  Y7, Y6, Y7
 	MOVQ        (R8), R12
 	VMOVUPS     Y5, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        8(R8), R12
 	VMOVUPS     Y4, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        16(R8), R12
 	VMOVUPS     Y3, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        24(R8), R12
 	VMOVUPS     Y2, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        32(R8), R12
 	VMOVUPS     Y1, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        40(R8), R12
 	VMOVUPS     Y0, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        48(R8), R12
 	VMOVUPS     Y8, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        56(R8), R12
 	VMOVUPS     Y7, (R9)(R12*1)
+	PREFETCHT0  128(R9)(R12*1)
 	MOVQ        (R11), R12
 	VMOVUPS     (SI)(R12*1), X7
 	MOVQ        128(R11), R12
@@ -1118,20 +1126,28 @@ fetched4:
 	VPUNPCKHWD  Y5, Y4, Y5
 	MOVQ        64(R8), R11
 	VMOVUPS     Y3, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        72(R8), R11
 	VMOVUPS     Y2, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        80(R8), R11
 	VMOVUPS     Y1, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        88(R8), R11
 	VMOVUPS     Y0, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        96(R8), R11
 	VMOVUPS     Y8, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        104(R8), R11
 	VMOVUPS     Y7, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        112(R8), R11
 	VMOVUPS     Y6, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        120(R8), R11
 	VMOVUPS     Y5, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	LEAQ        32(R10), R9
 	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
@@ -2561,20 +2577,28 @@ fetched4:
 	VPUNPCKHWD  Y7, Y6, Y7
 	MOVQ        (R8), R11
 	VMOVUPS     Y5, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        8(R8), R11
 	VMOVUPS     Y4, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        16(R8), R11
 	VMOVUPS     Y3, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        24(R8), R11
 	VMOVUPS     Y2, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        32(R8), R11
 	VMOVUPS     Y1, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        40(R8), R11
 	VMOVUPS     Y0, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        48(R8), R11
 	VMOVUPS     Y8, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        56(R8), R11
 	VMOVUPS     Y7, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	LEAQ        16(R10), R9
 	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
@@ -3524,18 +3548,22 @@ fetched4:
 	VPSHUFB      Y1, Y3, Y3
 	VMOVUPS      X3, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y3, 12(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	MOVQ         8(R8), R11
 	VPSHUFB      Y1, Y2, Y2
 	VMOVUPS      X2, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y2, 12(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	MOVQ         16(R8), R11
 	VPSHUFB      Y1, Y6, Y6
 	VMOVUPS      X6, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y6, 12(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	MOVQ         24(R8), R11
 	VPSHUFB      Y1, Y5, Y5
 	VMOVUPS      X5, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y5, 12(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	LEAQ         8(R10), R9
 	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
@@ -4189,20 +4217,28 @@ fetched4:
 	VPERM2I128 $0x31, Y7, Y3, Y7
 	MOVQ       (R8), R11
 	VMOVUPS    Y6, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       8(R8), R11
 	VMOVUPS    Y1, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       16(R8), R11
 	VMOVUPS    Y0, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       24(R8), R11
 	VMOVUPS    Y4, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       32(R8), R11
 	VMOVUPS    Y5, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       40(R8), R11
 	VMOVUPS    Y2, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       48(R8), R11
 	VMOVUPS    Y8, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       56(R8), R11
 	VMOVUPS    Y7, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	LEAQ       8(R10), R9
 	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2
@@ -5087,10 +5123,12 @@ fetched4:
 	VPSHUFB      Y1, Y4, Y4
 	VMOVUPS      X4, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y4, 10(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	MOVQ         8(R8), R11
 	VPSHUFB      Y1, Y3, Y3
 	VMOVUPS      X3, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y3, 10(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	LEAQ         4(R10), R9
 	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
@@ -5697,10 +5735,12 @@ fetched4:
 	VPSHUFB      Y1, Y4, Y4
 	VMOVUPS      X4, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y4, 12(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	MOVQ         8(R8), R11
 	VPSHUFB      Y1, Y3, Y3
 	VMOVUPS      X3, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y3, 12(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	LEAQ         4(R10), R9
 	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
@@ -6307,10 +6347,12 @@ fetched4:
 	VPSHUFB      Y1, Y4, Y4
 	VMOVUPS      X4, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y4, 14(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	MOVQ         8(R8), R11
 	VPSHUFB      Y1, Y3, Y3
 	VMOVUPS      X3, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y3, 14(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	LEAQ         4(R10), R9
 	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
@@ -6918,12 +6960,16 @@ fetched4:
 	VPERM2I128  $0x31, Y3, Y1, Y3
 	MOVQ        (R8), R11
 	VMOVUPS     Y0, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        8(R8), R11
 	VMOVUPS     Y2, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        16(R8), R11
 	VMOVUPS     Y4, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	MOVQ        24(R8), R11
 	VMOVUPS     Y3, (R9)(R11*1)
+	PREFETCHT0  128(R9)(R11*1)
 	LEAQ        4(R10), R9
 	CMPQ        R9, Block_Width+0(CX)
 	JLT         step2
@@ -7704,6 +7750,7 @@ fetched4:
 	VPSHUFB      Y1, Y2, Y2
 	VMOVUPS      X2, (R9)(R11*1)
 	VEXTRACTI128 $0x01, Y2, 12(R9)(R11*1)
+	PREFETCHT0   128(R9)(R11*1)
 	LEAQ         2(R10), R9
 	CMPQ         R9, Block_Width+0(CX)
 	JLT          step2
@@ -8290,8 +8337,10 @@ fetched4:
 	VPERM2I128 $0x31, Y1, Y0, Y1
 	MOVQ       (R8), R11
 	VMOVUPS    Y2, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	MOVQ       8(R8), R11
 	VMOVUPS    Y1, (R9)(R11*1)
+	PREFETCHT0 128(R9)(R11*1)
 	LEAQ       2(R10), R9
 	CMPQ       R9, Block_Width+0(CX)
 	JLT        step2

@@ -10,6 +10,10 @@ import (
 // stagePitch is the distance between the rows of Block.Stage; package kernel has the same constant.
 const stagePitch = 19 * line
 
+// storeLead is how far along its row a tile that is stored through the cache asks for the target. No
+// processor prefetches for so many rows of stores, and each would wait for its lines in turn.
+const storeLead = 2 * line
+
 // transpose emits a kernel that stores tiles straight to the target. To stream, it needs rows of
 // whole lines, and takes as many tiles at a time as finish a line.
 func (t *tile) transpose(streaming bool) string {
@@ -39,6 +43,7 @@ func (t *tile) transpose(streaming bool) string {
 							t.streamAfter(held.Offset(row*t.vector), v, to)
 						} else {
 							t.store(v, to)
+							t.PREFETCHT0(to.Offset(storeLead))
 						}
 					})
 				}
