@@ -180,5 +180,5 @@ func (j *Job) releaseTemporary() {
 }
 
 func (j *Job) engineOptions(threads int, footprint int64) engine.Options {
-	return engine.Options{Kernels: j.options.Kernels, Threads: threads, Footprint: int(footprint)}
+	return engine.Options{Kernels: j.options.Kernels, Threads: threads, Footprint: int(footprint), Frugal: true}
 }

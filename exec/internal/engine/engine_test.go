@@ -81,6 +81,7 @@ func useTiles(t *testing.T, bytes int) {
 	s.Tile, s.MaxTile, s.Batch, s.Stage = bytes, 2*bytes, bytes, 32*bytes
 	s.DstRun, s.Task, s.Thread = max(bytes/16, 16), 4*bytes, bytes
 	s.Period, s.Call, s.Canvas = bytes, bytes/8, max(bytes/4, 2*machine.Line)
+	s.MaxStage = 128 * bytes
 	s.Stream, s.Cached, s.MinStaged, s.ShuffleRows = 1<<30, 1, 0, 0
 }
 

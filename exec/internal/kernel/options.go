@@ -8,6 +8,8 @@ type Options struct {
 	Threads   int  // the most goroutines to use; 0 means 1
 	Footprint int  // bytes that the whole job writes, of which the schedule may be one part; 0: its own
 	Cached    bool // the target is about to be read: no streaming stores
+	FromCache bool // the source is a tile that has just been made; the next one may continue its rows
+	Frugal    bool // a memory limit leaves each thread only a few MiB
 }
 
 // Streams reports whether the job's stores should bypass the cache.

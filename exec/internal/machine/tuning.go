@@ -35,7 +35,8 @@ type Sizes struct {
 	// For package tiled.
 	MaxTile     int // a few fit the second-level cache
 	MinStaged   int // a gather from less than this stays in the cache
-	Stage       int // the most that a worker holds of a staged view
+	Stage       int // what a worker holds of a staged view; it fits the second-level cache
+	MaxStage    int // the most, where that would make runs of under two lines
 	ShuffleRows int // so many rows repay working out a shuffle
 }
 
@@ -56,7 +57,7 @@ func sizesFor(l2, l3 int, vendor cpuid.Vendor) Sizes {
 
 		Period: 16 * kiB, Periods: 96 * kiB, Call: 1 * kiB, Canvas: 1 * kiB,
 
-		MaxTile: 128 * kiB, MinStaged: 64 * kiB, Stage: 1 * miB, ShuffleRows: 512,
+		MaxTile: 128 * kiB, MinStaged: 64 * kiB, Stage: 1 * miB, MaxStage: 8 * miB, ShuffleRows: 512,
 	}
 	if vendor == cpuid.Intel {
 		// Its streaming stores go anywhere at one speed, and it has few line buffers to read with.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unsafe"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -25,7 +26,7 @@ func Schedule(n Nest, o kernel.Options) *Copy {
 	}
 	b := n.normalise()
 	o.Footprint = max(o.Footprint, b.bytes())
-	c := &Copy{part: newPart(b, o.Kernels, o.Footprint, o.Streams(), sizesFor(o))}
+	c := &Copy{part: newPart(b, o)}
 	c.dst, c.src = b.spans()
 	c.threads, c.tasks = o.Share(b.bytes(), c.part.blocks)
 	return c
@@ -56,6 +57,25 @@ func (c *Copy) Move(dst, src []byte) {
 	}
 }
 
+// Streams reports whether the copy's stores bypass the cache.
+func (c *Copy) Streams() bool { return c.part != nil && c.part.stream }
+
+// NewTails returns a tail for each row of a copy that streams.
+func (c *Copy) NewTails() kernel.Tails {
+	return make(kernel.Tails, c.part.blocks/c.part.cols.chunks*len(c.part.dstRows))
+}
+
+// Continue is Move for a copy that streams, and whose rows the next call may continue. Their ends wait
+// in tails, so the caller must flush those and fence.
+func (c *Copy) Continue(dst, src []byte, tails kernel.Tails) {
+	if !c.fits(dst, src) {
+		panic(errDoesNotFit)
+	}
+	w := workers.Get().(*worker)
+	c.part.move(w, dst, src, 0, c.part.blocks, tails, len(c.part.dstRows))
+	w.release()
+}
+
 func (c *Copy) fits(dst, src []byte) bool { return c.dst.within(len(dst)) && c.src.within(len(src)) }
 
 func (c *Copy) runTask(task int, dst, src []byte) error {
@@ -65,8 +85,10 @@ func (c *Copy) runTask(task int, dst, src []byte) error {
 
 func (c *Copy) moveBlocks(first, end int, dst, src []byte) {
 	w := workers.Get().(*worker)
-	c.part.move(w, dst, src, first, end)
+	tails := w.tailsFor(c.part)
+	c.part.move(w, dst, src, first, end, tails, 0)
 	if c.part.stream {
+		tails.Flush(unsafe.Pointer(&dst[0]))
 		c.part.set.Fence()
 	}
 	w.release()

@@ -13,7 +13,8 @@ import (
 type worker struct {
 	block  kernel.Block
 	cursor cursor
-	tails  kernel.Tails
+	tails  kernel.Tails // of the current block's rows
+	own    kernel.Tails
 	stage  scratch
 	packed [2]scratch
 }
@@ -23,7 +24,19 @@ var workers = sync.Pool{New: func() any { return new(worker) }}
 // release returns w to the pool, which must not keep the caller's buffers alive.
 func (w *worker) release() {
 	w.block.Dst, w.block.Src = nil, nil
+	w.tails = nil
 	workers.Put(w)
+}
+
+// tailsFor returns a tail for each row of a block, if the part streams.
+func (w *worker) tailsFor(p *part) kernel.Tails {
+	if !p.stream {
+		return nil
+	}
+	if len(w.own) < len(p.dstRows) {
+		w.own = make(kernel.Tails, len(p.dstRows))
+	}
+	return w.own[:len(p.dstRows)]
 }
 
 // A scratch is a buffer that grows.
@@ -37,14 +50,12 @@ func (s *scratch) of(n int) []byte {
 	return (*s)[machine.Line:][:n]
 }
 
-// move copies the blocks [first, end).
-func (p *part) move(w *worker, dst, src []byte, first, end int) {
+// move copies the blocks [first, end). Blocks that differ only in their columns share their tails, and
+// the others have theirs so many apart.
+func (p *part) move(w *worker, dst, src []byte, first, end int, tails kernel.Tails, apart int) {
 	c := &w.cursor
 	if p.stageSize > 0 {
 		w.block.Stage = unsafe.Pointer(&w.stage.of(p.stageSize)[0])
-	}
-	if p.stream && len(w.tails) < len(p.dstRows) {
-		w.tails = make(kernel.Tails, len(p.dstRows))
 	}
 	c.seek(p.loops, p.dst, p.src, first)
 	next := p.firstBand(c, src)
@@ -53,6 +64,7 @@ func (p *part) move(w *worker, dst, src []byte, first, end int) {
 	}
 	for first < end {
 		this := next
+		w.tails = tails[first/p.cols.chunks*apart:]
 		if this.end < this.height {
 			p.descend(&next, p.band)
 		} else {
@@ -65,9 +77,6 @@ func (p *part) move(w *worker, dst, src []byte, first, end int) {
 		} else {
 			p.moveBand(w, &this, &next)
 		}
-	}
-	if p.stream {
-		w.tails[:len(p.dstRows)].Flush(unsafe.Pointer(&dst[0]))
 	}
 }
 

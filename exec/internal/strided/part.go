@@ -42,9 +42,10 @@ type part struct {
 	fetchesTarget bool // the source is in the cache, but the target is not, and cannot be streamed
 }
 
-// newPart schedules a box. Footprint is what the whole job writes.
-func newPart(b box, set kernel.Set, footprint int, stream bool, sizes *machine.Sizes) *part {
-	p := &part{choice: choose(b, set, sizes), set: set}
+// newPart schedules a box.
+func newPart(b box, o kernel.Options) *part {
+	sizes := sizesFor(o)
+	p := &part{choice: choose(b, o.Kernels, sizes), set: o.Kernels}
 	rows := p.rows.largest()
 	p.dstRows, p.srcRows = offsets(rows, dstStride), offsets(rows, srcStride)
 	p.orderLoops()
@@ -53,7 +54,8 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, sizes *machine.S
 	offLine := func(a Axis) bool { return a.Extent > 1 && a.Dst%machine.Line != 0 }
 	p.aligned = !slices.ContainsFunc(p.loops, offLine) && !slices.ContainsFunc(rows, offLine)
 	p.touching = p.rowsTouch()
-	p.stream = stream && p.pitch == p.size && (b.stretch() >= minStretch || b.inWholeLines())
+	hasWholeLines := b.stretch() >= minStretch || b.inWholeLines() || o.FromCache && b.stretch() >= machine.Line
+	p.stream = o.Streams() && p.pitch == p.size && hasWholeLines
 
 	// Decide whether blocks go through the stage.
 	p.innerSpan = span{0, p.size}
@@ -69,11 +71,11 @@ func newPart(b box, set kernel.Set, footprint int, stream bool, sizes *machine.S
 	}
 
 	// Beyond the cache, plan what to prefetch.
-	if footprint >= sizes.Cached {
+	if o.Footprint >= sizes.Cached && !o.FromCache {
 		p.findRuns()
 		_, src := b.spans()
-		p.fetchesTarget = stream && !p.stream && src.high-src.low < sizes.Stream/2
-		p.packing = newPacking(p, footprint, sizes)
+		p.fetchesTarget = o.Streams() && !p.stream && src.high-src.low < sizes.Stream/2
+		p.packing = newPacking(p, o.Footprint, sizes)
 	}
 	return p
 }

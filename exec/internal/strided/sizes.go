@@ -18,7 +18,7 @@ func sizesFor(o kernel.Options) *machine.Sizes {
 	if o.Footprint < s.Cached {
 		s.Band = s.Tile
 	}
-	if o.Footprint < s.Cached || o.Footprint < s.Stream && o.Kernels.Streams() {
+	if o.Footprint < s.Cached || o.Kernels.Streams() && (o.Footprint < s.Stream || o.Cached && !o.FromCache) {
 		s.Strip = s.DstRun / 2
 		return &s
 	}

@@ -40,6 +40,7 @@ type sink struct {
 	// take is given each tile and its position in the target. If it is nil, the last step writes there itself.
 	take   func(f *frame, tile []byte, at int64)
 	flush  func(*frame) // ends a task; may be nil
+	grain  int          // if not 0, a task should have about so many tiles, or more
 	retile func(*tiler) // changes the choice of tiles to suit the sink; may be nil
 }
 
@@ -51,6 +52,9 @@ func (c *compiler) link(v value, target ir.Affine, to sink) *Sweep {
 	s.allocate(c.loops)
 	tiles := product(c.counts)
 	s.workers, s.tasks = c.Share(tiles*product(c.tile)*v.size, tiles)
+	if to.grain > 0 {
+		s.tasks = min(s.tasks, max(tiles/to.grain, s.workers))
+	}
 	s.size = v.size
 	return s
 }

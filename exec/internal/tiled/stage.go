@@ -25,8 +25,18 @@ type staging struct {
 // minStagedRun is the shortest piece of memory, in bytes, with which staging beats a gather.
 const minStagedRun = 16
 
+// stageBytes returns the size of a stage for a pitch: it makes runs of its size over the pitch.
+func (j *Job) stageBytes(pitch float64) float64 {
+	most := machine.Tuning.Stage
+	if pitch*2*machine.Line > float64(most) && !j.Frugal {
+		most = machine.Tuning.MaxStage
+	}
+	wanted := max(pitch*float64(machine.Tuning.DstRun), float64(machine.Tuning.Tile))
+	return min(wanted, float64(most))
+}
+
 // newStaging returns the staging of a Read, or nil if there is none or it would not pay.
-func newStaging(e *ir.Expr, extents []int64, widest int) *staging {
+func (j *Job) newStaging(e *ir.Expr, extents []int64, widest int) *staging {
 	if int(e.Buffer.Len.Int)*e.Buffer.Type.Size < machine.Tuning.MinStaged {
 		return nil
 	}
@@ -53,7 +63,7 @@ func newStaging(e *ir.Expr, extents []int64, widest int) *staging {
 	closest := slices.MinFunc(r.digits, func(a, b digit) int { return cmp.Compare(ints.Abs(a.stride), ints.Abs(b.stride)) })
 	pitch := float64(max(closest.place, ints.Abs(r.flat.Strides[innermost])))
 	bytes := float64(product(s.tile) * widest)
-	length := min(max(pitch*float64(machine.Tuning.DstRun), float64(machine.Tuning.Tile)), float64(machine.Tuning.Stage))
+	length := j.stageBytes(pitch)
 	if length < pitch*max(minStagedRun, bytes) {
 		return nil
 	}

@@ -42,10 +42,26 @@ func (c *compiler) store(v value, target ir.Affine) *Sweep {
 	o := c.Options
 	o.Threads = 1
 	o.Cached = o.Cached || !large
+	o.FromCache = true
 	store := strided.Schedule(c.nest(v, c.lanes, target.Strides), o)
+	if store.Streams() {
+		return c.link(v, target, c.streamLarge(store, v.size))
+	}
 	return c.link(v, target, sink{name: "store", take: func(f *frame, tile []byte, at int64) {
 		store.Move(f.dst[int(at)*v.size:], tile)
 	}})
+}
+
+// streamLarge returns the sink for tiles of many rows, which may be short. Each row's last line waits for
+// the next tile. Only a task's ends pass through the cache, and they cost as much as a few tiles.
+func (c *compiler) streamLarge(store *strided.Copy, size int) sink {
+	const grain = 16
+	return sink{name: "stream", grain: grain, flush: c.flushTails, take: func(f *frame, tile []byte, at int64) {
+		if f.tails == nil {
+			f.tails = store.NewTails()
+		}
+		store.Continue(f.dst[int(at)*size:], tile, f.tails)
+	}}
 }
 
 func descending(a, b int64) int { return cmp.Compare(b, a) }
@@ -58,7 +74,7 @@ func (c *compiler) stream(v value, target ir.Affine, rows pieces) *Sweep {
 	if g := v.gather; g != nil && g.runBytes >= machine.Line && g.inRange && s.tails == 1 {
 		s.rows = pieces{spaced(rows.length/g.runBytes, g.runBytes), g.runBytes}
 		v.node = c.add(g.positions())
-		return c.link(v, target, sink{name: "stream runs", flush: s.flush, retile: (*tiler).enlarge, take: func(f *frame, tile []byte, at int64) {
+		return c.link(v, target, sink{name: "stream runs", flush: c.flushTails, retile: (*tiler).enlarge, take: func(f *frame, tile []byte, at int64) {
 			s.writeRuns(f, g.data(f), vector.Elements[int](tile), at)
 		}})
 	}
@@ -67,7 +83,7 @@ func (c *compiler) stream(v value, target ir.Affine, rows pieces) *Sweep {
 	}
 	var ahead lookahead
 	starts := spaced(len(rows.offsets), rows.length)
-	sweep := c.link(v, target, sink{name: "stream", flush: s.flush, take: func(f *frame, tile []byte, at int64) {
+	sweep := c.link(v, target, sink{name: "stream", flush: c.flushTails, take: func(f *frame, tile []byte, at int64) {
 		f.storing.Ahead.Start(0, ahead.addresses(f), ahead.length, len(starts)*rows.length)
 		s.write(f, tile, starts, at)
 	}})
@@ -125,7 +141,7 @@ func (s *streamer) writeRuns(f *frame, src []byte, starts []int, at int64) {
 	}
 }
 
-func (s *streamer) flush(f *frame) {
+func (j *Job) flushTails(f *frame) {
 	f.tails.Flush(unsafe.Pointer(&f.dst[0]))
-	s.set.Fence()
+	j.Kernels.Fence()
 }

@@ -188,13 +188,13 @@ func (t *tiler) lengthenRows() {
 }
 
 // tryStaging looks for a Read to stage. That makes tiles large, so the expression must be small.
-func (t *tiler) tryStaging(value *ir.Expr, extents []int64) {
+func (t *tiler) tryStaging(j *Job, value *ir.Expr, extents []int64) {
 	if t.nodes > maxStagedNodes {
 		return
 	}
 	ir.Walk(func(e *ir.Expr) {
 		if e.Op == ir.Read && t.staging == nil {
-			t.staging = newStaging(e, extents, t.widest)
+			t.staging = j.newStaging(e, extents, t.widest)
 		}
 	}, value)
 }

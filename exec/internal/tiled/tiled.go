@@ -26,7 +26,7 @@ func (j *Job) Sweeps(r ir.Region) []*Sweep {
 	r = withinMaxRank(r)
 	r.Extents = merged(r)
 	t := newTiler(j.Target, r.Target, r.Value, newFacts(r.Extents))
-	t.tryStaging(r.Value, r.Extents)
+	t.tryStaging(j, r.Value, r.Extents)
 	sweeps := j.sweepsOf(r, t)
 
 	// Some sinks work better on other tiles, if they are still chosen for those.

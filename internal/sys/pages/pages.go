@@ -12,7 +12,7 @@ const (
 // buffer is put on huge pages where the system has them, which makes both its first touch and
 // strided access to it several times cheaper.
 func Alloc(n int) []byte {
-	if n < 2*hugeSize {
+	if n < hugeSize {
 		return aligned(n, lineSize)
 	}
 	b := aligned(n, hugeSize)
