@@ -1,8 +1,8 @@
 package avx2
 
 import (
-	"bytes"
 	"encoding/binary"
+	"math"
 
 	"github.com/tlc/tlc/exec/internal/loop"
 	"github.com/tlc/tlc/exec/internal/x86"
@@ -22,36 +22,46 @@ func (g *generator) choose(f *loop.Formula) x86.Value {
 // where returns yes in the lanes where a condition has any of some bits set, and no in the others. If the
 // condition's lanes are constants, it computes only the branches that some lane of the register takes.
 func (w words) where(condition *loop.Formula, bits int64, yes, no func() x86.Value) x86.Value {
-	mask, taken, isConstant := w.constantMask(condition, bits)
-	switch {
-	case isConstant && taken == 0:
-		return no()
-	case isConstant && taken == w.lanes:
-		return yes()
-	case isConstant:
-		return w.blend(w.Constant(mask), yes(), no())
+	known, isConstant := w.constantLanes(condition)
+	if !isConstant {
+		tested := w.value(condition)
+		if bits != -1 {
+			tested = w.and(tested, w.splat(bits))
+		}
+		return w.blend(w.equal(tested, w.splat(0)), no(), yes())
 	}
-	tested := w.value(condition)
-	if bits != -1 {
-		tested = w.and(tested, w.splat(bits))
-	}
-	return w.blend(w.equal(tested, w.splat(0)), no(), yes())
-}
 
-// constantMask returns all ones in the lanes of an operand that have any of some bits set, and how many
-// those are, if the current register of the operand reads nothing.
-func (w words) constantMask(f *loop.Formula, bits int64) (mask x86.Vector, set int, isConstant bool) {
-	if !f.IsOperand() {
-		return mask, 0, false
-	}
-	w.Piece(&w.piece, w.Operands[f.Number], w.size, w.first*w.size, w.lanes*w.size)
-	for at := 0; at < w.lanes*w.size; at += w.size {
-		var lane [8]byte
-		copy(lane[:w.size], w.piece.Constants[at:])
-		if int64(binary.LittleEndian.Uint64(lane[:]))&bits != 0 {
-			copy(mask[at:], bytes.Repeat([]byte{0xff}, w.size))
-			set++
+	taken := 0
+	for lane, value := range known[:w.lanes] {
+		known[lane] = 0
+		if int64(value)&bits != 0 {
+			known[lane] = math.MaxUint64
+			taken++
 		}
 	}
-	return mask, set, w.piece.Read == 0
+	switch taken {
+	case 0:
+		return no()
+	case w.lanes:
+		return yes()
+	}
+	mask := w.tabulate(func(lane int) uint64 { return known[lane] })
+	return w.blend(mask, yes(), no())
+}
+
+// laneValues has a number for each lane of a register, and zeros beyond.
+type laneValues [x86.VectorSize]uint64
+
+// constantLanes returns the current register of f, if f is an operand that reads nothing there.
+func (w words) constantLanes(f *loop.Formula) (values laneValues, ok bool) {
+	if !f.IsOperand() {
+		return values, false
+	}
+	w.Piece(&w.piece, w.Operands[f.Number], w.size, w.first*w.size, w.lanes*w.size)
+	for lane := range w.lanes {
+		var word [8]byte
+		copy(word[:w.size], w.piece.Constants[lane*w.size:])
+		values[lane] = binary.LittleEndian.Uint64(word[:])
+	}
+	return values, w.piece.Read == 0
 }

@@ -43,6 +43,17 @@ func (w words) splat(n int64) x86.Value {
 	return w.Constant(v)
 }
 
+// tabulate returns the constant whose lanes have the low bytes of some values.
+func (w words) tabulate(value func(lane int) uint64) x86.Value {
+	var v x86.Vector
+	for lane := range len(v) / w.size {
+		var word [8]byte
+		binary.LittleEndian.PutUint64(word[:], value(lane))
+		copy(v[lane*w.size:], word[:w.size])
+	}
+	return w.Constant(v)
+}
+
 func (w words) signBits() x86.Value { return w.splat(1 << (w.bits() - 1)) }
 
 func (w words) add(a, b x86.Value) x86.Value     { return w.Do(x86.Add[w.size], a, b) }

@@ -221,6 +221,40 @@ func (b *testbed) checkConstants(op ir.Op, s ir.Scalar) {
 	}
 }
 
+func TestShiftsByAConstantForEachLane(t *testing.T) {
+	const periods = 50
+	b := newTestbed(t)
+	counts := []int64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 64, -1, 7, 0}
+	for _, s := range []ir.Scalar{ir.U8, ir.I8, ir.U16, ir.I16, ir.I32} {
+		size := s.Size()
+		var values, constants loop.Operand
+		for lane, count := range counts {
+			values.Lanes = append(values.Lanes, loop.Source{Offset: int32(lane * size)})
+			constants.Lanes = append(constants.Lanes, loop.Source{Stream: loop.Constant})
+			constants.Constants = append(constants.Constants, loop.Encode(s.Type(), count)...)
+		}
+		input := b.elements(1, s, periods*len(counts))
+
+		for _, op := range []ir.Op{ir.Shl, ir.Shr} {
+			var want []byte
+			for i := range periods * len(counts) {
+				value := words(unsafe.Pointer(&input[0]), i, size)[0]
+				want = append(want, loop.Encode(s.Type(), ir.ApplyScalar(op, s, s, value, counts[i%len(counts)]))...)
+			}
+			l := loop.Loop{
+				Formula: loop.Apply(op, s, loop.Read(0, size), loop.Read(1, size)),
+				Period:  len(counts), Operands: map[int]loop.Operand{0: values, 1: constants}, Steps: []int{len(counts) * size},
+			}
+			for way, run := range ways(l) {
+				got := b.arenas[0].Tail(len(want))
+				clear(got)
+				run(unsafe.Pointer(&got[0]), []unsafe.Pointer{unsafe.Pointer(&input[0])}, periods)
+				require.Equal(t, want, got, "%v %v, %s", s, op, way)
+			}
+		}
+	}
+}
+
 func TestSelect(t *testing.T) {
 	b := newTestbed(t)
 	for _, condition := range []ir.Scalar{ir.U8, ir.U16, ir.I64} {
