@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/tlc/tlc/certify"
@@ -44,6 +45,8 @@ func (p *Program) BindContext(ctx context.Context, inputs ...tensor.Spec) (*Plan
 		return nil, fmt.Errorf("the program has the inputs %v, but %d are given", names, len(inputs))
 	}
 
+	reserveStack(false)
+
 	// The plan keeps the specs, so it gets copies.
 	kept := make([]tensor.Spec, len(inputs))
 	specs := make([]*tensor.Spec, len(inputs))
@@ -64,6 +67,21 @@ func (p *Program) BindContext(ctx context.Context, inputs ...tensor.Spec) (*Plan
 		}
 	}
 	return newPlan(ctx, subject, kept, 0)
+}
+
+// bindingStack is the stack that binding a short program takes.
+const bindingStack = 24 << 10
+
+// reserveStack grows the goroutine's stack while it has few frames. The runtime decodes each frame to
+// move it, so growing in the depths of the compiler takes a tenth of the time of binding. The frame
+// is reserved on entry, and need not be touched.
+//
+//go:noinline
+func reserveStack(touch bool) {
+	if touch {
+		var room [bindingStack]byte
+		runtime.KeepAlive(&room)
+	}
 }
 
 func newPlan(ctx context.Context, subject *goals.Subject, inputs []tensor.Spec, threads int) (*Plan, error) {
