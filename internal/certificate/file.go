@@ -112,11 +112,11 @@ func decode(text []byte) (*file, error) {
 
 	// Each version keeps its claims in fields of its own.
 	hasLaterFields := f.Claims != nil || f.IndexType != ""
-	if f.Version == 1 && hasLaterFields || f.Version > 1 && f.version1.claims() != nil {
+	if f.Version == 1 && hasLaterFields || f.Version > 1 && f.claimsOfVersion1() != nil {
 		return nil, fmt.Errorf("it is damaged: it has fields that version %d lacks", f.Version)
 	}
 	if f.Version == 1 {
-		f.Claims = f.version1.claims()
+		f.Claims = f.claimsOfVersion1()
 	}
 	return f, nil
 }

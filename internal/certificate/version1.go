@@ -41,8 +41,8 @@ type equalityV1 struct {
 	Elements *check.Proof `json:"elements"`
 }
 
-// claims returns the evidence for the ranges, then for the bijections, and then for the asserts.
-func (v version1) claims() (claims []storedClaim) {
+// claimsOfVersion1 returns the evidence for the ranges, then for the bijections, and then for the asserts.
+func (v version1) claimsOfVersion1() (claims []storedClaim) {
 	for _, r := range v.Ranges {
 		claims = append(claims, storedClaim{Proofs: []*check.Proof{r.Proof}})
 	}

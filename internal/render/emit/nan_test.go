@@ -13,15 +13,15 @@ import (
 // randomFloat returns an f32 expression in the first elements of an input.
 func randomFloat(random *rand.Rand, input *ir.Buffer, depth int) *ir.Expr {
 	operand := func() *ir.Expr { return randomFloat(random, input, depth-1) }
-	switch kind := random.IntN(3 + 7*depth); {
-	case kind == 0:
+	switch random.IntN(3 + 7*depth) {
+	case 0:
 		constants := []float64{0, 1, -8, 1e-30, 3e38, math.Inf(-1), math.NaN()}
 		return ir.Int(ir.FloatBits(ir.F32, constants[random.IntN(len(constants))]))
-	case kind == 1:
+	case 1:
 		return input.At(ir.Int(random.Int64N(input.Len.Int)))
-	case kind == 2:
+	case 2:
 		return converted(ir.Int(int64(random.Uint64())), ir.U64, ir.F32)
-	case kind == 3:
+	case 3:
 		return converted(converted(operand(), ir.F32, ir.F64), ir.F64, ir.F32)
 	}
 	op := []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Ratio}[random.IntN(4)]
