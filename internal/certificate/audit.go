@@ -20,6 +20,7 @@ var (
 )
 
 // An auditor replays all the proofs of one file from one budget, which limits what a stranger can ask for.
+// A file of version 1 is replayed twice, with a budget for each time.
 type auditor struct {
 	ctx       context.Context
 	statement *goals.Statement
@@ -29,7 +30,8 @@ type auditor struct {
 	passed    map[*goals.Claim]certify.Evidence
 }
 
-// audit returns a file's evidence, if it proves all that the file's version stated of the program.
+// audit replays a file's proofs, and returns a prover that offers those that hold today. It fails if
+// one does not prove what the file's version stated of the program.
 func audit(ctx context.Context, statement *goals.Statement, f *file) (*replayer, error) {
 	record, err := f.record(statement.Buffers())
 	if err != nil {
@@ -49,11 +51,15 @@ func audit(ctx context.Context, statement *goals.Statement, f *file) (*replayer,
 
 // checkOutline checks that the file has an entry for each claim and each output.
 func (a *auditor) checkOutline() error {
+	// With open sizes each output has a map, and with known sizes it has loops.
 	isOpen := a.statement.Scope.IsOpen()
-	maps, loops := 0, len(a.statement.Graph().Outputs)
+	var maps, loops int
 	if isOpen {
-		maps, loops = loops, maps
+		maps = len(a.statement.Graph().Outputs)
+	} else {
+		loops = len(a.statement.Graph().Outputs)
 	}
+
 	switch {
 	case isOpen && a.file.Example == nil:
 		return errors.New("it was made for known sizes, and the program's sizes are open; give the same shapes")
@@ -86,7 +92,7 @@ func notShown(claim *goals.Claim, err error) error {
 	return fmt.Errorf("it does not show that %s, in line %d: %w", claim.What, claim.Pos.Line, err)
 }
 
-// auditClaim passes evidence that proves a claim.
+// auditClaim records evidence in a.passed if it proves a claim. The range of a strided pull needs none.
 func (a *auditor) auditClaim(claim *goals.Claim, evidence certify.Evidence) error {
 	if len(evidence.Proofs) == 0 && claim.IsStridedInRange() {
 		return nil
@@ -132,12 +138,13 @@ func (a *auditor) auditOutputs(scope *goals.Scope) error {
 
 func (a *auditor) auditMap(scope *goals.Scope, n *ir.Node, evidence certify.MapEvidence) error {
 	if evidence.Value == nil {
-		return nil
+		return nil // The map is the chain itself.
 	}
 	return a.budget.Replay(scope.MapGoal(chain.AsStored(n), evidence.Value), evidence.Proof)
 }
 
 func (a *auditor) auditLoops(n *ir.Node, evidence certify.LoopEvidence) error {
+	// Version 1 did not restate a run of concats or pads as one step.
 	if a.file.Version > 1 {
 		n = chain.Merged(n)
 	}

@@ -2,7 +2,7 @@
 //
 // It is not trusted. A certificate holds no goal, and to verify one is to certify the program again,
 // with the file in the place of the prover. Before that, an audit rejects a file that falls short, so
-// that the user hears why, and no search makes up for what is missing.
+// that the user hears why, and no search makes up for what is missing. version1.go has the exceptions.
 package certificate
 
 import (

@@ -12,8 +12,8 @@ import (
 
 // Version 1 proved every claim in the graph of the whole program, under the requirements of all steps, and
 // for all data. It could also add conditions of its own that keep a pull in range. Its proofs are audited
-// as they were stated, so a damaged file is still rejected. A claim whose goals they no longer prove is
-// left to the search.
+// as they were stated, and a claim whose goals they no longer prove is left to the search. If a file adds
+// conditions, any of its proofs may rely on them, so none is replayed and every claim is left to the search.
 
 // version1 has the lists in which version 1 kept its claims, one for each kind.
 type version1 struct {

@@ -1,10 +1,13 @@
 // Package frame finds the loops that nests have in common when their targets interleave, as those of
 // a picture and its padding do. One after another, such nests would each pass over the whole target.
 //
-// There is one rule. The stretch that the nests share is seen as rows, whose pitch is the longest
-// stride that all can follow, and a nest that runs across rows is cut at their ends. [Of] applies the
-// rule again and again to all the nests, which gives a dense array to cut into blocks. [Loops] applies
-// it once, and parts the rows that hold different nests, which gives a level of a tree to walk.
+// A target is a flat buffer that is written. There is one rule: the stretch of it that the nests share is
+// seen as rows, whose pitch is the longest stride that all can follow. A nest follows a pitch if it can be
+// cut into a few pieces, none of which runs across a row's end.
+//
+// [Of] applies the rule again and again to all the nests, which gives a dense array to cut into blocks.
+// [Loops] applies it once, and separates the rows that hold different nests, which gives a level of a tree
+// to walk.
 package frame
 
 import (
@@ -30,7 +33,7 @@ type Frame[W any] struct {
 }
 
 // Of returns a frame for each group of nests that interleave, in the order of the target. The nests
-// write no position twice. The last pitch of each frame is 1.
+// must write no position twice. The last pitch of each frame is 1.
 func Of[W any](nests []Nest[W]) (frames []Frame[W]) {
 	for stretch, group := range Interleaved(nests, Nest[W].Stretch) {
 		f := Frame[W]{Stretch: stretch, Nests: group}
@@ -43,11 +46,12 @@ func Of[W any](nests []Nest[W]) (frames []Frame[W]) {
 	return frames
 }
 
-// mostPieces bounds what some nests are cut into, since each new axis may cut each of them in three.
+// mostPieces caps what some nests are cut into. Each new axis may cut each piece in three, so they would
+// otherwise multiply. A pitch that passes the cap is skipped.
 func mostPieces[W any](nests []Nest[W]) int { return 4*len(nests) + 16 }
 
-// Interleaved yields the groups of things whose stretches overlap, in the order of the target, each
-// with the stretch of all.
+// Interleaved yields the groups of things whose stretches overlap, directly or through others, in the
+// order of the target, each with the stretch of all. A thing that overlaps none is a group by itself.
 func Interleaved[T any](things []T, stretchOf func(T) Stretch) iter.Seq2[Stretch, []T] {
 	return func(yield func(Stretch, []T) bool) {
 		rest := inOrder(things, stretchOf)
@@ -115,8 +119,8 @@ func (f Frame[W]) strideBelow(limit int64) int64 {
 	return longest
 }
 
-// originFor returns where rows of a pitch should start. The first axis settles that: they start with
-// the stretch, unless that cuts some nest and a multiple of the pitch cuts none.
+// originFor returns where rows of a pitch should start. Only the outermost pitch chooses: its rows start
+// with the stretch, unless that cuts some nest and a multiple of the pitch cuts none.
 func (f Frame[W]) originFor(pitch int64) int64 {
 	if len(f.Pitches) > 0 {
 		return f.Origin

@@ -50,14 +50,26 @@ func (a *arguer) isExhausted() bool { return a.reserve < proofSteps }
 
 // Argue returns a step that shows a claim, after those for its lemmas. It tries more levels if few will not do.
 func (a *arguer) Argue(claim *ir.Expr, facts []*ir.Expr) []parser.Step {
-	for _, fact := range facts[len(a.facts):] {
-		a.note(fact)
-	}
+	a.catchUp(facts)
 	steps, proved := a.argue(nil, claim, visibleLevels)
 	if !proved && a.height(claim) > visibleLevels {
 		steps, _ = a.argue(steps, claim, 4*visibleLevels)
 	}
 	return steps
+}
+
+// catchUp notes the facts that are new. If the checker has rejected a lemma, it and those after it are
+// missing from them, so the positions are learnt afresh.
+func (a *arguer) catchUp(facts []*ir.Expr) {
+	last := len(a.facts) - 1
+	if last >= len(facts) || last >= 0 && a.facts[last] != facts[last] {
+		a.facts = nil
+		clear(a.lowerBounds)
+		clear(a.mentions)
+	}
+	for _, fact := range facts[len(a.facts):] {
+		a.note(fact)
+	}
 }
 
 // argue appends the lemmas for a claim, and the step that shows it if one is found.

@@ -63,3 +63,20 @@ func (l liar) Argue(claim *ir.Expr, facts []*ir.Expr) []parser.Step {
 	step.Proof, _ = simplify.Prove(goal, &effort.Budget{Steps: 2_000}, nil)
 	return append(lemmas, step)
 }
+
+// A bungler is an honest normalizer whose lemmas lose their proofs. It counts them.
+type bungler struct {
+	parser.Normalizer
+	lost *int
+}
+
+func (b bungler) Argue(claim *ir.Expr, facts []*ir.Expr) []parser.Step {
+	steps := b.Normalizer.Argue(claim, facts)
+	for k, step := range steps {
+		if step.Claim != claim {
+			steps[k].Proof = nil
+			*b.lost++
+		}
+	}
+	return steps
+}

@@ -175,6 +175,18 @@ func TestRequirementsAreExactForWildSizesWhateverIsProposed(t *testing.T) {
 	}
 }
 
+func TestTheSearchGoesOnAfterALemmaIsRejected(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	p := parse(t, "input x: u8[a] output y = x"+strings.Repeat(" |> pad(0, 2, 3) |> slice(::2) |> slice(1:) |> window(0, 2) |> slice(:, 0)", 8))
+	lost := 0
+	open, err := parser.Resolve(p, parser.Setup{NewNormalizer: func() parser.Normalizer { return bungler{normalize.New(), &lost} }})
+	require.NoError(t, err)
+	require.Positive(t, lost)
+	for a := range int64(20) {
+		checkOpenAgainstFixed(t, p, open, nil, map[string]int64{"a": 1 + a}, random)
+	}
+}
+
 // summary returns the first output's shape, then the bound sizes and the requirements.
 func summary(g *ir.Graph) string {
 	parts := []string{ir.ShapeString(g.Outputs[0].Node.Shape)}

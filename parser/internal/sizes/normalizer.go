@@ -20,7 +20,8 @@ type Normalizer interface {
 	Require(condition *ir.Expr) (*ir.Expr, error)
 	// Divide proposes a form of x % d == 0, which holds from then on, and one of x // d.
 	Divide(x, d *ir.Expr) (divides, quotient *ir.Expr, err error)
-	// Argue offers a step that shows a claim. The steps before it show lemmas, each of which becomes a fact.
+	// Argue offers steps that show lemmas, and then one whose Claim is this very claim. Each lemma becomes
+	// a fact, up to the first that the checker rejects.
 	Argue(claim *ir.Expr, facts []*ir.Expr) []Step
 }
 
@@ -58,7 +59,8 @@ func (a *Algebra) checked(plain, form *ir.Expr, err error) *ir.Expr {
 	return form
 }
 
-// shows reports whether the checker accepts the normalizer's argument for a claim.
+// shows reports whether the checker accepts the normalizer's argument for a claim. The lemmas that it
+// accepts stay as facts, whatever becomes of the claim.
 func (a *Algebra) shows(claim *ir.Expr) bool {
 	for _, step := range a.normalizer.Argue(claim, slices.Clip(a.facts)) {
 		goal, stated := step.Goal(a.facts)

@@ -1,7 +1,7 @@
 // Package sizes does arithmetic on sizes that may be open, and collects the conditions on them.
 //
-// It computes with constants, and decides nothing about an open size. It writes each operation on one
-// down as it stands, and lets a [Normalizer] propose a simpler form. That form is used only if the
+// It computes with constants, and decides nothing about an open size. It records each operation on an
+// open size unchanged, and lets a [Normalizer] propose a simpler form. That form is used only if the
 // checker accepts a proof that the two are equal, under the conditions so far.
 package sizes
 
@@ -18,12 +18,12 @@ type Algebra struct {
 	NewNormalizer func() Normalizer
 
 	Pos        ir.Pos    // of the next requirement or fault
-	Ground     ir.Ground // of the next requirement
+	Ground     ir.Ground // where the next requirement comes from
 	Conditions []ir.Condition
-	Refused    bool // whether the last call of Require reported false
+	Refused    bool // whether the latest failure is due to the sizes, as when a requirement cannot hold; callers may set it
 
 	normalizer Normalizer
-	facts      []*ir.Expr // that each open size is 1 or more, the requirements, and lemmas
+	facts      []*ir.Expr // that each open size is 1 or more, the requirements, and lemmas; never an assumption
 	shown      map[equation]bool
 }
 
@@ -138,7 +138,7 @@ func (a *Algebra) Where(t Test, x, y *ir.Expr) *ir.Expr {
 // Require makes it a requirement that one of the options holds. It reports false if all are shown to fail.
 func (a *Algebra) Require(options ...Test) bool {
 	if slices.ContainsFunc(options, Test.Holds) {
-		return a.add(one)
+		return a.addRequirement(one)
 	}
 	either := zero
 	for _, option := range options {
@@ -150,7 +150,7 @@ func (a *Algebra) Require(options ...Test) bool {
 		form, err := a.normalizer.Require(either)
 		either = a.checked(either, form, err)
 	}
-	return a.add(either)
+	return a.addRequirement(either)
 }
 
 // DivideExactly requires x to be a multiple of d, which must be positive, and returns x / d. It
@@ -159,17 +159,17 @@ func (a *Algebra) DivideExactly(x, d *ir.Expr) (*ir.Expr, bool) {
 	divides := ir.New(ir.Eq, ir.New(ir.Mod, x, d), zero)
 	quotient := ir.New(ir.Div, x, d)
 	if divides.Op == ir.Const || a.normalizer == nil {
-		return quotient, a.add(divides)
+		return quotient, a.addRequirement(divides)
 	}
 	dividesForm, quotientForm, err := a.normalizer.Divide(x, d)
-	if !a.add(a.checked(divides, dividesForm, err)) {
+	if !a.addRequirement(a.checked(divides, dividesForm, err)) {
 		return nil, false
 	}
 	return a.checked(quotient, quotientForm, nil), true
 }
 
-// add makes a condition a requirement, and reports whether it may hold.
-func (a *Algebra) add(condition *ir.Expr) bool {
+// addRequirement makes a condition a requirement, and reports whether it may hold.
+func (a *Algebra) addRequirement(condition *ir.Expr) bool {
 	a.Refused = condition.Is(0)
 	if condition.Op != ir.Const {
 		a.Conditions = append(a.Conditions, ir.Condition{Holds: condition, Ground: a.Ground, Pos: a.Pos})

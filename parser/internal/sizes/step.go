@@ -14,8 +14,8 @@ type Step struct {
 	Proof    *check.Proof
 }
 
-// Goal returns what the step must prove, with Index k for unknown k. It fails if the step names no fact,
-// or has an Index of its own.
+// Goal returns what the step must prove, with Index k for unknown k. It fails if a position in From is
+// out of range, or if the step has an Index of its own.
 func (s Step) Goal(facts []*ir.Expr) (goal check.Goal, ok bool) {
 	ok = true
 	stated := map[*ir.Expr]*ir.Expr{}
