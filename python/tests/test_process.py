@@ -122,6 +122,7 @@ def test_ctrl_c_stops_a_long_call_while_other_threads_run():
     run_script(
         ENDLESS
         + """
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     try:
         endless(x)
