@@ -47,7 +47,8 @@ func (r shareRequest) runSteps(ctx context.Context, reply *shareReply) error {
 	}
 	job := filejob.Job{Program: program, Inputs: []string{string(r.Source)}, Outputs: []string{string(r.Target)}}
 	job.Options = filejob.Options{Threads: r.Threads, Overwrite: r.Overwrite, DryRun: r.DryRun, Store: r.Store}
-	if job.Memory, err = byteCount(r.Memory); err != nil {
+	job.Memory, err = byteCount(r.Memory)
+	if err != nil {
 		return fmt.Errorf("memory: %w", err)
 	}
 	if r.DryRun { // which gives every warning that the parts would, and from one goroutine

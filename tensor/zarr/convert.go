@@ -70,7 +70,8 @@ func (m *Metadata) otherMissing(t tensor.Type) (values json.RawMessage, ok bool)
 		if err != nil || element == nil { // it masks nothing as it is
 			continue
 		}
-		if element = convertElement(element, m.Type, t); element == nil {
+		element = convertElement(element, m.Type, t)
+		if element == nil {
 			return nil, false
 		}
 		// A word such as "NaN" has to stay the bare one that it was.

@@ -34,13 +34,16 @@ func (a *Array) decode2(documents object) error {
 	}
 	a.Shape = fields.Shape
 	a.Chunks = fields.Chunks
-	if a.Type, err = decodeType2(fields.Type); err != nil {
+	a.Type, err = decodeType2(fields.Type)
+	if err != nil {
 		return err
 	}
-	if a.Fill, err = decodeElement(fields.Fill, a.Type); err != nil {
+	a.Fill, err = decodeElement(fields.Fill, a.Type)
+	if err != nil {
 		return err
 	}
-	if a.keys, err = newKeyEncoding(false, cmp.Or(fields.Separator, ".")); err != nil {
+	a.keys, err = newKeyEncoding(false, cmp.Or(fields.Separator, "."))
+	if err != nil {
 		return err
 	}
 	var names []string

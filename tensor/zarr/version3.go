@@ -59,10 +59,12 @@ func (a *Array) decode3(document json.RawMessage) error {
 	}
 	a.Shape = fields.Shape
 	a.Dimensions = fields.Dimensions
-	if a.Type, err = decodeType3(fields.Type); err != nil {
+	a.Type, err = decodeType3(fields.Type)
+	if err != nil {
 		return err
 	}
-	if a.keys, err = decodeKeys(fields.Keys); err != nil {
+	a.keys, err = decodeKeys(fields.Keys)
+	if err != nil {
 		return err
 	}
 	if err := a.decodeLayout(fields.Grid, fields.Codecs); err != nil {

@@ -86,7 +86,8 @@ func (a *Array) appendShard(to []byte, shard grid.Box, from grid.View, scratch [
 	for n := range extents {
 		start := len(to)
 		var err error
-		if to, err = a.appendChunk(to, shard.Tile(a.Chunks, int64(n)), from, scratch); err != nil {
+		to, err = a.appendChunk(to, shard.Tile(a.Chunks, int64(n)), from, scratch)
+		if err != nil {
 			return nil, err
 		}
 		extents[n] = codec.Extent{Offset: int64(start), Length: int64(len(to) - start)}

@@ -17,12 +17,11 @@ import (
 // keepPipe gives the disk a copy of a file that can be opened or read only once: a pipe, a device
 // or standard input. It returns how many bytes followed those that the format wants.
 func (c *Catalog) keepPipe(ctx context.Context, file *File) (unread int64, err error) {
+	if !IsPipe(file.Path) {
+		return 0, nil // the format will meet any error
+	}
 	pipe := os.Stdin
 	if file.Path != Standard {
-		info, err := os.Stat(file.Path)
-		if err != nil || info.Mode().IsRegular() || info.IsDir() {
-			return 0, nil // the format will meet any error
-		}
 		pipe, err = os.Open(file.Path)
 		if err != nil {
 			return 0, err
@@ -76,4 +75,13 @@ func keep(ctx context.Context, r io.Reader, n, room int64) (*format.Blob, error)
 		return nil, err
 	}
 	return &format.Blob{SectionReader: data, Closer: closer}, nil
+}
+
+// IsPipe reports whether a path is standard input, or names something that is neither a file nor a folder.
+func IsPipe(path string) bool {
+	if path == Standard {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }

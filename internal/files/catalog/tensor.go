@@ -94,16 +94,31 @@ func (r namedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Skipped marks the tensors of a list that are not opened. If it is nil, it marks none.
+type Skipped []bool
+
+// Has reports whether tensor n is marked.
+func (s Skipped) Has(n int) bool { return s != nil && s[n] }
+
+// Others returns the tensors that are not marked.
+func (s Skipped) Others(tensors []*Tensor) (others []*Tensor) {
+	for n, t := range tensors {
+		if !s.Has(n) {
+			others = append(others, t)
+		}
+	}
+	return others
+}
+
 // With calls use with the bytes of each tensor, to be read in any order. Those that have a checksum
 // are checked first, and those that are compressed as a whole are unpacked. Beyond their
 // [LeastRoom], those that are buffered share some spare memory.
 //
-// A tensor that skipped marks is not opened, and a read of it fails. That list may be nil.
-func With(ctx context.Context, tensors []*Tensor, skipped []bool, spare int64, use func([]io.ReaderAt) error) error {
-	isSkipped := func(n int) bool { return skipped != nil && skipped[n] }
+// A read of a tensor that is skipped fails.
+func With(ctx context.Context, tensors []*Tensor, skipped Skipped, spare int64, use func([]io.ReaderAt) error) error {
 	buffered := int64(0)
-	for n, t := range tensors {
-		if t.IsBuffered() && !isSkipped(n) {
+	for _, t := range skipped.Others(tensors) {
+		if t.IsBuffered() {
 			buffered++
 		}
 	}
@@ -111,7 +126,7 @@ func With(ctx context.Context, tensors []*Tensor, skipped []bool, spare int64, u
 
 	readers := make([]io.ReaderAt, len(tensors))
 	for n, t := range tensors {
-		if isSkipped(n) {
+		if skipped.Has(n) {
 			readers[n] = strings.NewReader("")
 			continue
 		}

@@ -18,22 +18,14 @@ import (
 type Pass struct {
 	Plan   *tlc.Plan // nil for a plain copy of the only input
 	Inputs []*catalog.Tensor
-	// Unread marks the inputs that the plan takes nothing from, which need not be opened. It may be nil.
-	Unread []bool
+	Unread catalog.Skipped // the inputs that the plan takes nothing from
 }
 
 // Reads reports whether the pass takes anything from an input.
-func (p *Pass) Reads(input int) bool { return p.Unread == nil || !p.Unread[input] }
+func (p *Pass) Reads(input int) bool { return !p.Unread.Has(input) }
 
 // read returns the inputs that the pass takes something from.
-func (p *Pass) read() (inputs []*catalog.Tensor) {
-	for n, t := range p.Inputs {
-		if p.Reads(n) {
-			inputs = append(inputs, t)
-		}
-	}
-	return inputs
-}
+func (p *Pass) read() []*catalog.Tensor { return p.Unread.Others(p.Inputs) }
 
 // A Product is a tensor that is to be written, and how it is made.
 type Product struct {

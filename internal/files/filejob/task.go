@@ -62,10 +62,11 @@ func (p *Pass) need() int64 {
 
 // checkRoom fails if the memory limit cannot hold one chunk of each input of a pass.
 func (s *Session) checkRoom(p *Pass) error {
-	if p.need() == 0 {
+	need := p.need()
+	if need == 0 {
 		return nil
 	}
-	return budget.Check("reading one chunk of "+describe(p.read()), p.need(), s.limit.Room()-s.files.Piped())
+	return budget.Check("reading one chunk of "+describe(p.read()), need, s.limit.Room()-s.files.Piped())
 }
 
 // smallTask is the size of output under which a task is not worth sharing among threads.

@@ -33,10 +33,12 @@ type layout struct {
 }
 
 func (o Options) layout() (l layout, err error) {
-	if l.chunks, err = parseSizes("--chunks", o.Chunks); err != nil {
+	l.chunks, err = parseSizes("--chunks", o.Chunks)
+	if err != nil {
 		return l, err
 	}
-	if l.shards, err = parseSizes("--shards", o.Shards); err != nil {
+	l.shards, err = parseSizes("--shards", o.Shards)
+	if err != nil {
 		return l, err
 	}
 	if o.Compressor != "" {
@@ -122,7 +124,8 @@ func (j *Job) describeGroups() error {
 			continue
 		}
 		var err error
-		if attributes[node.Name], err = node.Attributes(); err != nil {
+		attributes[node.Name], err = node.Attributes()
+		if err != nil {
 			return err
 		}
 		if !holdsArray[node.Name] {

@@ -79,10 +79,14 @@ func locate(ctx context.Context, store storage.Store, path string) (*place, erro
 		}
 
 		// The path as it is written leads no higher, but the working folder or a link may lie in a group.
-		if catalog.IsRemote(path) || inner.folder == filepath.ToSlash(resolved(inner.folder)) {
+		if catalog.IsRemote(path) {
 			break
 		}
-		inner.folder = filepath.ToSlash(resolved(inner.folder))
+		followed := filepath.ToSlash(resolved(inner.folder))
+		if followed == inner.folder {
+			break
+		}
+		inner.folder = followed
 		toBeGroups = math.MaxInt
 	}
 	if len(p.above) > 0 {

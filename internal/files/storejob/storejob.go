@@ -45,7 +45,7 @@ type Output struct {
 	Plan   *tlc.Plan
 	Index  int
 	Inputs []*catalog.Tensor
-	Unread []bool // marks the inputs that the plan takes nothing from; it may be nil
+	Unread catalog.Skipped // the inputs that the plan takes nothing from
 }
 
 // A Request is a store that is to be written, and the means to do it.
@@ -245,17 +245,10 @@ func (j *Job) work(ctx context.Context) error {
 	return j.finish(ctx)
 }
 
-func (o Output) reads(input int) bool { return o.Unread == nil || !o.Unread[input] }
+func (o Output) reads(input int) bool { return !o.Unread.Has(input) }
 
 // read returns the inputs that the output takes something from.
-func (o Output) read() (inputs []*catalog.Tensor) {
-	for n, t := range o.Inputs {
-		if o.reads(n) {
-			inputs = append(inputs, t)
-		}
-	}
-	return inputs
-}
+func (o Output) read() []*catalog.Tensor { return o.Unread.Others(o.Inputs) }
 
 // memberOf returns what a store says of a tensor, or nil if it lies elsewhere.
 func memberOf(t *catalog.Tensor) *zarr.Member {

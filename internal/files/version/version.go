@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"sync"
 
 	"github.com/tlc/tlc/internal/files/catalog"
@@ -29,20 +28,16 @@ var ofPipes = sync.OnceValue(rand.Text)
 
 // OfFile returns the version of a file, or of a model's shards. In a job that is shared, a pipe is an error.
 func OfFile(ctx context.Context, file *catalog.File, shared bool) (string, error) {
+	isPipe := catalog.IsPipe(file.Path)
 	switch {
-	case isPipe(file.Path) && shared:
+	case isPipe && shared:
 		return "", fmt.Errorf("%s is a pipe, which parts and stages cannot share", file.Label)
-	case isPipe(file.Path):
+	case isPipe:
 		return ofPipes(), nil
 	case len(file.Parts) > 0:
 		return OfPaths(ctx, file.Storage(), file.Parts)
 	}
 	return OfPaths(ctx, file.Storage(), []string{file.Path})
-}
-
-func isPipe(path string) bool {
-	info, err := os.Stat(path)
-	return path == catalog.Standard || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
 // OfPaths returns the version of some files, which need not exist.

@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/internal/grid"
-	"github.com/tlc/tlc/internal/trusted/reference"
-
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"

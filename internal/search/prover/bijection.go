@@ -60,7 +60,11 @@ func (a *attempt) proveInjective(direct check.Goal) error {
 	// Most claims take one short turn or two.
 	guesses := inverse.New(a.ctx, a.claim.Scope.Given, a.hunt.Samples()).Indices(a.claim.Node)
 	first := guesses.At(0)
-	if first != nil && decides(turn{first, firstGuessSteps}) || decides(turn{nil, turnSteps}) {
+	short := []turn{{nil, turnSteps}}
+	if first != nil {
+		short = slices.Insert(short, 0, turn{first, firstGuessSteps})
+	}
+	if slices.ContainsFunc(short, decides) {
 		return outcome
 	}
 	if a.hunt.NeedsData() { // A run checks it far sooner than more search would fail.

@@ -8,8 +8,6 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/tlc/tlc/internal/trusted/reference"
-
 	"github.com/tlc/tlc/certify"
 	"github.com/tlc/tlc/internal/search/effort"
 	"github.com/tlc/tlc/internal/search/hunt"
@@ -18,6 +16,7 @@ import (
 	"github.com/tlc/tlc/internal/search/simplify"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"
+	"github.com/tlc/tlc/internal/trusted/reference"
 	"github.com/tlc/tlc/internal/trusted/refute"
 	"github.com/tlc/tlc/ir"
 	"github.com/tlc/tlc/lower"

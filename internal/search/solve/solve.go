@@ -3,8 +3,8 @@
 // proof for package check.
 //
 // Every operation but a sum or a product becomes an atom, and every monomial an unknown of a linear program.
-// The search solves that program,
-// finds something that the solution gets wrong, and rules it out by a new fact or by a split:
+// The search solves that program, finds something that the solution gets wrong, and rules it out by a new
+// fact or by a split:
 //
 //	a comparison, a where or a divisor   by its cases (cases.go)
 //	a bit operation                      by the checker's rules for bits (bits.go), or a lemma (lemmas.go)

@@ -134,7 +134,8 @@ func (w *World) Counterexample(claim *ir.Expr) (at ir.Env, found bool) {
 	}
 	for choice := range int64(largestSize * largestSize) {
 		at = ir.Env{Sizes: map[string]int64{"m": 1 + choice/largestSize, "n": 1 + choice%largestSize}, Index: make([]int64, len(w.index))}
-		if found = visit(0); found || !w.Open {
+		found = visit(0)
+		if found || !w.Open {
 			break
 		}
 	}

@@ -23,7 +23,8 @@ func (g *generator) einops(verb string, x tensor, newAxes int) tensor {
 	arguments := ""
 	add := func(s size, given bool) patternAxis {
 		axis := patternAxis{string(rune('a' + len(axes))), []size{s}}
-		if axes = append(axes, axis); given {
+		axes = append(axes, axis)
+		if given {
 			arguments += fmt.Sprintf(", %s=%v", axis.name, s)
 		}
 		return axis

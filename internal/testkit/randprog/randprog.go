@@ -100,7 +100,8 @@ func (p Program) Expected() ([][]byte, error) {
 	}
 	results := make([][]byte, len(graph.Outputs))
 	for i, output := range graph.Outputs {
-		if results[i], err = reference.Evaluate(output.Node, p.Data()); err != nil {
+		results[i], err = reference.Evaluate(output.Node, p.Data())
+		if err != nil {
 			return nil, err
 		}
 	}

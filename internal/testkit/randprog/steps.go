@@ -167,7 +167,8 @@ func (g *generator) slice(x tensor) tensor {
 	for k, s := range x.shape {
 		switch {
 		case skipFrom <= k && k < skipTo:
-			if shape = append(shape, s); k == skipFrom && (skipTo < len(x.shape) || g.oneIn(2)) {
+			shape = append(shape, s)
+			if k == skipFrom && (skipTo < len(x.shape) || g.oneIn(2)) {
 				subscripts = append(subscripts, "...")
 			}
 		case s.n > 0 && g.oneIn(6):

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tlc/tlc/internal/grid"
-
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/goals"
 	"github.com/tlc/tlc/internal/trusted/reference"

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/tlc/tlc/internal/trusted/reference"
-
 	"github.com/tlc/tlc/ir"
 )
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/tlc/tlc/internal/grid"
-
 	"github.com/tlc/tlc/internal/trusted/chain"
 	"github.com/tlc/tlc/internal/trusted/check"
 	"github.com/tlc/tlc/internal/trusted/goals"

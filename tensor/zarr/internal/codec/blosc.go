@@ -163,7 +163,8 @@ func (b *Blosc) Encode(to, from []byte) ([]byte, error) {
 	to, _ = extend(to, bloscHeader)
 	var err error
 	if w.Level > 0 {
-		if to, err = w.appendBlocks(to, start, f, from); err != nil {
+		to, err = w.appendBlocks(to, start, f, from)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -205,7 +206,8 @@ func (b *Blosc) appendBlocks(to []byte, start int, f bloscFrame, from []byte) ([
 		for stream := range slices.Chunk(block, len(block)/f.streams(len(block))) {
 			data := len(to) + 4
 			var err error
-			if to, err = encode(append(to, 0, 0, 0, 0), stream); err != nil {
+			to, err = encode(append(to, 0, 0, 0, 0), stream)
+			if err != nil {
 				return nil, err
 			}
 			if len(to)-data >= len(stream) {

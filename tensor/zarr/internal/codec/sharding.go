@@ -56,10 +56,12 @@ func newSharding(spec Spec, shard []int64, width int64, depth int) (*Sharding, e
 	if err != nil {
 		return nil, err
 	}
-	if s.Inner, err = newPipeline(settings.Codecs, settings.Chunk, width, depth+1); err != nil {
+	s.Inner, err = newPipeline(settings.Codecs, settings.Chunk, width, depth+1)
+	if err != nil {
 		return nil, err
 	}
-	if s.index, err = newPipeline(settings.Index, s.indexShape(), 8, depth+1); err != nil {
+	s.index, err = newPipeline(settings.Index, s.indexShape(), 8, depth+1)
+	if err != nil {
 		return nil, err
 	}
 	compresses := func(c Codec) bool {
